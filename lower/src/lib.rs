@@ -1,0 +1,3 @@
+//! LLVM IR, its reference interpreter and its compiler to GCN.
+//!
+//! Internal to `gcnsim`: this API may change in any release.
