@@ -1,0 +1,55 @@
+// Integer functions, selection, plain conversions, and vector loads and stores.
+
+#define BITS(T) (8 * (int)sizeof(T))
+
+// U is the unsigned type of T's width, and WIDE holds any product of two T.
+#define INTEGER(T, U, WIDE, LEAST, MOST) \
+    MIN_MAX(T, b < a ? b : a, a < b ? b : a) \
+    UNARY(U, abs, T, a < 0 ? -(U)a : (U)a) \
+    BINARY(U, abs_diff, T, T, (U)max(a, b) - (U)min(a, b)) \
+    BINARY(T, add_sat, T, T, (WIDE)a + b > MOST ? MOST : (WIDE)a + b < LEAST ? LEAST : (T)((WIDE)a + b)) \
+    BINARY(T, sub_sat, T, T, (WIDE)a > (WIDE)MOST + b ? MOST : (WIDE)a < (WIDE)LEAST + b ? LEAST : (T)((U)a - (U)b)) \
+    BINARY(T, hadd, T, T, (a >> 1) + (b >> 1) + (a & b & 1)) \
+    BINARY(T, rhadd, T, T, (a >> 1) + (b >> 1) + ((a | b) & 1)) \
+    BINARY(T, mul_hi, T, T, (WIDE)a * b >> BITS(T)) \
+    TERNARY(mad_hi, T, (U)mul_hi(a, b) + (U)c) \
+    UNARY(T, clz, T, a ? __builtin_clzl((U)a) - (64 - BITS(T)) : BITS(T)) \
+    UNARY(T, popcount, T, __builtin_popcountl((U)a)) \
+    BINARY(T, rotate, T, T, (U)a << ((U)b & (BITS(T) - 1)) | (U)a >> (-(U)b & (BITS(T) - 1))) \
+    TERNARY(bitselect, T, (a & ~c) | (b & c))
+INTEGER(char, uchar, int, CHAR_MIN, CHAR_MAX)
+INTEGER(uchar, uchar, uint, 0, UCHAR_MAX)
+INTEGER(short, ushort, int, SHRT_MIN, SHRT_MAX)
+INTEGER(ushort, ushort, uint, 0, USHRT_MAX)
+INTEGER(int, uint, long, INT_MIN, INT_MAX)
+INTEGER(uint, uint, ulong, 0, UINT_MAX)
+INTEGER(long, ulong, __int128, LONG_MIN, LONG_MAX)
+INTEGER(ulong, ulong, unsigned __int128, 0, ULONG_MAX)
+
+#define MULTIPLY_24(T) \
+    BINARY(T, mul24, T, T, (uint)((T)((uint)a << 8) >> 8) * (uint)((T)((uint)b << 8) >> 8)) \
+    TERNARY(mad24, T, (uint)mul24(a, b) + (uint)c)
+MULTIPLY_24(int)
+MULTIPLY_24(uint)
+
+// `?:` already means what `select` does: nonzero for a scalar, the top bit for each element of a vector.
+#define SELECT(N, T, S) \
+    BUILTIN T##N select(T##N a, T##N b, S##N c) { return c ? b : a; } \
+    BUILTIN T##N select(T##N a, T##N b, u##S##N c) { return c ? b : a; }
+#define ANY_ALL(N, S) \
+    BUILTIN int any(S##N a) { S bits = 0; for (int i = 0; i < N; i++) bits |= a[i]; return bits < 0; } \
+    BUILTIN int all(S##N a) { return !any(~a); }
+#define SELECTS(S) WIDTHS(SELECT, S, S) WIDTHS(SELECT, u##S, S) VECTORS(ANY_ALL, S)
+SELECTS(char) SELECTS(short) SELECTS(int) SELECTS(long)
+WIDTHS(SELECT, float, int) WIDTHS(SELECT, double, long)
+
+#define CONVERT_VECTOR(N, R, A) BUILTIN R##N convert_##R##N(A##N a) { return __builtin_convertvector(a, R##N); }
+#define CONVERT(R, A) BUILTIN R convert_##R(A a) { return (R)a; } VECTORS(CONVERT_VECTOR, R, A)
+#define LOAD(N, T, P) BUILTIN T##N vload##N(size_t at, const P T *p) BY_ELEMENT(N, T, p[at * N + i])
+#define LOAD_STORE(N, T, P) LOAD(N, T, P) \
+    BUILTIN void vstore##N(T##N v, size_t at, P T *p) { _Pragma("unroll") for (int i = 0; i < N; i++) p[at * N + i] = v[i]; }
+#define DATA(T) \
+    CONVERT(T, char) CONVERT(T, uchar) CONVERT(T, short) CONVERT(T, ushort) CONVERT(T, int) CONVERT(T, uint) \
+    CONVERT(T, long) CONVERT(T, ulong) CONVERT(T, float) CONVERT(T, double) \
+    VECTORS(LOAD_STORE, T, global) VECTORS(LOAD_STORE, T, local) VECTORS(LOAD_STORE, T, private) VECTORS(LOAD, T, constant)
+DATA(char) DATA(uchar) DATA(short) DATA(ushort) DATA(int) DATA(uint) DATA(long) DATA(ulong) DATA(float) DATA(double)

@@ -1,0 +1,27 @@
+// Macros that define a built-in for every vector width from its scalar form.
+// These files are compiled as one, in the order that clang.rs lists them, and linked into the user's kernel.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL FP_CONTRACT OFF
+
+#define BUILTIN __attribute__((overloadable, always_inline))
+#define HELPER static __attribute__((always_inline))
+
+#define VECTORS(M, ...) M(2, __VA_ARGS__) M(3, __VA_ARGS__) M(4, __VA_ARGS__) M(8, __VA_ARGS__) M(16, __VA_ARGS__)
+#define WIDTHS(M, ...) M(, __VA_ARGS__) VECTORS(M, __VA_ARGS__)
+#define BY_ELEMENT(N, R, VALUE) { R##N r; _Pragma("unroll") for (int i = 0; i < N; i++) r[i] = VALUE; return r; }
+
+#define LIFT1(N, R, F, A) BUILTIN R##N F(A##N a) BY_ELEMENT(N, R, F(a[i]))
+#define LIFT2(N, R, F, A, B) BUILTIN R##N F(A##N a, B##N b) BY_ELEMENT(N, R, F(a[i], b[i]))
+#define LIFT3(N, F, A) BUILTIN A##N F(A##N a, A##N b, A##N c) BY_ELEMENT(N, A, F(a[i], b[i], c[i]))
+
+// Each takes the scalar result as an expression in a, b and c.
+#define UNARY(R, F, A, VALUE) BUILTIN R F(A a) { return VALUE; } VECTORS(LIFT1, R, F, A)
+#define BINARY(R, F, A, B, VALUE) BUILTIN R F(A a, B b) { return VALUE; } VECTORS(LIFT2, R, F, A, B)
+#define TERNARY(F, A, VALUE) BUILTIN A F(A a, A b, A c) { return VALUE; } VECTORS(LIFT3, F, A)
+
+#define SCALAR_SECOND(N, F, T, S) BUILTIN T##N F(T##N a, S b) { return F(a, (S##N)b); }
+#define SCALAR_BOUNDS(N, T) BUILTIN T##N clamp(T##N a, T b, T c) { return clamp(a, (T##N)b, (T##N)c); }
+#define MIN_MAX(T, MIN, MAX) \
+    BINARY(T, min, T, T, MIN) VECTORS(SCALAR_SECOND, min, T, T) \
+    BINARY(T, max, T, T, MAX) VECTORS(SCALAR_SECOND, max, T, T) \
+    TERNARY(clamp, T, min(max(a, b), c)) VECTORS(SCALAR_BOUNDS, T)
