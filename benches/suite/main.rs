@@ -1,0 +1,10 @@
+//! All criterion benchmarks, in one binary so that they link once. `cargo bench -- NAME` picks a group.
+
+use criterion::Criterion;
+
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    let groups: &[fn(&mut Criterion)] = &[];
+    groups.iter().for_each(|group| group(&mut criterion));
+    criterion.final_summary();
+}

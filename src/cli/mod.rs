@@ -1,0 +1,84 @@
+//! The `gcnsim` command: one file for each subcommand, and a few for what they share.
+
+mod examples;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::error::{Error, Result};
+
+const AFTER_HELP: &str = "\
+Examples:
+  gcnsim verify example:reduce
+  gcnsim run saxpy.cl --global 1024 --arg 'f32[1024]' --arg 'f32[1024]=iota' --arg f32:2 --arg u32:1024 --print 0
+  gcnsim check example:race
+
+Exit status:
+  0  all is well
+  1  the program or the compiler under test is at fault
+  2  the input or the call is unusable
+  3  `verify` cannot judge";
+
+/// Compiles, runs, checks and debugs kernels for AMD's GCN GPUs (gfx6 to gfx9), with no GPU
+#[derive(Parser)]
+#[command(name = "gcnsim", version, after_help = AFTER_HELP)]
+enum Command {
+    /// List or unpack the embedded examples
+    Examples(examples::Examples),
+    /// Write shell completions to standard output
+    Completions { shell: clap_complete::Shell },
+    /// Write the man page to standard output
+    Man,
+}
+
+/// How a command that could do its job ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Clean = 0,
+    Finding = 1,
+    CannotJudge = 3,
+}
+
+const UNUSABLE: u8 = 2;
+
+pub fn main() -> ExitCode {
+    match Command::parse().run() {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
+            output::print_error(&error);
+            ExitCode::from(UNUSABLE)
+        }
+    }
+}
+
+impl Command {
+    fn run(self) -> Result<Status> {
+        match self {
+            Command::Examples(command) => command.run(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "gcnsim", &mut script);
+                output::print_bytes(&script).map(|()| Status::Clean)
+            }
+            Command::Man => output::print_bytes(&man_page()?).map(|()| Status::Clean),
+        }
+    }
+}
+
+/// One page, with each subcommand's options under a heading of its own.
+fn man_page() -> Result<Vec<u8>> {
+    let render = || {
+        let (mut page, command) = (Vec::new(), Command::command());
+        clap_mangen::Man::new(command.clone()).render(&mut page)?;
+        for subcommand in command.get_subcommands().filter(|subcommand| subcommand.get_arguments().next().is_some()) {
+            let mut options = Vec::new();
+            clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
+            let options = String::from_utf8_lossy(&options).replace(".SH ", ".SS ");
+            page.extend(format!(".SH \"gcnsim {}\"\n{options}", subcommand.get_name()).bytes());
+        }
+        Ok(page)
+    };
+    render().map_err(|error: std::io::Error| Error::new(format!("cannot write the man page: {error}")))
+}

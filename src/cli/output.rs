@@ -1,0 +1,60 @@
+//! Standard output. Colour follows the usual conventions, and a closed pipe is quiet and keeps the exit status.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::text::printable;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// The version of every JSON report. Later releases only add keys.
+const SCHEMA: u32 = 1;
+
+fn send(mut stream: impl Write, bytes: &[u8]) -> Result<()> {
+    match stream.write_all(bytes).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Text that may hold anything of the user's.
+pub(crate) fn print(text: &str) -> Result<()> {
+    print_bytes(printable(text).as_bytes())
+}
+
+/// Text with styles in it. Whatever of it is the user's has been through [`printable`] or [`paint`].
+pub(crate) fn print_styled(text: &str) -> Result<()> {
+    send(anstream::stdout().lock(), text.as_bytes())
+}
+
+pub(crate) fn print_bytes(bytes: &[u8]) -> Result<()> {
+    send(io::stdout().lock(), bytes)
+}
+
+/// One line: the keys of `report`, and `schema`.
+pub(crate) fn print_json(report: &impl Serialize) -> Result<()> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        schema: u32,
+        #[serde(flatten)]
+        report: &'a T,
+    }
+    let json = serde_json::to_string(&Versioned { schema: SCHEMA, report });
+    print_bytes((json.map_err(|error| Error::new(format!("cannot write JSON: {error}")))? + "\n").as_bytes())
+}
+
+pub(crate) fn paint(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", printable(text))
+}
+
+pub(crate) fn print_error(error: &Error) {
+    // With standard error gone too, only the exit status is left to tell.
+    let _ = send(anstream::stderr().lock(), (error.render() + "\n").as_bytes());
+}
