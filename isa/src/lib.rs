@@ -4,6 +4,7 @@
 
 pub mod address_map;
 mod diagnostic;
+pub mod expr;
 mod launch;
 mod outcome;
 
