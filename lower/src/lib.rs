@@ -1,3 +1,5 @@
 //! LLVM IR, its reference interpreter and its compiler to GCN.
 //!
 //! Internal to `gcnsim`: this API may change in any release.
+
+pub mod ir;
