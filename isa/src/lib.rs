@@ -2,13 +2,17 @@
 //!
 //! Internal to `gcnsim`: this API may change in any release.
 
+pub mod abi;
 pub mod address_map;
+mod code_object;
 mod codec;
+mod descriptor;
 mod diagnostic;
 mod effects;
 pub mod expr;
 mod generation;
 mod instruction;
+mod kernel;
 mod launch;
 mod modifiers;
 mod op;
@@ -18,12 +22,17 @@ mod processor;
 mod register;
 mod syntax;
 mod table;
+mod triple;
+mod unit;
 
+pub use code_object::*;
 pub use codec::{decode, encode};
+pub use descriptor::*;
 pub use diagnostic::{Diagnostic, Result, Span};
 pub use effects::Registers;
 pub use generation::{Features, Generation};
 pub use instruction::{Encoding, Instruction};
+pub use kernel::*;
 pub use launch::*;
 pub use modifiers::*;
 pub use op::Op;
@@ -33,3 +42,5 @@ pub use processor::{Description, Processor};
 pub use register::{Register, RegisterFile};
 pub use syntax::{Evaluate, Unresolved, parse, parse_with};
 pub use table::*;
+pub use triple::*;
+pub use unit::*;

@@ -1,0 +1,136 @@
+//! A program loaded at [`IMAGE`](crate::address_map::IMAGE), with its relocations applied.
+//!
+//! Every address here, and every `pc`, is an offset in the image. For a linked object that is its own address.
+
+use std::ops::Range;
+
+use crate::{
+    Descriptor, Diagnostic, EntryKind, Kernel, Os, Processor, Result, SourceLine, demangle, find_kernel, mode,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SectionKind {
+    Code,
+    ReadOnly,
+    Writable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section {
+    pub name: String,
+    pub kind: SectionKind,
+    pub range: Range<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SymbolKind {
+    Function,
+    Object,
+    Label,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    /// Mangled: see [`demangle`].
+    pub name: String,
+    pub kind: SymbolKind,
+    pub address: u64,
+    /// 0 where unknown.
+    pub size: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct CodeObject {
+    pub processor: Processor,
+    pub os: Os,
+    /// The code object version, 2 to 6. It matters only under HSA.
+    pub version: u8,
+    /// Whether the code was built to run with XNACK replay on.
+    pub xnack: bool,
+    pub image: Vec<u8>,
+    /// In order of address, without overlap, and all inside the image.
+    pub sections: Vec<Section>,
+    /// In order of address.
+    pub symbols: Vec<Symbol>,
+    pub kernels: Vec<Kernel>,
+    /// The parts of the code sections that hold instructions: all but `amd_kernel_code_t` headers.
+    pub code: Vec<Range<u64>>,
+}
+
+/// What the one entry point of a fragment is called.
+pub const FRAGMENT_NAME: &str = "fragment";
+
+impl CodeObject {
+    /// Loads an ELF code object or an offload bundle. `processor` picks from a bundle, and must agree with an ELF.
+    pub fn parse(_bytes: &[u8], _processor: Option<Processor>) -> Result<Self> {
+        Err(Diagnostic::new("loading code objects is not implemented yet"))
+    }
+
+    /// Raw instruction words.
+    pub fn fragment(processor: Processor, bytes: &[u8]) -> Result<Self> {
+        if !bytes.len().is_multiple_of(4) {
+            return Err(Diagnostic::new(format!("{} bytes are not a whole number of 32-bit words", bytes.len())));
+        }
+        let range = 0..bytes.len() as u64;
+        Ok(CodeObject {
+            processor,
+            os: Os::Hsa,
+            version: 5,
+            xnack: false,
+            image: bytes.to_vec(),
+            sections: vec![Section { name: ".text".into(), kind: SectionKind::Code, range: range.clone() }],
+            symbols: Vec::new(),
+            kernels: vec![fragment_kernel(range.clone())],
+            code: vec![range],
+        })
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<&Kernel> {
+        find_kernel(&self.kernels, name)
+    }
+
+    pub fn section_at(&self, address: u64) -> Option<&Section> {
+        let index = self.sections.partition_point(|section| section.range.end <= address);
+        self.sections.get(index).filter(|section| section.range.contains(&address))
+    }
+
+    /// The bytes of a range of [`code`](Self::code) or of a section.
+    pub fn bytes(&self, range: &Range<u64>) -> &[u8] {
+        self.image.get(range.start as usize..range.end as usize).unwrap_or_default()
+    }
+
+    /// A symbol or label, by its mangled or demangled name.
+    pub fn symbol(&self, name: &str) -> Option<&Symbol> {
+        let exact = self.symbols.iter().find(|symbol| symbol.name == name);
+        exact.or_else(|| self.symbols.iter().find(|symbol| demangle(&symbol.name) == name))
+    }
+
+    /// The function or variable that holds `address`.
+    pub fn symbol_at(&self, address: u64) -> Option<&Symbol> {
+        let before = &self.symbols[..self.symbols.partition_point(|symbol| symbol.address <= address)];
+        let symbol = before.iter().rev().find(|symbol| symbol.kind != SymbolKind::Label)?;
+        (symbol.size == 0 || address - symbol.address < symbol.size).then_some(symbol)
+    }
+
+    pub fn line_at(&self, _pc: u64) -> Option<SourceLine> {
+        None
+    }
+}
+
+fn fragment_kernel(code: Range<u64>) -> Kernel {
+    Kernel {
+        name: FRAGMENT_NAME.into(),
+        kind: EntryKind::Fragment,
+        entry: code.start,
+        end: Some(code.end),
+        descriptor: Descriptor {
+            vgprs: 256,
+            sgprs: 104,
+            mode: mode::KERNEL_DEFAULT,
+            item_id_vgprs: 1,
+            ..Descriptor::default()
+        },
+        parameters: Some(Vec::new()),
+        ..Kernel::default()
+    }
+}
