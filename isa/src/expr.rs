@@ -71,7 +71,8 @@ impl Expr {
             let known = variables.iter().map(|&(name, _)| name);
             variables.iter().find(|variable| variable.0 == name).map(|variable| variable.1).ok_or_else(|| {
                 let list: Vec<_> = known.clone().map(|name| format!("`{name}`")).collect();
-                let help = format!("the names here are {}", list.join(", "));
+                let help =
+                    format!("the names here are: {}", if list.is_empty() { "none".into() } else { list.join(", ") });
                 Diagnostic::new(format!("unknown name `{name}`")).help(help).suggest(name, known)
             })
         };

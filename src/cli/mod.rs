@@ -1,6 +1,7 @@
 //! The `gcnsim` command: one file for each subcommand, and a few for what they share.
 
 mod examples;
+mod lds;
 mod output;
 
 use std::process::ExitCode;
@@ -25,6 +26,8 @@ Exit status:
 #[derive(Parser)]
 #[command(name = "gcnsim", version, after_help = AFTER_HELP)]
 enum Command {
+    /// Cost an LDS access pattern, or find the best layout of a tile
+    Lds(lds::Lds),
     /// List or unpack the embedded examples
     Examples(examples::Examples),
     /// Write shell completions to standard output
@@ -56,6 +59,7 @@ pub fn main() -> ExitCode {
 impl Command {
     fn run(self) -> Result<Status> {
         match self {
+            Command::Lds(command) => command.run(),
             Command::Examples(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

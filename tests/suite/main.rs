@@ -1,4 +1,5 @@
 //! End-to-end tests of the command, in one binary so that they link once.
 
 mod examples;
+mod lds;
 mod support;

@@ -1,0 +1,195 @@
+//! The LDS bank model: a pure function of the chip, the kind of access, the lane mask and the addresses.
+//!
+//! An access runs in phases, each of which serves a fixed group of lanes. A phase takes as many cycles as its busiest
+//! bank has requests, and at least one. Lanes that name one dword share a request, except in an atomic.
+//! [`Access::cost`] counts, and [`Access::phases`] gives the same as a picture. [`tile`] searches for layouts.
+
+mod chip;
+mod shape;
+#[cfg(test)]
+mod tests;
+pub mod tile;
+
+use std::ops::AddAssign;
+
+use gcnsim_isa::WAVE_LANES;
+use serde::Serialize;
+
+pub use self::chip::Chip;
+pub use self::shape::{Kind, Shape};
+
+/// The LDS of one compute unit.
+pub const LDS_BYTES: u32 = 64 << 10;
+const BANK_BYTES: u32 = 4;
+const MAX_BANKS: usize = 32;
+
+/// The lanes that a wide read serves together, in the first half of a wavefront.
+const WIDE_READ_PHASES: [u64; 4] = [0x00f0_000f, 0x000f_00f0, 0xf000_0f00, 0x0f00_f000];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Banks {
+    Sixteen = 16,
+    ThirtyTwo = 32,
+}
+
+impl Banks {
+    pub fn count(self) -> u32 {
+        self as u32
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Cost {
+    /// Cycles of the banks for one wavefront.
+    pub cycles: u32,
+    /// Those beyond one for each phase.
+    pub conflict_cycles: u32,
+    /// The cycles of the slowest phase; 1 means no conflict.
+    pub degree: u32,
+}
+
+impl AddAssign for Cost {
+    fn add_assign(&mut self, other: Cost) {
+        self.cycles += other.cycles;
+        self.conflict_cycles += other.conflict_cycles;
+        self.degree = self.degree.max(other.degree);
+    }
+}
+
+/// One element for each active lane. A `read2` or `write2` is two of these in turn.
+#[derive(Clone, Copy, Debug)]
+pub struct Access<'a> {
+    pub banks: Banks,
+    pub shape: Shape,
+    pub exec: u64,
+    /// In bytes, with the instruction's offset added. A lane beyond the LDS asks for nothing.
+    pub addresses: &'a [u32; WAVE_LANES],
+}
+
+/// One cycle of one bank.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// Of the dword, in bytes.
+    pub address: u32,
+    pub lanes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Phase {
+    /// The lanes that it serves, active or not.
+    pub lanes: u64,
+    /// What each bank is asked for.
+    pub banks: Vec<Vec<Request>>,
+}
+
+impl Phase {
+    pub fn cycles(&self) -> u32 {
+        self.banks.iter().map(Vec::len).fold(1, usize::max) as u32
+    }
+}
+
+/// The numbers of the set bits, lowest first.
+pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % WAVE_LANES);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+impl Access<'_> {
+    pub fn cost(&self) -> Cost {
+        let mut cost = Cost::default();
+        for lanes in self.phase_lanes() {
+            let cycles = self.busiest_bank(lanes).max(1);
+            cost += Cost { cycles, conflict_cycles: cycles - 1, degree: cycles };
+        }
+        cost
+    }
+
+    pub fn phases(&self) -> Vec<Phase> {
+        let phase = |lanes| {
+            let mut banks = vec![Vec::<Request>::new(); self.banks.count() as usize];
+            self.for_each_dword(lanes, |lane, dword| {
+                let (bank, address) = (&mut banks[(dword % self.banks.count()) as usize], dword * BANK_BYTES);
+                match bank.iter_mut().find(|request| request.address == address && self.shape.kind != Kind::Atomic) {
+                    Some(shared) => shared.lanes |= 1 << lane,
+                    None => bank.push(Request { address, lanes: 1 << lane }),
+                }
+            });
+            Phase { lanes, banks }
+        };
+        self.phase_lanes().map(phase).collect()
+    }
+
+    /// A phase has as many lanes as could fill the banks once.
+    fn phase_lanes(&self) -> impl Iterator<Item = u64> {
+        let width = self.banks.count() / self.shape.slot_dwords();
+        let interleaved = self.shape.kind == Kind::Read && self.shape.bytes > 8 && self.banks == Banks::ThirtyTwo;
+        (0..WAVE_LANES as u32 / width).map(move |phase| match interleaved {
+            true => WIDE_READ_PHASES[phase as usize % 4] << (phase / 4 * 32),
+            false => (u64::MAX >> (64 - width)) << (phase * width),
+        })
+    }
+
+    fn for_each_dword(&self, lanes: u64, mut visit: impl FnMut(usize, u32)) {
+        let storing = if self.shape.kind == Kind::Crossbar { 0 } else { self.exec };
+        for lane in lanes_of(lanes & storing) {
+            let address = self.addresses[lane];
+            if address <= LDS_BYTES - self.shape.bytes {
+                for dword in address / BANK_BYTES..(address + self.shape.bytes).div_ceil(BANK_BYTES) {
+                    visit(lane, dword);
+                }
+            }
+        }
+    }
+
+    fn busiest_bank(&self, lanes: u64) -> u32 {
+        let mut requests = [0u8; MAX_BANKS];
+        let bank_of = |dword: u32| (dword & (self.banks.count() - 1)) as usize % MAX_BANKS;
+        if self.shape.kind == Kind::Atomic {
+            self.for_each_dword(lanes, |_, dword| requests[bank_of(dword)] += 1);
+        } else if lanes & self.exec != 0 {
+            let mut seen = [0u32; (LDS_BYTES / BANK_BYTES / u32::BITS) as usize];
+            self.for_each_dword(lanes, |_, dword| {
+                let (word, bit) = (&mut seen[(dword / u32::BITS) as usize], 1 << (dword % u32::BITS));
+                requests[bank_of(dword)] += u8::from(*word & bit == 0);
+                *word |= bit;
+            });
+        }
+        requests.into_iter().fold(0, u8::max).into()
+    }
+}
+
+/// Remembers the costs of recent patterns. Moving every address by the same number of dwords only rotates the banks,
+/// so most accesses of a kernel repeat a few patterns, and one comparison of the lanes replaces the count.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Memo(Box<[Option<Pattern>; 32]>);
+
+#[derive(Clone, Debug)]
+struct Pattern {
+    key: (Banks, Shape, u64),
+    /// From the dword of the first active lane.
+    offsets: [u32; WAVE_LANES],
+    cost: Cost,
+}
+
+impl Memo {
+    pub fn cost(&mut self, access: &Access) -> Cost {
+        let addresses = access.addresses;
+        let origin = addresses[access.exec.trailing_zeros() as usize % WAVE_LANES] & !(BANK_BYTES - 1);
+        // The end of the LDS cuts lanes off, which a move does change.
+        let bound = addresses.iter().fold(0, |bits, &address| bits | address);
+        if bound > LDS_BYTES - access.shape.bytes && addresses.iter().any(|&at| at > LDS_BYTES - access.shape.bytes) {
+            return access.cost();
+        }
+        let offsets = addresses.map(|address| address.wrapping_sub(origin));
+        let key = (access.banks, access.shape, access.exec);
+        let samples = [offsets[1], offsets[21], offsets[63], access.shape.bytes + access.shape.kind as u32 * 32];
+        let mix = |hash: u64, sample| (hash.rotate_left(23) ^ u64::from(sample)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        match &mut self.0[(samples.into_iter().fold(access.exec, mix) >> 59) as usize] {
+            Some(known) if known.key == key && known.offsets == offsets => known.cost,
+            slot => slot.insert(Pattern { key, offsets, cost: access.cost() }).cost,
+        }
+    }
+}

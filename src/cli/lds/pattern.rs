@@ -1,0 +1,151 @@
+//! `lds --op`: the cost of one instruction at given addresses.
+
+use gcnsim_isa::{Addressing, Diagnostic, Op, WAVE_LANES};
+use gcnsim_sim::banks::{Access, Chip, Cost, Kind, Shape, lanes_of};
+use serde::Serialize;
+
+use super::sweep::{Point, Sweep};
+use super::{Formula, Lds, Swept, picture};
+use crate::cli::output::{self, BAD, GOOD, paint};
+use crate::error::{Error, Result, Source};
+use crate::files;
+use crate::text::counted;
+
+/// One instruction of one wavefront.
+struct Pattern {
+    chip: Chip,
+    shape: Shape,
+    exec: u64,
+    /// The addresses of each part, as the chip uses them.
+    parts: Vec<[u32; WAVE_LANES]>,
+    misaligned: bool,
+}
+
+pub(super) fn run(flags: &Lds, chip: Chip, sweep: Option<&Sweep>) -> Result<()> {
+    let mnemonic = flags.op.as_deref().unwrap_or_default();
+    let op = chip.op(mnemonic).map_err(|error| Source::new("--op", mnemonic).blame(error.or_at(0..mnemonic.len())))?;
+    let title = format!("{} on {}", op.mnemonic(chip.processor), chip.name);
+    let Some(sweep) = sweep else {
+        let pattern = Pattern::new(flags, chip, op, None)?;
+        return if flags.json {
+            output::print_json(&pattern.cost())
+        } else {
+            output::print_styled(&pattern.show(&title))
+        };
+    };
+    let point = |&value| Ok(Point { value, cost: Pattern::new(flags, chip, op, Some((&sweep.name, value)))?.cost() });
+    let points = sweep.values.iter().map(point).collect::<Result<Vec<_>>>()?;
+    if let Some(path) = &flags.csv {
+        files::write(path, sweep.csv(&points).as_bytes())?;
+    }
+    #[derive(Serialize)]
+    struct Report<'a> {
+        parameter: &'a str,
+        sweep: &'a [Point],
+    }
+    match flags.json {
+        true => output::print_json(&Report { parameter: &sweep.name, sweep: &points }),
+        false => output::print_styled(&format!("{title}\n\n{}", sweep.chart(&points))),
+    }
+}
+
+fn addressing(op: Op) -> Addressing {
+    op.info().access.map_or(Addressing::Plain, |access| access.addressing)
+}
+
+/// What each part of the instruction adds to the address, in bytes.
+fn offsets(flags: &Lds, op: Op, swept: Swept) -> Result<Vec<u32>> {
+    let read = |flag, text: &Option<String>, default, most: u32| {
+        let check = |value: i64| {
+            let fitting = u32::try_from(value).ok().filter(|&value| value <= most);
+            fitting.ok_or_else(|| Diagnostic::new(format!("offset {value} is outside this instruction's 0 to {most}")))
+        };
+        text.as_ref().map_or(Ok(default), |text| Formula::parse(flag, text)?.constant(swept, check))
+    };
+    let mut offsets = match addressing(op) {
+        Addressing::Pair { stride } => {
+            let pair = [read("--offset0", &flags.offset0, 0, 255)?, read("--offset1", &flags.offset1, 1, 255)?];
+            pair.map(|offset| offset * u32::from(stride) * Shape::of(op).bytes).to_vec()
+        }
+        _ if flags.offset1.is_some() => {
+            return Err(Error::new(format!("`{}` has one offset", op.name())).help("give it as --offset0"));
+        }
+        Addressing::Src2 => return Ok(vec![0, 4 * read("--offset0", &flags.offset0, 0, 0x3fff)?]),
+        _ => vec![read("--offset0", &flags.offset0, 0, 0xffff)?],
+    };
+    // Equal offsets make one access.
+    offsets.dedup();
+    Ok(offsets)
+}
+
+impl Pattern {
+    fn new(flags: &Lds, chip: Chip, op: Op, swept: Swept) -> Result<Pattern> {
+        let (shape, exec, offsets) = (Shape::of(op), flags.exec(swept)?, offsets(flags, op, swept)?);
+        let text = match (flags.address.as_deref(), addressing(op)) {
+            (Some(_), Addressing::Lane) => {
+                let error =
+                    Error::new(format!("`{}` has no address: each lane uses the offset plus lane * 4", op.name()));
+                return Err(error.help("leave out --address, and add M0 to --offset0"));
+            }
+            (Some(text), _) => text,
+            (None, _) if shape.kind == Kind::Crossbar => "0",
+            (None, Addressing::Lane) => "lane * 4",
+            (None, _) => return Err(Error::new("--op needs --address").help("for example --address 'lane*4'")),
+        };
+        let (formula, limit) = (Formula::parse("--address", text)?, chip.processor.lds_limit());
+        let alignment = chip.forced_alignment(shape);
+        let mut pattern = Pattern { chip, shape, exec, parts: Vec::new(), misaligned: false };
+        for offset in offsets {
+            let addresses = formula.for_lanes(exec, swept, |base| match i128::from(base) + i128::from(offset) {
+                _ if shape.kind == Kind::Crossbar => Ok(0),
+                ..0 => Err(Diagnostic::new(format!("address {base} is negative"))),
+                address if address / i128::from(alignment) * i128::from(alignment) + i128::from(shape.bytes) > limit.into() => {
+                    Err(Diagnostic::new(format!(
+                        "an access of {} at address {address} is beyond the {limit} bytes of LDS that a workgroup can have on {}",
+                        counted(shape.bytes.into(), "byte"),
+                        chip.name
+                    )))
+                }
+                address => Ok(address as u32),
+            })?;
+            pattern.misaligned |= lanes_of(exec).any(|lane| !addresses[lane].is_multiple_of(shape.alignment()));
+            pattern.parts.push(addresses.map(|address| address / alignment * alignment));
+        }
+        Ok(pattern)
+    }
+
+    fn accesses(&self) -> impl Iterator<Item = Access<'_>> {
+        self.parts.iter().map(|addresses| Access {
+            banks: self.chip.banks(),
+            shape: self.shape,
+            exec: self.exec,
+            addresses,
+        })
+    }
+
+    fn cost(&self) -> Cost {
+        let mut cost = Cost::default();
+        self.accesses().for_each(|access| cost += access.cost());
+        cost
+    }
+
+    fn show(&self, title: &str) -> String {
+        let Cost { cycles, conflict_cycles, degree } = self.cost();
+        let verdict = match conflict_cycles {
+            0 => paint(GOOD, "no conflicts"),
+            _ => paint(BAD, &format!("{conflict_cycles} of them conflicts ({degree}-way)")),
+        };
+        let mut text = format!("{title}: {cycles} LDS cycles, {verdict}\n");
+        let alignment = self.shape.alignment();
+        if self.misaligned && self.chip.forced_alignment(self.shape) > 1 {
+            text += &format!("note: the chip rounds these addresses down to a multiple of {alignment}\n");
+        } else if self.misaligned {
+            text +=
+                &format!("note: addresses that are not multiples of {alignment} may be slower than their banks show\n");
+        }
+        if self.shape.kind == Kind::Crossbar {
+            return text + "Its lanes have no addresses in the banks, so it is assumed never to conflict.\n";
+        }
+        text + "\n" + &picture::draw(&self.accesses().map(|access| access.phases()).collect::<Vec<_>>())
+    }
+}
