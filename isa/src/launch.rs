@@ -50,6 +50,10 @@ impl Buffer {
     pub fn words_mut(&mut self) -> &mut [u64] {
         &mut self.words
     }
+
+    pub fn name_and_words_mut(&mut self) -> (&str, &mut [u64]) {
+        (&self.name, &mut self.words)
+    }
 }
 
 /// An index into the buffers that a dispatch is run with.

@@ -2,5 +2,36 @@
 //!
 //! Internal to `gcnsim`: this API may change in any release.
 
+#![allow(dead_code)]
+
 pub mod banks;
 pub mod timing;
+
+mod device;
+mod exec;
+mod fast;
+mod fault;
+mod float;
+mod junk;
+mod lanes;
+mod machine;
+mod memory;
+mod micro;
+mod observer;
+mod program;
+mod simd;
+mod spread;
+mod wave;
+mod workgroup;
+
+pub use device::{Device, Launch, RunOptions, SharedState};
+pub use fault::Fault;
+pub use lanes::{ALL_LANES, Lanes, lanes_of};
+pub use machine::{Machine, Step};
+pub use memory::Memory;
+pub use observer::{AccessKind, MemoryAccess, Observer, Space, View, Watch};
+pub use program::{Decoded, Program};
+pub use simd::SimdLevel;
+pub use spread::{LowestFault, spread};
+pub use wave::{Wave, WaveState};
+pub use workgroup::{Lds, Workgroup};

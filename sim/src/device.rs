@@ -1,0 +1,166 @@
+//! A loaded program, and a dispatch of it that is ready to start.
+//!
+//! A [`Launch`] owns everything but the buffers. [`Launch::attach`] borrows those and gives the [`Machine`] that
+//! schedulers drive; it is cheap, so a debugger can attach anew for each command.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use gcnsim_isa::abi::{self, Prepared};
+use gcnsim_isa::{Attribute, Buffer, CodeObject, Diagnostic, Dispatch, Outcome, Register, Result};
+
+use crate::exec::GlobalShare;
+use crate::junk::Fill;
+use crate::memory::{Memory, Words};
+use crate::{Machine, Observer, Program, SimdLevel, Wave, fast};
+
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// A seed for junk in fresh registers, LDS and scratch, which are otherwise zero. Fragments always get zeros.
+    pub junk: Option<u64>,
+}
+
+/// The decoded program, and its global variables, which outlive a dispatch. A clone has its own copy of those.
+#[derive(Debug)]
+pub struct Device {
+    program: Arc<Program>,
+    image: Arc<Words>,
+}
+
+impl Clone for Device {
+    fn clone(&self) -> Device {
+        Device { program: self.program.clone(), image: Arc::new(Words::clone(&self.image)) }
+    }
+}
+
+impl Device {
+    pub fn new(object: impl Into<Arc<CodeObject>>) -> Device {
+        Device::with_simd(object, SimdLevel::best())
+    }
+
+    pub fn with_simd(object: impl Into<Arc<CodeObject>>, simd: SimdLevel) -> Device {
+        let object = object.into();
+        Device { image: Arc::new(Words::new(&object.image)), program: Arc::new(Program::new(object, simd)) }
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// Runs a dispatch on the fast engine.
+    pub fn run(&self, dispatch: &Dispatch, buffers: &mut [Buffer], options: &RunOptions) -> Result<Outcome> {
+        let launch = self.launch(dispatch, buffers, options)?;
+        fast::run::<()>(&launch.attach(buffers), &|| None).map(|(outcome, _)| outcome)
+    }
+
+    /// As [`run`](Self::run), and gives back the observers that it made: one for each workgroup in flight at once.
+    pub fn run_observed<O: Observer + Send>(
+        &self,
+        dispatch: &Dispatch,
+        buffers: &mut [Buffer],
+        options: &RunOptions,
+        observer: impl Fn() -> O + Sync,
+    ) -> Result<(Outcome, Vec<O>)> {
+        let launch = self.launch(dispatch, buffers, options)?;
+        fast::run(&launch.attach(buffers), &|| Some(observer()))
+    }
+
+    /// Checks a dispatch against its kernel.
+    pub fn launch(&self, dispatch: &Dispatch, buffers: &[Buffer], options: &RunOptions) -> Result<Launch> {
+        let prepared = abi::prepare(self.program.object(), dispatch, buffers)?;
+        Ok(Launch {
+            program: self.program.clone(),
+            image: self.image.clone(),
+            driver_data: Words::new(&prepared.driver_data),
+            share: Mutex::default(),
+            fill: Fill(options.junk.filter(|_| !prepared.zeroed)),
+            dumps: self.dumps(dispatch, &prepared)?,
+            dispatch: dispatch.clone(),
+            prepared,
+        })
+    }
+
+    /// The registers to report, in the pieces that [`Wave::read`] gives.
+    fn dumps(&self, dispatch: &Dispatch, prepared: &Prepared) -> Result<Vec<Register>> {
+        let (processor, mut dumps) = (self.program.processor(), Vec::new());
+        for name in &dispatch.dumps {
+            let register: Register = name.parse()?;
+            if register != Register::SCC && register.number(processor).is_none() {
+                return Err(Diagnostic::new(format!("{processor} has no register {register}")));
+            } else if register.is_vector() && register.range().end > prepared.vgprs.max(1).into() {
+                return Err(Diagnostic::new(format!(
+                    "no register {register}: the kernel has {} VGPRs",
+                    prepared.vgprs
+                )));
+            } else if register.is_vector() || register.count > 2 {
+                dumps.extend(register.dwords());
+            } else {
+                dumps.push(register);
+            }
+        }
+        Ok(dumps)
+    }
+}
+
+#[derive(Debug)]
+pub struct Launch {
+    pub(crate) program: Arc<Program>,
+    pub(crate) prepared: Prepared,
+    pub(crate) dispatch: Dispatch,
+    pub(crate) fill: Fill,
+    image: Arc<Words>,
+    driver_data: Words,
+    share: Mutex<GlobalShare>,
+    dumps: Vec<Register>,
+}
+
+/// What a kernel can change outside its workgroups and buffers: global variables, GDS and global wave sync.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharedState {
+    image: Vec<u64>,
+    share: GlobalShare,
+}
+
+impl Launch {
+    /// `buffers` must be those that the launch was checked with.
+    pub fn attach<'a>(&'a self, buffers: &'a mut [Buffer]) -> Machine<'a> {
+        Machine::new(self, Memory::new(self.program.object(), &self.image, &self.driver_data, buffers))
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    pub fn prepared(&self) -> &Prepared {
+        &self.prepared
+    }
+
+    pub fn dispatch(&self) -> &Dispatch {
+        &self.dispatch
+    }
+
+    pub fn snapshot(&self) -> SharedState {
+        SharedState { image: self.image.values(), share: self.share().clone() }
+    }
+
+    pub fn restore(&self, state: &SharedState) {
+        self.image.set_values(&state.image);
+        self.share().clone_from(&state.share);
+    }
+
+    /// Fills in the registers and exports that are reported of the dispatch's first wavefront.
+    pub fn report_first_wave(&self, wave: &Wave, outcome: &mut Outcome) {
+        let value = |register: &Register| Some((register.to_string(), wave.read(self.program.processor(), *register)?));
+        outcome.registers = self.dumps.iter().filter_map(value).collect();
+        outcome.exports = wave.exports.clone();
+    }
+
+    pub(crate) fn share(&self) -> MutexGuard<'_, GlobalShare> {
+        self.share.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// P0, P10 and P20, where the dispatch gives them.
+    pub(crate) fn attribute(&self, index: u8, channel: u8) -> Option<[f32; 3]> {
+        let is_it = |attribute: &&Attribute| (attribute.index, attribute.channel) == (index, channel);
+        self.dispatch.attributes.iter().rfind(is_it).map(|attribute| attribute.parameters)
+    }
+}

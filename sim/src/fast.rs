@@ -1,0 +1,213 @@
+//! The fast scheduler.
+//!
+//! A thread claims batches of workgroups and runs one group at a time, its wavefronts in turn, which keeps one
+//! group's registers in the host's cache. A group that seems to wait for another gets company: further groups become
+//! resident and take turns with it, so that a spin-wait makes progress. The oldest group keeps a fixed share of the
+//! turns, so that an endless loop meets its step limit soon however many are resident.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use gcnsim_isa::{Outcome, Result, WAVE_LANES};
+
+use crate::observer::Watch;
+use crate::wave::SPARE_ROWS;
+use crate::{Lanes, LowestFault, Machine, Observer, Step, Wave, WaveState, Workgroup, spread};
+
+/// Instructions in a wavefront's turn.
+const QUANTUM: u64 = 4096;
+/// A group that has shown no sign of waiting gets company after each this many turns.
+const PATIENCE: u32 = 1024;
+/// Turns that younger groups take for each of the oldest's.
+const YOUNGER_TURNS: usize = 4;
+/// The wavefronts that the largest chip holds, and the host memory that resident ones may take.
+const RESIDENT_WAVES: usize = 2560;
+const RESIDENT_BYTES: usize = 40 << 20;
+const MAX_BATCH: u64 = 64;
+
+/// What the threads of a dispatch share.
+struct Shared<'a, O> {
+    machine: &'a Machine<'a>,
+    observer: &'a (dyn Fn() -> Option<O> + Sync),
+    threads: usize,
+    unclaimed: AtomicU64,
+    fault: LowestFault,
+}
+
+struct Resident<O> {
+    group: Workgroup,
+    observer: Option<O>,
+}
+
+struct Worker<'a, O> {
+    shared: &'a Shared<'a, O>,
+    claimed: Range<u32>,
+    /// In order of turn.
+    younger: VecDeque<Resident<O>>,
+    /// Storage and observers that finished groups have left.
+    spare: Vec<Resident<O>>,
+    capacity: usize,
+    /// Whether a turn since the last admission showed a sign of waiting.
+    polled: bool,
+    finished: u64,
+    steps: u64,
+    first_wave: Option<Wave>,
+}
+
+pub(crate) fn run<O: Observer + Send>(
+    machine: &Machine,
+    observer: &(dyn Fn() -> Option<O> + Sync),
+) -> Result<(Outcome, Vec<O>)> {
+    let threads = machine.launch().dispatch().threads.clamp(1, machine.grid().group_count() as usize);
+    let shared = Shared { machine, observer, threads, unclaimed: AtomicU64::new(0), fault: LowestFault::default() };
+    let (mut outcome, mut observers, mut steps) = (Outcome::default(), Vec::new(), 0);
+    for worker in spread(threads, |_| Worker::new(&shared).work()) {
+        steps += worker.steps;
+        observers.extend(worker.spare.into_iter().filter_map(|resident| resident.observer));
+        if let Some(wave) = &worker.first_wave {
+            machine.launch().report_first_wave(wave, &mut outcome);
+        }
+    }
+    outcome.wave_instructions = Some(steps);
+    Ok((shared.fault.conclude(outcome)?, observers))
+}
+
+fn watch<O: Observer>(observer: &mut Option<O>) -> Watch<'_, '_> {
+    observer.as_mut().map(|observer| observer as _)
+}
+
+/// How many groups may be resident at once.
+fn resident_groups(machine: &Machine) -> usize {
+    let prepared = machine.prepared();
+    let waves = (machine.grid().group_items() as usize).div_ceil(WAVE_LANES);
+    let wave_bytes = size_of::<Wave>() + usize::from(prepared.vgprs + SPARE_ROWS) * size_of::<Lanes>();
+    (RESIDENT_WAVES / waves).min(RESIDENT_BYTES / (waves * wave_bytes + prepared.lds_bytes as usize))
+}
+
+impl<'a, O: Observer> Worker<'a, O> {
+    fn new(shared: &'a Shared<'a, O>) -> Self {
+        Worker {
+            shared,
+            claimed: 0..0,
+            younger: VecDeque::new(),
+            spare: Vec::new(),
+            capacity: resident_groups(shared.machine).div_ceil(shared.threads).max(2),
+            polled: false,
+            finished: 0,
+            steps: 0,
+            first_wave: None,
+        }
+    }
+
+    fn work(mut self) -> Self {
+        while let Some(mut oldest) = self.take_oldest() {
+            let (mut turns, mut rotated) = (0, 0);
+            while self.take_turn(&mut oldest) {
+                turns += 1;
+                rotated += self.rotate_younger();
+                if rotated >= self.younger.len() && std::mem::take(&mut self.polled) {
+                    rotated = 0;
+                    self.admit(self.younger.len() + 1);
+                } else if turns % PATIENCE == 0 {
+                    self.admit(1);
+                }
+            }
+            self.retire(oldest);
+        }
+        self
+    }
+
+    fn take_oldest(&mut self) -> Option<Resident<O>> {
+        match (0..self.younger.len()).min_by_key(|&place| self.younger[place].group.index) {
+            Some(place) => self.younger.remove(place),
+            None => self.start_next(),
+        }
+    }
+
+    /// Tells how many turns were taken.
+    fn rotate_younger(&mut self) -> usize {
+        let turns = self.younger.len().min(YOUNGER_TURNS);
+        for _ in 0..turns {
+            let Some(mut resident) = self.younger.pop_front() else { break };
+            if self.take_turn(&mut resident) { self.younger.push_back(resident) } else { self.retire(resident) }
+        }
+        turns
+    }
+
+    fn admit(&mut self, count: usize) {
+        for _ in 0..count.min(self.capacity - 1 - self.younger.len()) {
+            let Some(resident) = self.start_next() else {
+                // What it waits for is on another thread, which may be waiting for this core.
+                return std::thread::yield_now();
+            };
+            self.younger.push_front(resident);
+        }
+    }
+
+    /// Batches shrink towards the end of the grid, so that the threads finish together.
+    fn claim(&mut self) {
+        let Shared { machine, unclaimed, threads, .. } = self.shared;
+        machine.launch().dispatch().progress.add_finished_groups(std::mem::take(&mut self.finished));
+        let groups = u64::from(machine.grid().group_count());
+        let left = groups.saturating_sub(unclaimed.load(Ordering::Relaxed));
+        let batch = (left / (32 * *threads as u64)).clamp(1, MAX_BATCH);
+        let first = unclaimed.fetch_add(batch, Ordering::Relaxed);
+        self.claimed = first.min(groups) as u32..(first + batch).min(groups) as u32;
+    }
+
+    fn start_next(&mut self) -> Option<Resident<O>> {
+        if self.claimed.is_empty() {
+            self.claim();
+        }
+        let Shared { machine, fault, observer, .. } = self.shared;
+        let index = self.claimed.next().filter(|&index| !fault.cancels(index))?;
+        Some(match self.spare.pop() {
+            Some(mut resident) => {
+                machine.restart_group(&mut resident.group, index, watch(&mut resident.observer));
+                resident
+            }
+            None => {
+                let mut observer = observer();
+                Resident { group: machine.start_group(index, watch(&mut observer)), observer }
+            }
+        })
+    }
+
+    /// Runs a group until one of its wavefronts has had a quantum. Tells whether it has more to do.
+    fn take_turn(&mut self, Resident { group, observer }: &mut Resident<O>) -> bool {
+        let Shared { machine, fault, .. } = self.shared;
+        if fault.cancels(group.index) {
+            return false;
+        }
+        let mut longest = 0;
+        while longest < QUANTUM {
+            let mut round = 0;
+            for wave in 0..group.waves.len() {
+                let before = group.waves[wave].steps;
+                let (step, polled) = machine.take_turn(group, wave, QUANTUM, watch(observer));
+                if let Step::Fault(cause) = step {
+                    fault.report(group.index, *cause);
+                    return false;
+                }
+                self.polled |= polled;
+                round = round.max(group.waves[wave].steps - before);
+            }
+            longest += round;
+            if !machine.release_barrier(group, watch(observer)) && group.has_ended() {
+                observer.iter_mut().for_each(|observer| observer.end_group(machine, group));
+                self.finished += 1;
+                return false;
+            }
+        }
+        true
+    }
+
+    fn retire(&mut self, resident: Resident<O>) {
+        self.steps += resident.group.steps();
+        if resident.group.index == 0 {
+            self.first_wave = resident.group.waves.first().filter(|wave| wave.state == WaveState::Ended).cloned();
+        }
+        self.spare.push(resident);
+    }
+}

@@ -1,0 +1,229 @@
+//! The step function, which every scheduler drives.
+//!
+//! An instruction takes effect at issue, loads included. [`Machine::step`] executes one; [`Machine::run_wave`]
+//! executes many to the same effect, and without an observer does so in a loop that only calls handlers.
+
+use gcnsim_isa::abi::Prepared;
+use gcnsim_isa::{Grid, Processor};
+
+use crate::fault::Stop;
+use crate::micro::{Context, Flow, MicroOp};
+use crate::observer::{View, Watch};
+use crate::program::{END, MAX_WEIGHT};
+use crate::{Decoded, Fault, Launch, Lds, Memory, Observer, Program, Wave, WaveState, Workgroup, exec};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// The wavefront can go on, with the instruction that follows.
+    Next,
+    /// It can go on, elsewhere.
+    Branched,
+    /// It waits for [`Machine::release_barrier`].
+    Barrier,
+    Ended,
+    /// It stands at the instruction that faulted, some of whose lanes may have reached memory.
+    Fault(Box<Fault>),
+}
+
+/// A launch and its memory. Threads share it, and each steps workgroups of its own.
+pub struct Machine<'a> {
+    launch: &'a Launch,
+    pub(crate) memory: Memory<'a>,
+    ops: &'a [MicroOp],
+    max_steps: u64,
+    entry: u32,
+    pub(crate) processor: Processor,
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(launch: &'a Launch, memory: Memory<'a>) -> Self {
+        let (program, prepared) = (&*launch.program, &launch.prepared);
+        let entry = program.position_of(prepared.entry).filter(|_| prepared.end != Some(prepared.entry));
+        let (max_steps, processor) = (launch.dispatch.max_steps, program.processor());
+        Machine { launch, memory, ops: &program.ops, max_steps, entry: entry.unwrap_or(END), processor }
+    }
+
+    pub fn launch(&self) -> &'a Launch {
+        self.launch
+    }
+
+    pub fn program(&self) -> &'a Program {
+        &self.launch.program
+    }
+
+    pub fn prepared(&self) -> &'a Prepared {
+        &self.launch.prepared
+    }
+
+    pub fn grid(&self) -> &'a Grid {
+        &self.launch.prepared.grid
+    }
+
+    pub fn memory(&self) -> &Memory<'a> {
+        &self.memory
+    }
+
+    /// The workgroup with this index in the grid, before its first instruction.
+    pub fn start_group(&self, index: u32, observer: Watch) -> Workgroup {
+        let lds = Lds::new(self.prepared().lds_bytes.next_multiple_of(self.processor.lds_granule()));
+        let mut group = Workgroup { waves: Vec::new(), lds, index };
+        self.restart_group(&mut group, index, observer);
+        group
+    }
+
+    /// As [`start_group`](Self::start_group), in the storage of an earlier group of this launch.
+    pub fn restart_group(&self, group: &mut Workgroup, index: u32, observer: Watch) {
+        let (prepared, fill) = (self.prepared(), self.launch.fill);
+        let id = prepared.grid.group_id(index);
+        group.index = index;
+        fill.of(index).of(u32::MAX).write(&mut group.lds.words[..group.lds.size as usize / 4], 0);
+        group.waves.resize_with(prepared.waves_in_group(id) as usize, || Wave::new(prepared.vgprs));
+        for (wave, number) in group.waves.iter_mut().zip(0..) {
+            wave.reset(index, number, prepared.mode, fill);
+            prepared.start_wave(id, number, wave);
+            self.move_to(wave, self.entry);
+        }
+        if let Some(observer) = observer {
+            observer.start_group(self, group);
+        }
+    }
+
+    /// What a running or waiting wavefront executes next, unless it stands where there is no instruction.
+    #[inline]
+    pub fn next_instruction(&self, wave: &Wave) -> Option<&'a Decoded> {
+        self.program().get(wave.position).filter(|_| wave.state != WaveState::Ended)
+    }
+
+    /// Makes the instruction at `pc` the next, if there is one.
+    #[must_use]
+    pub fn set_pc(&self, wave: &mut Wave, pc: u64) -> bool {
+        self.program().at(pc).map(|decoded| self.move_to(wave, decoded.index)).is_some()
+    }
+
+    /// Executes one instruction of a running wavefront. Of any other it only reports the state.
+    #[inline]
+    pub fn step(&self, group: &mut Workgroup, wave: usize, observer: Watch) -> Step {
+        self.run_wave(group, wave, 1, observer)
+    }
+
+    /// Steps a wavefront until it stops running, or `budget` times.
+    #[inline]
+    pub fn run_wave(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> Step {
+        self.take_turn(group, wave, budget, observer).0
+    }
+
+    /// Lets the wavefronts at a barrier go on, if none is still running. Tells whether it did.
+    pub fn release_barrier(&self, group: &mut Workgroup, observer: Watch) -> bool {
+        if group.waves.iter().any(|wave| wave.state == WaveState::Running) || group.has_ended() {
+            return false;
+        }
+        if let Some(observer) = observer {
+            observer.release_barrier(self, group);
+        }
+        for wave in group.waves.iter_mut().filter(|wave| wave.state == WaveState::AtBarrier) {
+            wave.state = WaveState::Running;
+        }
+        true
+    }
+
+    /// As [`run_wave`](Self::run_wave), and tells whether the wavefront may be waiting for another workgroup.
+    pub(crate) fn take_turn(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> (Step, bool) {
+        let wave = &mut group.waves[wave];
+        let observer = observer.map(|observer| observer as &mut dyn Observer);
+        let mut context =
+            Context { machine: self, lds: &mut group.lds, observer, destination: 0, stop: None, polled: false };
+        let until = wave.steps.saturating_add(budget);
+        let mut flow = Flow::Next;
+        while wave.state == WaveState::Running && wave.steps < until && flow != Flow::Stop {
+            let room = until.min(self.max_steps).saturating_sub(wave.steps);
+            let is_plain = room >= MAX_WEIGHT.into() && context.observer.is_none() && !exec::alters_operands(wave);
+            flow = if is_plain { self.sprint(wave, room, &mut context) } else { Flow::Defer };
+            if flow == Flow::Defer {
+                flow = self.single_step(wave, &mut context);
+            }
+        }
+        let step = match (context.stop, wave.state) {
+            (Some(stop), _) => Step::Fault(Box::new(self.explain(*stop, wave))),
+            (None, WaveState::Ended) => Step::Ended,
+            (None, WaveState::AtBarrier) => Step::Barrier,
+            (None, WaveState::Running) if flow == Flow::Next => Step::Next,
+            (None, WaveState::Running) => Step::Branched,
+        };
+        (step, context.polled)
+    }
+
+    /// The fast loop. It executes at most `room` instructions, which must be at least [`MAX_WEIGHT`].
+    #[inline(always)]
+    fn sprint(&self, wave: &mut Wave, room: u64, context: &mut Context) -> Flow {
+        let (last_start, mut steps, mut position) = (room - u64::from(MAX_WEIGHT), 0, wave.position);
+        let (op, flow) = loop {
+            let op = &self.ops[position as usize];
+            if steps > last_start {
+                break (op, None);
+            }
+            match (op.quick)(wave, op, context) {
+                Flow::Next => (position, steps) = (op.skip_to, steps + u64::from(op.weight)),
+                flow => {
+                    if flow != Flow::Branch {
+                        break (op, Some(flow));
+                    }
+                    (position, steps) = (op.target, steps + 1);
+                }
+            }
+        };
+        (wave.position, wave.pc) = (position, op.decoded.pc);
+        wave.steps += steps;
+        flow.map_or(Flow::Next, |flow| self.retire(wave, op, flow, context))
+    }
+
+    #[inline(always)]
+    fn single_step(&self, wave: &mut Wave, context: &mut Context) -> Flow {
+        let op = &self.ops[wave.position as usize];
+        if !op.is_instruction {
+            return context.stop(Stop::NoInstruction);
+        } else if wave.steps >= self.max_steps {
+            return context.stop(Stop::StepLimit);
+        }
+        if let Some(observer) = &mut context.observer {
+            observer.before(&View { machine: self, wave, lds: context.lds, decoded: &op.decoded });
+        }
+        let flow = match op.reads_flags || exec::alters_operands(wave) {
+            true => exec::execute_altered(wave, op, context),
+            false => (op.handler)(wave, op, context),
+        };
+        if self.retire(wave, op, flow, context) != Flow::Stop
+            && let Some(observer) = &mut context.observer
+        {
+            observer.after(&View { machine: self, wave, lds: context.lds, decoded: &op.decoded });
+        }
+        flow
+    }
+
+    /// Counts an instruction that has been executed, and moves the wavefront on.
+    #[inline(always)]
+    fn retire(&self, wave: &mut Wave, op: &MicroOp, flow: Flow, context: &Context) -> Flow {
+        let position = match flow {
+            Flow::Stop | Flow::Defer => return flow,
+            Flow::Next => op.next,
+            Flow::Branch => op.target,
+            Flow::Jump => context.destination,
+            Flow::End => END,
+            Flow::Barrier => {
+                wave.state = WaveState::AtBarrier;
+                op.next
+            }
+        };
+        wave.steps += 1;
+        self.move_to(wave, position);
+        flow
+    }
+
+    #[inline(always)]
+    fn move_to(&self, wave: &mut Wave, position: u32) {
+        wave.position = position;
+        match position {
+            END => wave.state = WaveState::Ended,
+            _ => wave.pc = self.ops[position as usize].decoded.pc,
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Micro-operations: instructions with their operands resolved and their handler chosen, once, at load time.
+
+use std::mem::MaybeUninit;
+
+use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
+use gcnsim_isa::{Access, Action, Addressing, Instruction, Operand, Processor, Special, Type};
+
+use crate::exec::Adaptation;
+use crate::fault::Stop;
+use crate::lanes::{ALL_LANES, Lanes};
+use crate::observer::{MemoryAccess, View, Watch};
+use crate::simd::Simd;
+use crate::wave::{SPARE_ROWS, Wave, slot};
+use crate::{Decoded, Lds, Machine};
+
+/// Applies all of an instruction's effects, and says what comes next.
+pub(crate) type Handler = fn(&mut Wave, &MicroOp, &mut Context) -> Flow;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Flow {
+    Next,
+    /// To [`MicroOp::target`].
+    Branch,
+    /// To [`Context::destination`].
+    Jump,
+    Barrier,
+    End,
+    /// The reason is in [`Context::stop`].
+    Stop,
+    /// Nothing was done: the instruction needs the single-step path.
+    Defer,
+}
+
+/// What a handler can reach beyond its wavefront.
+pub(crate) struct Context<'a> {
+    pub machine: &'a Machine<'a>,
+    pub lds: &'a mut Lds,
+    pub observer: Watch<'a, 'a>,
+    pub destination: u32,
+    pub stop: Option<Box<Stop>>,
+    /// Whether the wavefront did what one that waits for another workgroup would do.
+    pub polled: bool,
+}
+
+impl Context<'_> {
+    #[cold]
+    pub fn stop(&mut self, stop: Stop) -> Flow {
+        self.stop = Some(Box::new(stop));
+        Flow::Stop
+    }
+
+    /// Where a handler's work ends.
+    #[inline(always)]
+    pub fn finish(&mut self, result: Result<(), Box<Stop>>) -> Flow {
+        match result {
+            Ok(()) => Flow::Next,
+            Err(stop) => self.stop(*stop),
+        }
+    }
+
+    #[inline(always)]
+    pub fn report(&mut self, wave: &Wave, op: &MicroOp, access: &MemoryAccess) {
+        if let Some(observer) = &mut self.observer {
+            observer.access(&View { machine: self.machine, wave, lds: self.lds, decoded: &op.decoded }, access);
+        }
+    }
+}
+
+/// A row of the vector file, or else the OR of a scalar slot and a constant, one of which is zero.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Source {
+    pub constant: u64,
+    pub row: u16,
+    pub slot: u8,
+}
+
+/// A row number that no vector file reaches, even after M0 has been added to a real one.
+pub(crate) const NO_ROW: u16 = 0x4000;
+
+impl Source {
+    pub const fn constant(constant: u64) -> Source {
+        Source { constant, row: NO_ROW, slot: slot::ZERO }
+    }
+
+    pub const fn scalar(slot: u8) -> Source {
+        Source { constant: 0, row: NO_ROW, slot }
+    }
+
+    pub const fn row(row: u16) -> Source {
+        Source { constant: 0, row, slot: slot::ZERO }
+    }
+
+    pub fn of(processor: Processor, operand: Operand, ty: Type) -> Source {
+        // Read as 32 bits, an aperture gives its high half.
+        let aperture = |address: u64| Source::constant(if ty.dwords() > 1 { address } else { address >> 32 });
+        match operand {
+            Operand::Register(register) => match register.number(processor) {
+                Some(number @ 256..) => Source::row(number - 256 + SPARE_ROWS),
+                Some(number) => Source::scalar(number as u8),
+                None => Source::constant(0),
+            },
+            Operand::Special(Special::SharedBase) => aperture(SHARED_APERTURE),
+            Operand::Special(Special::SharedLimit) => aperture(SHARED_APERTURE | 0xffff_ffff),
+            Operand::Special(Special::PrivateBase) => aperture(PRIVATE_APERTURE),
+            Operand::Special(Special::PrivateLimit) => aperture(PRIVATE_APERTURE | 0xffff_ffff),
+            Operand::Special(Special::Vccz) => Source::scalar(slot::VCCZ),
+            Operand::Special(Special::Execz) => Source::scalar(slot::EXECZ),
+            Operand::Special(Special::Scc) => Source::scalar(slot::SCC),
+            Operand::Special(Special::LdsDirect) => Source::scalar(slot::LDS_DIRECT),
+            _ => Source::constant(operand.bits(ty).unwrap_or(0)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_vector(&self) -> bool {
+        self.row < NO_ROW
+    }
+
+    /// A dword of a scalar source.
+    #[inline(always)]
+    pub fn dword(&self, wave: &Wave, index: u8) -> u32 {
+        let constant = self.constant.unbounded_shr(32 * u32::from(index)) as u32;
+        wave.scalars.0[usize::from(self.slot) + usize::from(index % 16)] | constant
+    }
+
+    #[inline(always)]
+    pub fn qword(&self, wave: &Wave) -> u64 {
+        wave.pair(self.slot) | self.constant
+    }
+
+    /// A dword of any source, for every lane.
+    #[inline(always)]
+    pub fn lanes<'a, S: Simd>(&self, wave: &'a Wave, index: u8, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
+        let row = match wave.rows.get(usize::from(self.row) + usize::from(index)) {
+            None if self.is_vector() => {
+                std::hint::cold_path();
+                wave.vgprs().first()
+            }
+            row => row,
+        };
+        S::operand(row, self.dword(wave, index), spare)
+    }
+
+    #[inline(always)]
+    pub fn copy<S: Simd>(&self, wave: &Wave, index: u8) -> Lanes {
+        *self.lanes::<S>(wave, index, &mut MaybeUninit::uninit())
+    }
+}
+
+impl Wave {
+    /// Writes the lanes of `mask`.
+    #[inline(always)]
+    pub(crate) fn write_row<S: Simd>(&mut self, row: u16, values: &Lanes, mask: u64) {
+        match self.rows.get_mut(usize::from(row)) {
+            Some(row) if mask == ALL_LANES => *row = *values,
+            Some(row) => S::blend(row, values, mask),
+            None => {}
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub(crate) struct MicroOp {
+    /// What the fast loop calls: `handler`, or one that defers to the single-step path.
+    pub quick: Handler,
+    /// The next instruction that does anything, and how many are executed on the way there, this one included.
+    pub skip_to: u32,
+    pub weight: u32,
+    pub target: u32,
+    /// The row of a vector result, and the slot of a scalar one.
+    pub dst: u16,
+    pub sdst: u8,
+    /// A compare's result is turned round, and goes to EXEC too.
+    pub inverts: bool,
+    pub src: [Source; 4],
+    pub writes_exec: bool,
+    pub reads_flags: bool,
+    /// What a load, store or atomic does.
+    pub access: Access,
+    pub next: u32,
+    pub handler: Handler,
+    pub adaptation: Adaptation,
+    pub decoded: Decoded,
+    /// False where there is no instruction to execute.
+    pub is_instruction: bool,
+}
+
+pub(crate) fn defer(_: &mut Wave, _: &MicroOp, _: &mut Context) -> Flow {
+    Flow::Defer
+}
+
+impl MicroOp {
+    /// With its operands in their roles, and neither a meaning nor successors yet.
+    pub fn new(processor: Processor, decoded: Decoded) -> MicroOp {
+        let instruction = &decoded.instruction;
+        let operand = |operand| Source::of(processor, operand, Type::B32);
+        let source = |n| Source::of(processor, instruction.src[n], instruction.source_type(n).unwrap_or(Type::B32));
+        let results = [instruction.sdst, instruction.dst].map(operand);
+        let is_flag = |source: &Source| source.slot >= slot::VCCZ;
+        let src: [Source; 4] = std::array::from_fn(source);
+        let (action, addressing) = (Action::Load, Addressing::Plain);
+        let no_access = Access { action, bytes: 4, signed: false, half: None, components: 0, addressing };
+        MicroOp {
+            quick: defer,
+            handler: defer,
+            skip_to: 0,
+            weight: 1,
+            next: 0,
+            target: 0,
+            dst: results[1].row,
+            sdst: results.iter().map(|result| result.slot).find(|&slot| slot != slot::ZERO).unwrap_or(slot::DISCARD),
+            inverts: false,
+            writes_exec: false,
+            reads_flags: src.iter().any(is_flag),
+            src,
+            access: instruction.info().access.unwrap_or(no_access),
+            adaptation: Adaptation::NONE,
+            decoded,
+            is_instruction: true,
+        }
+    }
+
+    #[inline(always)]
+    pub fn instruction(&self) -> &Instruction {
+        &self.decoded.instruction
+    }
+}

@@ -1,0 +1,153 @@
+//! A code object's instructions, decoded once and linked to their successors.
+//!
+//! Decoding sweeps each range of code, then goes on from every entry, symbol and branch target that the sweep stepped
+//! over, as it may after data among the instructions. What cannot be decoded is an error only when it is reached.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use gcnsim_isa::{self as isa, CodeObject, Instruction, Op, Processor};
+use rustc_hash::FxHashMap;
+
+use crate::micro::{MicroOp, defer};
+use crate::{SimdLevel, exec};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Decoded {
+    pub instruction: Instruction,
+    /// Its offset in the image.
+    pub pc: u64,
+    /// Below [`Program::positions`], for side tables.
+    pub index: u32,
+    /// In bytes.
+    pub size: u32,
+}
+
+#[derive(Debug)]
+pub struct Program {
+    object: Arc<CodeObject>,
+    pub(crate) ops: Vec<MicroOp>,
+    by_pc: FxHashMap<u64, u32>,
+}
+
+/// The position of a wavefront that has run past the end of a fragment or shader.
+pub(crate) const END: u32 = 0;
+/// The most instructions that one round of the fast loop executes.
+pub(crate) const MAX_WEIGHT: u32 = 8;
+
+impl Program {
+    pub(crate) fn new(object: Arc<CodeObject>, simd: SimdLevel) -> Program {
+        let mut program = Program { object: object.clone(), ops: Vec::new(), by_pc: FxHashMap::default() };
+        program.push_gap(0);
+        let entries = object.kernels.iter().map(|kernel| kernel.entry);
+        let symbols = object.symbols.iter().map(|symbol| symbol.address).filter(|&pc| program.code_from(pc).is_some());
+        let starts: Vec<u64> = object.code.iter().map(|range| range.start).chain(entries).chain(symbols).collect();
+        for start in starts {
+            program.sweep(start, simd);
+        }
+        program.link(simd);
+        program.skip_idle_instructions();
+        program
+    }
+
+    pub fn object(&self) -> &Arc<CodeObject> {
+        &self.object
+    }
+
+    pub fn processor(&self) -> Processor {
+        self.object.processor
+    }
+
+    /// One more than the highest index. A few indices stand for places that hold no instruction.
+    pub fn positions(&self) -> usize {
+        self.ops.len()
+    }
+
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<&Decoded> {
+        self.ops.get(index as usize).filter(|op| op.is_instruction).map(|op| &op.decoded)
+    }
+
+    pub fn at(&self, pc: u64) -> Option<&Decoded> {
+        self.get(self.position_of(pc)?)
+    }
+
+    /// In order of index.
+    pub fn instructions(&self) -> impl Iterator<Item = &Decoded> {
+        self.ops.iter().filter(|op| op.is_instruction).map(|op| &op.decoded)
+    }
+
+    pub(crate) fn position_of(&self, pc: u64) -> Option<u32> {
+        self.by_pc.get(&pc).copied()
+    }
+
+    /// The bytes from `pc` to the end of its range of code.
+    pub(crate) fn code_from(&self, pc: u64) -> Option<&[u8]> {
+        let range = self.object.code.iter().find(|range| range.contains(&pc) && pc.is_multiple_of(4))?;
+        Some(self.object.bytes(&(pc..range.end)))
+    }
+
+    fn push_gap(&mut self, pc: u64) {
+        let decoded = Decoded { instruction: Instruction::new(Op::SNop), pc, index: self.ops.len() as u32, size: 4 };
+        self.ops.push(MicroOp { is_instruction: false, ..MicroOp::new(self.processor(), decoded) });
+    }
+
+    /// Decodes from `start` until it meets what is decoded already or leaves the code, and gives its position.
+    fn sweep(&mut self, start: u64, simd: SimdLevel) -> u32 {
+        let (mut pc, processor) = (start, self.processor());
+        while !self.by_pc.contains_key(&pc) {
+            let index = self.ops.len() as u32;
+            self.by_pc.insert(pc, index);
+            match self.code_from(pc).map(|bytes| isa::decode(processor, bytes)) {
+                Some(Ok((instruction, size))) => {
+                    let decoded = Decoded { instruction, pc, index, size: size as u32 };
+                    self.ops.push(exec::translate(processor, simd, decoded));
+                    pc += size as u64;
+                }
+                Some(Err(_)) => {
+                    self.push_gap(pc);
+                    pc += 4;
+                }
+                None => self.push_gap(pc),
+            }
+        }
+        self.by_pc[&start]
+    }
+
+    fn link(&mut self, simd: SimdLevel) {
+        let kernels = self.object.kernels.iter();
+        let bodies: Vec<Range<u64>> = kernels.filter_map(|kernel| Some(kernel.entry..kernel.end?)).collect();
+        let mut index = 0;
+        while let Some(&MicroOp { decoded, is_instruction, .. }) = self.ops.get(index) {
+            let ends_at = |pc| bodies.iter().any(|body| body.end == pc && body.contains(&decoded.pc));
+            if is_instruction {
+                let next = decoded.pc + u64::from(decoded.size);
+                self.ops[index].next = if ends_at(next) { END } else { self.sweep(next, simd) };
+            }
+            if let Some(target) = decoded.instruction.branch_target(decoded.pc) {
+                let leaves = ends_at(target) && decoded.instruction.info().flow != isa::Flow::Call;
+                self.ops[index].target = if leaves { END } else { self.sweep(target, simd) };
+            }
+            index += 1;
+        }
+    }
+
+    /// Waits and no-ops are a fifth of compiled code, and the fast loop only has to count them.
+    fn skip_idle_instructions(&mut self) {
+        let is_idle = |op: &MicroOp| op.is_instruction && matches!(op.instruction().op, Op::SWaitcnt | Op::SNop);
+        for index in 0..self.ops.len() {
+            let (mut skip_to, mut weight) = (self.ops[index].next, 1);
+            while weight < MAX_WEIGHT && is_idle(&self.ops[skip_to as usize]) {
+                (skip_to, weight) = (self.ops[skip_to as usize].next, weight + 1);
+            }
+            let op = &mut self.ops[index];
+            (op.skip_to, op.weight) = (skip_to, weight);
+            // So that a wavefront that ends without `s_endpgm` is left with the pc of its last instruction.
+            if skip_to == END && op.instruction().info().flow != isa::Flow::End
+                || op.target == END && op.instruction().branch_target(0).is_some()
+            {
+                op.quick = defer;
+            }
+        }
+    }
+}

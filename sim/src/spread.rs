@@ -1,0 +1,61 @@
+//! Running workgroups on several threads, with a verdict that does not depend on how many.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::{panic, thread};
+
+use gcnsim_isa::{Outcome, Result};
+
+use crate::Fault;
+
+/// Calls `work` with each number below `threads`, all at once, and gives the results in order. Number 0 runs on the
+/// calling thread, and so does, afterwards, any for which the system has no thread.
+pub fn spread<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let work = &work;
+    thread::scope(|scope| {
+        let spawn = |number| (number, thread::Builder::new().spawn_scoped(scope, move || work(number)));
+        let others: Vec<_> = (1..threads).map(spawn).collect();
+        let first = work(0);
+        let others = others.into_iter().map(|(number, thread)| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+            Err(_) => work(number),
+        });
+        std::iter::once(first).chain(others).collect()
+    })
+}
+
+/// The fault of the lowest workgroup that has one. Groups below it must run on, since one of them may fault too.
+#[derive(Debug)]
+pub struct LowestFault {
+    group: AtomicU32,
+    fault: Mutex<Option<Fault>>,
+}
+
+impl Default for LowestFault {
+    fn default() -> Self {
+        LowestFault { group: AtomicU32::new(u32::MAX), fault: Mutex::new(None) }
+    }
+}
+
+impl LowestFault {
+    pub fn report(&self, group: u32, fault: Fault) {
+        let mut lowest = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
+        if group < self.group.fetch_min(group, Ordering::Relaxed) {
+            *lowest = Some(fault);
+        }
+    }
+
+    /// Whether this group or a lower one has faulted, so that running it can no longer change the verdict.
+    #[inline]
+    pub fn cancels(&self, group: u32) -> bool {
+        group >= self.group.load(Ordering::Relaxed)
+    }
+
+    /// The dispatch's result.
+    pub fn conclude(self, outcome: Outcome) -> Result<Outcome> {
+        match self.fault.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            Some(fault) => fault.conclude(outcome),
+            None => Ok(outcome),
+        }
+    }
+}
