@@ -46,6 +46,9 @@ pub struct Kernel {
     /// Where metadata puts the hidden arguments. With none, the usual block follows the explicit arguments.
     #[serde(skip)]
     pub hidden: Option<Vec<HiddenSlot>>,
+    /// Under Mesa, LLVM's shaders take this in s[0:1], before their arguments, to find their private memory.
+    #[serde(skip)]
+    pub leading_sgprs: Option<u64>,
     /// Known only for code that we compiled, and for LDS symbols that the loader placed.
     #[serde(skip_serializing_if = "is_default")]
     pub lds_variables: Vec<LdsVariable>,

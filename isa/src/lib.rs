@@ -9,6 +9,7 @@ mod codec;
 mod descriptor;
 mod diagnostic;
 mod effects;
+mod elf;
 pub mod expr;
 mod generation;
 mod instruction;

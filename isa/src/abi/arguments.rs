@@ -147,7 +147,8 @@ pub(super) fn describe_argument(argument: &Argument) -> String {
 /// Lays out the arguments of an entry point that has no metadata. A shader gets `lane` in its next VGPR, and
 /// anything else in its next SGPRs.
 fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result<Vec<Parameter>> {
-    let (mut offset, mut sgpr, mut vgpr) = (u64::from(os.first_argument_offset()), 0u16, 0u16);
+    let mut offset = u64::from(os.first_argument_offset());
+    let (mut sgpr, mut vgpr): (u16, u16) = (if kernel.leading_sgprs.is_some() { 2 } else { 0 }, 0);
     let mut parameters = Vec::new();
     for argument in arguments {
         let (kind, size, align) = match argument {

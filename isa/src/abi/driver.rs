@@ -5,6 +5,8 @@ use crate::{Grid, Os};
 
 pub const DISPATCH_PACKET_ADDRESS: u64 = DRIVER_DATA;
 pub const DISPATCH_PACKET_BYTES: usize = 64;
+/// A copy of the scratch descriptor, for code that loads it.
+pub const SCRATCH_DESCRIPTOR_ADDRESS: u64 = DRIVER_DATA + 0x40;
 pub const QUEUE_ADDRESS: u64 = DRIVER_DATA + 0x100;
 pub const QUEUE_BYTES: usize = 256;
 pub const KERNARG_ADDRESS: u64 = DRIVER_DATA + 0x200;
@@ -125,8 +127,8 @@ impl HiddenBlock {
 
     /// The slots of the block that follows explicit arguments ending at `explicit_end`.
     pub fn slots_after(&self, explicit_end: u32) -> Vec<HiddenSlot> {
-        let start = explicit_end.next_multiple_of(self.align);
-        self.slots.iter().map(|slot| HiddenSlot { offset: start + slot.offset, ..*slot }).collect()
+        let start = explicit_end.checked_next_multiple_of(self.align).unwrap_or(u32::MAX);
+        self.slots.iter().map(|slot| HiddenSlot { offset: start.saturating_add(slot.offset), ..*slot }).collect()
     }
 }
 

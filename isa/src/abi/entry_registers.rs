@@ -24,7 +24,7 @@ fn take(next: &mut u16, count: u16) -> u16 {
 
 impl EntryRegisters {
     pub fn of(kernel: &Kernel) -> Self {
-        let (mut sgprs, mut vgprs) = (0u16, 0u16);
+        let (mut sgprs, mut vgprs): (u16, u16) = (if kernel.leading_sgprs.is_some() { 2 } else { 0 }, 0);
         for parameter in kernel.parameters.iter().flatten() {
             let dwords = u16::try_from(parameter.size.div_ceil(4)).unwrap_or(u16::MAX);
             match parameter.place {

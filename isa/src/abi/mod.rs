@@ -14,6 +14,7 @@ mod presets;
 mod start;
 
 pub use arguments::check_arguments;
+pub(crate) use arguments::explicit_end;
 pub use driver::*;
 pub use entry_registers::EntryRegisters;
 pub use lds::LaunchLds;
@@ -23,7 +24,7 @@ use self::start::Recipe;
 use crate::address_map::{DRIVER_DATA, SCRATCH};
 use crate::{
     Buffer, CodeObject, Diagnostic, Dispatch, EntryKind, Generation, Grid, Kernel, LdsVariable, Processor, Result,
-    WAVE_LANES,
+    WAVE_LANES, demangle,
 };
 
 /// The stack that each work-item of a kernel marked `uses_dynamic_stack` gets, beyond its fixed private memory.
@@ -59,6 +60,7 @@ pub struct Prepared {
 }
 
 pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> Result<Prepared> {
+    check_defined(object)?;
     let kernel = object.kernel(&dispatch.kernel)?;
     let (descriptor, grid) = (&kernel.descriptor, dispatch.grid);
     check_group_size(kernel, &grid)?;
@@ -103,6 +105,16 @@ impl Prepared {
     }
 }
 
+fn check_defined(object: &CodeObject) -> Result<()> {
+    let names: Vec<_> = object.undefined.iter().take(10).map(|name| format!("`{}`", demangle(name))).collect();
+    if names.is_empty() {
+        return Ok(());
+    }
+    let error =
+        Diagnostic::new(format!("undefined symbol{} {}", if names.len() > 1 { "s" } else { "" }, names.join(", ")));
+    Err(error.help("link the code object with the library that defines it"))
+}
+
 fn check_group_size(kernel: &Kernel, grid: &Grid) -> Result<()> {
     let (name, spell) = (&kernel.name, |[x, y, z]: [u32; 3]| format!("{x},{y},{z}"));
     if let Some(required) = kernel.required_group_size.filter(|&required| required != grid.local) {
@@ -134,6 +146,7 @@ fn scratch_bytes(kernel: &Kernel) -> Result<u32> {
 
 fn driver_data(object: &CodeObject, kernel: &Kernel, driver: &Driver, values: &[arguments::Value]) -> Result<Vec<u8>> {
     let mut data = driver.dispatch_packet().to_vec();
+    data.extend(scratch_descriptor(object.processor, 4).into_iter().flat_map(u32::to_le_bytes));
     data.resize((QUEUE_ADDRESS - DRIVER_DATA) as usize, 0);
     data.extend(driver.queue());
     data.resize((KERNARG_ADDRESS - DRIVER_DATA) as usize, 0);

@@ -119,6 +119,7 @@ impl Recipe {
                 recipe.set_scalars(2 * pair, halves(KERNARG_ADDRESS));
             }
         }
+        recipe.set_scalars(0, kernel.leading_sgprs.into_iter().flat_map(halves));
         for &(value, first) in &layout.user {
             recipe.set_scalars(first, user_value(value, object, kernel, driver));
         }

@@ -2,10 +2,23 @@
 //!
 //! Every address here, and every `pc`, is an offset in the image. For a linked object that is its own address.
 
+mod bundle;
+pub(crate) mod document;
+mod image;
+mod lds_symbols;
+pub(crate) mod lines;
+mod load;
+pub(crate) mod metadata;
+pub(crate) mod note;
+mod pipeline;
+
 use std::ops::Range;
 
+pub use image::MAX_IMAGE_BYTES;
+
+use self::lines::LineTable;
 use crate::{
-    Descriptor, Diagnostic, EntryKind, Kernel, Os, Processor, Result, SourceLine, demangle, find_kernel, mode,
+    Descriptor, Diagnostic, EntryKind, Kernel, Os, Processor, Result, SourceLine, demangle, elf, find_kernel, mode,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +68,9 @@ pub struct CodeObject {
     pub kernels: Vec<Kernel>,
     /// The parts of the code sections that hold instructions: all but `amd_kernel_code_t` headers.
     pub code: Vec<Range<u64>>,
+    /// Symbols that relocations name and nothing defines. Such an object can be listed, but not launched.
+    pub undefined: Vec<String>,
+    lines: LineTable,
 }
 
 /// What the one entry point of a fragment is called.
@@ -62,8 +78,8 @@ pub const FRAGMENT_NAME: &str = "fragment";
 
 impl CodeObject {
     /// Loads an ELF code object or an offload bundle. `processor` picks from a bundle, and must agree with an ELF.
-    pub fn parse(_bytes: &[u8], _processor: Option<Processor>) -> Result<Self> {
-        Err(Diagnostic::new("loading code objects is not implemented yet"))
+    pub fn parse(bytes: &[u8], processor: Option<Processor>) -> Result<Self> {
+        load::load(&elf::File::read(bundle::unpack(bytes, processor)?)?, processor)
     }
 
     /// Raw instruction words.
@@ -82,6 +98,8 @@ impl CodeObject {
             symbols: Vec::new(),
             kernels: vec![fragment_kernel(range.clone())],
             code: vec![range],
+            undefined: Vec::new(),
+            lines: LineTable::default(),
         })
     }
 
@@ -112,8 +130,18 @@ impl CodeObject {
         (symbol.size == 0 || address - symbol.address < symbol.size).then_some(symbol)
     }
 
-    pub fn line_at(&self, _pc: u64) -> Option<SourceLine> {
-        None
+    pub fn line_at(&self, pc: u64) -> Option<SourceLine> {
+        self.lines.at(pc)
+    }
+
+    /// The files that [`line_at`](Self::line_at) can name.
+    pub fn source_files(&self) -> &[String] {
+        self.lines.files()
+    }
+
+    /// Where the compiler ran, and so what a relative source file is relative to.
+    pub fn source_directory(&self) -> Option<&str> {
+        self.lines.directory.as_deref().filter(|directory| !directory.is_empty())
     }
 }
 

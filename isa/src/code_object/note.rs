@@ -1,0 +1,39 @@
+//! Our own note, which says what LLVM's formats cannot: the names of LDS variables, and outside HSA all that a launch
+//! needs to know of a kernel or a shader. It is JSON. Later releases read every earlier version.
+
+use serde::{Deserialize, Serialize};
+
+use crate::elf::{self, damaged};
+use crate::{Diagnostic, Kernel, Result};
+
+const VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+struct Version {
+    version: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    version: u32,
+    entry_points: Vec<Kernel>,
+}
+
+pub(super) fn read(file: &elf::File) -> Result<Vec<Kernel>> {
+    let mut kernels = Vec::new();
+    for note in file.notes(elf::NOTE_GCNSIM)? {
+        let bad = |error| damaged(note.file_offset, format!("its gcnsim note is invalid: {error}"));
+        let Version { version } = serde_json::from_slice(note.data).map_err(bad)?;
+        if version > VERSION {
+            return Err(Diagnostic::new(format!(
+                "the code object was made by a later gcnsim: its note has version {version}, and this one reads up to {VERSION}"
+            )));
+        }
+        kernels.extend(serde_json::from_slice::<Note>(note.data).map_err(bad)?.entry_points);
+    }
+    Ok(kernels)
+}
+
+pub(crate) fn write(entry_points: Vec<Kernel>) -> Result<String> {
+    serde_json::to_string(&Note { version: VERSION, entry_points }).map_err(|error| Diagnostic::new(error.to_string()))
+}
