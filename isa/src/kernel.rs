@@ -46,9 +46,8 @@ pub struct Kernel {
     /// Where metadata puts the hidden arguments. With none, the usual block follows the explicit arguments.
     #[serde(skip)]
     pub hidden: Option<Vec<HiddenSlot>>,
-    /// Under Mesa, LLVM's shaders take this in s[0:1], before their arguments, to find their private memory.
-    #[serde(skip)]
-    pub leading_sgprs: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub leading_sgprs: Option<LeadingSgprs>,
     /// Known only for code that we compiled, and for LDS symbols that the loader placed.
     #[serde(skip_serializing_if = "is_default")]
     pub lds_variables: Vec<LdsVariable>,
@@ -56,6 +55,16 @@ pub struct Kernel {
     pub max_group_items: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub required_group_size: Option<[u32; 3]>,
+}
+
+/// What LLVM's shaders under Mesa take in s[0:1], before their arguments, to find their private memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LeadingSgprs {
+    /// The first half of the scratch descriptor.
+    ScratchDescriptor,
+    /// The address of the scratch descriptor.
+    ScratchPointer,
 }
 
 impl Kernel {

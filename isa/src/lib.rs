@@ -8,6 +8,7 @@ mod code_object;
 mod codec;
 mod descriptor;
 mod diagnostic;
+mod directives;
 mod effects;
 mod elf;
 pub mod expr;

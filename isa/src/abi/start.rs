@@ -1,10 +1,14 @@
 //! The recipe for a wavefront's first registers: worked out once for a launch, and replayed for each wavefront.
 
 use super::arguments::Value;
-use super::{DISPATCH_PACKET_ADDRESS, Driver, EntryRegisters, KERNARG_ADDRESS, QUEUE_ADDRESS, scratch_descriptor};
+use super::{
+    DISPATCH_PACKET_ADDRESS, Driver, EntryRegisters, KERNARG_ADDRESS, QUEUE_ADDRESS, SCRATCH_DESCRIPTOR_ADDRESS,
+    scratch_descriptor,
+};
 use crate::address_map::SCRATCH;
 use crate::{
-    CodeObject, Diagnostic, EntryKind, Generation, Grid, Kernel, Parameter, Place, Result, UserSgpr, WAVE_LANES,
+    CodeObject, Diagnostic, EntryKind, Generation, Grid, Kernel, LeadingSgprs, Parameter, Place, Result, UserSgpr,
+    WAVE_LANES,
 };
 
 /// EXEC's operand code. Its high half is the next.
@@ -119,7 +123,13 @@ impl Recipe {
                 recipe.set_scalars(2 * pair, halves(KERNARG_ADDRESS));
             }
         }
-        recipe.set_scalars(0, kernel.leading_sgprs.into_iter().flat_map(halves));
+        match kernel.leading_sgprs {
+            Some(LeadingSgprs::ScratchDescriptor) => {
+                recipe.set_scalars(0, scratch_descriptor(object.processor, 4).into_iter().take(2));
+            }
+            Some(LeadingSgprs::ScratchPointer) => recipe.set_scalars(0, halves(SCRATCH_DESCRIPTOR_ADDRESS)),
+            None => {}
+        }
         for &(value, first) in &layout.user {
             recipe.set_scalars(first, user_value(value, object, kernel, driver));
         }

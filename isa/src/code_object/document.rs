@@ -132,3 +132,9 @@ fn yaml_string(text: &str) -> String {
         format!("{tag}{}", serde_json::Value::from(text))
     }
 }
+
+pub(crate) fn to_message_pack(value: &Value) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    rmpv::encode::write_value(&mut bytes, value).expect("a vector takes any bytes");
+    bytes
+}

@@ -1,6 +1,7 @@
 //! Gives the sections of an ELF file their places in the image, and applies their relocations.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -24,6 +25,21 @@ pub(super) struct LdsReference {
     pub variable: Option<usize>,
 }
 
+#[derive(Clone, Debug)]
+pub(super) enum Referent {
+    Address(u64),
+    /// A symbol that nothing in the file defines.
+    External(Arc<str>),
+}
+
+/// What a relocation meant, kept so that a listing can say it again.
+#[derive(Clone, Debug)]
+pub(super) struct Reference {
+    pub kind: RelocationKind,
+    pub target: Referent,
+    pub addend: i64,
+}
+
 pub(super) struct Image<'a> {
     file: &'a elf::File<'a>,
     processor: Processor,
@@ -36,6 +52,9 @@ pub(super) struct Image<'a> {
     got: FxHashMap<Option<usize>, u64>,
     pub undefined: BTreeSet<String>,
     pub lds_references: Vec<LdsReference>,
+    pub references: BTreeMap<u64, Reference>,
+    /// The name of each undefined symbol, shared by all its references.
+    externals: FxHashMap<usize, Arc<str>>,
 }
 
 fn too_large(name: &str) -> Diagnostic {
@@ -58,6 +77,8 @@ impl<'a> Image<'a> {
             got: FxHashMap::default(),
             undefined: BTreeSet::new(),
             lds_references: Vec::new(),
+            references: BTreeMap::new(),
+            externals: FxHashMap::default(),
         };
         image.place_sections()?;
         image.place_commons_and_got()?;
@@ -75,6 +96,7 @@ impl<'a> Image<'a> {
             image.bytes[address as usize..][..section.data.len()].copy_from_slice(&section.data);
             for relocation in &section.relocations {
                 image.relocate(address + relocation.offset, relocation)?;
+                image.remember(address + relocation.offset, relocation);
             }
         }
         Ok(image)
@@ -90,9 +112,14 @@ impl<'a> Image<'a> {
     }
 
     fn append(&mut self, name: &str, kind: SectionKind, size: u64, align: u64) -> Result<u64> {
-        let start = self.end().checked_next_multiple_of(align.max(1)).ok_or_else(|| too_large(name))?;
+        let start =
+            self.end().checked_next_multiple_of(if align == 0 { 8 } else { align }).ok_or_else(|| too_large(name))?;
+        self.place(name, kind, start, size, align)
+    }
+
+    fn place(&mut self, name: &str, kind: SectionKind, start: u64, size: u64, align: u64) -> Result<u64> {
         let end = start.checked_add(size).filter(|&end| end <= MAX_IMAGE_BYTES).ok_or_else(|| too_large(name))?;
-        self.sections.push(Section { name: name.into(), kind, range: start..end });
+        self.sections.push(Section { name: name.into(), kind, range: start..end, align });
         Ok(start)
     }
 
@@ -109,7 +136,7 @@ impl<'a> Image<'a> {
             false => (u64::from(!section.has(elf::SHF_EXECINSTR)), 0),
         });
         if file.os == Os::Pal {
-            self.append("PAL's global table", SectionKind::ReadOnly, PAL_TABLE_BYTES, 1)?;
+            self.append("PAL's global table", SectionKind::ReadOnly, PAL_TABLE_BYTES, 0)?;
         }
         for (index, section) in order {
             let kind = match () {
@@ -123,9 +150,10 @@ impl<'a> Image<'a> {
                     format!("section `{}` overlaps another", section.name.escape_debug()),
                 ));
             }
-            // An address that is not below the end is its own first multiple.
-            let align = if file.linked { section.address } else { section.align.max(4) };
-            self.addresses[index] = Some(self.append(&section.name, kind, section.size(), align)?);
+            self.addresses[index] = Some(match file.linked {
+                true => self.place(&section.name, kind, section.address, section.size(), section.align)?,
+                false => self.append(&section.name, kind, section.size(), section.align.max(4))?,
+            });
         }
         Ok(())
     }
@@ -133,7 +161,7 @@ impl<'a> Image<'a> {
     fn place_commons_and_got(&mut self) -> Result<()> {
         for (index, symbol) in self.file.symbols.iter().enumerate() {
             if symbol.definition == Definition::Common {
-                let address = self.append(&symbol.name, SectionKind::Writable, symbol.size, symbol.value)?;
+                let address = self.append(&symbol.name, SectionKind::Writable, symbol.size, symbol.value.max(1))?;
                 self.commons.insert(index, address);
             }
         }
@@ -145,7 +173,7 @@ impl<'a> Image<'a> {
             }
         }
         if !self.got.is_empty() {
-            self.append(".got", SectionKind::ReadOnly, 8 * self.got.len() as u64, 8)?;
+            self.append(".got", SectionKind::ReadOnly, 8 * self.got.len() as u64, 0)?;
         }
         Ok(())
     }
@@ -186,6 +214,23 @@ impl<'a> Image<'a> {
             value = IMAGE + entry;
         }
         self.patch(address, relocation, value)
+    }
+
+    fn remember(&mut self, address: u64, &Relocation { kind, symbol, addend, .. }: &Relocation) {
+        let external = |index: usize| {
+            let symbol = &self.file.symbols[index];
+            symbol.definition == Definition::Undefined && symbol.name != GROUP_STATIC_SIZE
+        };
+        let (target, addend) = match (symbol, symbol.and_then(|index| self.address_of(index))) {
+            _ if kind == RelocationKind::Relative64 => (Referent::Address(addend as u64), 0),
+            (_, Some(target)) => (Referent::Address(target), addend),
+            (Some(index), None) if external(index) => {
+                let name = self.externals.entry(index).or_insert_with(|| (*self.file.symbols[index].name).into());
+                (Referent::External(name.clone()), addend)
+            }
+            _ => return,
+        };
+        self.references.insert(address, Reference { kind, target, addend });
     }
 
     fn defer(&mut self, address: u64, relocation: &Relocation, variable: Option<usize>) -> Result<()> {

@@ -68,9 +68,14 @@ impl LineTable {
         Ok(size)
     }
 
-    pub fn at(&self, pc: u64) -> Option<SourceLine> {
+    /// The index of the file, and the line.
+    pub fn row_at(&self, pc: u64) -> Option<(usize, u32)> {
         let (range, file, line) = self.rows[..self.rows.partition_point(|(range, ..)| range.start <= pc)].last()?;
-        range.contains(&pc).then(|| SourceLine { file: self.files[*file].clone(), line: *line })
+        range.contains(&pc).then_some((*file, *line))
+    }
+
+    pub fn at(&self, pc: u64) -> Option<SourceLine> {
+        self.row_at(pc).map(|(file, line)| SourceLine { file: self.files[file].clone(), line })
     }
 
     pub fn files(&self) -> &[String] {

@@ -36,6 +36,7 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
     let lines = LineTable::read(|name| image.debug_section(name));
     Ok(CodeObject {
         processor,
+        linked: file.linked,
         os: file.os,
         version: file.version,
         xnack: file.os == Os::Hsa && file.flags & 0x300 == if file.version >= 4 { 0x300 } else { 0x100 },
@@ -44,6 +45,7 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
         symbols,
         kernels,
         code,
+        references: image.references,
         undefined: image.undefined.into_iter().collect(),
         lines,
     })
@@ -171,7 +173,9 @@ fn add_noted(file: &elf::File, symbols: &[Symbol], kernels: &mut Vec<Kernel>) ->
     let addresses: FxHashMap<_, _> = symbols.iter().map(|symbol| (symbol.name.as_str(), symbol.address)).collect();
     for noted in note::read(file)? {
         if let Some(&index) = known.get(&noted.name) {
-            kernels[index].lds_variables = noted.lds_variables;
+            let kernel = &mut kernels[index];
+            kernel.lds_variables = noted.lds_variables;
+            kernel.descriptor.lds_bytes = kernel.descriptor.lds_bytes.max(noted.descriptor.lds_bytes);
         } else if file.os != Os::Hsa {
             let undefined = || Diagnostic::new(format!("undefined symbol `{}`, which is an entry point", noted.name));
             kernels.push(Kernel { entry: *addresses.get(noted.name.as_str()).ok_or_else(undefined)?, ..noted });

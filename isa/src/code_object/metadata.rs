@@ -146,7 +146,7 @@ fn kernel_entry(version: u8, kernel: &Kernel) -> Value {
     pairs.extend(kernel.required_group_size.map(|size| (".reqd_workgroup_size", numbers(&size))));
     if let Some(parameters) = &kernel.parameters {
         let end = u32::try_from(explicit_end(Os::Hsa, parameters)).unwrap_or(u32::MAX);
-        let hidden = HiddenBlock::of(Os::Hsa, version).slots_after(end);
+        let hidden = kernel.hidden.clone().unwrap_or_else(|| HiddenBlock::of(Os::Hsa, version).slots_after(end));
         let hidden = hidden.iter().filter(|slot| slot.offset.saturating_add(slot.size) <= descriptor.kernarg_bytes);
         pairs.push((".args", parameters.iter().map(parameter_entry).chain(hidden.map(hidden_entry)).collect()));
     }

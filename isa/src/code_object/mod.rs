@@ -7,15 +7,20 @@ pub(crate) mod document;
 mod image;
 mod lds_symbols;
 pub(crate) mod lines;
+mod listing;
 mod load;
 pub(crate) mod metadata;
 pub(crate) mod note;
 mod pipeline;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use image::MAX_IMAGE_BYTES;
 
+pub use listing::ListedInstruction;
+
+use self::image::Reference;
 use self::lines::LineTable;
 use crate::{
     Descriptor, Diagnostic, EntryKind, Kernel, Os, Processor, Result, SourceLine, demangle, elf, find_kernel, mode,
@@ -33,6 +38,8 @@ pub struct Section {
     pub name: String,
     pub kind: SectionKind,
     pub range: Range<u64>,
+    /// 0 for a table that the loader made, which is no part of the file.
+    pub align: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,6 +78,9 @@ pub struct CodeObject {
     /// Symbols that relocations name and nothing defines. Such an object can be listed, but not launched.
     pub undefined: Vec<String>,
     lines: LineTable,
+    linked: bool,
+    /// The relocations that were applied, by the address that each changed.
+    references: BTreeMap<u64, Reference>,
 }
 
 /// What the one entry point of a fragment is called.
@@ -94,12 +104,14 @@ impl CodeObject {
             version: 5,
             xnack: false,
             image: bytes.to_vec(),
-            sections: vec![Section { name: ".text".into(), kind: SectionKind::Code, range: range.clone() }],
+            sections: vec![Section { name: ".text".into(), kind: SectionKind::Code, range: range.clone(), align: 4 }],
             symbols: Vec::new(),
             kernels: vec![fragment_kernel(range.clone())],
             code: vec![range],
             undefined: Vec::new(),
             lines: LineTable::default(),
+            linked: false,
+            references: BTreeMap::new(),
         })
     }
 

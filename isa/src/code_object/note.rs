@@ -4,8 +4,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::elf::{self, damaged};
-use crate::{Diagnostic, Kernel, Result};
+use crate::{Diagnostic, Kernel, Os, Result};
 
+pub(crate) const SECTION: &str = ".note.gcnsim";
 const VERSION: u32 = 1;
 
 #[derive(Deserialize)]
@@ -34,6 +35,18 @@ pub(super) fn read(file: &elf::File) -> Result<Vec<Kernel>> {
     Ok(kernels)
 }
 
-pub(crate) fn write(entry_points: Vec<Kernel>) -> Result<String> {
-    serde_json::to_string(&Note { version: VERSION, entry_points }).map_err(|error| Diagnostic::new(error.to_string()))
+/// The note's text, unless it would say nothing. Under HSA, LLVM's formats hold all but the LDS variables.
+pub(crate) fn write(os: Os, kernels: &[Kernel]) -> Option<String> {
+    let entry_points: Vec<_> = match os {
+        Os::Hsa => (kernels.iter().filter(|kernel| !kernel.lds_variables.is_empty()))
+            .map(|Kernel { name, lds_variables, .. }| Kernel {
+                name: name.clone(),
+                lds_variables: lds_variables.clone(),
+                ..Kernel::default()
+            })
+            .collect(),
+        _ => kernels.into(),
+    };
+    let note = Some(Note { version: VERSION, entry_points }).filter(|note| !note.entry_points.is_empty())?;
+    serde_json::to_string(&note).ok()
 }

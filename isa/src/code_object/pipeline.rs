@@ -7,9 +7,8 @@ use rmpv::Value;
 
 use super::document::{self, field, list, number, text};
 use super::{Symbol, SymbolKind};
-use crate::abi::{SCRATCH_DESCRIPTOR_ADDRESS, scratch_descriptor};
 use crate::elf::{self, damaged};
-use crate::{Descriptor, EntryKind, Kernel, Os, Processor, Result, UserSgpr, WAVE_LANES, mode};
+use crate::{Descriptor, EntryKind, Kernel, LeadingSgprs, Os, Processor, Result, UserSgpr, WAVE_LANES, mode};
 
 /// Values by register number, which is the byte address over four.
 type Registers = BTreeMap<u32, u32>;
@@ -157,9 +156,7 @@ impl Pipeline<'_> {
             descriptor.user_sgprs =
                 UserSgpr::ALL[UserSgpr::DispatchPtr as usize..=UserSgpr::DispatchId as usize].into();
         }
-        let [low, high, ..] = scratch_descriptor(self.processor, 4);
-        let scratch =
-            if stage == COMPUTE { u64::from(high) << 32 | u64::from(low) } else { SCRATCH_DESCRIPTOR_ADDRESS };
+        let scratch = if stage == COMPUTE { LeadingSgprs::ScratchDescriptor } else { LeadingSgprs::ScratchPointer };
         Kernel {
             name: function.name.clone(),
             kind: if is_kernel { EntryKind::Kernel } else { EntryKind::Shader },
