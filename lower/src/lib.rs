@@ -3,3 +3,8 @@
 //! Internal to `gcnsim`: this API may change in any release.
 
 pub mod ir;
+pub mod passes;
+mod target;
+
+pub use passes::lds::{Layout, Strategy};
+pub use target::Target;

@@ -1,0 +1,37 @@
+//! From a verified module to legal IR.
+
+#![allow(dead_code)]
+
+mod call_graph;
+mod constant_expressions;
+mod emit;
+mod function_pointers;
+mod inline;
+pub mod lds;
+mod prune;
+mod stack;
+
+use gcnsim_isa::Result;
+
+use crate::Target;
+use crate::ir::Module;
+use lds::{Layout, Strategy};
+
+/// The module after LDS layout, and that layout.
+pub fn lay_out(module: &Module, target: &Target, strategy: Strategy) -> Result<(Module, Layout)> {
+    lds::check_initializers(module)?;
+    let mut module = module.clone();
+    let entries = module.entry_points();
+    prune::run(&mut module, &entries);
+    stack::run(&mut module);
+    constant_expressions::run(&mut module);
+    inline::run(&mut module);
+    prune::run(&mut module, &entries);
+    let layout = lds::run(&mut module, target, strategy)?;
+    Ok((module, layout))
+}
+
+/// Leaves only what the code generator selects.
+pub fn legalise(_module: &mut Module, _target: &Target) -> Result<()> {
+    Ok(())
+}

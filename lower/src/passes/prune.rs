@@ -1,0 +1,35 @@
+//! Removes the functions and variables that no entry point can run or name.
+
+use rustc_hash::FxHashSet;
+
+use super::call_graph::{CallGraph, Symbol};
+use crate::ir::*;
+
+/// Keeps `entries`, the variables that other modules could name, and what those lead to.
+pub(super) fn run(module: &mut Module, entries: &[FuncId]) {
+    let graph = CallGraph::new(module);
+    let exported = module
+        .live_globals()
+        .filter(|(_, global)| global.space != Space::LDS && global.initializer.is_some() && !global.linkage.is_local());
+    let mut work: Vec<_> = exported.map(|(id, _)| Symbol::Global(id)).collect();
+    work.extend(entries.iter().flat_map(|&entry| graph.reach(entry).functions).map(Symbol::Function));
+    let mut live = FxHashSet::default();
+    while let Some(symbol) = work.pop() {
+        match symbol {
+            _ if !live.insert(symbol) => {}
+            Symbol::Global(global) => work.extend(&graph.initializers[global]),
+            Symbol::Function(func) => {
+                work.extend(&graph.nodes[func].names);
+                work.extend(graph.nodes[func].calls.iter().map(|&callee| Symbol::Function(callee)));
+            }
+        }
+    }
+    for (id, global) in module.globals.iter_mut() {
+        // A placed LDS variable may be reached through a table alone, and still says what lies there.
+        global.removed |= !live.contains(&Symbol::Global(id)) && global.absolute_address.is_none();
+    }
+    for (_, func) in module.functions.iter_mut().filter(|&(id, _)| !live.contains(&Symbol::Function(id))) {
+        func.removed = true;
+        func.order.clear();
+    }
+}
