@@ -4,6 +4,7 @@ mod cli;
 mod error;
 mod examples;
 mod files;
+mod fuzz;
 mod text;
 
 #[doc(hidden)]

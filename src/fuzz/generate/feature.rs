@@ -1,0 +1,54 @@
+//! The groups of constructs that a campaign, or one case, can do without.
+
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Feature {
+    /// i8 and i16
+    Narrow,
+    /// i128 and widths that are no power of two
+    OddWidths,
+    Division,
+    /// Bit counts, funnel shifts, saturation, overflow, bit fields
+    Intrinsics,
+    Floats,
+    Half,
+    Double,
+    Vectors,
+    Aggregates,
+    Branches,
+    Loops,
+    Irreducible,
+    Calls,
+    IndirectCalls,
+    Recursion,
+    Lds,
+    Barriers,
+    /// Allocas
+    Private,
+    /// Global variables, constant tables and buffers that are both read and written
+    Globals,
+    Flat,
+    Atomics,
+    /// memcpy, memmove and memset
+    Copies,
+    CrossLane,
+    /// More live values than registers
+    Pressure,
+    Shaders,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Features(u32);
+
+impl Features {
+    pub const ALL: Features = Features(u32::MAX);
+
+    pub fn has(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 == 1
+    }
+
+    pub fn without(self, features: impl IntoIterator<Item = Feature>) -> Self {
+        Features(features.into_iter().fold(self.0, |set, feature| set & !(1 << feature as u32)))
+    }
+}

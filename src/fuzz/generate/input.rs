@@ -1,0 +1,206 @@
+//! Entry points, and where values come from: arguments, buffers, tables and ids.
+//!
+//! An entry point gains a parameter when it first needs it, so a shrunk case has few.
+
+use super::Launch;
+use super::body::{Body, comma_separated};
+use super::dice::Dice;
+use super::module::ROW_BYTES;
+use super::recipe::{Role, Statement};
+use super::types::{CONSTANT, GLOBAL, I32, MAX_VALUE_BYTES, Type, Value};
+
+/// Work-items past this many read the same input as earlier ones.
+const DISTINCT_INPUTS: u32 = 128;
+/// How many different values, 8 bytes apart, a work-item can read of one input buffer.
+const INPUT_CHOICES: u32 = 6;
+/// A shader has few registers for uniform arguments.
+const MAX_SHADER_PARAMETERS: usize = 4;
+
+impl Body<'_, '_> {
+    pub fn define_entry(mut self, convention: &str) -> String {
+        let name = format!("{convention}{}", self.module.launches.len());
+        self.statements(&self.function.body);
+        self.take_unused(0).iter().for_each(|(_, value)| self.observe(value));
+        self.close_regions();
+        self.line("ret void");
+
+        let setup = self.module.setup;
+        let dimensions = setup.local.iter().rposition(|&extent| extent > 1).map_or(1, |last| last + 1);
+        let local = setup.local[..dimensions].to_vec();
+        let mut global = local.clone();
+        global[0] = global[0] * setup.groups - setup.missing;
+        // A shader's uniform parameters come first.
+        self.parameters.sort_by_key(|(_, argument)| argument == "lane");
+        let arguments = self.parameters.iter().map(|(_, argument)| argument.clone()).collect();
+        let dynamic_lds = self.dynamic_lds();
+        self.module.launches.push(Launch { kernel: name.clone(), global, local, dynamic_lds, arguments });
+
+        let mut attributes = self.float_mode().to_string();
+        if self.function.role == Role::Kernel && Dice::new(self.function.id).percent(60) {
+            attributes += &format!(" \"amdgpu-flat-work-group-size\"=\"1,{}\"", setup.items());
+        }
+        let parameters = comma_separated(self.parameters.iter().map(|(declaration, _)| declaration));
+        self.finish(&format!("define amdgpu_{convention} void @{name}({parameters}){attributes}"))
+    }
+
+    pub fn float_mode(&self) -> &'static str {
+        if self.module.setup.flush_denormals { " \"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\"" } else { "" }
+    }
+
+    /// An entry point's parameter, which the launch sets to `argument`.
+    pub fn parameter(&mut self, ty: Type, name: &str, argument: &str) -> Value {
+        self.hoist(name, |body| {
+            let in_sgprs = matches!(body.function.role, Role::Shader(_)) && argument != "lane";
+            body.parameters.push((format!("{ty} {}%{name}", if in_sgprs { "inreg " } else { "" }), argument.into()));
+            ty.named(format!("%{name}"))
+        })
+    }
+
+    /// A parameter that points to the launch's buffer of the same name.
+    pub fn buffer(&mut self, ty: Type, name: &str, contents: impl FnOnce() -> String) -> Value {
+        self.module.buffers.entry(name.into()).or_insert_with(contents);
+        self.parameter(ty, name, &format!("@{name}"))
+    }
+
+    /// The work-item's index in its workgroup.
+    pub fn item(&mut self) -> Value {
+        self.varying = true;
+        self.hoist("index", |body| match body.function.role {
+            Role::Shader(_) => body.parameter(I32, "item", "lane"),
+            Role::Callee(_) if body.module.has_shaders || body.dice.percent(60) => I32.named("%item"),
+            _ => {
+                let mut index = body.intrinsic(I32, "amdgcn.workitem.id.x", &[]);
+                let [x, y, z] = body.module.setup.local;
+                for (axis, stride) in
+                    [("y", x), ("z", x * y)].into_iter().take(if z > 1 { 2 } else { usize::from(y > 1) })
+                {
+                    let id = body.intrinsic(I32, &format!("amdgcn.workitem.id.{axis}"), &[]);
+                    let scaled = body.with_constant("mul", &id, stride);
+                    index = body.binary("add", &index, &scaled);
+                }
+                index
+            }
+        })
+    }
+
+    /// Steps over the part of global memory that belongs to earlier workgroups.
+    pub fn part_of_group(&mut self, base: &Value, part: &str) -> Value {
+        if self.module.setup.groups == 1 {
+            return base.clone();
+        }
+        let group = self.hoist("group", |body| body.intrinsic(I32, "amdgcn.workgroup.id.x", &[]));
+        self.emit(base.ty, format_args!("getelementptr inbounds {part}, {base}, {group}"))
+    }
+
+    /// The work-item's own part of the output.
+    pub fn row(&mut self) -> Value {
+        let ty = Type::pointer(GLOBAL);
+        if !self.is_entry() {
+            return ty.named("%row");
+        }
+        let varying = self.varying;
+        let row = self.hoist("row", |body| {
+            let (out, item) = (body.parameter(ty, "out", "@out"), body.item());
+            let rows = body.part_of_group(&out, &format!("[{} x [{ROW_BYTES} x i8]]", body.module.setup.items()));
+            body.emit(ty, format_args!("getelementptr inbounds [{ROW_BYTES} x i8], {rows}, {item}"))
+        });
+        self.varying = varying;
+        row
+    }
+
+    /// A value that the compiler cannot know.
+    pub fn input(&mut self, ty: Type, uniform: bool) -> Value {
+        let uniform = uniform || self.dice.percent(12);
+        let value = match &self.function.role {
+            Role::Callee(signature) => {
+                self.varying = true;
+                let index = self.dice.below(signature.parameters.len() as u32);
+                signature.parameters[index as usize].named(format!("%a{index}"))
+            }
+            Role::Kernel if uniform && self.dice.percent(60) => self.argument(ty),
+            Role::Shader(_) if uniform && self.parameters.len() < MAX_SHADER_PARAMETERS => self.argument(I32),
+            _ => self.read_input(ty.storable(), uniform),
+        };
+        self.convert(&value, ty)
+    }
+
+    fn argument(&mut self, ty: Type) -> Value {
+        let bits = if ty.bits > 64 { 64 } else { ty.bits.next_power_of_two().max(8) };
+        let ty = Type { bits, lanes: if ty.lanes.is_power_of_two() { ty.lanes } else { 1 }, ..ty };
+        let values = comma_separated((0..ty.lanes).map(|_| format!("{:#x}", ty.random_bits(&mut self.dice))));
+        let name = self.fresh_name("a");
+        if ty.is_float() {
+            let bits = self.parameter(ty.with_int(bits), &name, &format!("u{bits}:{values}"));
+            return self.cast("bitcast", &bits, ty);
+        }
+        self.parameter(ty, &name, &format!("u{bits}:{values}"))
+    }
+
+    fn read_input(&mut self, ty: Type, uniform: bool) -> Value {
+        let (setup, name) =
+            (self.module.setup, if ty.is_float() { format!("{}s", ty.element()) } else { "ints".into() });
+        let space = if Dice::new(setup.data).percent(30) { CONSTANT } else { GLOBAL };
+        let words = setup.items().min(DISTINCT_INPUTS) + INPUT_CHOICES + MAX_VALUE_BYTES / 8;
+        let mut base = self.buffer(Type::pointer(space), &name, || input_data(ty, words, setup.data));
+        if !uniform {
+            let item = self.item();
+            base = self.hoist(&format!("own {name}"), |body| {
+                let index = if setup.items() > DISTINCT_INPUTS { body.bounded(&item, DISTINCT_INPUTS) } else { item };
+                body.emit(base.ty, format_args!("getelementptr inbounds i64, {base}, {index}"))
+            });
+        }
+        let within = if ty.bytes() < 8 && self.dice.percent(30) { 4 / ty.bytes() * ty.bytes() % 8 } else { 0 };
+        let offset = self.dice.below(INPUT_CHOICES) * 8 + within;
+        let pointer = self.offset(&base, offset);
+        self.emit(ty, format_args!("load {ty}, {pointer}, align {}", 1 << (offset | 8).trailing_zeros()))
+    }
+}
+
+/// 64-bit words, each filled with values of one width.
+fn input_data(ty: Type, words: u32, seed: u64) -> String {
+    let mut dice = Dice::new(seed);
+    let word = |_| {
+        let element = if ty.is_float() { ty } else { Type::int(dice.pick(&[8, 16, 32, 32, 64, 64])) };
+        let word = (0..64 / element.bits).fold(0, |word, _| word << element.bits | element.random_bits(&mut dice));
+        format!("{word:#x}")
+    };
+    format!("u64[{words}]={}", (0..words).map(word).collect::<Vec<_>>().join(","))
+}
+
+pub(super) fn fresh(body: &mut Body, statement: &Statement) -> Option<Value> {
+    Some(body.input(statement.ty, statement.uniform))
+}
+
+pub(super) fn geometry(body: &mut Body, statement: &Statement) -> Option<Value> {
+    let axis = body.dice.pick(&["x", "x", "y", "z"]);
+    let value = match body.dice.below(4) {
+        _ if body.module.has_shaders => body.item(),
+        0 => body.intrinsic(I32, &format!("amdgcn.workgroup.id.{axis}"), &[]),
+        1 if body.module.setup.is_hsa() => {
+            let packet = body.intrinsic(Type::pointer(CONSTANT), "amdgcn.dispatch.ptr", &[]);
+            // The sizes of the workgroup and of the grid.
+            let (offset, ty) =
+                body.dice.pick(&[(4, Type::int(16)), (6, Type::int(16)), (4, I32), (12, I32), (16, I32)]);
+            let field = body.offset(&packet, offset);
+            body.emit(ty, format_args!("load {ty}, {field}, align {}", ty.bytes()))
+        }
+        _ => {
+            body.varying = true;
+            body.intrinsic(I32, &format!("amdgcn.workitem.id.{axis}"), &[])
+        }
+    };
+    Some(body.convert(&value, statement.ty))
+}
+
+pub(super) fn table(body: &mut Body, statement: &Statement) -> Option<Value> {
+    let (ty, length) = (statement.ty.storable(), body.dice.pick(&[2, 3, 4, 8]));
+    let space = body.dice.pick(&[CONSTANT, CONSTANT, GLOBAL]);
+    let entries = comma_separated((0..length).map(|_| ty.random_constant(&mut body.dice)));
+    let align = ty.bytes().next_power_of_two().min(4);
+    let definition = format!("internal addrspace({space}) constant [{length} x {ty}] [{entries}], align {align}");
+    let table = Type::pointer(space).named(body.module.global("table", &definition));
+    let index = body.operand(statement, 0, I32);
+    let index = body.bounded(&index, length);
+    let entry = body.emit(table.ty, format_args!("getelementptr inbounds [{length} x {ty}], {table}, i32 0, {index}"));
+    Some(body.emit(ty, format_args!("load {ty}, {entry}, align {align}")))
+}

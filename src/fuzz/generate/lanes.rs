@@ -1,0 +1,92 @@
+//! Operations across the lanes of a wavefront. They stand only where it is certain which lanes take part.
+
+use gcnsim_isa::{Generation, WAVE_LANES};
+
+use super::body::Body;
+use super::recipe::{Flow, Statement};
+use super::types::{I1, I32, I64, Value};
+
+const LANES: u32 = WAVE_LANES as u32;
+
+/// How many lanes every wavefront of the launch has.
+fn fewest_lanes(body: &Body) -> u32 {
+    let setup = body.module.setup;
+    [setup.items(), setup.fewest_items()].map(|items| (items - 1) % LANES + 1).into_iter().min().unwrap_or(1)
+}
+
+pub(super) fn ballot(body: &mut Body, statement: &Statement) -> Option<Value> {
+    body.rely_on(Flow::Divergent)?;
+    body.varying = true;
+    let value = body.raw_operand(statement, 0, I32);
+    let condition = body.truth(&value);
+    let mask = body.intrinsic(I64, "amdgcn.ballot.i64", &[&condition]);
+    if body.dice.percent(55) {
+        return Some(mask);
+    }
+    let high = body.with_constant("lshr", &mask, 32);
+    let [low, high] = [mask, high].map(|half| body.resize(&half, I32));
+    let start = body.operand(statement, 1, I32);
+    let below = body.intrinsic(I32, "amdgcn.mbcnt.lo", &[&low, &start]);
+    Some(body.intrinsic(I32, "amdgcn.mbcnt.hi", &[&high, &below]))
+}
+
+pub(super) fn read(body: &mut Body, statement: &Statement) -> Option<Value> {
+    let first = body.dice.percent(45) || body.flow < Flow::Uniform;
+    body.rely_on(if first { Flow::Divergent } else { Flow::Uniform })?;
+    body.varying = true;
+    let value = body.operand(statement, 0, if statement.ty == I64 { I64 } else { I32 });
+    if first {
+        return Some(body.overloaded("amdgcn.readfirstlane", &[&value]));
+    }
+    let lanes = fewest_lanes(body);
+    let lane = if body.dice.percent(50) || !body.is_entry() {
+        I32.constant(body.dice.below(lanes))
+    } else {
+        let lane = body.input(I32, true);
+        body.bounded(&lane, lanes)
+    };
+    let read = body.overloaded("amdgcn.readlane", &[&value, &lane]);
+    if body.dice.percent(70) {
+        return Some(read);
+    }
+    let target = I32.constant(body.dice.below(lanes));
+    Some(body.overloaded("amdgcn.writelane", &[&read, &target, &value]))
+}
+
+pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
+    (fewest_lanes(body) == LANES).then_some(())?;
+    body.rely_on(Flow::Uniform)?;
+    body.varying = true;
+    let value = body.operand(statement, 0, I32);
+    let forms = if body.module.setup.processor.generation >= Generation::Gfx8 { 6 } else { 1 };
+    Some(match body.dice.below(forms) {
+        0 => {
+            let pattern = if body.dice.percent(50) { 0x8000 | body.dice.below(0x100) } else { body.dice.below(0x8000) };
+            body.intrinsic(I32, "amdgcn.ds.swizzle", &[&value, &I32.constant(pattern)])
+        }
+        1 => {
+            let lane = body.operand(statement, 1, I32);
+            let address = body.with_constant("and", &lane, (LANES - 1) * 4);
+            body.intrinsic(I32, "amdgcn.ds.bpermute", &[&address, &value])
+        }
+        2 => {
+            let (item, flipped) = (body.item(), body.dice.below(LANES));
+            let lane = body.with_constant("xor", &item, flipped);
+            let lane = body.bounded(&lane, LANES);
+            let address = body.with_constant("shl", &lane, 2);
+            body.intrinsic(I32, "amdgcn.ds.permute", &[&address, &value])
+        }
+        _ => dpp(body, statement, &value),
+    })
+}
+
+fn dpp(body: &mut Body, statement: &Statement, value: &Value) -> Value {
+    let dice = &mut body.dice;
+    let (quad, row) = (dice.below(0x100), dice.pick(&[0x100, 0x110, 0x120]) + dice.between(1, 15));
+    let wave = dice.pick(&[0x130, 0x134, 0x138, 0x13c, 0x140, 0x141]);
+    let control = I32.constant(dice.pick(&[quad, row, row, wave]));
+    let [rows, banks] = [(); 2].map(|()| I32.constant(if dice.percent(60) { 15 } else { dice.below(16) }));
+    let zero_outside = I1.constant(dice.percent(50));
+    let old = if dice.percent(40) { I32.constant(0u32) } else { body.operand(statement, 1, I32) };
+    body.overloaded("amdgcn.update.dpp", &[&old, value, &control, &rows, &banks, &zero_outside])
+}

@@ -1,0 +1,108 @@
+//! Renders a recipe as a module of LLVM IR and the launch that runs each of its entry points.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::body::Body;
+use super::recipe::{Flow, Function, Id, Recipe, Role, Setup, Signature};
+use super::region::Area;
+use super::types::MAX_VALUE_BYTES;
+use super::{Case, Launch};
+
+/// Stands for the size of a work-item's row of results until the last function is written.
+pub(super) const ROW_BYTES: &str = "ROW_BYTES";
+
+/// What a caller must know of a function that is already written.
+#[derive(Clone)]
+pub(super) struct Callee {
+    pub id: Id,
+    pub name: String,
+    pub signature: Signature,
+    pub effects: Effects,
+}
+
+/// What running a function involves, its callees included.
+#[derive(Clone)]
+pub(super) struct Effects {
+    pub needs: Flow,
+    /// The regions that it touches, and whether it writes each.
+    pub regions: BTreeMap<Id, bool>,
+    /// At most this many instructions run for one work-item.
+    pub cost: u32,
+}
+
+pub(super) struct Module<'a> {
+    pub setup: &'a Setup,
+    pub has_shaders: bool,
+    pub areas: Vec<Area>,
+    pub lds_left: u32,
+    pub callees: Vec<Callee>,
+    pub globals: BTreeSet<String>,
+    pub declarations: BTreeSet<String>,
+    pub buffers: BTreeMap<String, String>,
+    pub launches: Vec<Launch>,
+    pub constructs: Vec<&'static str>,
+    pub totals: u32,
+    row_bytes: u32,
+}
+
+impl Module<'_> {
+    /// Reserves a place in each work-item's row of results.
+    pub fn result_slot(&mut self, bytes: u32) -> u32 {
+        let offset = self.row_bytes.next_multiple_of(bytes.next_power_of_two().min(16));
+        self.row_bytes = offset + bytes;
+        offset
+    }
+
+    /// Defines a global variable, and gives its name.
+    pub fn global(&mut self, stem: &str, definition: &str) -> String {
+        let name = format!("@{stem}{}", self.globals.len());
+        self.globals.insert(format!("{name} = {definition}\n"));
+        name
+    }
+}
+
+pub(super) fn render(recipe: &Recipe) -> Case {
+    let setup = &recipe.setup;
+    let (areas, lds_left) = Area::lay_out(&recipe.regions, setup);
+    let mut module = Module {
+        setup,
+        has_shaders: recipe.functions.iter().any(|function| matches!(function.role, Role::Shader(_))),
+        areas,
+        lds_left,
+        callees: Vec::new(),
+        globals: BTreeSet::new(),
+        declarations: BTreeSet::new(),
+        buffers: BTreeMap::new(),
+        launches: Vec::new(),
+        constructs: Vec::new(),
+        totals: 0,
+        row_bytes: 0,
+    };
+    let functions: Vec<_> = recipe.functions.iter().map(|function| define(&mut module, function)).collect();
+    let row_bytes =
+        module.row_bytes.max(1).next_multiple_of(module.row_bytes.next_power_of_two().clamp(4, MAX_VALUE_BYTES / 2));
+    module.buffers.insert("out".into(), format!("u32[{}]", row_bytes / 4 * setup.items() * setup.groups));
+
+    let globals: String = module.globals.into_iter().collect();
+    let parts = [globals, functions.join("\n"), module.declarations.into_iter().collect()];
+    let ir = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+    Case {
+        ir: ir.replace(ROW_BYTES, &row_bytes.to_string()),
+        processor: setup.processor,
+        triple: setup.triple,
+        // That strategy refuses a variable that two entry points reach.
+        strategy: setup.strategy.filter(|&strategy| strategy != "kernel" || module.launches.len() == 1),
+        buffers: module.buffers,
+        launches: module.launches,
+        constructs: module.constructs,
+    }
+}
+
+fn define(module: &mut Module, function: &Function) -> String {
+    let body = Body::new(module, function);
+    match &function.role {
+        Role::Callee(signature) => body.define_callee(signature),
+        Role::Kernel => body.define_entry("kernel"),
+        Role::Shader(convention) => body.define_entry(convention),
+    }
+}

@@ -1,0 +1,3 @@
+//! Property-based regression runs.
+
+mod generate;
