@@ -71,6 +71,10 @@ pub enum Omod {
     Div2,
 }
 
+impl Omod {
+    pub(crate) const ALL: [Omod; 4] = [Omod::None, Omod::Mul2, Omod::Mul4, Omod::Div2];
+}
+
 /// Sub-dword addressing. A compare has no `dst`, and leaves its two fields at their defaults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sdwa {
@@ -92,6 +96,9 @@ pub enum Select {
 }
 
 impl Select {
+    pub(crate) const ALL: [Select; 7] =
+        [Self::Byte0, Self::Byte1, Self::Byte2, Self::Byte3, Self::Word0, Self::Word1, Self::Dword];
+
     /// The lowest bit of the part, and its width.
     pub fn field(self) -> (u32, u32) {
         [(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32)][self as usize]
@@ -108,6 +115,10 @@ pub enum Unused {
     Preserve,
 }
 
+impl Unused {
+    pub(crate) const ALL: [Unused; 3] = [Unused::Pad, Unused::Sext, Unused::Preserve];
+}
+
 /// Data-parallel primitives: `src[0]` comes from another lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dpp {
@@ -118,6 +129,13 @@ pub struct Dpp {
     pub bank_mask: u8,
     /// A lane with no source reads 0; without this it is not written.
     pub bound_ctrl: bool,
+}
+
+impl From<DppControl> for Dpp {
+    /// All rows and banks are written.
+    fn from(control: DppControl) -> Dpp {
+        Dpp { control, row_mask: 15, bank_mask: 15, bound_ctrl: false }
+    }
 }
 
 /// Shifts and rotations of a row are by 1 to 15 lanes, those of the wavefront by one.

@@ -32,3 +32,15 @@ impl Instruction {
         format!("{} {symbol}", self.op.mnemonic(cpu))
     }
 }
+
+impl Instruction {
+    pub(crate) fn suffix(&self, _cpu: Processor) -> &'static str {
+        ""
+    }
+}
+
+impl std::fmt::Display for crate::Operand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self:?}")
+    }
+}

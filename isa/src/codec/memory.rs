@@ -1,0 +1,158 @@
+//! The fields of DS, the flat formats, buffers, images and exports.
+
+use super::operands::{Kinds, Slot, Slot::*};
+use super::wire::Wire;
+use crate::{Access, Action, Features, Flags, Format, Generation::*, Immediate, Op, Operand, Register, Result};
+use crate::{Traits, export_target_name};
+
+/// In the field of a flat instruction's scalar base: there is none.
+const NO_BASE: u32 = 0x7f;
+
+impl Wire<'_> {
+    pub fn data_share(&mut self) -> Result<()> {
+        let is_global =
+            self.read.op != Op::DsNop && self.flag(if self.cpu.generation < Gfx8 { 17 } else { 16 }, Flags::GDS);
+        if self.row.is(Traits::GDS_ONLY) && !is_global {
+            return Err(self.error("needs `gds`"));
+        }
+        if self.row.immediate != Immediate::None {
+            self.unsigned_immediate(0, 16)?;
+        }
+        [(Src(0), 32), (Src(1), 40), (Src(2), 48), (Dst, 56)]
+            .into_iter()
+            .try_for_each(|(slot, low)| self.vgprs(slot, low, self.dwords(slot)))
+    }
+
+    fn is_atomic(&self) -> bool {
+        matches!(self.row.access, Some(Access { action: Action::Atomic(_), .. }))
+    }
+
+    /// Whether it is a load that can go to LDS in place of a register.
+    fn can_load_to_lds(&self) -> bool {
+        matches!(self.row.access, Some(Access { action: Action::Load, bytes: ..=4, half: None, components: ..=1, .. }))
+    }
+
+    /// An atomic with `glc` returns the old value in the first of its data registers.
+    pub fn return_in_data(&mut self, dwords: Option<u8>) -> Result<()> {
+        if self.is_atomic() && self.read.has(Flags::GLC) {
+            let first = self.read[Slot::DATA].register().zip(dwords);
+            self.read.dst = first.map_or(Operand::None, |(data, count)| Register { count, ..data }.into());
+            if self.is_writing && self.given.dst != self.read.dst {
+                return Err(self.mismatch(Dst, &format!("`{}`", self.read.dst), self.given.dst));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn flat(&mut self, format: Format) -> Result<()> {
+        let is_gfx9 = self.cpu.generation >= Gfx9;
+        let returns = self.flag(16, Flags::GLC) || !self.is_atomic();
+        self.flag(17, Flags::SLC);
+        self.ignore(48, 7);
+        let (mut address, mut to_lds) = (self.dwords(Slot::ADDRESS), false);
+        if is_gfx9 {
+            self.flag(55, Flags::NV);
+        }
+        if format != Format::Flat {
+            self.signed_immediate(0, 13)?;
+            to_lds = self.can_load_to_lds() && self.flag(13, Flags::LDS);
+            if !self.given[Slot::BASE].is_none() || self.field(48, 7, NO_BASE) != NO_BASE {
+                self.operand(Slot::BASE, 48, 7, Kinds::SGPR)?;
+                address = (format == Format::Global).then_some(1);
+            }
+        } else if is_gfx9 {
+            self.unsigned_immediate(0, 12)?;
+        }
+        if self.is_writing && self.is_atomic() && returns == self.given.dst.is_none() {
+            return Err(self.error("has a destination exactly when it has `glc`"));
+        }
+        self.vgprs(Slot::ADDRESS, 32, address)?;
+        self.vgprs(Slot::DATA, 40, self.dwords(Slot::DATA))?;
+        self.vgprs(Dst, 56, self.dwords(Dst).filter(|_| returns && !to_lds))
+    }
+
+    pub fn buffer(&mut self, format: Format) -> Result<()> {
+        self.ignore(32, 21);
+        self.ignore(56, 8);
+        let Some(access) = self.row.access else { return Ok(()) };
+        let is_old = self.cpu.generation < Gfx8;
+        self.unsigned_immediate(0, 12)?;
+        self.flag(14, Flags::GLC);
+        self.flag(if is_old || format == Format::Mtbuf { 54 } else { 17 }, Flags::SLC);
+        self.sgprs(Slot::BASE, 48, 5, Some(4))?;
+        self.operand(Slot::SOFFSET, 56, 8, Kinds::SCALAR)?;
+        if self.read.op == Op::BufferStoreLdsDword {
+            return if self.flag(16, Flags::LDS) { Ok(()) } else { Err(self.error("needs `lds`")) };
+        }
+        let mut address = u8::from(self.flag(12, Flags::OFFEN)) + u8::from(self.flag(13, Flags::IDXEN));
+        if is_old && self.flag(15, Flags::ADDR64) {
+            if address > 0 {
+                return Err(self.error("cannot have `addr64` with `offen` or `idxen`"));
+            }
+            address = 2;
+        }
+        if address == 0 && !self.given[Slot::ADDRESS].is_none() {
+            return Err(self.mismatch(Slot::ADDRESS, "`off`, without `offen` or `idxen`,", self.given[Slot::ADDRESS]));
+        }
+        self.vgprs(Slot::ADDRESS, 32, (address > 0).then_some(address))?;
+        if format == Format::Mtbuf {
+            self.read.modifiers.dfmt = self.field(19, 4, self.given.modifiers.dfmt.into()) as u8;
+            self.read.modifiers.nfmt = self.field(23, 3, self.given.modifiers.nfmt.into()) as u8;
+        } else if self.can_load_to_lds() && self.flag(16, Flags::LDS) {
+            return Ok(());
+        }
+        let slot = if access.action == Action::Load { Dst } else { Slot::DATA };
+        let status = u8::from(!self.is_atomic() && self.flag(55, Flags::TFE));
+        let is_packed = access.half.is_some() && self.cpu.has(Features::PACKED_D16);
+        let dwords = self.dwords(slot).map(|dwords| status + if is_packed { dwords.div_ceil(2) } else { dwords });
+        self.vgprs(slot, 40, dwords)?;
+        self.return_in_data(self.dwords(Dst))
+    }
+
+    pub fn image(&mut self) -> Result<()> {
+        let dmask = self.field(8, 4, self.given.modifiers.dmask.into());
+        self.read.modifiers.dmask = dmask as u8;
+        let size = if self.cpu.generation >= Gfx9 { Flags::A16 } else { Flags::R128 };
+        let flags = [Flags::UNORM, Flags::GLC, Flags::DA, size, Flags::TFE, Flags::LWE];
+        for (at, flag) in (12..).zip(flags).chain([(25, Flags::SLC)]) {
+            self.flag(at, flag);
+        }
+        let is_d16 = self.cpu.generation >= Gfx8 && !self.is_atomic() && self.flag(63, Flags::D16);
+        let channels = if self.row.is(Traits::GATHER) { 4 } else { dmask.count_ones().max(1) as u8 };
+        if self.row.is(Traits::GATHER) && dmask.count_ones() != 1 {
+            return Err(self.error("needs one bit set in `dmask`"));
+        }
+        if self.is_atomic() && !matches!(dmask, 1 | 3 | 15) {
+            return Err(self.error("needs a `dmask` of 0x1, 0x3 or 0xf"));
+        }
+        let dwords = if is_d16 && self.cpu.has(Features::PACKED_D16) { channels.div_ceil(2) } else { channels };
+        let slot = if self.dwords(Slot::DATA).is_some() { Slot::DATA } else { Dst };
+        self.vgprs(slot, 40, Some(dwords + u8::from(self.read.has(Flags::TFE))))?;
+        self.return_in_data(Some(self.row.returned_dwords(dwords)))?;
+        // The words do not say how long the address is.
+        let address = self.given[Slot::ADDRESS].register().map(|address| address.count.min(16));
+        self.vgprs(Slot::ADDRESS, 32, address.or(self.dwords(Slot::ADDRESS)))?;
+        self.sgprs(Slot::BASE, 48, 5, self.dwords(Slot::BASE))?;
+        self.sgprs(Src(3), 53, 5, self.dwords(Src(3)))
+    }
+
+    pub fn export(&mut self) -> Result<()> {
+        self.ignore(32, 32);
+        self.unsigned_immediate(4, 6)?;
+        if export_target_name(self.read.imm).is_none() {
+            return Err(self.error(format_args!("has the reserved target {}", self.read.imm)));
+        }
+        let is_compressed = self.flag(10, Flags::COMPR);
+        self.flag(11, Flags::DONE);
+        self.flag(12, Flags::VM);
+        let is_on = [0, 1, 2, 3].map(|channel| self.bit(channel as u32, !self.given.src[channel].is_none()));
+        for channel in 0..4 {
+            if is_compressed && channel % 2 == 1 {
+                self.read.src[channel] = self.read.src[channel - 1];
+            } else if is_on[channel] {
+                self.vgprs(Src(channel), 32 + channel as u32 * if is_compressed { 4 } else { 8 }, Some(1))?;
+            }
+        }
+        Ok(())
+    }
+}
