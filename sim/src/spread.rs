@@ -51,6 +51,11 @@ impl LowestFault {
         group >= self.group.load(Ordering::Relaxed)
     }
 
+    /// The lowest group that has faulted, or `u32::MAX`.
+    pub fn group(&self) -> u32 {
+        self.group.load(Ordering::Relaxed)
+    }
+
     /// The dispatch's result.
     pub fn conclude(self, outcome: Outcome) -> Result<Outcome> {
         match self.fault.into_inner().unwrap_or_else(PoisonError::into_inner) {

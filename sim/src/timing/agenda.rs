@@ -1,0 +1,41 @@
+//! Which wavefront is ready first: a tournament tree, whose updates take a fixed few steps and no branches.
+
+const SLOT_BITS: u32 = 6;
+const LEAVES: usize = 1 << SLOT_BITS;
+const ABSENT: u64 = u64::MAX;
+
+/// Each node holds the least of its leaves, as a cycle above a slot number. Node 1 is the root.
+#[derive(Clone, Debug)]
+pub struct Agenda([u64; 2 * LEAVES]);
+
+impl Default for Agenda {
+    fn default() -> Self {
+        Agenda([ABSENT; 2 * LEAVES])
+    }
+}
+
+impl Agenda {
+    /// The earliest cycle and its slot; of equals, the lowest slot.
+    pub fn first(&self) -> Option<(u64, usize)> {
+        let root = self.0[1];
+        (root != ABSENT).then_some((root >> SLOT_BITS, root as usize % LEAVES))
+    }
+
+    pub fn schedule(&mut self, slot: usize, cycle: u64) {
+        self.set(slot, cycle << SLOT_BITS | slot as u64);
+    }
+
+    pub fn remove(&mut self, slot: usize) {
+        self.set(slot, ABSENT);
+    }
+
+    fn set(&mut self, slot: usize, mut key: u64) {
+        let mut node = LEAVES + slot % LEAVES;
+        for _ in 0..SLOT_BITS {
+            self.0[node] = key;
+            key = key.min(self.0[node ^ 1]);
+            node /= 2;
+        }
+        self.0[1] = key;
+    }
+}

@@ -1,0 +1,179 @@
+//! The whole chip: compute units that share no timing state, so that threads can run them in any order.
+//!
+//! That holds unless the kernel can learn what another workgroup has done. Such a kernel runs on one thread, with the
+//! units kept within a short time of each other, so that a spin-wait ends, and takes the same cycles in every run.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use gcnsim_isa::{Action, Flags, Flow, Format, Instruction, Op, Outcome, Result};
+
+use super::costs::Effect;
+use super::record::Recorder;
+use super::unit::Unit;
+use super::{Model, Timing};
+use crate::{LowestFault, Machine, Observer, spread};
+
+/// Turns between looks at the other units' faults.
+const SLICE: u32 = 1 << 14;
+/// The cycles by which a unit may lead the others.
+const WINDOW: u64 = 1024;
+/// After this many instructions in which no workgroup ends, the oldest unit runs as many more by itself, so that an
+/// endless wait meets its step limit without every resident wavefront having to come as far.
+const PATIENCE: u64 = 1 << 26;
+
+/// What one thread has run.
+struct Worker<'a, R, O> {
+    machine: &'a Machine<'a>,
+    model: &'a Model,
+    fault: &'a LowestFault,
+    recorder: R,
+    observer: Option<O>,
+    timing: Timing,
+    outcome: Outcome,
+    steps: u64,
+}
+
+/// A finished run, with the recorders and observers of its threads.
+pub struct Run<R, O> {
+    pub outcome: Outcome,
+    pub timing: Timing,
+    pub recorders: Vec<R>,
+    pub observers: Vec<O>,
+}
+
+impl Model {
+    /// Runs the whole dispatch. Each thread has one recorder, and may have an observer, which sees workgroups
+    /// interleaved.
+    pub fn run<R: Recorder + Send, O: Observer + Send>(
+        &self,
+        machine: &Machine,
+        recorder: impl Fn() -> R + Sync,
+        observer: impl Fn() -> Option<O> + Sync,
+    ) -> Result<Run<R, O>> {
+        let (fault, unclaimed) = (LowestFault::default(), AtomicU32::new(0));
+        let in_step = self.listens_to_other_groups(machine);
+        let threads = if in_step { 1 } else { machine.launch().dispatch().threads.clamp(1, self.busy_units as usize) };
+        let workers = spread(threads, |_| {
+            let (timing, outcome, recorder, observer) = (Timing::new(self), Outcome::default(), recorder(), observer());
+            let mut worker =
+                Worker { machine, model: self, fault: &fault, recorder, observer, timing, outcome, steps: 0 };
+            if in_step {
+                worker.run_in_step()
+            } else {
+                worker.run_apart(&unclaimed)
+            }
+            (worker.outcome, worker.steps, worker.timing, worker.recorder, worker.observer)
+        });
+        let mut run =
+            Run { outcome: Outcome::default(), timing: Timing::new(self), recorders: vec![], observers: vec![] };
+        for (outcome, steps, timing, recorder, observer) in workers {
+            *run.outcome.wave_instructions.get_or_insert(0) += steps;
+            run.outcome.registers.extend(outcome.registers);
+            run.outcome.exports.extend(outcome.exports);
+            run.timing.add_beside(timing.cycles, timing.lds, timing.traffic);
+            run.recorders.push(recorder);
+            run.observers.extend(observer);
+        }
+        run.outcome = fault.conclude(run.outcome)?;
+        Ok(run)
+    }
+
+    /// Whether the kernel can reach an instruction that [`listens`].
+    fn listens_to_other_groups(&self, machine: &Machine) -> bool {
+        let program = machine.program();
+        let is_listener = |index: u32| {
+            self.costs[index as usize].effect != Effect::None
+                && program.get(index).is_some_and(|decoded| listens(&decoded.instruction))
+        };
+        let mut seen = vec![false; program.positions()];
+        let mut open: Vec<u32> = program.position_of(machine.prepared().entry).into_iter().collect();
+        while let Some(index) = open.pop() {
+            let Some(decoded) = program.get(index).filter(|_| !std::mem::replace(&mut seen[index as usize], true))
+            else {
+                continue;
+            };
+            let (op, flow) = (&program.ops[index as usize], decoded.instruction.info().flow);
+            if decoded.instruction.branch_target(decoded.pc).is_some() {
+                open.push(op.target);
+            } else if !matches!(flow, Flow::Next | Flow::End) {
+                return (0..program.positions() as u32).any(is_listener);
+            } else if is_listener(index) {
+                return true;
+            }
+            open.extend((flow != Flow::End).then_some(op.next));
+        }
+        false
+    }
+}
+
+/// Whether an instruction lets a wavefront see another compute unit's writes. On hardware a plain load may hit in
+/// its own cache for ever.
+fn listens(instruction: &Instruction) -> bool {
+    use Op::*;
+    let (row, glc) = (instruction.info(), instruction.has(Flags::GLC));
+    match row.access.map(|access| access.action) {
+        _ if row.format() == Format::Ds => instruction.has(Flags::GDS),
+        Some(Action::Load | Action::Atomic(_)) => glc,
+        _ => matches!(instruction.op, BufferWbinvl1 | BufferWbinvl1Vol | SDcacheInv | SDcacheInvVol),
+    }
+}
+
+impl<R: Recorder, O: Observer> Worker<'_, R, O> {
+    fn start(&mut self, index: u32) -> (u32, Unit) {
+        (index, Unit::new(self.machine, self.model, index, self.observer.as_mut().map(|observer| observer as _)))
+    }
+
+    fn run_apart(&mut self, unclaimed: &AtomicU32) {
+        let indices = std::iter::repeat_with(|| unclaimed.fetch_add(1, Ordering::Relaxed));
+        let (units, fault) = (self.model.busy_units, self.fault);
+        for index in indices.take_while(|&index| index < units && !fault.cancels(index)) {
+            let mut unit = self.start(index);
+            while unit.1.next().is_some() {
+                self.run_slice(&mut unit, u64::MAX);
+            }
+            self.finish(&unit.1);
+        }
+    }
+
+    fn run_in_step(&mut self) {
+        let mut units: Vec<_> = (0..self.model.busy_units).map(|index| self.start(index)).collect();
+        let mut fruitless = 0;
+        while let Some(now) = units.iter().filter_map(|(_, unit)| unit.next()).map(|turn| turn.cycle).min() {
+            for unit in &mut units {
+                let (steps, finished) = self.run_slice(unit, now + WINDOW);
+                fruitless = if finished > 0 { 0 } else { fruitless + steps };
+            }
+            if fruitless > PATIENCE
+                && let Some(oldest) = units.iter_mut().find(|(_, unit)| unit.next().is_some())
+            {
+                let until = oldest.1.steps() + std::mem::take(&mut fruitless);
+                while oldest.1.next().is_some() && oldest.1.steps() < until {
+                    self.run_slice(oldest, u64::MAX);
+                }
+            }
+        }
+        units.iter().for_each(|(_, unit)| self.finish(unit));
+    }
+
+    /// Tells how many instructions it executed, and how many workgroups ended.
+    fn run_slice(&mut self, (index, unit): &mut (u32, Unit), until: u64) -> (u64, u64) {
+        let before = (unit.steps(), unit.finished_groups());
+        self.recorder.enter_unit(*index);
+        let observer = self.observer.as_mut().map(|observer| observer as _);
+        if let Err((group, fault)) = unit.run(self.machine, self.model, (until, SLICE), &mut self.recorder, observer) {
+            self.fault.report(group, *fault);
+        }
+        unit.cancel_from(self.fault.group());
+        let finished = unit.finished_groups() - before.1;
+        self.machine.launch().dispatch().progress.add_finished_groups(finished);
+        (unit.steps() - before.0, finished)
+    }
+
+    fn finish(&mut self, unit: &Unit) {
+        self.steps += unit.steps();
+        self.timing.add_beside(unit.cycle(), unit.lds_totals(), unit.traffic());
+        if let Some(wave) = unit.first_wave() {
+            self.machine.launch().report_first_wave(wave, &mut self.outcome);
+        }
+    }
+}

@@ -1,0 +1,317 @@
+//! One compute unit: its share of the grid, the workgroups that it holds, and their clock. A clone is a snapshot.
+//!
+//! Instructions that touch only a wavefront's own registers mean the same whenever they execute, so [`Unit::run`]
+//! executes a straight line of them at once and times them afterwards. [`Unit::step`] does not, to the same cycles.
+
+use gcnsim_isa::address_map::SCRATCH;
+use gcnsim_isa::{Waitcnt, abi};
+
+use super::Model;
+use super::counters::InFlight;
+use super::paths::Traffic;
+use super::pipeline::{Issue, LdsTotals, Pipeline, Relief};
+use super::record::Recorder;
+use crate::{Fault, Machine, MemoryAccess, Observer, Space, Step, View, Watch, Wave, WaveState, Workgroup};
+
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pipeline: Pipeline,
+    groups: Vec<Workgroup>,
+    cursors: Vec<Cursor>,
+    /// The next workgroup of its share, and the first that is not to run.
+    next_group: u64,
+    end_group: u32,
+    finished_groups: u64,
+    steps: u64,
+    first_wave: Option<Wave>,
+}
+
+/// The wavefront that a unit steps next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Turn {
+    /// When it is ready.
+    pub cycle: u64,
+    /// An index in [`Unit::groups`].
+    pub place: usize,
+    pub wave: usize,
+}
+
+/// A fault, and the index of its workgroup in the grid.
+pub type GroupFault = (u32, Box<Fault>);
+
+/// Instructions of a wavefront that have been executed and not yet timed.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cursor {
+    /// Of the first of them, or if there are none, of the wavefront's next instruction.
+    position: u32,
+    count: u32,
+    /// What the last of them did, and where it led.
+    ending: Ending,
+    resume: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Ending {
+    #[default]
+    Next,
+    Branched,
+    Barrier,
+    Ended,
+}
+
+impl Unit {
+    /// Unit `index` of [`Model::busy_units`], with its first workgroups started.
+    pub fn new(machine: &Machine, model: &Model, index: u32, mut observer: Watch) -> Unit {
+        let limits = Waitcnt::none(machine.program().processor());
+        let places = model.occupancy.groups_per_unit as usize;
+        let mut unit = Unit {
+            pipeline: Pipeline::new(&model.parameters, model.occupancy, model.busy_units, limits),
+            groups: Vec::new(),
+            cursors: vec![Cursor::default(); places * model.occupancy.waves_per_group as usize],
+            next_group: index.into(),
+            end_group: machine.grid().group_count(),
+            finished_groups: 0,
+            steps: 0,
+            first_wave: None,
+        };
+        (0..places).for_each(|place| unit.start_group(machine, model, place, observer.as_deref_mut()));
+        unit
+    }
+
+    /// The workgroups that it holds. One that has ended stays until another takes its place.
+    pub fn groups(&self) -> &[Workgroup] {
+        &self.groups
+    }
+
+    /// For changing registers and LDS. The timing follows no change to a wavefront's position.
+    pub fn groups_mut(&mut self) -> &mut [Workgroup] {
+        &mut self.groups
+    }
+
+    /// None once all its workgroups have ended.
+    pub fn next(&self) -> Option<Turn> {
+        let (cycle, slot) = self.pipeline.next()?;
+        let (place, wave) = self.pipeline.locate(slot);
+        Some(Turn { cycle, place, wave })
+    }
+
+    /// That of the next turn, or once there is none, the end of the last wavefront.
+    pub fn cycle(&self) -> u64 {
+        self.pipeline.cycle()
+    }
+
+    /// The cycle at which a wavefront is ready for its next instruction, or reached its barrier or its end.
+    pub fn ready_at(&self, place: usize, wave: usize) -> u64 {
+        self.pipeline.ready_at(self.pipeline.slots(place).start + wave)
+    }
+
+    /// What a wavefront's counters still count when it is next ready, the first to be done first.
+    pub fn in_flight(&self, place: usize, wave: usize) -> Vec<InFlight> {
+        self.pipeline.in_flight(self.pipeline.slots(place).start + wave)
+    }
+
+    pub fn lds_totals(&self) -> LdsTotals {
+        self.pipeline.lds_totals()
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        self.pipeline.traffic()
+    }
+
+    /// Instructions executed.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    pub fn finished_groups(&self) -> u64 {
+        self.finished_groups
+    }
+
+    /// The dispatch's first wavefront, once its workgroup has ended here.
+    pub fn first_wave(&self) -> Option<&Wave> {
+        self.first_wave.as_ref()
+    }
+
+    /// Drops every workgroup from `first` on, started or not.
+    pub fn cancel_from(&mut self, first: u32) {
+        self.end_group = self.end_group.min(first);
+        for (place, _) in self.groups.iter().enumerate().filter(|(_, group)| group.index() >= first) {
+            self.pipeline.abandon_group(place);
+        }
+    }
+
+    /// Executes one instruction of the wavefront that [`next`](Self::next) names, then opens a barrier or starts a
+    /// workgroup if that is due. The observer sees the unit's workgroups interleaved. After a fault the wavefront is
+    /// still next.
+    pub fn step(
+        &mut self,
+        machine: &Machine,
+        model: &Model,
+        recorder: &mut impl Recorder,
+        observer: Watch,
+    ) -> Result<(), GroupFault> {
+        let Some((_, slot)) = self.pipeline.next() else { return Ok(()) };
+        self.take_turn::<false>(machine, model, slot, recorder, observer)
+    }
+
+    /// Runs until the cycle `until`, or for about `turns` turns.
+    pub fn run(
+        &mut self,
+        machine: &Machine,
+        model: &Model,
+        (until, turns): (u64, u32),
+        recorder: &mut impl Recorder,
+        mut observer: Watch,
+    ) -> Result<(), GroupFault> {
+        for _ in 0..turns {
+            let Some((_, slot)) = self.pipeline.next().filter(|&(cycle, _)| cycle < until) else { break };
+            match observer.as_deref_mut() {
+                None => self.take_turn::<true>(machine, model, slot, recorder, None)?,
+                observer => self.take_turn::<false>(machine, model, slot, recorder, observer)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// With `HURRY`, the wavefront goes on for as long as no other can affect it.
+    #[inline(always)]
+    fn take_turn<const HURRY: bool>(
+        &mut self,
+        machine: &Machine,
+        model: &Model,
+        slot: usize,
+        recorder: &mut impl Recorder,
+        mut observer: Watch,
+    ) -> Result<(), GroupFault> {
+        let mut cursor = self.cursors[slot];
+        let (ending, position) = loop {
+            let position = cursor.position;
+            let cost = &model.costs[position as usize];
+            let mut issue = self.pipeline.issue(slot, position, cost);
+            if cursor.count == 0 {
+                let (place, wave) = self.pipeline.locate(slot);
+                let group = &mut self.groups[place];
+                let before = group.waves[wave].steps();
+                let step = if HURRY && cost.private_run > 0 {
+                    machine.run_wave(group, wave, cost.private_run.into(), None)
+                } else {
+                    group.waves[wave].clock = Some(issue.cycle);
+                    let (pipeline, relief, other) = (&mut self.pipeline, &model.relief, observer.as_deref_mut());
+                    let mut accesses = Accesses { pipeline, issue: &mut issue, relief, recorder, other };
+                    machine.step(group, wave, Some(&mut accesses))
+                };
+                let wave = &group.waves[wave];
+                self.steps += wave.steps() - before;
+                (cursor.count, cursor.resume) = (((wave.steps() - before) as u32).max(1), wave.position());
+                cursor.ending = match step {
+                    Step::Next => Ending::Next,
+                    Step::Branched => Ending::Branched,
+                    Step::Barrier => Ending::Barrier,
+                    Step::Ended => Ending::Ended,
+                    Step::Fault(fault) => return Err((group.index(), fault)),
+                };
+            }
+            cursor.count -= 1;
+            let (ending, next) =
+                if cursor.count == 0 { (cursor.ending, cursor.resume) } else { (Ending::Next, position + 1) };
+            cursor.position = next;
+            self.pipeline.retire(&mut issue, ending == Ending::Branched, recorder);
+            let goes_on = HURRY && matches!(ending, Ending::Next | Ending::Branched);
+            if !goes_on || self.pipeline.needs_port(slot, &model.costs[next as usize]) {
+                break (ending, position);
+            }
+        };
+        self.cursors[slot] = cursor;
+        match ending {
+            Ending::Next | Ending::Branched => self.pipeline.requeue(slot),
+            _ => self.stop_wave(machine, model, (slot, position), ending, recorder, observer),
+        }
+        Ok(())
+    }
+
+    fn stop_wave(
+        &mut self,
+        machine: &Machine,
+        model: &Model,
+        (slot, position): (usize, u32),
+        ending: Ending,
+        recorder: &mut impl Recorder,
+        mut observer: Watch,
+    ) {
+        let place = self.pipeline.locate(slot).0;
+        let group = &mut self.groups[place];
+        let opens = match ending {
+            Ending::Barrier => self.pipeline.arrive(slot, position, recorder),
+            _ => self.pipeline.end(slot, position, recorder),
+        };
+        if opens {
+            machine.release_barrier(group, observer);
+        } else if self.pipeline.has_ended(place) {
+            if let Some(observer) = &mut observer {
+                observer.end_group(machine, group);
+            }
+            if group.index() == 0 {
+                self.first_wave = group.waves.first().cloned();
+            }
+            self.finished_groups += 1;
+            self.start_group(machine, model, place, observer);
+        }
+    }
+
+    /// Starts the next workgroup of its share, if there is one.
+    fn start_group(&mut self, machine: &Machine, model: &Model, place: usize, mut observer: Watch) {
+        while self.next_group < self.end_group.into() {
+            let index = self.next_group as u32;
+            self.next_group += u64::from(model.busy_units);
+            match self.groups.get_mut(place) {
+                Some(group) => machine.restart_group(group, index, observer.as_deref_mut()),
+                None => self.groups.push(machine.start_group(index, observer.as_deref_mut())),
+            }
+            let waves = &self.groups[place].waves;
+            // Only an empty fragment has ended already.
+            if waves[0].state() != WaveState::Ended {
+                self.cursors[self.pipeline.slots(place)]
+                    .fill(Cursor { position: waves[0].position(), ..Cursor::default() });
+                return self.pipeline.start_group(place, index, waves.len());
+            }
+            self.first_wave = self.first_wave.take().or_else(|| (index == 0).then(|| waves[0].clone()));
+        }
+    }
+}
+
+/// Times the accesses of one instruction, and passes all that it sees on to another observer.
+struct Accesses<'a, 'b, 'c, R> {
+    pipeline: &'a mut Pipeline,
+    issue: &'a mut Issue<'b>,
+    relief: &'a Relief,
+    recorder: &'a mut R,
+    other: Watch<'a, 'c>,
+}
+
+impl<R: Recorder> Observer for Accesses<'_, '_, '_, R> {
+    fn before(&mut self, view: &View) {
+        self.other.iter_mut().for_each(|other| other.before(view));
+    }
+
+    fn access(&mut self, view: &View, access: &MemoryAccess) {
+        self.other.iter_mut().for_each(|other| other.access(view, access));
+        match access.space {
+            Space::Lds => {
+                self.pipeline.access_lds(self.issue, (access.lanes, &access.low.0), self.relief, self.recorder)
+            }
+            Space::Gds => {}
+            Space::Scalar => self.pipeline.access_scalar(self.issue, access.address(0), access.bytes),
+            Space::Global | Space::Scratch => {
+                // Wavefronts that are resident together have private memory at different addresses.
+                let own_scratch = SCRATCH + self.issue.slot as u64 * u64::from(abi::MAX_SCRATCH_BYTES) * 64;
+                let base = if access.space == Space::Scratch { own_scratch } else { 0 };
+                let addresses = std::array::from_fn(|lane| access.address(lane).wrapping_add(base));
+                self.pipeline.access_vector(self.issue, access.lanes, &addresses, access.bytes);
+            }
+        }
+    }
+
+    fn after(&mut self, view: &View) {
+        self.other.iter_mut().for_each(|other| other.after(view));
+    }
+}
