@@ -153,7 +153,7 @@ pub struct Function {
     pub blocks: PrimaryMap<BlockId, Block>,
     /// The blocks in use, the entry first. Empty in a declaration.
     pub order: Vec<BlockId>,
-    /// Names of results in the text, unless they are numbers. They need not be distinct.
+    /// The names or numbers of results in the text. They need not be distinct.
     pub names: SecondaryMap<InstId, Option<Box<str>>>,
 }
 

@@ -148,6 +148,35 @@ impl Flags {
     /// `!fpmath`: the result may be less exact than IEEE's.
     pub const FPMATH: Flags = Flags(1 << 18);
 
+    const KEYWORDS: &[(Flags, &str)] = &[
+        (Flags::INBOUNDS, "inbounds"),
+        (Flags::NUSW, "nusw"),
+        (Flags::NUW, "nuw"),
+        (Flags::NSW, "nsw"),
+        (Flags::EXACT, "exact"),
+        (Flags::DISJOINT, "disjoint"),
+        (Flags::NNEG, "nneg"),
+        (Flags::SAMESIGN, "samesign"),
+        (Flags::REASSOC, "reassoc"),
+        (Flags::NNAN, "nnan"),
+        (Flags::NINF, "ninf"),
+        (Flags::NSZ, "nsz"),
+        (Flags::ARCP, "arcp"),
+        (Flags::CONTRACT, "contract"),
+        (Flags::AFN, "afn"),
+        (Flags::WEAK, "weak"),
+        (Flags::VOLATILE, "volatile"),
+    ];
+
+    pub(super) fn from_keyword(word: &str) -> Option<Flags> {
+        let single = || Flags::KEYWORDS.iter().find(|entry| entry.1 == word).map(|entry| entry.0);
+        if word == "fast" { Some(Flags::FAST) } else { single() }
+    }
+
+    pub(super) fn keywords(self) -> impl Iterator<Item = &'static str> {
+        Flags::KEYWORDS.iter().filter(move |entry| self.has(entry.0)).map(|entry| entry.1)
+    }
+
     /// Whether all of `flags` are set.
     pub fn has(self, flags: Flags) -> bool {
         self & flags == flags
@@ -333,6 +362,58 @@ impl Op {
             }
             Op::Phi(incoming) => incoming.iter_mut().map(|entry| &mut entry.0).for_each(visit),
             _ => {}
+        }
+    }
+
+    /// The opcode, as the text spells it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Op::Binary { op, .. } => op.name(),
+            Op::Cast { op, .. } => op.name(),
+            Op::FNeg(_) => "fneg",
+            Op::ICmp { .. } => "icmp",
+            Op::FCmp { .. } => "fcmp",
+            Op::Select { .. } => "select",
+            Op::Freeze(_) => "freeze",
+            Op::Phi(_) => "phi",
+            Op::ExtractElement { .. } => "extractelement",
+            Op::InsertElement { .. } => "insertelement",
+            Op::ShuffleVector { .. } => "shufflevector",
+            Op::ExtractValue { .. } => "extractvalue",
+            Op::InsertValue { .. } => "insertvalue",
+            Op::Alloca { .. } => "alloca",
+            Op::Gep { .. } => "getelementptr",
+            Op::Load { .. } => "load",
+            Op::Store { .. } => "store",
+            Op::AtomicRmw { .. } => "atomicrmw",
+            Op::CmpXchg { .. } => "cmpxchg",
+            Op::Fence(_) => "fence",
+            Op::Call { .. } | Op::Intrinsic { .. } | Op::InlineAsm { .. } => "call",
+            Op::Br(_) | Op::CondBr { .. } => "br",
+            Op::Switch { .. } => "switch",
+            Op::Ret(_) => "ret",
+            Op::Unreachable => "unreachable",
+        }
+    }
+
+    /// The keywords that this operation can carry.
+    pub fn allowed_flags(&self) -> Flags {
+        use BinOp::*;
+        match self {
+            Op::Binary { op: Add | Sub | Mul | Shl, .. } | Op::Cast { op: CastOp::Trunc, .. } => {
+                Flags::NUW | Flags::NSW
+            }
+            Op::Binary { op: UDiv | SDiv | LShr | AShr, .. } => Flags::EXACT,
+            Op::Binary { op: Or, .. } => Flags::DISJOINT,
+            Op::Binary { op, .. } if op.is_float() => Flags::FAST,
+            Op::Cast { op: CastOp::ZExt | CastOp::UiToFp, .. } => Flags::NNEG,
+            Op::Cast { op: CastOp::FpTrunc | CastOp::FpExt, .. } | Op::FNeg(_) | Op::FCmp { .. } => Flags::FAST,
+            Op::Select { .. } | Op::Phi(_) | Op::Call { .. } | Op::Intrinsic { .. } => Flags::FAST,
+            Op::ICmp { .. } => Flags::SAMESIGN,
+            Op::Gep { .. } => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
+            Op::Load { .. } | Op::Store { .. } | Op::AtomicRmw { .. } => Flags::VOLATILE,
+            Op::CmpXchg { .. } => Flags::VOLATILE | Flags::WEAK,
+            _ => Flags::NONE,
         }
     }
 

@@ -282,9 +282,10 @@ intrinsics! {
         SBufferLoad "amdgcn.s.buffer.load" [Any, DESCRIPTOR, I32, IMM32],
     }
     Acts {
-        Memcpy "memcpy" [VOID, Ptr, Ptr, Int, IMM1],
-        Memmove "memmove" [VOID, Ptr, Ptr, Int, IMM1],
-        Memset "memset" [VOID, Ptr, I8, Int, IMM1],
+        /// Destination, source, length, volatile, and then each pointer's alignment, which the text has as attributes.
+        Memcpy "memcpy" [VOID, Ptr, Ptr, Int, IMM1, IMM32, IMM32],
+        Memmove "memmove" [VOID, Ptr, Ptr, Int, IMM1, IMM32, IMM32],
+        Memset "memset" [VOID, Ptr, I8, Int, IMM1, IMM32],
         LifetimeStart "lifetime.start" [VOID, Ptr],
         LifetimeEnd "lifetime.end" [VOID, Ptr],
         Assume "assume" [VOID, I1],
@@ -386,6 +387,11 @@ impl Intrinsic {
         matches!(self.row().0, Effect::CrossLane | Effect::ActsTogether)
     }
 
+    /// Whether on vectors it works on each element by itself. Its immediates, and `powi`'s exponent, stay scalar.
+    pub fn is_elementwise(self) -> bool {
+        self <= Intrinsic::ArithmeticFence || self == Intrinsic::PtrMask
+    }
+
     /// Whether the operand at this position must be a constant.
     pub fn is_immediate(self, position: usize) -> bool {
         matches!(self.row().1.get(position + 1), Some(Imm(_)))
@@ -431,6 +437,8 @@ fn mangle(types: &Types, ty: Type) -> String {
         TypeKind::Half | TypeKind::Float | TypeKind::Double => format!("f{}", types.bits(ty)),
         TypeKind::Ptr(Space(space)) => format!("p{space}"),
         TypeKind::Vector { element, len } => format!("v{len}{}", mangle(types, element)),
+        TypeKind::Other { bits: 16, .. } => "bf16".to_owned(),
+        TypeKind::Other { bits, .. } => format!("f{bits}"),
         _ => types.display(ty).to_string(),
     }
 }
@@ -453,9 +461,11 @@ impl Slot {
         match self {
             Is(fixed) | Imm(fixed) => ty == fixed,
             Int => types.int_bits(scalar).is_some(),
-            Float => types.is_float(scalar),
+            Float => types.is_any_float(scalar),
             Ptr => types.space(scalar).is_some(),
-            Any => !matches!(types[scalar], TypeKind::Void | TypeKind::Other { .. }) && !types.is_aggregate(ty),
+            Any => {
+                !matches!(types[scalar], TypeKind::Void | TypeKind::Other { bits: 0, .. }) && !types.is_aggregate(ty)
+            }
             Same(index) => ty == open[index],
             Bools(index) => scalar == Type::I1 && types.vector_len(ty) == types.vector_len(open[index]),
             Element(index) => ty != open[index] && ty == types.scalar(open[index]),

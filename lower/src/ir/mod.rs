@@ -13,7 +13,10 @@ mod function;
 mod instruction;
 mod intrinsic;
 mod module;
+mod parse;
+mod print;
 mod types;
+mod verify;
 
 pub use builder::{Builder, Rewrite};
 pub use cfg::{Cfg, Dominators};
@@ -24,7 +27,9 @@ pub use function::*;
 pub use instruction::*;
 pub use intrinsic::{BufferAccess, BufferKind, Intrinsic};
 pub use module::*;
+pub use parse::parse;
 pub use types::{Space, Type, TypeKind, Types};
+pub use verify::{verify, verify_function};
 
 /// Defines an enum whose variants each have one spelling in the text.
 macro_rules! keywords {

@@ -153,6 +153,11 @@ impl Module {
         }
     }
 
+    /// The result's type, then those of the arguments.
+    pub fn call_signature(&self, func: &Function, result: Type, args: &[Value]) -> Vec<Type> {
+        [result].into_iter().chain(args.iter().map(|&arg| self.type_of(func, arg))).collect()
+    }
+
     pub fn as_constant(&self, value: Value) -> Option<&Constant> {
         if let Value::Const(id) = value { Some(&self.constants[id]) } else { None }
     }

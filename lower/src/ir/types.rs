@@ -289,6 +289,11 @@ impl Types {
         matches!(ty, Type::HALF | Type::FLOAT | Type::DOUBLE)
     }
 
+    /// The same, or one of the float types that do not run.
+    pub fn is_any_float(&self, ty: Type) -> bool {
+        self.is_float(ty) || matches!(self[ty], TypeKind::Other { bits: 1.., .. })
+    }
+
     /// Whether it is an array or a struct.
     pub fn is_aggregate(&self, ty: Type) -> bool {
         matches!(self[ty], TypeKind::Array { .. } | TypeKind::Struct { .. })
