@@ -107,6 +107,11 @@ impl Access<'_> {
         cost
     }
 
+    /// That of the first active lane.
+    pub fn first_address(&self) -> Option<u32> {
+        self.addresses.get(self.exec.trailing_zeros() as usize).copied()
+    }
+
     pub fn phases(&self) -> Vec<Phase> {
         let phase = |lanes| {
             let mut banks = vec![Vec::<Request>::new(); self.banks.count() as usize];

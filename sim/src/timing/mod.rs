@@ -15,6 +15,7 @@ mod parameters;
 mod paths;
 mod pipeline;
 mod record;
+mod tally;
 mod unit;
 
 use gcnsim_isa::{Buffer, Dispatch, Outcome, Result};
@@ -27,6 +28,7 @@ pub use self::parameters::{Basis, Overrides, Parameter, Parameters};
 pub use self::paths::Traffic;
 pub use self::pipeline::{LdsTotals, Relief};
 pub use self::record::{Activity, Recorder, Span, Timeline};
+pub use self::tally::{InstructionTally, LdsTally, Sample, Tally};
 pub use self::unit::{GroupFault, Turn, Unit};
 use crate::{Device, Launch, RunOptions};
 
@@ -48,7 +50,7 @@ impl Model {
             occupancy: Occupancy::of(program.processor(), prepared.into()),
             busy_units: parameters.compute_units.min(prepared.grid.group_count()),
             costs: costs::issue_costs(program, &parameters),
-            relief: Relief::None,
+            relief: Relief::default(),
             parameters,
         }
     }

@@ -29,13 +29,18 @@ pub struct LdsTotals {
 
 /// LDS accesses that are timed as though they had no conflicts, to learn what their conflicts cost.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Relief {
-    #[default]
-    None,
+pub struct Relief {
     /// Sorted indices in the program.
-    Instructions(Vec<u32>),
-    /// Those whose first active lane has its address here.
-    Addresses(Range<u32>),
+    pub instructions: Vec<u32>,
+    /// If given, only accesses whose first active lane has its address here.
+    pub addresses: Option<Range<u32>>,
+}
+
+impl Relief {
+    fn covers(&self, instruction: u32, access: &Access) -> bool {
+        let holds = |range: &Range<u32>| access.first_address().is_some_and(|address| range.contains(&address));
+        self.instructions.binary_search(&instruction).is_ok() && self.addresses.as_ref().is_none_or(holds)
+    }
 }
 
 /// An instruction that has its issue cycle, and gathers what its accesses cost while it executes.
@@ -250,16 +255,10 @@ impl Pipeline {
         let access = Access { banks: self.banks, shape: issue.cost.shape, exec, addresses };
         // The addresses of an atomic are seldom regular, and counting them is no slower than comparing them.
         let mut cost = if access.shape.kind == banks::Kind::Atomic { access.cost() } else { self.memo.cost(&access) };
-        let first = addresses.get(exec.trailing_zeros() as usize).copied();
-        let is_relieved = match relief {
-            Relief::None => false,
-            Relief::Instructions(instructions) => instructions.binary_search(&issue.instruction).is_ok(),
-            Relief::Addresses(range) => first.is_some_and(|address| range.contains(&address)),
-        };
-        if is_relieved {
+        if relief.covers(issue.instruction, &access) {
             cost = banks::Cost { cycles: cost.cycles - cost.conflict_cycles, conflict_cycles: 0, degree: 1 };
         }
-        recorder.lds(issue.instruction, first, cost);
+        recorder.lds(issue.instruction, &access, cost);
         *issue.lds.get_or_insert_default() += cost;
     }
 
@@ -299,7 +298,7 @@ impl Pipeline {
         // An instruction with no lanes or no addresses still takes its path.
         match issue.cost.effect {
             Effect::Lds if issue.lds.is_none() => {
-                (0..issue.cost.shape.parts).for_each(|_| self.access_lds(issue, (0, &[0; _]), &Relief::None, recorder));
+                (0..issue.cost.shape.parts).for_each(|_| self.access_lds(issue, (0, &[0; _]), &Relief::default(), recorder));
             }
             Effect::ScalarMemory if issue.memory.is_none() => self.access_scalar(issue, 0, 0),
             Effect::VectorMemory if issue.memory.is_none() && issue.lds.is_none() => {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::banks;
+use crate::banks::{self, Access};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,13 +54,31 @@ pub trait Recorder {
 
     fn span(&mut self, _span: Span) {}
 
-    /// One part of an LDS instruction, with the address of its first active lane.
-    fn lds(&mut self, _instruction: u32, _address: Option<u32>, _cost: banks::Cost) {}
+    /// One part of an LDS instruction.
+    fn lds(&mut self, _instruction: u32, _access: &Access, _cost: banks::Cost) {}
 }
 
 impl Recorder for () {}
 
-/// The spans of a compute unit, up to a limit. Neighbours that differ only in their instruction are joined, unless
+impl<A: Recorder, B: Recorder> Recorder for (A, Option<B>) {
+    fn enter_unit(&mut self, unit: u32) {
+        self.0.enter_unit(unit);
+        self.1.iter_mut().for_each(|second| second.enter_unit(unit));
+    }
+
+    #[inline]
+    fn span(&mut self, span: Span) {
+        self.0.span(span);
+        self.1.iter_mut().for_each(|second| second.span(span));
+    }
+
+    fn lds(&mut self, instruction: u32, access: &Access, cost: banks::Cost) {
+        self.0.lds(instruction, access, cost);
+        self.1.iter_mut().for_each(|second| second.lds(instruction, access, cost));
+    }
+}
+
+/// The spans of the first compute unit, up to a limit. Neighbours that differ only in their instruction are joined, unless
 /// they wait for memory.
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
@@ -68,6 +86,7 @@ pub struct Timeline {
     /// The first cycle that did not fit.
     pub cut_at: Option<u64>,
     limit: usize,
+    unit: u32,
     /// For each slot, its last span.
     open: Vec<Option<usize>>,
 }
@@ -79,8 +98,12 @@ impl Timeline {
 }
 
 impl Recorder for Timeline {
+    fn enter_unit(&mut self, unit: u32) {
+        self.unit = unit;
+    }
+
     fn span(&mut self, span: Span) {
-        if self.cut_at.is_some() {
+        if self.unit != 0 || self.cut_at.is_some() {
             return;
         }
         let slot = usize::from(span.slot);
