@@ -2,11 +2,23 @@
 
 use super::operands::{Kinds, Slot, Slot::*};
 use super::wire::Wire;
-use crate::{Access, Action, Features, Flags, Format, Generation::*, Immediate, Op, Operand, Register, Result};
+use crate::{
+    Access, Action, Features, Flags, Format, Generation::*, Immediate, Instruction, Op, Operand, Register, Result,
+};
 use crate::{Traits, export_target_name};
 
 /// In the field of a flat instruction's scalar base: there is none.
 const NO_BASE: u32 = 0x7f;
+
+impl Instruction {
+    /// The first of its data registers, where a scalar, buffer or image atomic with `glc` returns the old value.
+    pub(crate) fn returned_in_data(&self) -> Option<Operand> {
+        let Action::Atomic(atomic) = self.info().access?.action else { return None };
+        let data = self[Slot::DATA].register().filter(|_| self.has(Flags::GLC))?;
+        let is_halved = atomic.is_binary() && !self.has(Flags::TFE);
+        Some(Register { count: if is_halved { data.count.div_ceil(2) } else { data.count }, ..data }.into())
+    }
+}
 
 impl Wire<'_> {
     pub fn data_share(&mut self) -> Result<()> {
@@ -32,13 +44,11 @@ impl Wire<'_> {
         matches!(self.row.access, Some(Access { action: Action::Load, bytes: ..=4, half: None, components: ..=1, .. }))
     }
 
-    /// An atomic with `glc` returns the old value in the first of its data registers.
-    pub fn return_in_data(&mut self, dwords: Option<u8>) -> Result<()> {
-        if self.is_atomic() && self.read.has(Flags::GLC) {
-            let first = self.read[Slot::DATA].register().zip(dwords);
-            self.read.dst = first.map_or(Operand::None, |(data, count)| Register { count, ..data }.into());
-            if self.is_writing && self.given.dst != self.read.dst {
-                return Err(self.mismatch(Dst, &format!("`{}`", self.read.dst), self.given.dst));
+    pub fn return_in_data(&mut self) -> Result<()> {
+        if let Some(returned) = self.read.returned_in_data() {
+            self.read.dst = returned;
+            if self.is_writing && self.given.dst != returned {
+                return Err(self.mismatch(Dst, &format!("`{returned}`"), self.given.dst));
             }
         }
         Ok(())
@@ -106,7 +116,7 @@ impl Wire<'_> {
         let is_packed = access.half.is_some() && self.cpu.has(Features::PACKED_D16);
         let dwords = self.dwords(slot).map(|dwords| status + if is_packed { dwords.div_ceil(2) } else { dwords });
         self.vgprs(slot, 40, dwords)?;
-        self.return_in_data(self.dwords(Dst))
+        self.return_in_data()
     }
 
     pub fn image(&mut self) -> Result<()> {
@@ -128,7 +138,7 @@ impl Wire<'_> {
         let dwords = if is_d16 && self.cpu.has(Features::PACKED_D16) { channels.div_ceil(2) } else { channels };
         let slot = if self.dwords(Slot::DATA).is_some() { Slot::DATA } else { Dst };
         self.vgprs(slot, 40, Some(dwords + u8::from(self.read.has(Flags::TFE))))?;
-        self.return_in_data(Some(self.row.returned_dwords(dwords)))?;
+        self.return_in_data()?;
         // The words do not say how long the address is.
         let address = self.given[Slot::ADDRESS].register().map(|address| address.count.min(16));
         self.vgprs(Slot::ADDRESS, 32, address.or(self.dwords(Slot::ADDRESS)))?;

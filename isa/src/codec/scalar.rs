@@ -61,7 +61,7 @@ impl Wire<'_> {
             (Some(_), Some(_)) => self.operand(Slot::DATA, 6, 7, Kinds::SGPR)?,
             (_, None) => self.operand(Dst, 6, 7, Kinds::SGPR)?,
         }
-        self.return_in_data(self.dwords(Dst))?;
+        self.return_in_data()?;
         self.sgprs(Slot::BASE, 0, 6, self.dwords(Slot::BASE))?;
         self.byte_offset()
     }

@@ -1,46 +1,74 @@
 //! One instruction to and from LLVM's assembly syntax.
+//!
+//! The printer and the parser share the order of operands ([`places`]) and the names of immediates and modifiers.
+//! Neither knows what a format can hold: the parser asks the encoder.
 
-use crate::{Diagnostic, Instruction, Processor, Result, Span};
+mod arguments;
+mod constants;
+mod cursor;
+mod expression;
+mod immediates;
+mod named;
+mod parse;
+mod print;
+mod swizzle;
 
-/// Gives the value of the integer expression at a span of the line, or `None` if only layout or the loader knows it.
-pub type Evaluate<'a> = &'a mut dyn FnMut(Span) -> Result<Option<i64>>;
+use smallvec::SmallVec;
 
-/// An expression whose value was not known, and that stands as 0 in the instruction: in its branch offset if it is a
-/// branch, else in its literal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Unresolved {
-    pub span: Span,
-}
+pub(crate) use self::{cursor::*, expression::*, parse::parse_with};
+use crate::codec::Slot;
+use crate::{Action, Diagnostic, Flags, Format, Immediate, Instruction, Op, Processor, Result};
 
-/// Parses one instruction, without label or comment, whose expressions are plain numbers.
+/// Parses one instruction, without label or comment, whose expressions have no symbols.
 pub fn parse(cpu: Processor, line: &str) -> Result<Instruction> {
-    parse_with(cpu, line, &mut |_| Ok(None)).map(|(instruction, _)| instruction)
+    parse_with(cpu, &mut Cursor::new(line), &mut NoSymbols(cpu)).map(|(instruction, _)| instruction)
 }
 
-/// Parses one instruction that can be encoded. Spans, of expressions and errors, are offsets in `line`.
-pub fn parse_with(_cpu: Processor, _line: &str, _evaluate: Evaluate) -> Result<(Instruction, Option<Unresolved>)> {
-    Err(Diagnostic::new("parsing is not implemented yet"))
-}
+struct NoSymbols(Processor);
 
-impl Instruction {
-    pub fn display(&self, cpu: Processor) -> impl std::fmt::Display {
-        self.op.mnemonic(cpu)
+impl Scope for NoSymbols {
+    fn refer(&mut self, name: &str) -> Result<SymbolId> {
+        Err(Diagnostic::new(format!("`{}` is no register or number", name.escape_debug())))
     }
 
-    /// The text with `symbol` in place of the branch offset or the literal.
-    pub fn display_with(&self, cpu: Processor, symbol: &str) -> impl std::fmt::Display {
-        format!("{} {symbol}", self.op.mnemonic(cpu))
+    fn constant(&mut self, expression: &Expression) -> Result<Option<i64>> {
+        expression.without_symbols(self.0)
     }
 }
 
-impl Instruction {
-    pub(crate) fn suffix(&self, _cpu: Processor) -> &'static str {
-        ""
-    }
+/// What stands between an instruction's commas.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Operand(Slot),
+    Immediate,
+    /// Of scalar memory: a register or a number.
+    Offset,
 }
 
-impl std::fmt::Display for crate::Operand {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{self:?}")
+/// An instruction's places, in the order that they are written.
+fn places(op: Op, flags: Flags) -> SmallVec<[Place; 6]> {
+    use Slot::{Dst, Sdst, Src};
+    let row = op.info();
+    let action = row.access.map(|access| access.action);
+    let data = if row.src[Instruction::DATA].is_some() { Slot::DATA } else { Dst };
+    let order: &[Slot] = match row.format() {
+        Format::Smem => &[data, Slot::BASE],
+        Format::Mubuf | Format::Mtbuf | Format::Mimg => &[data, Slot::ADDRESS, Slot::BASE, Slot::SOFFSET],
+        _ => &Slot::ALL,
+    };
+    let returns_nothing = matches!(action, Some(Action::Atomic(_))) && row.format() != Format::Ds;
+    let is_written = |slot: &Slot| match *slot {
+        Dst => row.dst.is_some() && !flags.contains(Flags::LDS) && (!returns_nothing || flags.contains(Flags::GLC)),
+        Sdst => row.sdst,
+        Src(index) => row.src[index].is_some(),
+    };
+    let mut places: SmallVec<_> = order.iter().copied().filter(is_written).map(Place::Operand).collect();
+    match row.immediate {
+        Immediate::Offset if row.format() == Format::Smem => places.push(Place::Offset),
+        Immediate::None | Immediate::Offset | Immediate::OffsetPair | Immediate::Swizzle => {}
+        Immediate::Hwreg | Immediate::Target if row.dst.is_none() => places.insert(0, Place::Immediate),
+        Immediate::Attribute => places.insert(2, Place::Immediate),
+        _ => places.push(Place::Immediate),
     }
+    places
 }

@@ -48,14 +48,6 @@ impl Row {
         self.src.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
     }
 
-    /// How many registers an atomic returns, given how many its data has.
-    pub fn returned_dwords(&self, data: u8) -> u8 {
-        match self.access {
-            Some(Access { action: Action::Atomic(atomic), .. }) if atomic.is_binary() => data.div_ceil(2),
-            _ => data,
-        }
-    }
-
     pub fn is(&self, traits: Traits) -> bool {
         self.traits.contains(traits)
     }

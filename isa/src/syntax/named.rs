@@ -1,0 +1,299 @@
+//! The modifiers that follow an instruction's operands, such as `glc` and `offset:4`, both ways.
+
+use std::fmt::{self, Formatter};
+
+use super::{Reader, swizzle, within};
+use crate::{Diagnostic, Dpp, DppControl, Encoding, Flags, Format, Generation, Immediate, Instruction, Omod, Op};
+use crate::{Processor, Result, Sdwa, Select, Traits, Type, Unused};
+
+/// In the order of printing. The offset comes after the first three, and `op_sel` after the fourth.
+const FLAGS: [(&str, Flags); 20] = [
+    ("idxen", Flags::IDXEN),
+    ("offen", Flags::OFFEN),
+    ("addr64", Flags::ADDR64),
+    ("high", Flags::HIGH),
+    ("clamp", Flags::CLAMP),
+    ("done", Flags::DONE),
+    ("compr", Flags::COMPR),
+    ("vm", Flags::VM),
+    ("unorm", Flags::UNORM),
+    ("glc", Flags::GLC),
+    ("slc", Flags::SLC),
+    ("lds", Flags::LDS),
+    ("r128", Flags::R128),
+    ("a16", Flags::A16),
+    ("tfe", Flags::TFE),
+    ("lwe", Flags::LWE),
+    ("da", Flags::DA),
+    ("d16", Flags::D16),
+    ("gds", Flags::GDS),
+    ("nv", Flags::NV),
+];
+const SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+const UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
+const MULTIPLIERS: [(&str, i64, Omod); 5] = [
+    ("mul", 2, Omod::Mul2),
+    ("mul", 4, Omod::Mul4),
+    ("div", 2, Omod::Div2),
+    ("mul", 1, Omod::None),
+    ("div", 1, Omod::None),
+];
+/// After `BUF_DATA_FORMAT_` and `BUF_NUM_FORMAT_`.
+#[rustfmt::skip]
+const DATA_FORMATS: [&str; 16] = [
+    "INVALID", "8", "16", "8_8", "32", "16_16", "10_11_11", "11_11_10", "10_10_10_2", "2_10_10_10", "8_8_8_8",
+    "32_32", "16_16_16_16", "32_32_32", "32_32_32_32", "RESERVED_15",
+];
+pub(super) const DEFAULT_DATA_FORMAT: u8 = 1;
+
+fn number_formats(cpu: Processor) -> [&'static str; 8] {
+    let seventh = if cpu.generation < Generation::Gfx8 { "SNORM_OGL" } else { "RESERVED_6" };
+    ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", seventh, "FLOAT"]
+}
+
+/// A control's name, and its number if it has one.
+fn dpp_name(control: DppControl) -> (&'static str, Option<u8>) {
+    match control {
+        DppControl::QuadPerm(lanes) => ("quad_perm", Some(lanes)),
+        DppControl::RowShl(lanes) => ("row_shl", Some(lanes)),
+        DppControl::RowShr(lanes) => ("row_shr", Some(lanes)),
+        DppControl::RowRor(lanes) => ("row_ror", Some(lanes)),
+        DppControl::WaveShl => ("wave_shl", Some(1)),
+        DppControl::WaveRol => ("wave_rol", Some(1)),
+        DppControl::WaveShr => ("wave_shr", Some(1)),
+        DppControl::WaveRor => ("wave_ror", Some(1)),
+        DppControl::RowMirror => ("row_mirror", None),
+        DppControl::RowHalfMirror => ("row_half_mirror", None),
+        DppControl::RowBcast15 => ("row_bcast", Some(15)),
+        DppControl::RowBcast31 => ("row_bcast", Some(31)),
+    }
+}
+
+fn row_and_wave_controls() -> impl Iterator<Item = DppControl> {
+    (0x100..0x150).filter_map(DppControl::from_bits)
+}
+
+/// Whether the word is a modifier that takes no value.
+pub(super) fn is_flag(word: &str) -> bool {
+    let word = word.strip_prefix("no").unwrap_or(word);
+    FLAGS.iter().any(|&(name, _)| name == word) || matches!(word, "row_mirror" | "row_half_mirror")
+}
+
+/// The bits that a list such as `op_sel:[0,1,0]` sets, in order: one a source, and in VOP3 the destination's.
+fn listed_bits(op: Op) -> impl Iterator<Item = usize> + Clone {
+    (0..op.info().source_count()).chain(op.info().is(Traits::OP_SEL).then_some(3))
+}
+
+pub(super) fn print(f: &mut Formatter, cpu: Processor, instruction: &Instruction) -> fmt::Result {
+    let (row, modifiers) = (instruction.info(), instruction.modifiers);
+    let flags = |f: &mut Formatter, names: &[(&str, Flags)], shown: Flags| {
+        names.iter().filter(|(_, flag)| shown.contains(*flag)).try_for_each(|(name, _)| write!(f, " {name}"))
+    };
+    if row.format() == Format::Mtbuf {
+        let data = DATA_FORMATS.get(usize::from(modifiers.dfmt)).filter(|_| modifiers.dfmt != DEFAULT_DATA_FORMAT);
+        let number = number_formats(cpu).get(usize::from(modifiers.nfmt)).copied().filter(|_| modifiers.nfmt != 0);
+        let names = data.map(|name| format!("BUF_DATA_FORMAT_{name}")).into_iter();
+        let names: Vec<_> = names.chain(number.map(|name| format!("BUF_NUM_FORMAT_{name}"))).collect();
+        if !names.is_empty() {
+            write!(f, " format:[{}]", names.join(","))?;
+        }
+    }
+    flags(f, &FLAGS[..4], modifiers.flags)?;
+    print_offset(f, cpu, instruction)?;
+    if modifiers.dmask != 0 {
+        write!(f, " dmask:{:#x}", modifiers.dmask)?;
+    }
+    print_lists(f, instruction)?;
+    let early = if instruction.op == Op::BufferStoreLdsDword { Flags::LDS } else { Flags::empty() };
+    flags(f, &FLAGS[4..], modifiers.flags & early)?;
+    flags(f, &FLAGS[4..], modifiers.flags - early)?;
+    if let Some((name, factor, _)) = MULTIPLIERS[..3].iter().find(|known| known.2 == modifiers.omod) {
+        write!(f, " {name}:{factor}")?;
+    }
+    match instruction.encoding {
+        Encoding::Sdwa(sdwa) => {
+            if row.dst.is_some() {
+                write!(f, " dst_sel:{} dst_unused:{}", SELECTS[sdwa.dst as usize], UNUSED[sdwa.unused as usize])?;
+            }
+            let mut sources = sdwa.src.into_iter().enumerate().take(row.source_count());
+            sources.try_for_each(|(index, select)| write!(f, " src{index}_sel:{}", SELECTS[select as usize]))
+        }
+        Encoding::Dpp(dpp) => {
+            match (dpp.control, dpp_name(dpp.control)) {
+                (DppControl::QuadPerm(lanes), (name, _)) => write!(f, " {name}:[{}]", swizzle::quad_lanes(lanes)),
+                (_, (name, Some(number))) => write!(f, " {name}:{number}"),
+                (_, (name, None)) => write!(f, " {name}"),
+            }?;
+            write!(f, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)?;
+            f.write_str(if dpp.bound_ctrl { " bound_ctrl:1" } else { "" })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn print_offset(f: &mut Formatter, cpu: Processor, instruction: &Instruction) -> fmt::Result {
+    let (row, imm) = (instruction.info(), instruction.imm);
+    match row.immediate {
+        _ if imm == 0 || row.format() == Format::Smem => Ok(()),
+        Immediate::OffsetPair => {
+            let mut offsets = instruction.offsets().into_iter().enumerate().filter(|&(_, offset)| offset != 0);
+            offsets.try_for_each(|(index, offset)| write!(f, " offset{index}:{offset}"))
+        }
+        Immediate::Swizzle if let Some(name) = swizzle::name(cpu, imm) => write!(f, " offset:swizzle({name})"),
+        Immediate::Swizzle | Immediate::Offset => write!(f, " offset:{imm}"),
+        _ => Ok(()),
+    }
+}
+
+/// Whether `neg` is written as the list `neg_lo`, and not on each source.
+pub(super) fn lists_negation(op: Op) -> bool {
+    op.info().format() == Format::Vop3p && op.info().src[0] != Some(Type::Mix)
+}
+
+fn print_lists(f: &mut Formatter, instruction: &Instruction) -> fmt::Result {
+    let (op, modifiers) = (instruction.op, instruction.modifiers);
+    let lists = [
+        ("op_sel", modifiers.op_sel, 0),
+        ("op_sel_hi", modifiers.op_sel_hi, Instruction::new(op).modifiers.op_sel_hi),
+        ("neg_lo", if lists_negation(op) { modifiers.neg } else { 0 }, 0),
+        ("neg_hi", modifiers.neg_hi, 0),
+    ];
+    lists.into_iter().filter(|(_, mask, usual)| mask != usual).try_for_each(|(name, mask, _)| {
+        let bits: Vec<_> = listed_bits(op).map(|bit| (mask >> bit & 1).to_string()).collect();
+        write!(f, " {name}:[{}]", bits.join(","))
+    })
+}
+
+/// An instruction's modifiers, as they are read.
+pub(super) struct Named {
+    /// Has no operands yet.
+    pub instruction: Instruction,
+    pub offset: Option<i64>,
+    pub sdwa: Option<Sdwa>,
+    pub dpp: Option<Dpp>,
+    pub dpp_control: Option<DppControl>,
+}
+
+impl Named {
+    fn dpp(&mut self) -> &mut Dpp {
+        self.dpp.get_or_insert(DppControl::RowMirror.into())
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Reads the modifier that comes next.
+    pub(super) fn named_modifier(&mut self, cpu: Processor, named: &mut Named) -> Result<()> {
+        let start = self.at();
+        let name = self.word();
+        let has_value = self.eat(":");
+        let (op, kind) = (named.instruction.op, named.instruction.info().immediate);
+        let (offsets, modifiers) = (named.instruction.offsets(), &mut named.instruction.modifiers);
+        match name {
+            _ if !has_value
+                && let Some(&(_, flag)) =
+                    FLAGS.iter().find(|flag| name.strip_prefix("no").unwrap_or(name) == flag.0) =>
+            {
+                modifiers.flags.set(flag, !name.starts_with("no"));
+            }
+            "offset" if kind == Immediate::Swizzle && self.eat_call("swizzle") => {
+                named.offset = Some(self.swizzle(cpu)?.into())
+            }
+            "offset" if matches!(kind, Immediate::Offset | Immediate::Swizzle) => named.offset = Some(self.integer()?),
+            "offset0" | "offset1" if kind == Immediate::OffsetPair => {
+                let offset = self.integer_in(0..=255, name)? as u8;
+                let [first, second] = if name == "offset0" { [offset, offsets[1]] } else { [offsets[0], offset] };
+                named.instruction = named.instruction.with_offsets(first, second);
+            }
+            "dmask" => modifiers.dmask = self.nibble(name)?,
+            "dfmt" => modifiers.dfmt = self.nibble(name)?,
+            "nfmt" => modifiers.nfmt = self.integer_in(0..=7, name)? as u8,
+            "format" => (modifiers.dfmt, modifiers.nfmt) = self.buffer_format(cpu)?,
+            "op_sel" => modifiers.op_sel = self.bit_list(op)?,
+            "op_sel_hi" => modifiers.op_sel_hi = self.bit_list(op)?,
+            "neg_lo" if lists_negation(op) => modifiers.neg = self.bit_list(op)?,
+            "neg_hi" => modifiers.neg_hi = self.bit_list(op)?,
+            "mul" | "div" => {
+                let factor = self.integer()?;
+                let known = MULTIPLIERS.iter().find(|known| (known.0, known.1) == (name, factor));
+                let error = || Diagnostic::at(self.since(start), "the multipliers are mul:2, mul:4 and div:2");
+                modifiers.omod = known.ok_or_else(error)?.2;
+            }
+            "dst_sel" => named.sdwa.get_or_insert_default().dst = Select::ALL[self.one_of(&SELECTS)?],
+            "dst_unused" => named.sdwa.get_or_insert_default().unused = Unused::ALL[self.one_of(&UNUSED)?],
+            "src0_sel" => named.sdwa.get_or_insert_default().src[0] = Select::ALL[self.one_of(&SELECTS)?],
+            "src1_sel" => named.sdwa.get_or_insert_default().src[1] = Select::ALL[self.one_of(&SELECTS)?],
+            "row_mask" => named.dpp().row_mask = self.nibble(name)?,
+            "bank_mask" => named.dpp().bank_mask = self.nibble(name)?,
+            // Both values set the bit.
+            "bound_ctrl" => named.dpp().bound_ctrl = self.integer_in(0..=1, name).map(|_| true)?,
+            _ if name == "quad_perm" || row_and_wave_controls().any(|control| dpp_name(control).0 == name) => {
+                let control = self.dpp_control(name, has_value).map_err(|error| error.or_at(self.since(start)))?;
+                if named.dpp_control.replace(control).is_some() {
+                    return Err(Diagnostic::at(self.since(start), "an instruction has one DPP control"));
+                }
+                named.dpp().control = control;
+            }
+            _ => {
+                let message = format!("`{}` has no modifier `{name}`", op.mnemonic(cpu));
+                return Err(Diagnostic::at(start..start + name.len(), message));
+            }
+        }
+        Ok(())
+    }
+
+    fn nibble(&mut self, name: &str) -> Result<u8> {
+        self.integer_in(0..=15, name).map(|value| value as u8)
+    }
+
+    fn list(&mut self, most: i64) -> Result<Vec<u8>> {
+        self.expect("[")?;
+        let mut values = Vec::new();
+        while values.is_empty() || self.eat(",") {
+            values.push(self.integer_in(0..=most, "each entry")? as u8);
+        }
+        self.expect("]").map(|()| values)
+    }
+
+    fn bit_list(&mut self, op: Op) -> Result<u8> {
+        let (start, values, bits) = (self.at(), self.list(1)?, listed_bits(op));
+        let room = bits.clone().count();
+        // LLVM takes up to four entries whatever the operation, and drops those that mean nothing.
+        if values.len() > 4 {
+            return Err(Diagnostic::at(self.since(start), format!("the list has room for {room} entries")));
+        }
+        Ok(values.into_iter().zip(bits).map(|(value, bit)| value << bit).sum())
+    }
+
+    fn dpp_control(&mut self, name: &str, has_value: bool) -> Result<DppControl> {
+        if name == "quad_perm" {
+            let lanes = self.list(3)?;
+            within(lanes.len() as i64, 4..=4, "the number of lanes")?;
+            return Ok(DppControl::QuadPerm(lanes.into_iter().rfold(0, |bits, lane| bits << 2 | lane)));
+        }
+        let number = has_value.then(|| self.integer_in(0..=255, name)).transpose()?.map(|number| number as u8);
+        let control = row_and_wave_controls().find(|&control| dpp_name(control) == (name, number));
+        control.ok_or_else(|| {
+            let rule = "rows move by 1 to 15 lanes and the wavefront by 1; row_bcast takes 15 or 31";
+            Diagnostic::new(format!("`{name}` cannot take this number")).help(rule)
+        })
+    }
+
+    fn buffer_format(&mut self, cpu: Processor) -> Result<(u8, u8)> {
+        if !self.eat("[") {
+            return self.integer_in(0..=127, "a format").map(|both| (both as u8 & 15, both as u8 >> 4));
+        }
+        let (mut data, mut number) = (DEFAULT_DATA_FORMAT, 0);
+        loop {
+            if self.eat("BUF_DATA_FORMAT_") {
+                data = self.one_of(&DATA_FORMATS)? as u8;
+            } else if self.eat("BUF_NUM_FORMAT_") {
+                number = self.one_of(&number_formats(cpu))? as u8;
+            } else {
+                return Err(self.expected("a name that starts with BUF_DATA_FORMAT_ or BUF_NUM_FORMAT_"));
+            }
+            if !self.eat(",") {
+                return self.expect("]").map(|()| (data, number));
+            }
+        }
+    }
+}
