@@ -76,7 +76,7 @@ impl Op {
     pub fn has_encoding(self, cpu: Processor, encoding: Encoding) -> bool {
         let (Some(Opcode { format, .. }), row) = (self.opcode(cpu), self.info()) else { return false };
         let is_extensible = || {
-            let is_narrow = row.src.iter().chain([&row.dst]).flatten().all(|&ty| ty == Type::Mask || ty.dwords() == 1);
+            let is_narrow = row.src.iter().flatten().all(|&ty| ty == Type::Mask || ty.dwords() == 1);
             let is_odd = row.traits.intersects(Traits::ONE_FORM | Traits::RELATIVE_SRC | Traits::RELATIVE_DST);
             cpu.generation >= Gfx8 && matches!(format, Vop1 | Vop2 | Vopc) && is_narrow && !is_odd
         };
@@ -85,6 +85,7 @@ impl Op {
             Encoding::E32 => matches!(format, Vop1 | Vop2 | Vopc | Vintrp),
             Encoding::E64 if format == Vintrp => cpu.generation >= Gfx8,
             Encoding::E64 => format.is_valu() && (format == Vop3 || !row.is(Traits::ONE_FORM)),
+            Encoding::Sdwa(_) if row.dst == Some(Type::F64) => false,
             Encoding::Sdwa(_) => is_extensible() && (cpu.generation == Gfx8 || !row.is(Traits::READS_DST)),
             Encoding::Dpp(_) => is_extensible(),
         }

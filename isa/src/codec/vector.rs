@@ -18,6 +18,11 @@ impl Op {
         }
     }
 
+    /// Whether gfx9's VOP3 gives it `op_sel` and `clamp`. LLVM gives both to the aligning shifts, too.
+    pub(crate) fn lists_op_sel(self) -> bool {
+        self.info().is(Traits::OP_SEL) || matches!(self, Op::VAlignbitB32 | Op::VAlignbyteB32)
+    }
+
     /// Whether a source takes `neg` and `abs`.
     pub(crate) fn has_float_source(self, index: usize) -> bool {
         self.info().src[index].is_some_and(|ty| ty.is_float() || self == Op::VCndmaskB32 && ty != Type::Mask)
@@ -175,7 +180,8 @@ impl Wire<'_> {
         if has_two_results {
             self.operand(Sdst, 8, 7, Kinds::SGPR)?;
         }
-        if self.cpu.generation >= Gfx8 && (self.has_floats() || self.row.is(Traits::SATURATES)) {
+        let has_op_sel = self.cpu.generation >= Gfx9 && self.read.op.lists_op_sel();
+        if self.cpu.generation >= Gfx8 && (self.has_floats() || self.row.is(Traits::SATURATES) || has_op_sel) {
             self.flag(15, Flags::CLAMP);
         } else if self.has_floats() && !has_two_results {
             self.flag(11, Flags::CLAMP);
@@ -195,11 +201,11 @@ impl Wire<'_> {
                 _ => self.operand(Src(index), 32 + 9 * place, 9, self.source_kinds(index))?,
             }
             self.neg_and_abs(index, 61 + place, (!has_two_results).then_some(8 + place));
-            if self.row.is(Traits::OP_SEL) {
+            if has_op_sel {
                 self.source_bit(11 + place, |modifiers| &mut modifiers.op_sel, index);
             }
         }
-        if self.row.is(Traits::OP_SEL) {
+        if has_op_sel {
             self.source_bit(14, |modifiers| &mut modifiers.op_sel, 3);
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::fmt::{self, Formatter};
 
 use super::{Reader, swizzle, within};
 use crate::{Diagnostic, Dpp, DppControl, Encoding, Flags, Format, Generation, Immediate, Instruction, Omod, Op};
-use crate::{Processor, Result, Sdwa, Select, Traits, Type, Unused};
+use crate::{Processor, Result, Sdwa, Select, Type, Unused};
 
 /// In the order of printing. The offset comes after the first three, and `op_sel` after the fourth.
 const FLAGS: [(&str, Flags); 20] = [
@@ -81,7 +81,7 @@ pub(super) fn is_flag(word: &str) -> bool {
 
 /// The bits that a list such as `op_sel:[0,1,0]` sets, in order: one a source, and in VOP3 the destination's.
 fn listed_bits(op: Op) -> impl Iterator<Item = usize> + Clone {
-    (0..op.info().source_count()).chain(op.info().is(Traits::OP_SEL).then_some(3))
+    (0..op.info().source_count()).chain(op.lists_op_sel().then_some(3))
 }
 
 pub(super) fn print(f: &mut Formatter, cpu: Processor, instruction: &Instruction) -> fmt::Result {

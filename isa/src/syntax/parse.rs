@@ -257,6 +257,10 @@ impl Builder {
         if instruction.has(Flags::COMPR) {
             instruction.src = [0, 0, 2, 2].map(|channel| instruction.src[channel]);
         }
+        // Before gfx8 these two have no clamp bit. LLVM drops the word, so that is what a GPU would run.
+        if matches!(instruction.op, Op::VDivScaleF32 | Op::VDivScaleF64) && cpu.generation < Generation::Gfx8 {
+            instruction.modifiers.flags -= Flags::CLAMP;
+        }
         if row.is(Traits::GDS_ONLY) {
             instruction.modifiers.flags |= Flags::GDS;
         }

@@ -21,7 +21,7 @@ pub(super) fn add(t: &mut Table) {
     for (offset, o) in [(0, ""), (1, "_o")] {
         for (compare, c) in [(0, ""), (1, "_c")] {
             let extras = (offset + compare) as u8;
-            let levels = [("", 1), ("_cl", 1), ("_d", 3), ("_d_cl", 3), ("_l", 1), ("_b", 2), ("_b_cl", 2), ("_lz", 1)];
+            let levels = [("", 1), ("_cl", 1), ("_d", 2), ("_d_cl", 2), ("_l", 1), ("_b", 2), ("_b_cl", 2), ("_lz", 1)];
             for (n, (level, addresses)) in (8 * compare + 16 * offset..).zip(levels) {
                 t.sample(format!("image_sample{c}{level}{o}"), 32 + n, addresses + extras);
                 if !level.starts_with("_d") {
@@ -29,7 +29,7 @@ pub(super) fn add(t: &mut Table) {
                 }
             }
             for (n, level) in (104 + 2 * compare + 4 * offset..).zip(["_cd", "_cd_cl"]) {
-                t.sample(format!("image_sample{c}{level}{o}"), n, 3 + extras);
+                t.sample(format!("image_sample{c}{level}{o}"), n, 2 + extras);
             }
         }
     }
