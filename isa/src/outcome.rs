@@ -91,6 +91,8 @@ pub struct Site {
     /// The workgroup's index in the grid.
     pub group: u32,
     pub wave: u32,
+    /// How many instructions the wavefront had executed before, where that is known.
+    pub step: Option<u64>,
     pub lane: Option<u32>,
     /// The LDS variable or buffer accessed, and the byte offset in it.
     pub variable: Option<String>,

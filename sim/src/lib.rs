@@ -5,6 +5,7 @@
 #![allow(dead_code)]
 
 pub mod banks;
+pub mod checks;
 pub mod timing;
 
 mod device;

@@ -298,7 +298,8 @@ impl Pipeline {
         // An instruction with no lanes or no addresses still takes its path.
         match issue.cost.effect {
             Effect::Lds if issue.lds.is_none() => {
-                (0..issue.cost.shape.parts).for_each(|_| self.access_lds(issue, (0, &[0; _]), &Relief::default(), recorder));
+                (0..issue.cost.shape.parts)
+                    .for_each(|_| self.access_lds(issue, (0, &[0; _]), &Relief::default(), recorder));
             }
             Effect::ScalarMemory if issue.memory.is_none() => self.access_scalar(issue, 0, 0),
             Effect::VectorMemory if issue.memory.is_none() && issue.lds.is_none() => {

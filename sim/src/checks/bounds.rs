@@ -1,0 +1,46 @@
+//! `lds-out-of-bounds`: an access beyond the bytes that the kernel and its launch declare.
+//!
+//! The hardware rounds the allocation up, and beyond that reads zeros and drops writes, so nothing else would tell.
+
+use gcnsim_isa::{FindingKind, Generation};
+
+use super::findings::{Address, Findings};
+use super::{Options, Step};
+use crate::{AccessKind, MemoryAccess, lanes_of};
+
+pub(super) struct Bounds {
+    widened_reads: bool,
+}
+
+impl Bounds {
+    pub fn new(options: &Options) -> Self {
+        Bounds { widened_reads: options.widened_reads }
+    }
+
+    pub fn access(&self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+        let declared = step.view.machine.prepared().lds_bytes;
+        let starts = (declared + 1).saturating_sub(access.bytes);
+        // In this form the test of all lanes compiles to a few vector instructions.
+        if access.out_of_range == 0 && !access.low.iter().fold(false, |any, &address| any | (address >= starts)) {
+            return;
+        }
+        let may_be_widened = self.widened_reads && access.kind == AccessKind::Read;
+        let is_widened = |address: u32| may_be_widened && address < declared && address.is_multiple_of(access.bytes);
+        let is_outside = |&lane: &usize| access.low[lane] >= starts && !is_widened(access.low[lane]);
+        let Some(lane) = lanes_of(access.lanes).find(is_outside).or(lanes_of(access.out_of_range).next()) else {
+            return;
+        };
+        let (verb, address, bytes) = (access.kind.name(), access.low[lane], access.bytes);
+        let spot = step.spot(verb).in_lane(lane).touching(Address::Lds(address));
+        findings.report(FindingKind::LdsOutOfBounds, &[spot], || {
+            let cause = match step.view.machine.program().processor().generation {
+                _ if address >= starts => format!("the workgroup has {declared} bytes"),
+                Generation::Gfx6 if step.view.wave.m0() >= address + bytes => {
+                    "gfx6 refuses a negative base register".into()
+                }
+                _ => format!("M0 limits LDS to {} bytes", step.view.wave.m0()),
+            };
+            format!("{verb} of {bytes} bytes at LDS address {}, but {cause}", address as i32)
+        });
+    }
+}

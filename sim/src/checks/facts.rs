@@ -1,0 +1,156 @@
+//! What the checks need to know of each instruction, worked out once.
+
+use bitvec::BitArr;
+use gcnsim_isa::{Encoding, Instruction, Op, Operand, Processor, Register, RegisterFile, Traits};
+use smallvec::SmallVec;
+
+use super::{Options, hazards, races, uninitialized, waits};
+use crate::{Program, View};
+
+/// Registers go by their operand numbers, a dword each. SCC takes the number under which it is read.
+pub(super) const REGISTERS: usize = 512;
+pub(super) const VCC: u16 = 106;
+pub(super) const EXEC: u16 = 126;
+pub(super) const SCC: u16 = 253;
+pub(super) const FIRST_VGPR: u16 = 256;
+
+pub(super) type Numbers = SmallVec<[u16; 8]>;
+
+pub(super) fn numbers(cpu: Processor, registers: impl IntoIterator<Item = Register>) -> Numbers {
+    let first = |register: Register| if register.file == RegisterFile::Scc { Some(SCC) } else { register.number(cpu) };
+    registers
+        .into_iter()
+        .filter_map(|register| first(register).map(|first| first..first + u16::from(register.count)))
+        .flatten()
+        .collect()
+}
+
+pub(super) fn register(cpu: Processor, number: u16) -> Register {
+    Register::from_number(cpu, number, 1).unwrap_or(Register::SCC)
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct RegisterSet(BitArr!(for REGISTERS, in u64));
+
+impl RegisterSet {
+    pub fn all() -> Self {
+        RegisterSet(!RegisterSet::default().0)
+    }
+
+    pub fn of(numbers: &[u16]) -> Self {
+        let mut set = RegisterSet::default();
+        numbers.iter().for_each(|&number| set.set(number, true));
+        set
+    }
+
+    pub fn add(&mut self, other: &RegisterSet) {
+        self.0.data.iter_mut().zip(other.0.data).for_each(|(own, other)| *own |= other);
+    }
+
+    #[inline]
+    pub fn has(&self, number: u16) -> bool {
+        self.0.data[usize::from(number) / 64 % (REGISTERS / 64)] >> (number % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn set(&mut self, number: u16, is_member: bool) {
+        let word = &mut self.0.data[usize::from(number) / 64 % (REGISTERS / 64)];
+        *word = *word & !(1 << (number % 64)) | u64::from(is_member) << (number % 64);
+    }
+
+    #[inline]
+    pub fn meets(&self, other: &RegisterSet) -> bool {
+        self.0.data.iter().zip(&other.0.data).fold(0, |common, (own, other)| common | own & other) != 0
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Facts {
+    pub pc: u32,
+    pub instruction: Instruction,
+    /// Without the old value of `dst`, and without EXEC unless an operand names it.
+    pub inputs: Numbers,
+    pub outputs: Numbers,
+    /// All that it reads or writes.
+    pub uses: RegisterSet,
+    pub writes: RegisterSet,
+    /// Whether a lane may use another's registers, whatever EXEC says.
+    pub crosses_lanes: bool,
+    is_relative: bool,
+    pub hazards: hazards::Roles,
+    pub queues: waits::Queues,
+    pub transfer: uninitialized::Transfer,
+    pub synchronizes: bool,
+}
+
+/// The bit of MODE that `s_set_gpr_idx_on` sets.
+const INDEXING: u32 = 1 << 27;
+
+impl Facts {
+    /// By [`Decoded::index`](crate::Decoded::index).
+    pub fn of_program(program: &Program, options: &Options) -> Vec<Facts> {
+        let cpu = program.processor();
+        let at = |index| {
+            program.get(index as u32).map_or((0, Instruction::new(Op::SNop)), |found| (found.pc, found.instruction))
+        };
+        let mut all: Vec<Facts> =
+            (0..program.positions()).map(at).map(|(pc, instruction)| Facts::new(cpu, pc as u32, instruction)).collect();
+        hazards::Roles::prune(
+            all.iter_mut().map(|facts| (&facts.instruction, &mut facts.hazards)),
+            program.object().xnack,
+        );
+        if options.wants(&races::KINDS) {
+            races::mark_synchronizing(&mut all, program, options);
+        }
+        all
+    }
+
+    fn new(cpu: Processor, pc: u32, instruction: Instruction) -> Self {
+        let (row, outputs) = (instruction.info(), numbers(cpu, instruction.writes()));
+        let named = numbers(cpu, instruction.src.iter().filter_map(|source| source.register()));
+        let mut inputs = numbers(cpu, instruction.with_dst(Operand::None).reads(cpu));
+        let (mut uses, writes) = (RegisterSet::of(&inputs), RegisterSet::of(&outputs));
+        uses.add(&writes);
+        inputs.retain(|number| *number & !1 != EXEC || named.contains(number));
+        Facts {
+            pc,
+            instruction,
+            inputs,
+            outputs,
+            uses,
+            writes,
+            crosses_lanes: matches!(instruction.encoding, Encoding::Dpp(_))
+                || matches!(instruction.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32 | Op::VWritelaneB32),
+            is_relative: row.traits.intersects(Traits::RELATIVE_SRC | Traits::RELATIVE_DST),
+            hazards: hazards::Roles::of(cpu, &instruction),
+            queues: waits::Queues::of(cpu, &instruction),
+            transfer: uninitialized::Transfer::of(&instruction),
+            synchronizes: false,
+        }
+    }
+
+    /// The facts of the instruction as it will execute, where M0 moves its operands.
+    #[inline]
+    pub fn displaced(&self, view: &View) -> Option<Box<Facts>> {
+        (self.is_relative || view.wave.mode & INDEXING != 0).then(|| Box::new(self.displace(view)))
+    }
+
+    #[cold]
+    fn displace(&self, view: &View) -> Facts {
+        let (cpu, m0, mut instruction) = (view.machine.program().processor(), view.wave.m0(), self.instruction);
+        let row = instruction.info();
+        let (places, distance) = match self.is_relative {
+            true => (u32::from(row.is(Traits::RELATIVE_SRC)) | u32::from(row.is(Traits::RELATIVE_DST)) << 3, m0),
+            false => (if row.format().is_valu() { m0 >> 12 } else { 0 }, m0 & 0xff),
+        };
+        for (place, operand) in instruction.src.iter_mut().take(3).chain([&mut instruction.dst]).enumerate() {
+            let moves = |register: &Register| places >> place & 1 != 0 && (self.is_relative || register.is_vector());
+            if let Some(register) = operand.register().filter(moves) {
+                let number = register.number(cpu).and_then(|number| number.checked_add(distance.try_into().ok()?));
+                let moved = number.and_then(|number| Register::from_number(cpu, number, register.count));
+                *operand = moved.filter(|moved| moved.file == register.file).map_or(Operand::None, Operand::from);
+            }
+        }
+        Facts { hazards: self.hazards, ..Facts::new(cpu, self.pc, instruction) }
+    }
+}

@@ -1,0 +1,136 @@
+//! Collects what the checks see: one finding for each kind and pair of instructions, with a count.
+
+use std::collections::BTreeMap;
+
+use gcnsim_isa::address_map::{FIRST_BUFFER, IMAGE, SLOT_BYTES};
+use gcnsim_isa::{Buffer, Finding, FindingKind, Site};
+
+use crate::Launch;
+
+/// A [`Site`] before its names are looked up.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spot {
+    pub role: &'static str,
+    pub pc: u32,
+    pub group: u32,
+    pub wave: u32,
+    pub step: Option<u64>,
+    pub lane: Option<u32>,
+    pub address: Option<Address>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Address {
+    Lds(u32),
+    Global(u64),
+}
+
+impl Spot {
+    /// An earlier instruction of the same wavefront.
+    pub fn at(self, pc: u32) -> Self {
+        Spot { pc, step: None, ..self }
+    }
+
+    pub fn in_lane(self, lane: usize) -> Self {
+        Spot { lane: Some(lane as u32), ..self }
+    }
+
+    pub fn touching(self, address: Address) -> Self {
+        Spot { address: Some(address), ..self }
+    }
+}
+
+struct Entry {
+    /// The workgroup, then the order of discovery, which is the same at any thread count.
+    order: (u32, usize),
+    message: String,
+    spots: Vec<Spot>,
+    count: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    entries: BTreeMap<(FindingKind, u32, u32), Entry>,
+    wanted: Vec<FindingKind>,
+    /// All reports so far, repeats included.
+    reports: usize,
+}
+
+impl Findings {
+    pub fn new(wanted: &[FindingKind]) -> Self {
+        Findings { wanted: wanted.into(), ..Findings::default() }
+    }
+
+    /// The first and the last of `spots` are the pair.
+    #[cold]
+    pub fn report(&mut self, kind: FindingKind, spots: &[Spot], message: impl FnOnce() -> String) {
+        let (Some(first), Some(last), true) = (spots.first(), spots.last(), self.wanted.contains(&kind)) else {
+            return;
+        };
+        self.reports += 1;
+        let (key, order) = ((kind, first.pc.min(last.pc), first.pc.max(last.pc)), (first.group, self.reports));
+        match self.entries.get_mut(&key) {
+            Some(known) if known.order < order => known.count += 1,
+            _ => self.add(key, Entry { order, message: message(), spots: spots.into(), count: 1 }),
+        }
+    }
+
+    fn add(&mut self, key: (FindingKind, u32, u32), mut entry: Entry) {
+        if let Some(known) = self.entries.remove(&key) {
+            let count = known.count + entry.count;
+            entry = Entry { count, ..std::cmp::min_by_key(known, entry, |entry| entry.order) };
+        }
+        self.entries.insert(key, entry);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn merge(&mut self, other: Findings) {
+        other.entries.into_iter().for_each(|(key, entry)| self.add(key, entry));
+    }
+
+    /// A read that races may also come before the write it was meant to see. That is one bug, and the race names it.
+    pub fn resolve(&self, launch: &Launch, buffers: &[Buffer]) -> Vec<Finding> {
+        let races = |pc| self.entries.keys().any(|&(kind, a, b)| kind == FindingKind::LdsRace && (a == pc || b == pc));
+        let mut entries: Vec<_> = self.entries.iter().collect();
+        entries.retain(|((kind, ..), entry)| *kind != FindingKind::LdsUninitialized || !races(entry.spots[0].pc));
+        entries.sort_by_key(|(_, entry)| entry.order);
+        let finding = |(&(kind, ..), entry): (&(FindingKind, u32, u32), &Entry)| {
+            let sites = entry.spots.iter().map(|spot| site(spot, launch, buffers)).collect();
+            Finding { count: entry.count, ..Finding::new(kind, &entry.message, sites) }
+        };
+        entries.into_iter().map(finding).collect()
+    }
+}
+
+fn site(spot: &Spot, launch: &Launch, buffers: &[Buffer]) -> Site {
+    let (variable, offset) = spot.address.map(|address| name(address, launch, buffers)).unzip();
+    let place = launch.program().site(spot.role, spot.pc.into(), spot.group, spot.wave);
+    Site { step: spot.step, lane: spot.lane, variable, offset, ..place }
+}
+
+/// The variable or buffer at an address, and the offset in it.
+fn name(address: Address, launch: &Launch, buffers: &[Buffer]) -> (String, u64) {
+    match address {
+        Address::Lds(address) => {
+            let holder = launch
+                .prepared()
+                .lds_regions
+                .iter()
+                .find(|region| address.checked_sub(region.offset).is_some_and(|at| at < region.size));
+            holder.map_or(("LDS".into(), address.into()), |region| {
+                (region.name.clone(), (address - region.offset).into())
+            })
+        }
+        Address::Global(address) => {
+            let (slot, offset) = (address.wrapping_sub(FIRST_BUFFER) / SLOT_BYTES, address % SLOT_BYTES);
+            let symbol = launch.program().object().symbol_at(offset).filter(|_| address - offset == IMAGE);
+            let buffer = buffers.get(slot as usize).map(|buffer| (buffer.name.clone(), offset));
+            buffer
+                .or(symbol.map(|symbol| (symbol.name.clone(), offset - symbol.address)))
+                .unwrap_or(("memory".into(), address))
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The bytes that an access touches, as masks over 64-byte lines. All shadow state works a line at a time.
+//!
+//! Kernels repeat a few patterns of addresses at many places, so the pieces of each pattern are worked out once.
+
+use gcnsim_isa::WAVE_LANES;
+
+use crate::{MemoryAccess, lanes_of};
+
+pub(super) const LINE_BYTES: u64 = 64;
+const REMEMBERED_PATTERNS: usize = 512;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Piece {
+    pub line: u64,
+    pub bytes: u64,
+    pub lanes: LaneMap,
+}
+
+/// For each dword of a line, a lane that touches it and, in the top two bits, the first byte that it touches there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct LaneMap([u8; 16]);
+
+impl LaneMap {
+    fn set(&mut self, bytes: u64, lane: usize) {
+        let (first, last) = (bytes.trailing_zeros() as usize, bytes.ilog2() as usize);
+        self.0[first / 4..=last / 4].fill(lane as u8);
+        self.0[first / 4] |= (first as u8) << 6;
+    }
+
+    /// Takes over what `other` says of these bytes.
+    #[inline]
+    pub fn adopt(&mut self, other: &LaneMap, bytes: u64) {
+        let dwords = (bytes | bytes >> 1 | bytes >> 2 | bytes >> 3) & 0x1111_1111_1111_1111;
+        lanes_of(dwords).for_each(|byte| self.0[byte / 4] = other.0[byte / 4]);
+    }
+
+    /// A lane that is known to touch this byte of the line, where each touches `width` bytes.
+    pub fn lane_at(&self, byte: u64, width: u32) -> Option<u32> {
+        let entry = self.0[byte as usize / 4];
+        let distance = (byte as u32 % 4).checked_sub((entry >> 6).into())?;
+        (distance < width).then_some(u32::from(entry) % 64)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Footprint<'a> {
+    first_line: u64,
+    pieces: &'a [Piece],
+}
+
+impl Footprint<'_> {
+    /// Two of them may be in the same line.
+    #[inline]
+    pub fn pieces(self) -> impl Iterator<Item = Piece> {
+        self.pieces.iter().map(move |piece| Piece { line: piece.line.wrapping_add(self.first_line), ..*piece })
+    }
+}
+
+/// The offsets of the active lanes from the start of the first one's line.
+struct Pattern {
+    offsets: [u32; WAVE_LANES],
+    lanes: u64,
+    width: u32,
+    pieces: Vec<Piece>,
+}
+
+#[derive(Default)]
+pub(super) struct Footprints {
+    patterns: Vec<Option<Box<Pattern>>>,
+    scattered: Vec<Piece>,
+    /// The last mask of lanes, as a word of all ones or zeros for each.
+    spread: Option<(u64, [u32; WAVE_LANES])>,
+}
+
+impl Footprints {
+    pub fn trace(&mut self, access: &MemoryAccess) -> Footprint<'_> {
+        let Some(first) = lanes_of(access.lanes).next() else { return Footprint::default() };
+        let (base, high) = (access.low[first] & !(LINE_BYTES as u32 - 1), access.high[first]);
+        let active = match &mut self.spread {
+            Some((lanes, active)) if *lanes == access.lanes => active,
+            stale => {
+                &mut stale
+                    .insert((
+                        access.lanes,
+                        std::array::from_fn(|lane| ((access.lanes >> lane & 1) as u32).wrapping_neg()),
+                    ))
+                    .1
+            }
+        };
+        let (mut offsets, mut strays, mut hash) = ([0; WAVE_LANES], 0, 0u32);
+        for lane in 0..WAVE_LANES {
+            offsets[lane] = access.low[lane].wrapping_sub(base) & active[lane];
+            strays |= (access.high[lane] ^ high | access.low[lane] >> 31) & active[lane];
+        }
+        if strays != 0 {
+            gather(&mut self.scattered, access.lanes, access.bytes, |lane| access.address(lane) as i64);
+            return Footprint { first_line: 0, pieces: &self.scattered };
+        }
+        for lane in [first, 1, 2, 5, 12, 19, 33, 46, 63] {
+            hash = (hash.rotate_left(7) ^ offsets[lane]).wrapping_mul(0x9e37_79b9);
+        }
+        hash = (hash ^ access.lanes.count_ones() ^ access.bytes << 8).wrapping_mul(0x9e37_79b9);
+        self.patterns.resize_with(REMEMBERED_PATTERNS, || None);
+        let pattern = self.patterns[(hash >> 20) as usize % REMEMBERED_PATTERNS]
+            .get_or_insert_with(|| Box::new(Pattern { offsets, lanes: 0, width: 0, pieces: Vec::new() }));
+        if (pattern.lanes, pattern.width) != (access.lanes, access.bytes) || pattern.offsets != offsets {
+            (pattern.lanes, pattern.width, pattern.offsets) = (access.lanes, access.bytes, offsets);
+            gather(&mut pattern.pieces, access.lanes, access.bytes, |lane| (offsets[lane] as i32).into());
+        }
+        Footprint { first_line: access.address(first) / LINE_BYTES, pieces: &pattern.pieces }
+    }
+}
+
+fn gather(pieces: &mut Vec<Piece>, lanes: u64, width: u32, address: impl Fn(usize) -> i64) {
+    pieces.clear();
+    // Where a line was last put. Two lines that share a slot only cost a second piece.
+    let mut slots = [0u8; 64];
+    for lane in lanes_of(lanes) {
+        cover(address(lane), width, |line, bytes| {
+            let slot = &mut slots[(line % 64) as usize];
+            if pieces.get(usize::from(*slot)).is_none_or(|known| known.line != line) {
+                *slot = pieces.len() as u8;
+                pieces.push(Piece { line, bytes: 0, lanes: LaneMap::default() });
+            }
+            let piece = &mut pieces[usize::from(*slot)];
+            piece.bytes |= bytes;
+            piece.lanes.set(bytes, lane);
+        });
+    }
+}
+
+/// The pieces of one lane alone.
+pub(super) fn pieces_of_lane(access: &MemoryAccess, lane: usize, mut add: impl FnMut(Piece)) {
+    cover(access.address(lane) as i64, access.bytes, |line, bytes| {
+        let mut piece = Piece { line, bytes, lanes: LaneMap::default() };
+        piece.lanes.set(bytes, lane);
+        add(piece);
+    });
+}
+
+#[inline]
+fn cover(address: i64, width: u32, mut add: impl FnMut(u64, u64)) {
+    let mut line = address.div_euclid(LINE_BYTES as i64) as u64;
+    let (mut skip, mut length) = (address as u64 % LINE_BYTES, u64::from(width));
+    while length > 0 {
+        let here = length.min(LINE_BYTES - skip);
+        add(line, u64::MAX >> (LINE_BYTES - here) << skip);
+        (line, skip, length) = (line.wrapping_add(1), 0, length - here);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{AccessKind, Lanes, Space};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn holds_exactly_the_bytes_of_the_active_lanes_wherever_a_pattern_recurs(
+            bases in prop::collection::vec(prop::sample::select(vec![300, 364, 366, (1 << 31) - 64, (1 << 32) - 40]), 3),
+            stride in prop::sample::select(vec![-4i64, 0, 1, 4, 16, 132, 4096]),
+            stray in prop::option::of((0..64usize, 0..9000u64)),
+            lanes in prop_oneof![Just(u64::MAX), any::<u64>()],
+            bytes in prop::sample::select(vec![1, 4, 12, 16]),
+        ) {
+            let mut footprints = Footprints::default();
+            for base in bases {
+                let mut addresses: [u64; 64] = std::array::from_fn(|lane| (base + stride * lane as i64) as u64);
+                stray.into_iter().for_each(|(lane, address)| addresses[lane] = address);
+                let (low, high) = (&Lanes(addresses.map(|a| a as u32)), &Lanes(addresses.map(|a| (a >> 32) as u32)));
+                let access = MemoryAccess { space: Space::Global, kind: AccessKind::Read, lanes, out_of_range: 0, low, high, bytes, data: &[] };
+                let range = |lane: usize| addresses[lane]..addresses[lane] + u64::from(bytes);
+                let mut traced = BTreeSet::new();
+                for piece in footprints.trace(&access).pieces() {
+                    for byte in lanes_of(piece.bytes).map(|byte| byte as u64) {
+                        traced.insert(piece.line * 64 + byte);
+                        let lane = piece.lanes.lane_at(byte, bytes);
+                        let is_aligned = lanes_of(lanes).all(|lane| addresses[lane].is_multiple_of(bytes.min(4).into()));
+                        prop_assert!(!is_aligned || lane.is_none_or(|lane| range(lane as usize).contains(&(piece.line * 64 + byte))));
+                    }
+                }
+                prop_assert_eq!(traced, lanes_of(lanes).flat_map(range).collect::<BTreeSet<u64>>());
+            }
+        }
+    }
+}

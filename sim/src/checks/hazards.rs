@@ -1,0 +1,308 @@
+//! `hazard`: an instruction follows another more closely than the hardware allows.
+//!
+//! The hardware does not check these dependencies, so software must put other instructions between. Each rule is a
+//! row of the wait-state table in `docs/hardware.md`.
+
+use gcnsim_isa::{
+    Action, Addressing, Encoding, FindingKind, Flags, Format, Generation, Hwreg, Instruction, Op, Operand, Processor,
+    Register, Special, Traits,
+};
+use smallvec::SmallVec;
+
+use super::Step;
+use super::facts::Facts;
+use super::findings::Findings;
+use crate::Workgroup;
+
+/// What an instruction leaves unsettled or needs settled. A hardware register stands as the SGPR of its id.
+type Resources = SmallVec<[Register; 4]>;
+type Side = fn(&Instruction) -> Resources;
+
+struct Rule {
+    /// By generation, from gfx6.
+    wait_states: [u8; 4],
+    first: Side,
+    second: Side,
+    what: &'static str,
+}
+
+const fn rule(wait_states: [u8; 4], first: Side, second: Side, what: &'static str) -> Rule {
+    Rule { wait_states, first, second, what }
+}
+
+const RULES: [Rule; 17] = [
+    rule([2, 2, 2, 2], set_hwreg, got_hwreg, "s_getreg reads what s_setreg wrote"),
+    rule([1, 1, 2, 2], set_hwreg, set_hwreg, "s_setreg follows another of the same register"),
+    rule(
+        [0, 2, 2, 2],
+        |i| hwreg_if(i.op == Op::SSetvskip, Hwreg::MODE),
+        got_hwreg,
+        "s_getreg reads MODE after s_setvskip",
+    ),
+    rule(
+        [0, 2, 2, 2],
+        set_vskip,
+        |i| hwreg_if(is_vector(i), Hwreg::MODE),
+        "a vector instruction follows s_setreg of VSKIP",
+    ),
+    rule(
+        [0, 0, 1, 1],
+        set_hwreg,
+        |i| hwreg_if(i.op == Op::SRfeB64, Hwreg::TRAPSTS),
+        "s_rfe follows s_setreg of TRAPSTS",
+    ),
+    rule(
+        [0, 5, 5, 5],
+        valu_writes,
+        zero_flags,
+        "VCCZ or EXECZ is read as data after a vector instruction wrote its mask",
+    ),
+    rule([4, 4, 4, 4], valu_writes, lane_select, "a lane is selected by an SGPR that a vector instruction wrote"),
+    rule([4, 4, 4, 4], valu_writes, div_fmas_vcc, "v_div_fmas reads VCC after a vector instruction wrote it"),
+    rule([0, 0, 5, 5], valu_writes, vector_memory_sgprs, "vector memory reads an SGPR that a vector instruction wrote"),
+    rule([4, 0, 0, 0], valu_writes, scalar_memory_sgprs, "a scalar load reads an SGPR that a vector instruction wrote"),
+    rule([4, 0, 0, 0], salu_writes, scalar_buffer_descriptor, "s_buffer_load reads a descriptor that was just written"),
+    rule(
+        [0, 1, 1, 1],
+        wide_store_data,
+        valu_writes,
+        "a vector instruction overwrites the data of a store of over 64 bits",
+    ),
+    rule([0, 0, 2, 2], valu_writes, dpp_source, "DPP reads a VGPR that a vector instruction wrote"),
+    rule([0, 0, 5, 5], valu_writes, dpp_exec, "DPP follows a vector instruction that wrote EXEC"),
+    rule([0, 0, 1, 1], salu_writes, message_m0, "GDS or a message reads M0 after a scalar instruction wrote it"),
+    rule([0, 0, 0, 1], salu_writes, addressing_m0, "M0 is used as an address after a scalar instruction wrote it"),
+    rule([1, 0, 0, 0], interpolated, lane_read, "a lane is read from a VGPR that interpolation wrote"),
+];
+
+/// With XNACK on, a run of memory instructions may be replayed, so none may overwrite what an earlier one read.
+const REPLAY_RULES: [Rule; 2] = [
+    rule(
+        [0, 0, 1, 1],
+        scalar_memory_sgprs,
+        |i| results_if(format(i) == Format::Smem, i),
+        "a replay would read a clobbered SGPR",
+    ),
+    rule(
+        [0, 0, 1, 1],
+        vector_memory_sources,
+        |i| results_if(format(i).is_vector_memory(), i),
+        "a replay would read a clobbered VGPR",
+    ),
+];
+
+fn rules() -> impl Iterator<Item = &'static Rule> {
+    RULES.iter().chain(&REPLAY_RULES)
+}
+
+fn format(instruction: &Instruction) -> Format {
+    instruction.info().format()
+}
+
+fn is_vector(instruction: &Instruction) -> bool {
+    !format(instruction).is_salu() && format(instruction) != Format::Smem
+}
+
+fn only_if(condition: bool, register: Register) -> Resources {
+    condition.then_some(register).into_iter().collect()
+}
+
+fn operands_if(condition: bool, operands: &[Operand]) -> Resources {
+    operands.iter().filter(|_| condition).filter_map(|operand| operand.register()).collect()
+}
+
+fn results_if(condition: bool, instruction: &Instruction) -> Resources {
+    if condition { instruction.writes().into_iter().collect() } else { Resources::new() }
+}
+
+fn hwreg_if(condition: bool, id: u8) -> Resources {
+    only_if(condition, Register::sgpr(id.into()))
+}
+
+fn set_hwreg(i: &Instruction) -> Resources {
+    hwreg_if(matches!(i.op, Op::SSetregB32 | Op::SSetregImm32B32), Hwreg::from_imm(i.imm).id)
+}
+
+fn got_hwreg(i: &Instruction) -> Resources {
+    hwreg_if(i.op == Op::SGetregB32, Hwreg::from_imm(i.imm).id)
+}
+
+fn set_vskip(i: &Instruction) -> Resources {
+    const VSKIP_BIT: u8 = 28;
+    let Hwreg { offset, size, .. } = Hwreg::from_imm(i.imm);
+    if (offset..offset + size).contains(&VSKIP_BIT) { set_hwreg(i) } else { Resources::new() }
+}
+
+fn valu_writes(i: &Instruction) -> Resources {
+    results_if(format(i).is_valu(), i)
+}
+
+fn salu_writes(i: &Instruction) -> Resources {
+    results_if(format(i).is_salu(), i)
+}
+
+fn zero_flags(i: &Instruction) -> Resources {
+    let reads = |flag, mask| only_if(format(i).is_valu() && i.src.contains(&Operand::Special(flag)), mask);
+    reads(Special::Vccz, Register::VCC).into_iter().chain(reads(Special::Execz, Register::EXEC)).collect()
+}
+
+fn lane_select(i: &Instruction) -> Resources {
+    operands_if(matches!(i.op, Op::VReadlaneB32 | Op::VWritelaneB32), &i.src[1..2])
+}
+
+fn div_fmas_vcc(i: &Instruction) -> Resources {
+    only_if(matches!(i.op, Op::VDivFmasF32 | Op::VDivFmasF64), Register::VCC)
+}
+
+fn vector_memory_sources(i: &Instruction) -> Resources {
+    operands_if(format(i).is_vector_memory(), &i.src)
+}
+
+fn vector_memory_sgprs(i: &Instruction) -> Resources {
+    vector_memory_sources(i).into_iter().filter(|register| !register.is_vector()).collect()
+}
+
+fn scalar_memory_sgprs(i: &Instruction) -> Resources {
+    operands_if(format(i) == Format::Smem, &i.src)
+}
+
+fn is_addressed(i: &Instruction, addressing: Addressing) -> bool {
+    i.info().access.is_some_and(|access| access.addressing == addressing)
+}
+
+fn scalar_buffer_descriptor(i: &Instruction) -> Resources {
+    operands_if(is_addressed(i, Addressing::ScalarBuffer), &[i.src[Instruction::BASE]])
+}
+
+fn wide_store_data(i: &Instruction) -> Resources {
+    let data = i.src[Instruction::DATA];
+    let is_exposed = match format(i) {
+        Format::Mubuf | Format::Mtbuf => i.src[Instruction::SOFFSET].register().is_none(),
+        other => matches!(other, Format::Flat | Format::Global | Format::Scratch),
+    };
+    let stores = i.info().access.is_some_and(|access| access.action != Action::Load);
+    operands_if(is_exposed && stores && data.register().is_some_and(|data| data.count > 2), &[data])
+}
+
+fn dpp_source(i: &Instruction) -> Resources {
+    operands_if(matches!(i.encoding, Encoding::Dpp(_)), &i.src[..1])
+}
+
+fn dpp_exec(i: &Instruction) -> Resources {
+    only_if(matches!(i.encoding, Encoding::Dpp(_)), Register::EXEC)
+}
+
+fn message_m0(i: &Instruction) -> Resources {
+    only_if(i.has(Flags::GDS) || matches!(i.op, Op::SSendmsg | Op::SSendmsghalt | Op::STtracedata), Register::M0)
+}
+
+fn addressing_m0(i: &Instruction) -> Resources {
+    let is_relative = format(i).is_salu() && i.info().traits.intersects(Traits::RELATIVE_SRC | Traits::RELATIVE_DST);
+    let is_direct = i.has(Flags::LDS) || i.src.contains(&Operand::Special(Special::LdsDirect));
+    only_if(is_relative || is_direct || format(i) == Format::Vintrp || is_addressed(i, Addressing::Lane), Register::M0)
+}
+
+fn interpolated(i: &Instruction) -> Resources {
+    results_if(format(i) == Format::Vintrp, i)
+}
+
+fn lane_read(i: &Instruction) -> Resources {
+    operands_if(matches!(i.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32), &i.src[..1])
+}
+
+/// The rules in which an instruction can be the first, and the second, a bit for each.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Roles {
+    first: u32,
+    second: u32,
+    /// What it counts as, for the instructions around it.
+    wait_states: u8,
+}
+
+impl Roles {
+    pub fn of(cpu: Processor, instruction: &Instruction) -> Self {
+        let nop_bits = if cpu.generation == Generation::Gfx9 { 15 } else { 7 };
+        let extra = if instruction.op == Op::SNop { instruction.imm as u8 & nop_bits } else { 0 };
+        let mut roles = Roles { wait_states: 1 + extra, ..Roles::default() };
+        for (index, rule) in rules().enumerate().filter(|(_, rule)| rule.wait_states[cpu.generation as usize] > 0) {
+            roles.first |= u32::from(!(rule.first)(instruction).is_empty()) << index;
+            roles.second |= u32::from(!(rule.second)(instruction).is_empty()) << index;
+        }
+        roles
+    }
+
+    /// Most instructions write a VGPR, and few a scalar register: telling them apart here keeps most steps cheap.
+    pub fn prune<'a>(all: impl IntoIterator<Item = (&'a Instruction, &'a mut Roles)>, xnack: bool) {
+        let mut all: Vec<_> = all.into_iter().collect();
+        for (index, rule) in rules().enumerate() {
+            let seconds = all.iter().filter(|(_, roles)| roles.second >> index & 1 != 0);
+            let mut needed: Vec<Register> = seconds.flat_map(|(second, _)| (rule.second)(second)).collect();
+            needed.retain(|_| xnack || index < RULES.len());
+            needed.sort_unstable();
+            needed.dedup();
+            for (first, roles) in all.iter_mut().filter(|(_, roles)| roles.first >> index & 1 != 0) {
+                roles.first &= !(u32::from(shared(&(rule.first)(first), &needed).is_none()) << index);
+            }
+        }
+    }
+}
+
+fn shared(unsettled: &[Register], needed: &[Register]) -> Option<Register> {
+    unsettled.iter().copied().find(|register| needed.iter().any(|other| other.overlaps(*register)))
+}
+
+/// No rule asks for more.
+const LONGEST: u64 = 5;
+
+/// One wavefront's last few instructions that can start a hazard.
+#[derive(Default)]
+struct Recent {
+    clock: u64,
+    /// Each instruction's index, and the clock just after it.
+    firsts: Vec<(u32, u64)>,
+}
+
+#[derive(Default)]
+pub(super) struct Hazards(Vec<Recent>);
+
+impl Hazards {
+    pub fn start(&mut self, group: &Workgroup) {
+        self.0.resize_with(group.waves.len(), Recent::default);
+        self.0.iter_mut().for_each(|recent| recent.firsts.clear());
+    }
+
+    #[inline]
+    pub fn issue(&mut self, step: &Step, program: &[Facts], findings: &mut Findings) {
+        let (roles, Recent { clock, firsts }) = (step.facts.hazards, &mut self.0[step.wave]);
+        if roles.first | roles.second != 0 {
+            firsts.retain(|&(_, issued)| *clock - issued < LONGEST);
+            for &(first, issued) in firsts.iter() {
+                let earlier = &program[first as usize];
+                if earlier.hazards.first & roles.second != 0 {
+                    judge(step, earlier, *clock - issued, findings);
+                }
+            }
+        }
+        *clock += u64::from(roles.wait_states);
+        if roles.first != 0 {
+            firsts.push((step.view.decoded.index, *clock));
+        }
+    }
+}
+
+fn judge(step: &Step, earlier: &Facts, passed: u64, findings: &mut Findings) {
+    let (cpu, candidates) =
+        (step.view.machine.program().processor(), earlier.hazards.first & step.facts.hazards.second);
+    for (_, rule) in rules().enumerate().filter(|(index, _)| candidates >> index & 1 != 0) {
+        let needed = u64::from(rule.wait_states[cpu.generation as usize]);
+        if passed < needed
+            && shared(&(rule.first)(&earlier.instruction), &(rule.second)(&step.facts.instruction)).is_some()
+        {
+            let spots = [step.spot("too soon"), step.spot("after").at(earlier.pc)];
+            let plural = if needed == 1 { "" } else { "s" };
+            findings.report(FindingKind::Hazard, &spots, || {
+                format!("{}: {cpu} needs {needed} wait state{plural} between them, and has {passed}", rule.what)
+            });
+        }
+    }
+}

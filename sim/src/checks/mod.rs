@@ -1,0 +1,196 @@
+//! The checks: observers of a run that turn what they see into findings. `docs/checks.md` states what each promises.
+//!
+//! Each check is one file and knows no other. [`Checker`] hands every event to those that are on.
+
+mod barriers;
+mod bounds;
+mod facts;
+mod findings;
+mod footprint;
+mod hazards;
+mod races;
+mod uninitialized;
+mod waits;
+
+use std::collections::BTreeSet;
+
+use gcnsim_isa::{Buffer, Dispatch, FindingKind, Op, Outcome, Result, SourceLine};
+
+use self::facts::Facts;
+use self::findings::{Findings, Spot};
+use self::footprint::Footprints;
+use crate::{Device, Machine, MemoryAccess, Observer, RunOptions, Space, View, Wave, Workgroup};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// What to look for. A fault that ends the run is reported in any case.
+    pub kinds: Vec<FindingKind>,
+    /// The lanes of one wavefront can race with each other.
+    pub strict_lanes: bool,
+    /// Writes of one and the same value race too.
+    pub strict_writes: bool,
+    /// The source lines of atomic operations, where the source is known. Machine code does not mark atomic loads and
+    /// stores, so without these they are inferred.
+    pub atomic_lines: Option<BTreeSet<SourceLine>>,
+    /// An aligned LDS read may end out of bounds, as it does where a compiler has widened it.
+    pub widened_reads: bool,
+    pub run: RunOptions,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            kinds: FindingKind::ALL.into(),
+            strict_lanes: false,
+            strict_writes: false,
+            atomic_lines: None,
+            widened_reads: false,
+            run: RunOptions::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The checks that judge a compiler, whose input is known to be sound.
+    pub fn for_compiled_code(junk: u64) -> Self {
+        let kinds = vec![FindingKind::MissingWaitcnt, FindingKind::Hazard, FindingKind::LdsOutOfBounds];
+        Options { kinds, widened_reads: true, run: RunOptions { junk: Some(junk) }, ..Options::default() }
+    }
+
+    fn wants(&self, kinds: &[FindingKind]) -> bool {
+        kinds.iter().any(|kind| self.kinds.contains(kind))
+    }
+}
+
+/// Runs a dispatch on the fast engine with the checks on.
+pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut [Buffer], options: &Options) -> Result<Outcome> {
+    let program = device.program();
+    let facts = Facts::of_program(program, options);
+    // Workgroups share the history of global memory, and which pair of accesses is found depends on their order.
+    let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
+    let dispatch = Dispatch { threads: if history.is_some() { 1 } else { dispatch.threads }, ..dispatch.clone() };
+    let may_acquire = facts.iter().any(races::acquires);
+    let races = || options.wants(&races::KINDS).then(|| races::Races::new(options, may_acquire, history.clone()));
+    let checker = || Checker::new(&facts, options, races());
+    let (mut outcome, checkers) = device.run_observed(&dispatch, buffers, &options.run, checker)?;
+    let mut findings = Findings::default();
+    checkers.into_iter().for_each(|checker| findings.merge(checker.findings));
+    if !findings.is_empty() {
+        let launch = device.launch(&dispatch, buffers, &options.run)?;
+        outcome.findings.splice(0..0, findings.resolve(&launch, buffers));
+    }
+    Ok(outcome)
+}
+
+/// One instruction of one wavefront, just before it takes effect.
+struct Step<'a> {
+    view: &'a View<'a>,
+    facts: &'a Facts,
+    exec: u64,
+    wave: usize,
+}
+
+impl<'a> Step<'a> {
+    fn new(view: &'a View<'a>, facts: &'a Facts) -> Self {
+        Step { view, facts, exec: view.wave.exec(), wave: view.wave.index() as usize }
+    }
+
+    fn spot(&self, role: &'static str) -> Spot {
+        spot_of(self.view.wave, role)
+    }
+}
+
+fn spot_of(wave: &Wave, role: &'static str) -> Spot {
+    let (pc, step) = (wave.pc() as u32, Some(wave.steps()));
+    Spot { role, pc, group: wave.group(), wave: wave.index(), step, lane: None, address: None }
+}
+
+struct Checker<'a> {
+    /// By [`Decoded::index`](crate::Decoded::index).
+    facts: &'a [Facts],
+    /// Those of the current instruction, where an index has moved its operands.
+    displaced: Option<Box<Facts>>,
+    footprints: Footprints,
+    findings: Findings,
+    bounds: Option<bounds::Bounds>,
+    barriers: Option<barriers::Arrivals>,
+    hazards: Option<hazards::Hazards>,
+    waits: Option<waits::Waits>,
+    uninitialized: Option<uninitialized::Uninitialized>,
+    races: Option<races::Races>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(facts: &'a [Facts], options: &Options, races: Option<races::Races>) -> Self {
+        use FindingKind::*;
+        Checker {
+            facts,
+            displaced: None,
+            footprints: Footprints::default(),
+            findings: Findings::new(&options.kinds),
+            bounds: options.wants(&[LdsOutOfBounds]).then(|| bounds::Bounds::new(options)),
+            barriers: options.wants(&[BarrierDivergence]).then(Default::default),
+            hazards: options.wants(&[Hazard]).then(Default::default),
+            waits: options.wants(&[MissingWaitcnt, Hazard]).then(Default::default),
+            uninitialized: options.wants(&[UninitializedRegister, LdsUninitialized]).then(Default::default),
+            races,
+        }
+    }
+}
+
+impl Observer for Checker<'_> {
+    fn start_group(&mut self, machine: &Machine, group: &Workgroup) {
+        self.barriers.iter_mut().for_each(|check| check.start(group));
+        self.hazards.iter_mut().for_each(|check| check.start(group));
+        self.waits.iter_mut().for_each(|check| check.start(machine, group));
+        self.uninitialized.iter_mut().for_each(|check| check.start(machine, group));
+        self.races.iter_mut().for_each(|check| check.start(group));
+    }
+
+    fn before(&mut self, view: &View) {
+        let facts = &self.facts[view.decoded.index as usize];
+        self.displaced = facts.displaced(view);
+        let (step, findings) = (Step::new(view, self.displaced.as_deref().unwrap_or(facts)), &mut self.findings);
+        if let Some(check) = &mut self.hazards {
+            check.issue(&step, self.facts, findings);
+        }
+        if let Some(check) = &mut self.waits {
+            check.issue(&step, findings);
+        }
+        if let Some(check) = &mut self.uninitialized {
+            check.issue(&step, findings);
+        }
+        match facts.instruction.op {
+            Op::SBarrier => self.barriers.iter_mut().for_each(|check| check.arrive(&step)),
+            Op::BufferWbinvl1 | Op::BufferWbinvl1Vol => self.races.iter_mut().for_each(|check| check.invalidate(&step)),
+            _ => {}
+        }
+    }
+
+    fn access(&mut self, view: &View, access: &MemoryAccess) {
+        let (step, findings) = (Step::new(view, &self.facts[view.decoded.index as usize]), &mut self.findings);
+        if let Some(check) = self.bounds.as_ref().filter(|_| access.space == Space::Lds) {
+            check.access(&step, access, findings);
+        }
+        if let Some(check) = &mut self.waits {
+            check.access(&step, access, findings);
+        }
+        let is_traced = match access.space {
+            Space::Lds => self.races.is_some() || self.uninitialized.is_some(),
+            _ => self.races.as_ref().is_some_and(|check| check.watches(access)),
+        };
+        let footprint = if is_traced { self.footprints.trace(access) } else { Default::default() };
+        if let Some(check) = &mut self.uninitialized {
+            check.access(&step, access, footprint, findings);
+        }
+        if let Some(check) = self.races.as_mut().filter(|_| is_traced) {
+            check.access(&step, access, footprint, findings);
+        }
+    }
+
+    fn release_barrier(&mut self, _: &Machine, group: &Workgroup) {
+        self.barriers.iter_mut().for_each(|check| check.release(group, &mut self.findings));
+        self.waits.iter_mut().for_each(|check| check.release_barrier(group));
+        self.races.iter_mut().for_each(|check| check.release_barrier());
+    }
+}

@@ -1,0 +1,132 @@
+//! Who has touched each byte.
+//!
+//! A record is forgotten once a later one would race with all that it would. Of the accesses of one class that are in
+//! no order, a byte keeps the first and the newest. So the history grows with the bytes touched, not the accesses.
+
+use gcnsim_isa::address_map::{FIRST_BUFFER, MAX_BUFFERS, SLOT_BYTES};
+use smallvec::SmallVec;
+
+use crate::checks::footprint::{LINE_BYTES, LaneMap};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Class {
+    #[default]
+    Read,
+    Write,
+    Atomic,
+    /// A compare-and-swap or the like. Its word is also loaded and stored by instructions that look plain.
+    Exchange,
+    /// An atomic load. It leaves no record.
+    Poll,
+}
+
+impl Class {
+    #[inline]
+    pub fn conflicts_with(self, other: Class) -> bool {
+        use Class::*;
+        matches!((self, other), (Write, Read | Write | Atomic) | (Read, Write | Atomic) | (Atomic, Read | Write))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Class::Read | Class::Poll => "read",
+            Class::Write => "write",
+            Class::Atomic | Class::Exchange => "atomic",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Record {
+    pub bytes: u64,
+    pub time: u64,
+    pub lanes: LaneMap,
+    pub pc: u32,
+    pub group: u32,
+    pub wave: u8,
+    /// Only where lanes count as independent.
+    pub lane: Option<u8>,
+    pub class: Class,
+    /// The bytes that each lane touched.
+    pub width: u8,
+}
+
+#[derive(Default)]
+pub(super) struct Line(SmallVec<[Record; 1]>);
+
+impl Line {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    #[inline]
+    pub fn meeting(&self, bytes: u64) -> impl Iterator<Item = &Record> {
+        self.0.iter().filter(move |record| record.bytes & bytes != 0)
+    }
+
+    /// The new record joins one of the same instruction and wavefront that is later than `mergeable_after`.
+    #[inline]
+    pub fn add(&mut self, mut new: Record, mergeable_after: u64, precedes: impl Fn(&Record) -> bool) {
+        // The bytes that have a first record, and those whose first is of the new one's workgroup.
+        let (mut kept, mut kept_here, mut has_empty, mut twin) = (0, 0, false, None);
+        let author = |record: &Record| (record.pc, record.group, record.wave, record.lane);
+        for (place, record) in self.0.iter_mut().enumerate() {
+            if author(record) == author(&new) && record.time > mergeable_after {
+                twin = Some(place);
+            } else if record.bytes & new.bytes == 0 {
+                continue;
+            } else if (record.class == new.class || new.class == Class::Write) && precedes(record) {
+                record.bytes &= !new.bytes;
+            } else if record.class == new.class {
+                if record.group != new.group {
+                    // Another workgroup's access says more than a second one of the first's.
+                    new.bytes &= !(record.bytes & kept_here);
+                }
+                record.bytes &= !(kept & new.bytes);
+                kept_here |= if record.group == new.group { record.bytes & !kept } else { 0 };
+                kept |= record.bytes;
+            }
+            has_empty |= record.bytes == 0;
+        }
+        if let Some(twin) = twin.map(|place| &mut self.0[place]) {
+            twin.lanes.adopt(&new.lanes, new.bytes & !twin.bytes);
+            twin.bytes |= std::mem::take(&mut new.bytes);
+        }
+        if has_empty {
+            self.0.retain(|record| record.bytes != 0);
+        }
+        if new.bytes != 0 {
+            self.0.push(new);
+        }
+    }
+}
+
+const PAGE_LINES: usize = 64;
+
+/// Global memory's lines, by slot of the address space and page.
+#[derive(Default)]
+pub(super) struct Lines(Vec<Vec<Option<Box<[Line; PAGE_LINES]>>>>);
+
+impl Lines {
+    /// None beyond the last slot, where an access faults.
+    #[inline]
+    pub fn line(&mut self, index: u64) -> Option<&mut Line> {
+        const SLOT_LINES: u64 = SLOT_BYTES / LINE_BYTES;
+        let (slot, line) = (index / SLOT_LINES, (index % SLOT_LINES) as usize);
+        if slot >= FIRST_BUFFER / SLOT_BYTES + MAX_BUFFERS as u64 {
+            return None;
+        }
+        let pages = grown(&mut self.0, slot as usize);
+        let page =
+            grown(pages, line / PAGE_LINES).get_or_insert_with(|| Box::new(std::array::from_fn(|_| Line::default())));
+        Some(&mut page[line % PAGE_LINES])
+    }
+}
+
+#[inline]
+fn grown<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
+    if items.len() <= index {
+        items.resize_with(index + 1, T::default);
+    }
+    &mut items[index]
+}

@@ -1,0 +1,51 @@
+//! Which instructions synchronise although they need not look it.
+//!
+//! An atomic load or store compiles to a plain one. Where the source is known, its lines say which those are. In a
+//! bare code object, a load counts as atomic if it bypasses the cache, as those of device scope do, or if it polls.
+
+use gcnsim_isa::{Action, Atomic, Flags, Op};
+
+use crate::Program;
+use crate::checks::Options;
+use crate::checks::facts::Facts;
+
+/// No loop that only polls is longer.
+const LONGEST_POLL: usize = 48;
+
+pub(in crate::checks) fn mark_synchronizing(all: &mut [Facts], program: &Program, options: &Options) {
+    for index in 0..all.len() {
+        let (facts, instruction) = (&all[index], &all[index].instruction);
+        let Some(access) = instruction.info().access else { continue };
+        all[index].synchronizes = match (access.action, &options.atomic_lines) {
+            (Action::Atomic(Atomic::CompareSwap), _) => true,
+            (Action::Atomic(_), Some(_)) | (Action::Store, None) => false,
+            (Action::Atomic(_), None) => polls(all, index),
+            (_, Some(lines)) => program.object().line_at(facts.pc.into()).is_some_and(|line| lines.contains(&line)),
+            (Action::Load, None) => instruction.has(Flags::GLC) && !instruction.has(Flags::SLC) || polls(all, index),
+        };
+    }
+}
+
+/// Whether it is the only access of a short loop that leaves its address alone. A compiler would have hoisted a plain one.
+fn polls(all: &[Facts], index: usize) -> bool {
+    let (load, Some(body)) = (&all[index], innermost_loop(all, index)) else { return false };
+    let others = || body.iter().filter(|other| other.pc != load.pc);
+    let changes = |number: &u16| body.iter().any(|facts| facts.writes.has(*number));
+    let sets_constant =
+        |facts: &Facts| matches!(facts.instruction.op, Op::VMovB32 | Op::SMovB32) && !facts.inputs.iter().any(changes);
+    let is_steady = |number: &u16| {
+        let mut setters = others().filter(|other| other.writes.has(*number)).peekable();
+        (setters.peek().is_some() || !load.writes.has(*number)) && setters.all(sets_constant)
+    };
+    !load.outputs.is_empty()
+        && load.inputs.iter().all(is_steady)
+        && others().all(|other| other.instruction.op != Op::SBarrier && other.instruction.info().access.is_none())
+}
+
+fn innermost_loop(all: &[Facts], index: usize) -> Option<&[Facts]> {
+    (index..all.len().min(index + LONGEST_POLL)).find_map(|last| {
+        let target = all[last].instruction.branch_target(all[last].pc.into())?;
+        let first = (index.saturating_sub(LONGEST_POLL)..=index).find(|&first| u64::from(all[first].pc) == target)?;
+        Some(&all[first..=last])
+    })
+}

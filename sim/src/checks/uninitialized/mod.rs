@@ -1,0 +1,94 @@
+//! `uninitialized-register` and `lds-uninitialized`: a value that nothing wrote decides what the kernel does.
+//!
+//! Correct code copies such values and loads them ahead of need, so a read alone is no fault. The value is followed,
+//! lane by lane, to where it matters: a store, an export, an address, a branch or EXEC. In doubt it counts as set.
+
+mod memory;
+mod registers;
+mod transfer;
+
+use gcnsim_isa::abi::FirstRegisters;
+use gcnsim_isa::{FindingKind, WAVE_LANES};
+
+use self::memory::{LdsShadow, Transit};
+use self::registers::{Registers, Source, Taint};
+pub(super) use self::transfer::Transfer;
+use super::Step;
+use super::facts::{FIRST_VGPR, RegisterSet, SCC, register};
+use super::findings::{Address, Findings, Spot};
+use super::footprint::Footprint;
+use crate::{Machine, MemoryAccess, Workgroup, lanes_of};
+
+#[derive(Default)]
+pub(super) struct Uninitialized {
+    /// The registers that the launch does not set.
+    unset: Option<RegisterSet>,
+    waves: Vec<Registers>,
+    lds: LdsShadow,
+    transit: Transit,
+}
+
+impl Uninitialized {
+    pub fn start(&mut self, machine: &Machine, group: &Workgroup) {
+        let prepared = machine.prepared();
+        let unset = *self.unset.get_or_insert_with(|| {
+            let mut unset = if prepared.zeroed { RegisterSet::default() } else { RegisterSet::all() };
+            prepared.start_wave([0; 3], 0, &mut unset);
+            unset
+        });
+        self.waves.resize_with(group.waves.len(), Registers::default);
+        self.waves.iter_mut().for_each(|registers| registers.reset(unset));
+        self.lds.reset(group.lds.bytes().len(), if prepared.zeroed { 0 } else { prepared.lds_bytes as usize });
+    }
+
+    #[inline]
+    pub fn issue(&mut self, step: &Step, findings: &mut Findings) {
+        let registers = &mut self.waves[step.wave];
+        self.transit.reset();
+        if step.facts.uses.meets(registers.tainted()) {
+            transfer::apply(step, registers, &mut self.transit, findings);
+        }
+    }
+
+    #[inline]
+    pub fn access(&mut self, step: &Step, access: &MemoryAccess, footprint: Footprint, findings: &mut Findings) {
+        self.transit.access(step, access, footprint, &mut self.waves[step.wave], &mut self.lds, findings);
+    }
+}
+
+impl FirstRegisters for RegisterSet {
+    fn set_scalar(&mut self, code: u16, _: u32) {
+        self.set(code, false);
+    }
+
+    fn set_vector(&mut self, index: u16, _: &[u32; WAVE_LANES]) {
+        self.set(FIRST_VGPR + index, false);
+    }
+
+    fn set_scc(&mut self, _: bool) {
+        self.set(SCC, false);
+    }
+}
+
+/// Reports that `taint` has reached a place where it matters. `lanes` is none for a scalar.
+#[cold]
+fn report(step: &Step, taint: Taint, lanes: Option<u64>, consequence: &'static str, findings: &mut Findings) {
+    let lane = lanes.and_then(|lanes| lanes_of(lanes).next()).map(|lane| lane as u32);
+    let used = Spot { lane, ..step.spot("used") };
+    let read = Spot { role: "read", ..used.at(taint.pc) };
+    let (kind, spots) = match taint.source {
+        Source::Lds { address, lane } => {
+            (FindingKind::LdsUninitialized, [read.in_lane(lane.into()).touching(Address::Lds(address)), used])
+        }
+        _ => (FindingKind::UninitializedRegister, [read, used]),
+    };
+    let spots = if read.pc == used.pc { &[Spot { step: used.step, ..spots[0] }][..] } else { &spots };
+    findings.report(kind, spots, || {
+        let what = match taint.source {
+            Source::Register(number) => register(step.view.machine.program().processor(), number).to_string(),
+            Source::Lds { .. } => "LDS".into(),
+            Source::Private | Source::Unread => "private memory".into(),
+        };
+        format!("{what} is read before anything has written it, and the value {consequence}")
+    });
+}

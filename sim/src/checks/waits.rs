@@ -1,0 +1,313 @@
+//! `missing-waitcnt`: a register or LDS is used while an operation on it may still be in flight.
+//!
+//! Operations of one queue finish in order, and queues overtake each other. So waiting until a counter is at most `n`
+//! proves an operation done exactly when `n` later ones are in its own queue. In an unordered queue only 0 does.
+
+use gcnsim_isa::{Counters, FindingKind, Flags, Format, Generation, Instruction, Op, Processor, Waitcnt};
+
+use super::Step;
+use super::facts::{EXEC, FIRST_VGPR, RegisterSet, VCC, numbers, register};
+use super::findings::{Address, Findings, Spot};
+use crate::{AccessKind, Lanes, Machine, MemoryAccess, Space, WaveState, Workgroup, lanes_of};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Queue {
+    VectorMemory,
+    Lds,
+    Gds,
+    Scalar,
+    /// Flat operations that turn out to reach LDS.
+    FlatLds,
+    /// These five hold on to their sources.
+    StoreData,
+    GdsData,
+    PixelExport,
+    PositionExport,
+    ParameterExport,
+}
+
+const QUEUES: [Queue; 10] = {
+    use Queue::*;
+    [VectorMemory, Lds, Gds, Scalar, FlatLds, StoreData, GdsData, PixelExport, PositionExport, ParameterExport]
+};
+
+impl Queue {
+    fn is_ordered(self) -> bool {
+        !matches!(self, Queue::Scalar | Queue::FlatLds)
+    }
+
+    fn counter(self, counts: Waitcnt) -> (&'static str, u64) {
+        match self {
+            Queue::VectorMemory => ("vmcnt", counts.vm.into()),
+            Queue::Lds | Queue::Gds | Queue::Scalar | Queue::FlatLds => ("lgkmcnt", counts.lgkm.into()),
+            _ => ("expcnt", counts.exp.into()),
+        }
+    }
+}
+
+/// The queue that delivers an instruction's results, and the one that reads its sources late, with those sources.
+#[derive(Clone, Default)]
+pub(super) struct Queues {
+    result: Option<Queue>,
+    late: Option<Box<(Queue, RegisterSet)>>,
+}
+
+impl Queues {
+    pub fn of(cpu: Processor, instruction: &Instruction) -> Self {
+        let (format, counters) = (instruction.info().format(), instruction.counters(cpu));
+        let result = match format {
+            Format::Smem => Some(Queue::Scalar),
+            Format::Ds => Some(if instruction.has(Flags::GDS) { Queue::Gds } else { Queue::Lds }),
+            _ => counters.contains(Counters::VM).then_some(Queue::VectorMemory),
+        };
+        let (queue, sources) = match (format, instruction.imm) {
+            (Format::Exp, 12..=15) => (Queue::PositionExport, &instruction.src[..]),
+            (Format::Exp, 32..) => (Queue::ParameterExport, &instruction.src[..]),
+            (Format::Exp, _) => (Queue::PixelExport, &instruction.src[..]),
+            (Format::Ds, _) => (Queue::GdsData, &instruction.src[..]),
+            _ => (Queue::StoreData, &instruction.src[Instruction::DATA..=Instruction::DATA]),
+        };
+        let late = counters.contains(Counters::EXP).then(|| {
+            let mut held = numbers(cpu, sources.iter().filter_map(|source| source.register()));
+            held.extend([EXEC, EXEC + 1].into_iter().filter(|_| queue != Queue::StoreData));
+            Box::new((queue, RegisterSet::of(&held)))
+        });
+        Queues { result, late }
+    }
+}
+
+/// An operation's place in its queue, from 1.
+#[derive(Clone, Copy)]
+struct Ticket(Queue, u64);
+
+#[derive(Clone, Copy)]
+struct Pending {
+    ticket: Ticket,
+    /// For one that holds its sources: the delivery of its results, which shows that it has read them.
+    implied_by: Option<Ticket>,
+    registers: RegisterSet,
+    lanes: u64,
+    pc: u32,
+}
+
+#[derive(Clone)]
+struct LdsAccess {
+    ticket: Ticket,
+    pc: u32,
+    kind: AccessKind,
+    lanes: u64,
+    bytes: u32,
+    addresses: Lanes,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    issued: [u64; QUEUES.len()],
+    done: [u64; QUEUES.len()],
+}
+
+impl Progress {
+    fn issue(&mut self, queue: Queue) -> Ticket {
+        self.issued[queue as usize] += 1;
+        Ticket(queue, self.issued[queue as usize])
+    }
+
+    fn wait(&mut self, counts: Waitcnt) {
+        for queue in QUEUES {
+            let (left, done) = (queue.counter(counts).1, &mut self.done[queue as usize]);
+            if left == 0 || queue.is_ordered() {
+                *done = self.issued[queue as usize].saturating_sub(left).max(*done);
+            }
+        }
+    }
+
+    fn has_done(&self, Ticket(queue, place): Ticket) -> bool {
+        place <= self.done[queue as usize]
+    }
+
+    /// The weakest wait that would do.
+    fn needed(&self, Ticket(queue, place): Ticket, counts: Waitcnt) -> String {
+        let later = if queue.is_ordered() { self.issued[queue as usize] - place } else { 0 };
+        format!("s_waitcnt {}({later})", queue.counter(counts).0)
+    }
+}
+
+#[derive(Default)]
+struct InFlight {
+    progress: Progress,
+    pending: Vec<Pending>,
+    /// All the registers of `pending`.
+    busy: RegisterSet,
+    lds: Vec<LdsAccess>,
+    /// On gfx6 and gfx7, the scalar load that may have corrupted VCCZ.
+    vccz_spoiler: Option<u32>,
+}
+
+/// More than this many are in flight only in unordered queues, whose oldest are then forgotten.
+const TRACKED: usize = 256;
+
+impl InFlight {
+    fn wait(&mut self, counts: Waitcnt) {
+        self.progress.wait(counts);
+        let progress = &self.progress;
+        self.pending.retain(|pending| {
+            !progress.has_done(pending.ticket) && !pending.implied_by.is_some_and(|ticket| progress.has_done(ticket))
+        });
+        self.lds.retain(|access| !progress.has_done(access.ticket));
+        self.busy = RegisterSet::default();
+        self.pending.iter().for_each(|pending| self.busy.add(&pending.registers));
+    }
+
+    fn hold(&mut self, step: &Step, ticket: Ticket, implied_by: Option<Ticket>, registers: RegisterSet) {
+        self.busy.add(&registers);
+        self.pending.push(Pending { ticket, implied_by, registers, lanes: step.exec, pc: step.facts.pc });
+    }
+
+    fn judge(&self, step: &Step, largest: Waitcnt, findings: &mut Findings) {
+        let facts = step.facts;
+        for pending in &self.pending {
+            let shares_lanes = facts.crosses_lanes || pending.lanes & step.exec != 0;
+            let clashes = |number: &&u16| pending.registers.has(**number) && (shares_lanes || **number < FIRST_VGPR);
+            let (queue, holds_sources) = (pending.ticket.0, pending.ticket.0 as u8 >= Queue::StoreData as u8);
+            let lands_in_order = queue.is_ordered() && facts.queues.result == Some(queue);
+            let read = facts.inputs.iter().find(clashes).filter(|_| !holds_sources);
+            let Some(&number) = read.or(facts.outputs.iter().find(clashes).filter(|_| !lands_in_order)) else {
+                continue;
+            };
+            let is_read = read.is_some() || facts.instruction.reads_dst() && !holds_sources;
+            let (verb, role) = if is_read { ("read", "reads") } else { ("overwritten", "writes") };
+            let spots = [step.spot(role), step.spot("in flight").at(pending.pc)];
+            findings.report(FindingKind::MissingWaitcnt, &spots, || {
+                let name = register(step.view.machine.program().processor(), number);
+                let danger = if holds_sources {
+                    "an earlier instruction may yet read it"
+                } else {
+                    "a load into it may be in flight"
+                };
+                format!(
+                    "{name} is {verb} while {danger}; `{}` is missing",
+                    self.progress.needed(pending.ticket, largest)
+                )
+            });
+        }
+    }
+
+    fn guard_vccz(&mut self, step: &Step, findings: &mut Findings) {
+        let (facts, scalar) = (step.facts, Queue::Scalar as usize);
+        if facts.queues.result == Some(Queue::Scalar) && !facts.outputs.is_empty() {
+            self.vccz_spoiler = Some(facts.pc);
+        } else if facts.writes.has(VCC) && self.progress.done[scalar] == self.progress.issued[scalar] {
+            self.vccz_spoiler = None;
+        } else if let (Some(load), Op::SCbranchVccz | Op::SCbranchVccnz) = (self.vccz_spoiler, facts.instruction.op) {
+            findings.report(FindingKind::Hazard, &[step.spot("branches"), step.spot("after").at(load)], || {
+                "on gfx6 and gfx7 a scalar load can corrupt VCCZ: wait for it and write VCC again before the branch"
+                    .into()
+            });
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Waits {
+    waves: Vec<InFlight>,
+    /// LDS accesses that were in flight when the last barrier let the wavefronts go.
+    unsettled: Vec<(usize, LdsAccess)>,
+    has_vccz_bug: bool,
+}
+
+impl Waits {
+    pub fn start(&mut self, machine: &Machine, group: &Workgroup) {
+        self.has_vccz_bug = machine.program().processor().generation <= Generation::Gfx7;
+        self.unsettled.clear();
+        self.waves.resize_with(group.waves.len(), InFlight::default);
+        for wave in &mut self.waves {
+            wave.wait(Waitcnt { vm: 0, exp: 0, lgkm: 0 });
+            wave.vccz_spoiler = None;
+        }
+    }
+
+    #[inline]
+    pub fn issue(&mut self, step: &Step, findings: &mut Findings) {
+        let (facts, wave, cpu) = (step.facts, &mut self.waves[step.wave], step.view.machine.program().processor());
+        if facts.instruction.op == Op::SWaitcnt {
+            return wave.wait(Waitcnt::from_imm(cpu, facts.instruction.imm));
+        }
+        if !wave.pending.is_empty() && facts.uses.meets(&wave.busy) {
+            // A full counter holds up the next operation, which is as good as a wait.
+            wave.wait(Waitcnt::none(cpu));
+            wave.judge(step, Waitcnt::none(cpu), findings);
+        }
+        if self.has_vccz_bug {
+            wave.guard_vccz(step, findings);
+        }
+        let ticket = facts.queues.result.map(|queue| wave.progress.issue(queue));
+        if let Some(ticket) = ticket.filter(|_| !facts.outputs.is_empty()) {
+            wave.hold(step, ticket, None, facts.writes);
+        }
+        if let Some(&(queue, sources)) = facts.queues.late.as_deref() {
+            let own = wave.progress.issue(queue);
+            wave.hold(step, own, ticket, sources);
+        }
+        if wave.pending.len().max(wave.lds.len()) > TRACKED {
+            wave.wait(Waitcnt::none(cpu));
+            wave.pending.drain(..wave.pending.len().saturating_sub(TRACKED / 2));
+            wave.lds.drain(..wave.lds.len().saturating_sub(TRACKED / 2));
+        }
+    }
+
+    #[inline]
+    pub fn access(&mut self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+        let (Space::Lds, Some(queue)) = (access.space, step.facts.queues.result) else { return };
+        let wave = &mut self.waves[step.wave];
+        let mut ticket = Ticket(queue, wave.progress.issued[queue as usize]);
+        if step.facts.instruction.info().format() == Format::Flat {
+            let in_memory = ticket.1;
+            ticket = wave.progress.issue(Queue::FlatLds);
+            // With no lane in memory, it neither waits behind the others there nor shows that they are done.
+            if access.lanes | access.out_of_range == step.exec {
+                wave.pending.retain(
+                    |pending| !matches!(pending.ticket, Ticket(Queue::VectorMemory, place) if place == in_memory),
+                );
+                wave.progress.issued[queue as usize] -= 1;
+            }
+            wave.hold(step, ticket, None, step.facts.writes);
+        }
+        let (kind, lanes, bytes) = (access.kind, access.lanes, access.bytes);
+        let own = LdsAccess { ticket, pc: step.facts.pc, kind, lanes, bytes, addresses: *access.low };
+        for (other, earlier) in self.unsettled.iter().filter(|(other, _)| *other != step.wave) {
+            let Some((lane, other_lane, address)) = own.conflict(earlier) else { continue };
+            let spot = step.spot(kind.name()).in_lane(lane).touching(Address::Lds(address));
+            let before = Spot { role: "in flight", wave: *other as u32, ..spot.at(earlier.pc).in_lane(other_lane) };
+            findings.report(FindingKind::MissingWaitcnt, &[spot, before], || {
+                let counter = earlier.ticket.0.counter(Waitcnt::none(step.view.machine.program().processor())).0;
+                let verb = earlier.kind.name();
+                format!("another wavefront's LDS {verb} may still be in flight; `s_waitcnt {counter}(0)` is missing before the barrier")
+            });
+        }
+        wave.lds.push(own);
+    }
+
+    pub fn release_barrier(&mut self, group: &Workgroup) {
+        self.unsettled.clear();
+        for (index, wave) in
+            self.waves.iter().enumerate().filter(|(index, _)| group.waves[*index].state() != WaveState::Ended)
+        {
+            self.unsettled.extend(wave.lds.iter().map(|access| (index, access.clone())));
+        }
+    }
+}
+
+impl LdsAccess {
+    /// A lane of each and a byte that both touch, where their order matters.
+    fn conflict(&self, other: &LdsAccess) -> Option<(usize, usize, u32)> {
+        if self.kind == other.kind && self.kind != AccessKind::Write {
+            return None;
+        }
+        let mut pairs = lanes_of(self.lanes).flat_map(|own| lanes_of(other.lanes).map(move |theirs| (own, theirs)));
+        pairs.find_map(|(own, theirs)| {
+            let (start, other_start) = (self.addresses[own], other.addresses[theirs]);
+            let first = start.max(other_start);
+            (first - start < self.bytes && first - other_start < other.bytes).then_some((own, theirs, first))
+        })
+    }
+}
