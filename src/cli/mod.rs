@@ -1,8 +1,19 @@
 //! The `gcnsim` command: one file for each subcommand, and a few for what they share.
 
+mod check;
 mod examples;
+mod info;
 mod lds;
+mod options;
 mod output;
+mod progress;
+mod report;
+mod results;
+mod run;
+mod sarif;
+mod trace;
+mod translate;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -26,6 +37,20 @@ Exit status:
 #[derive(Parser)]
 #[command(name = "gcnsim", version, after_help = AFTER_HELP)]
 enum Command {
+    /// Run a kernel
+    Run(run::Run),
+    /// Run the IR and its compiled code, and compare every buffer
+    Verify(verify::Verify),
+    /// Run a kernel and find its races, bad accesses, missing waits and hazards
+    Check(check::Check),
+    /// Compile LLVM IR to GCN
+    Lower(translate::Lower),
+    /// Assemble GCN assembly to a code object
+    Asm(translate::Translate),
+    /// List a code object
+    Disasm(translate::Translate),
+    /// Show a program's entry points and resources, with a launch file to start from
+    Info(info::Info),
     /// Cost an LDS access pattern, or find the best layout of a tile
     Lds(lds::Lds),
     /// List or unpack the embedded examples
@@ -59,6 +84,13 @@ pub fn main() -> ExitCode {
 impl Command {
     fn run(self) -> Result<Status> {
         match self {
+            Command::Run(command) => command.run(),
+            Command::Verify(command) => command.run(),
+            Command::Check(command) => command.run(),
+            Command::Lower(command) => command.run(),
+            Command::Asm(command) => command.assemble(),
+            Command::Disasm(command) => command.disassemble(),
+            Command::Info(command) => command.run(),
             Command::Lds(command) => command.run(),
             Command::Examples(command) => command.run(),
             Command::Completions { shell } => {

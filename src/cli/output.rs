@@ -1,6 +1,6 @@
 //! Standard output. Colour follows the usual conventions, and a closed pipe is quiet and keeps the exit status.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -13,14 +13,14 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 
 /// The version of every JSON report. Later releases only add keys.
-const SCHEMA: u32 = 1;
+pub(crate) const SCHEMA: u32 = 1;
 
-fn send(mut stream: impl Write, bytes: &[u8]) -> Result<()> {
+fn send(mut stream: impl Write, bytes: &[u8]) -> Result<bool> {
     match stream.write_all(bytes).and_then(|()| stream.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::new(format!("cannot write the output: {error}")))
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
 }
 
@@ -31,15 +31,28 @@ pub(crate) fn print(text: &str) -> Result<()> {
 
 /// Text with styles in it. Whatever of it is the user's has been through [`printable`] or [`paint`].
 pub(crate) fn print_styled(text: &str) -> Result<()> {
-    send(anstream::stdout().lock(), text.as_bytes())
+    send(anstream::stdout().lock(), text.as_bytes()).map(drop)
 }
 
 pub(crate) fn print_bytes(bytes: &[u8]) -> Result<()> {
+    offer(bytes).map(drop)
+}
+
+/// Tells whether anything is still reading.
+pub(crate) fn offer(bytes: &[u8]) -> Result<bool> {
     send(io::stdout().lock(), bytes)
 }
 
-/// One line: the keys of `report`, and `schema`.
+pub(crate) fn is_terminal() -> bool {
+    io::stdout().is_terminal()
+}
+
 pub(crate) fn print_json(report: &impl Serialize) -> Result<()> {
+    print_bytes(json_line(report)?.as_bytes())
+}
+
+/// The keys of `report`, and `schema`.
+pub(crate) fn json_line(report: &impl Serialize) -> Result<String> {
     #[derive(Serialize)]
     struct Versioned<'a, T> {
         schema: u32,
@@ -47,7 +60,7 @@ pub(crate) fn print_json(report: &impl Serialize) -> Result<()> {
         report: &'a T,
     }
     let json = serde_json::to_string(&Versioned { schema: SCHEMA, report });
-    print_bytes((json.map_err(|error| Error::new(format!("cannot write JSON: {error}")))? + "\n").as_bytes())
+    Ok(json.map_err(|error| Error::new(format!("cannot write JSON: {error}")))? + "\n")
 }
 
 pub(crate) fn paint(style: Style, text: &str) -> String {

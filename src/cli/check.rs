@@ -1,0 +1,111 @@
+//! `gcnsim check`.
+
+use std::path::PathBuf;
+
+use gcnsim_isa::Finding;
+use serde_json::json;
+
+use super::options::{LaunchOptions, launch_words};
+use super::progress::Watch;
+use super::report::{Report, finding_text};
+use super::results::ResultOptions;
+use super::{Status, sarif};
+use crate::check::{self, CheckPlan, Checked};
+use crate::error::Result;
+use crate::files;
+use crate::launch::Job;
+use crate::text::{counted, printable, shell_line};
+
+/// As many as fit a screen.
+const SHOWN_FINDINGS: usize = 4;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Kinds: lds-race, global-race, lds-uninitialized, lds-out-of-bounds, uninitialized-register, missing-waitcnt, hazard,
+barrier-divergence, memory-fault, trap, step-limit
+
+Examples:
+  gcnsim check example:race
+  gcnsim check k.hsaco --global 1024 --local 256 --arg 'f32[1024]=random' --allow global-race --sarif k.sarif")]
+pub(super) struct Check {
+    #[command(flatten)]
+    checks: CheckPlan,
+    /// Show at most this many findings; 0 for all [default: 4 in text, all in JSON and SARIF]
+    #[arg(long, value_name = "N")]
+    max_findings: Option<usize>,
+    /// Also write the findings as SARIF, which code hosts and editors show beside the source
+    #[arg(long, value_name = "PATH")]
+    sarif: Option<PathBuf>,
+    #[command(flatten)]
+    launch: LaunchOptions,
+    #[command(flatten)]
+    results: ResultOptions,
+}
+
+impl Check {
+    pub fn run(self) -> Result<Status> {
+        let mut job = self.launch.job()?;
+        job.plan.check.override_with(self.checks);
+        let results = self.results.attach(&mut job)?;
+        self.sarif.iter().try_for_each(|path| files::check_output(path, &results.inputs))?;
+        let mut checked = {
+            let _watch = Watch::start(&job.dispatches, 1);
+            check::check(&mut job)?
+        };
+        let cap = self.max_findings.map(|cap| if cap == 0 { usize::MAX } else { cap });
+        let (total, mut text) =
+            (checked.run.outcome.findings.len(), findings_text(&checked, &job, cap.unwrap_or(SHOWN_FINDINGS)));
+        let commands: Vec<String> = (0..total).map(|index| debug_command(&checked, index, &job)).collect();
+        let mut report = Report::new(std::mem::take(&mut checked.run));
+        text += &report.totals();
+        text += &if checked.suppressed > 0 { format!(", {} suppressed\n", checked.suppressed) } else { "\n".into() };
+        let findings = &mut report.run.outcome.findings;
+        findings.truncate(cap.unwrap_or(total));
+        if let Some(path) = &self.sarif {
+            files::write(path, format!("{:#}\n", sarif::log(findings, &job.plan.program)).as_bytes())?;
+        }
+        let keys =
+            [("findings_omitted", json!(total - findings.len())), ("findings_suppressed", json!(checked.suppressed))];
+        results.finish(&job, Report { text: Some(text), described: findings.len(), commands, ..report.with_keys(keys) })
+    }
+}
+
+/// Unrolling gives one bug many pairs of instructions, so those of the same source lines are shown as one.
+fn findings_text(checked: &Checked, job: &Job, cap: usize) -> String {
+    let findings = &checked.run.outcome.findings;
+    let lines = |finding: &Finding| {
+        let mut lines: Vec<_> = finding.sites.iter().map(|site| site.source.clone().ok_or(site.pc)).collect();
+        lines.sort();
+        (finding.kind, lines)
+    };
+    let mut alike = std::collections::BTreeMap::<_, Vec<usize>>::new();
+    findings.iter().enumerate().for_each(|(index, finding)| alike.entry(lines(finding)).or_default().push(index));
+    let mut groups: Vec<Vec<usize>> = alike.into_values().collect();
+    groups.sort();
+    let mut text = String::new();
+    for group in groups.iter().take(cap) {
+        let count = group.iter().map(|&index| findings[index].count).sum();
+        text += &finding_text(&Finding { count, ..findings[group[0]].clone() });
+        text += &printable(&format!("  see it: {}\n", debug_command(checked, group[0], job)));
+    }
+    if groups.len() > cap {
+        text +=
+            &format!("... and {} (--max-findings 0 shows all)\n", counted((groups.len() - cap) as u64, "other place"));
+    }
+    text
+}
+
+fn debug_command(checked: &Checked, index: usize, job: &Job) -> String {
+    let mut commands = Vec::new();
+    if job.dispatches.len() > 1 {
+        commands.push(format!("dispatch {}", checked.dispatch_of[index]));
+    }
+    let sites = &checked.run.outcome.findings[index].sites;
+    if let Some(site) = sites.iter().find(|site| site.step.is_some()).or(sites.first()) {
+        commands.push(format!("wave {}.{}", site.group, site.wave));
+        let until = site.pc.map(|pc| format!("{pc:#x}")).or(site.source.as_ref().map(ToString::to_string));
+        commands.extend(site.step.map(|step| format!("goto {step}")).or(until.map(|place| format!("until {place}"))));
+    }
+    let commands = commands.into_iter().flat_map(|command| ["--ex".into(), command]);
+    shell_line(["gcnsim".into(), "debug".into()].into_iter().chain(launch_words().iter().cloned()).chain(commands))
+}

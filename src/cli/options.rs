@@ -1,0 +1,148 @@
+//! The flags that say what to load and how to launch it. They override a launch file.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use clap::parser::ValueSource;
+use clap::{Args, CommandFactory};
+
+use crate::error::{Error, Result};
+use crate::launch::spec::{AttributeSpec, Preset, Spec};
+use crate::launch::{DispatchPlan, Job, Plan, Written};
+use crate::toolchain::ClangOptions;
+
+const MAX_THREADS: i64 = 1024;
+
+#[derive(clap::Args)]
+pub(crate) struct ProgramOptions {
+    /// .ll, .bc, .cl, .s, a code object, .bin, a launch file (.toml), example:NAME, or - for standard input
+    pub file: PathBuf,
+    /// The processor, such as gfx803 or fiji [default: the file's own, else gfx900]
+    #[arg(long, value_name = "CPU", help_heading = "Target")]
+    mcpu: Option<String>,
+    /// The triple [default: the file's own, else amdgcn-amd-amdhsa; amdgcn-- on gfx6 or with shaders]
+    #[arg(long, value_name = "TRIPLE", help_heading = "Target")]
+    mtriple: Option<String>,
+    /// How functions find their LDS variables [default: hybrid]
+    #[arg(long, value_name = "STRATEGY", value_parser = ["hybrid", "module", "table", "kernel"], help_heading = "Target")]
+    lds_strategy: Option<String>,
+    #[command(flatten)]
+    clang: ClangOptions,
+}
+
+impl ProgramOptions {
+    pub fn plan(self) -> Result<Plan> {
+        let mut plan = Plan::open(&self.file)?;
+        plan.mcpu = self.mcpu.or(plan.mcpu);
+        plan.mtriple = self.mtriple.or(plan.mtriple);
+        plan.lds_strategy = self.lds_strategy.or(plan.lds_strategy);
+        plan.clang.override_with(self.clang);
+        Ok(plan)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct LaunchOptions {
+    #[command(flatten)]
+    program: ProgramOptions,
+    #[command(flatten)]
+    dispatch: DispatchOptions,
+    /// The seed of `random` buffers [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Launch")]
+    seed: Option<u64>,
+    /// Instructions that one wavefront may execute; 0 for no limit [default: 100000000]
+    #[arg(long, value_name = "N", help_heading = "Launch")]
+    max_steps: Option<u64>,
+    /// Host threads [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS), help_heading = "Launch")]
+    threads: Option<u16>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Launch")]
+struct DispatchOptions {
+    /// The entry point; needed only where the file has several
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The grid, in work-items [default: one workgroup]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = clap::ArgAction::Set, conflicts_with = "groups")]
+    global: Option<Vec<u32>>,
+    /// The grid, in workgroups
+    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = clap::ArgAction::Set)]
+    groups: Option<Vec<u32>>,
+    /// The workgroup size [default: the kernel's required size, else 64]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = clap::ArgAction::Set)]
+    local: Option<Vec<u32>>,
+    /// The global offset
+    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = clap::ArgAction::Set)]
+    offset: Option<Vec<u64>>,
+    /// The size of `extern __shared__` memory
+    #[arg(long, value_name = "BYTES")]
+    dynamic_lds: Option<u32>,
+    /// Once for each argument: i32:5, u8:1,2, bytes:0a0b, f32[1024][=iota|random|1,2,..], file:PATH, local:BYTES, null, lane
+    #[arg(long = "arg", value_name = "SPEC")]
+    args: Vec<Written<Spec>>,
+    /// What interpolation reads
+    #[arg(long = "attribute", value_name = "0.x=P0,P10,P20")]
+    attributes: Vec<Written<AttributeSpec>>,
+    /// A register's starting value, such as s4=u32:5, v1=lane or s[0:3]=f32[64]
+    #[arg(long, value_name = "REG=SPEC")]
+    set: Vec<Written<Preset>>,
+}
+
+impl DispatchOptions {
+    fn apply(self, plan: &mut Plan) -> Result<()> {
+        let DispatchOptions { kernel, global, groups, local, offset, dynamic_lds, args, attributes, set } = self;
+        let flags = DispatchPlan { kernel, global, groups, local, offset, dynamic_lds, args, attributes, set };
+        match &mut plan.dispatches[..] {
+            _ if flags == DispatchPlan::default() => {}
+            [] => plan.dispatches.push(flags),
+            [only] => only.override_with(flags),
+            several => {
+                let message = format!("the launch file has {} dispatches, and the flags describe one", several.len());
+                return Err(Error::new(message).help("change the file instead"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl LaunchOptions {
+    /// The plan, and the number of threads to run it on.
+    pub fn plan(self) -> Result<(Plan, usize)> {
+        let mut plan = self.program.plan()?;
+        self.dispatch.apply(&mut plan)?;
+        plan.seed = self.seed.or(plan.seed);
+        plan.max_steps = self.max_steps.or(plan.max_steps);
+        let all_cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        Ok((plan, self.threads.map_or_else(all_cores, usize::from)))
+    }
+
+    pub fn job(self) -> Result<Job> {
+        let (plan, threads) = self.plan()?;
+        Job::open(plan, threads)
+    }
+}
+
+/// The words of this process's command line that describe the launch, for another command to repeat it.
+pub(crate) fn launch_words() -> &'static [String] {
+    static WORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let Some((_, given)) = super::Command::command().get_matches().remove_subcommand() else { return Vec::new() };
+        let (launch, mut words) = (LaunchOptions::augment_args(clap::Command::default()), Vec::new());
+        for option in launch.get_arguments() {
+            let id = option.get_id().as_str();
+            let flag = option
+                .get_long()
+                .map(|long| format!("--{long}"))
+                .or(option.get_short().map(|short| format!("-{short}")));
+            let is_given = given.value_source(id) == Some(ValueSource::CommandLine);
+            for values in given.get_raw_occurrences(id).filter(|_| is_given).into_iter().flatten() {
+                let value = values.map(|value| value.to_string_lossy()).collect::<Vec<_>>().join(",");
+                words.extend(flag.clone().into_iter().chain(option.get_action().takes_values().then_some(value)));
+            }
+        }
+        words
+    });
+    &WORDS
+}

@@ -1,0 +1,162 @@
+//! A run's report, as text and as JSON. Every command that runs a kernel adds its own part to the same one.
+
+use gcnsim_isa::{Buffer, Export, Finding, RegisterValue};
+use gcnsim_sim::timing::Timing;
+use serde_json::{Map, Value, json};
+
+use super::output::{self, BAD, BOLD, paint};
+use crate::error::Result;
+use crate::launch::Run;
+use crate::launch::data::Format;
+use crate::launch::element::Class;
+use crate::text::counted;
+
+const VALUES_PER_LINE: usize = 8;
+
+/// A buffer to show, under the name that the user asked for.
+pub(crate) type Shown<'a> = (&'a str, &'a Buffer, &'a Format);
+
+#[derive(Default)]
+pub(crate) struct Report {
+    pub run: Run,
+    /// The command's own JSON keys.
+    pub keys: Map<String, Value>,
+    /// The command's own text, styled, which comes after the findings. By default, a line of totals.
+    pub text: Option<String>,
+    /// How many of the first findings `text` describes itself.
+    pub described: usize,
+    /// For the first findings, the command that shows each in the debugger.
+    pub commands: Vec<String>,
+}
+
+impl Report {
+    pub fn new(run: Run) -> Self {
+        Report { run, ..Report::default() }
+    }
+
+    pub fn with_keys(mut self, keys: impl IntoIterator<Item = (&'static str, Value)>) -> Self {
+        self.keys.extend(keys.into_iter().map(|(key, value)| (key.into(), value)));
+        self
+    }
+
+    pub fn add_timing(&mut self, timing: &Timing) {
+        let Timing { cycles, occupancy, lds, .. } = timing;
+        let keys = [("cycles", json!(cycles)), ("occupancy", json!(occupancy.waves_per_simd)), ("lds", json!(lds))];
+        *self = std::mem::take(self).with_keys(keys);
+        let (instructions, conflicts) = (counted(lds.instructions, "instruction"), lds.conflict_cycles);
+        let lds = format!("LDS: {instructions}, {} cycles, {conflicts} of them in bank conflicts", lds.cycles);
+        self.text = Some(format!("{cycles} cycles at {occupancy}\n{lds}\n{}\n", self.totals()));
+    }
+
+    pub fn to_json(&self, buffers: &[Shown]) -> Map<String, Value> {
+        let outcome = &self.run.outcome;
+        let mut keys = self.keys.clone();
+        let mut add = |key: &str, is_present: bool, value: Value| is_present.then(|| keys.insert(key.into(), value));
+        add("wave_instructions", outcome.wave_instructions.is_some(), json!(outcome.wave_instructions));
+        add("seconds", true, json!(self.run.seconds));
+        add(
+            "findings",
+            true,
+            outcome
+                .findings
+                .iter()
+                .enumerate()
+                .map(|(index, finding)| finding_json(finding, self.commands.get(index)))
+                .collect(),
+        );
+        add(
+            "registers",
+            !outcome.registers.is_empty(),
+            outcome.registers.iter().map(|(name, value)| (name, json!(value))).collect(),
+        );
+        add("exports", !outcome.exports.is_empty(), json!(outcome.exports));
+        add(
+            "buffers",
+            !buffers.is_empty(),
+            buffers.iter().map(|&(name, buffer, format)| (name, buffer_json(buffer, format))).collect(),
+        );
+        keys
+    }
+
+    pub fn print(&self, buffers: &[Shown]) -> Result<()> {
+        let outcome = &self.run.outcome;
+        for &(_, buffer, format) in buffers {
+            print_buffer(buffer, format)?;
+        }
+        let mut text: String = outcome.registers.iter().map(register_text).collect();
+        text.extend(outcome.exports.iter().map(export_text));
+        text.extend(outcome.findings.iter().skip(self.described).map(finding_text));
+        text += &self.text.clone().unwrap_or_else(|| self.totals() + "\n");
+        output::print_styled(&text)
+    }
+
+    /// Such as `1024 wavefront instructions in 0.001 s, no findings`.
+    pub fn totals(&self) -> String {
+        let outcome = &self.run.outcome;
+        let work =
+            outcome.wave_instructions.map_or("interpreted".into(), |count| counted(count, "wavefront instruction"));
+        let findings = if outcome.findings.is_empty() {
+            "no findings".into()
+        } else {
+            counted(outcome.findings.len() as u64, "finding")
+        };
+        format!("{work} in {:.3} s, {findings}", self.run.seconds)
+    }
+}
+
+fn finding_json(finding: &Finding, debug: Option<&String>) -> Value {
+    json!({"kind": finding.kind, "message": finding.message, "pc": finding.pc(), "count": finding.count, "sites": finding.sites, "debug": debug})
+}
+
+/// JSON has no infinity or NaN, so those are strings.
+fn buffer_json(buffer: &Buffer, format: &Format) -> Value {
+    let element = format.element;
+    let value = |text: String| match element.class {
+        Class::Float if text.contains("inf") || text.contains("NaN") => Value::String(text),
+        _ => text.parse().unwrap_or(Value::Null),
+    };
+    element.values(buffer.bytes()).map(|bits| value(element.show(bits))).collect()
+}
+
+pub(crate) fn finding_text(finding: &Finding) -> String {
+    format!("{}: {}", paint(BAD, finding.kind.name()), crate::report::details(finding))
+}
+
+/// Rows of values, each led by the index of its first.
+fn rows(first: usize, values: &[String], width: usize) -> String {
+    let row = |(row, values): (usize, &[String])| {
+        let cells: String = values.iter().map(|value| format!(" {value:>width$}")).collect();
+        format!("{:>8}:{cells}\n", first + row * VALUES_PER_LINE)
+    };
+    values.chunks(VALUES_PER_LINE).enumerate().map(row).collect()
+}
+
+fn lanes_text(title: &str, lanes: &[u32]) -> String {
+    let values: Vec<String> = lanes.iter().map(|value| format!("{value:08x}")).collect();
+    format!("{}\n{}", paint(BOLD, title), rows(0, &values, 8))
+}
+
+fn register_text((name, value): &(String, RegisterValue)) -> String {
+    match value {
+        RegisterValue::Scalar(value) => format!("{} {value:#x}\n", paint(BOLD, name)),
+        RegisterValue::Vector(lanes) => lanes_text(name, lanes),
+    }
+}
+
+fn export_text(export: &Export) -> String {
+    let title = |channel| format!("export {}.{channel}, exec {:#x}", export.target, export.exec);
+    let channels = "xyzw".chars().zip(&export.values);
+    channels.filter_map(|(channel, values)| Some(lanes_text(&title(channel), values.as_ref()?))).collect()
+}
+
+/// A piece at a time, so that a large buffer is never held as text.
+fn print_buffer(buffer: &Buffer, format: &Format) -> Result<()> {
+    const PIECE: usize = 4096;
+    let element = format.element;
+    output::print_styled(&format!("{} {}\n", paint(BOLD, &buffer.name), format.describe()))?;
+    let width = element.values(buffer.bytes()).take(PIECE).map(|bits| element.show(bits).len()).max().unwrap_or(0);
+    buffer.bytes().chunks(PIECE * element.bytes).enumerate().try_for_each(|(piece, bytes)| {
+        let values: Vec<String> = element.values(bytes).map(|bits| element.show(bits)).collect();
+        output::print(&rows(piece * PIECE, &values, width))
+    })
+}

@@ -1,0 +1,131 @@
+//! The flags that say what to do with a run's results: `--save`, `--print`, `--expect`, `--dump` and `--json`.
+
+use std::path::PathBuf;
+
+use gcnsim_isa::{Buffer, BufferId, Finding, FindingKind};
+
+use super::report::Report;
+use super::{Status, output};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::launch::Job;
+use crate::launch::data::{self, Format};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Results")]
+pub(crate) struct ResultOptions {
+    /// Write a buffer (an argument's number, or a launch file's name) as raw bytes, or as NumPy for .npy
+    #[arg(long, value_name = "N=PATH", value_parser = buffer_and_path)]
+    save: Vec<(String, PathBuf)>,
+    /// Show a buffer
+    #[arg(long, value_name = "N")]
+    print: Vec<String>,
+    /// Compare a buffer with a raw or .npy file
+    #[arg(long, value_name = "N=PATH", value_parser = buffer_and_path)]
+    expect: Vec<(String, PathBuf)>,
+    /// Let floats differ from --expect by this many units in the last place [default: bit for bit]
+    #[arg(long, value_name = "N", requires = "expect")]
+    ulp: Option<u64>,
+    /// Show registers of the first wavefront at its end
+    #[arg(long, value_name = "REG[,REG]", value_delimiter = ',')]
+    dump: Vec<String>,
+    /// Write one JSON object to standard output, and nothing else
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn buffer_and_path(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let pair = text.split_once('=').filter(|(_, path)| !path.is_empty());
+    pair.map(|(buffer, path)| (buffer.into(), path.into())).ok_or("write BUFFER=PATH, such as 0=out.bin")
+}
+
+/// [`ResultOptions`], checked against a job before it runs, so that a mistake costs no run.
+pub(crate) struct Results {
+    saves: Vec<(BufferId, PathBuf)>,
+    prints: Vec<(String, BufferId)>,
+    expectations: Vec<Expectation>,
+    /// What no output may replace.
+    pub inputs: Vec<PathBuf>,
+    pub json: bool,
+}
+
+struct Expectation {
+    buffer: BufferId,
+    expected: Buffer,
+    format: Format,
+    ulp: Option<u64>,
+}
+
+impl ResultOptions {
+    pub fn attach(self, job: &mut Job) -> Result<Results> {
+        if let Some(last) = job.dispatches.last_mut() {
+            last.dumps = self.dump;
+        }
+        let mut inputs = job.inputs();
+        inputs.extend(self.expect.iter().map(|(_, path)| path.clone()));
+        let save = |(name, path): (String, PathBuf)| {
+            files::check_output(&path, &inputs).and(job.buffer(&name)).map(|id| (id, path))
+        };
+        Ok(Results {
+            saves: self.save.into_iter().map(save).collect::<Result<_>>()?,
+            prints: self.print.into_iter().map(|name| job.buffer(&name).map(|id| (name, id))).collect::<Result<_>>()?,
+            expectations: self
+                .expect
+                .iter()
+                .map(|(name, path)| Expectation::new(job, name, path, self.ulp))
+                .collect::<Result<_>>()?,
+            inputs,
+            json: self.json,
+        })
+    }
+}
+
+impl Results {
+    /// Compares, saves and prints. Any finding gives [`Status::Finding`].
+    pub fn finish(self, job: &Job, mut report: Report) -> Result<Status> {
+        let memory = &job.memory;
+        let findings = &mut report.run.outcome.findings;
+        findings.extend(
+            self.expectations.iter().filter_map(|expected| expected.compare(&memory.buffers[expected.buffer.0])),
+        );
+        let status = if findings.is_empty() { Status::Clean } else { Status::Finding };
+        for (id, path) in &self.saves {
+            data::save(path, &memory.buffers[id.0], &memory.formats[id.0])?;
+        }
+        let shown: Vec<_> = self
+            .prints
+            .iter()
+            .map(|(name, id)| (name.as_str(), &memory.buffers[id.0], &memory.formats[id.0]))
+            .collect();
+        if self.json { output::print_json(&report.to_json(&shown)) } else { report.print(&shown) }?;
+        Ok(status)
+    }
+}
+
+impl Expectation {
+    fn new(job: &Job, name: &str, path: &std::path::Path, ulp: Option<u64>) -> Result<Self> {
+        let buffer = job.buffer(name)?;
+        let (actual, own) = (&job.memory.buffers[buffer.0], &job.memory.formats[buffer.0]);
+        let (expected, theirs) = data::read(&path.to_string_lossy(), path)?;
+        let describe = |buffer: &Buffer, format: &Format| format!("{} is {}", buffer.name, format.describe());
+        let types_differ = own.is_typed && theirs.is_typed && own.element != theirs.element;
+        if types_differ || expected.bytes().len() != actual.bytes().len() {
+            return Err(Error::new(format!("{}, but {}", describe(actual, own), describe(&expected, &theirs))));
+        }
+        if ulp.is_some() && !own.is_typed && !theirs.is_typed {
+            return Err(Error::new(format!("--ulp needs to know the type of {}", actual.name)).help("use a .npy file"));
+        }
+        Ok(Expectation { buffer, expected, format: if own.is_typed { own.clone() } else { theirs }, ulp })
+    }
+
+    fn compare(&self, actual: &Buffer) -> Option<Finding> {
+        let element = self.format.element;
+        let pairs = element.values(actual.bytes()).zip(element.values(self.expected.bytes())).enumerate();
+        let mut wrong =
+            pairs.filter(|&(_, (got, want))| !self.ulp.map_or(got == want, |ulp| element.within(got, want, ulp)));
+        let (index, (got, want)) = wrong.next()?;
+        let (got, want) = (element.show_exactly(got), element.show_exactly(want));
+        let message = format!("{}, index {index}: the run gives {got}, {} has {want}", actual.name, self.expected.name);
+        Some(Finding { count: 1 + wrong.count() as u64, ..Finding::new(FindingKind::Mismatch, message, Vec::new()) })
+    }
+}

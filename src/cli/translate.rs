@@ -1,0 +1,147 @@
+//! `gcnsim lower`, `asm` and `disasm`: a program from one form to another.
+
+use std::io::{self, BufRead, Read};
+use std::path::{Path, PathBuf};
+
+use gcnsim_isa::{Processor, raw};
+
+use super::options::ProgramOptions;
+use super::{Status, output};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::launch::Plan;
+use crate::program::{Language, Loaded};
+use crate::text::printable;
+
+const MAX_RAW_LINE_BYTES: u64 = 1 << 16;
+
+#[derive(clap::Args)]
+pub(super) struct Destination {
+    /// Write to this file [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+impl Destination {
+    fn write(&self, plan: &Plan, bytes: &[u8], is_text: bool) -> Result<Status> {
+        match self.output.as_deref().filter(|path| *path != "-") {
+            Some(path) => files::check_output(path, &plan.inputs()).and_then(|()| files::write(path, bytes)),
+            None if !output::is_terminal() => output::print_bytes(bytes),
+            None if is_text => output::print(&String::from_utf8_lossy(bytes)),
+            None => Err(Error::new("a code object is not for a terminal").help("name a file with -o")),
+        }?;
+        Ok(Status::Clean)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gcnsim lower example:reduce --mcpu tahiti
+  gcnsim lower k.ll --emit layout --lds-strategy table
+  gcnsim lower k.cl --emit obj -o k.o")]
+pub(super) struct Lower {
+    #[arg(long, value_enum, default_value_t = Emit::Asm)]
+    emit: Emit,
+    #[command(flatten)]
+    destination: Destination,
+    /// Accepted for habit's sake: the layout is JSON anyway
+    #[arg(long, hide = true)]
+    json: bool,
+    #[command(flatten)]
+    program: ProgramOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Emit {
+    /// Assembly, in LLVM's syntax
+    Asm,
+    /// An ELF code object
+    Obj,
+    /// The IR after LDS layout
+    Ir,
+    /// Each entry point's LDS variables, as JSON
+    Layout,
+    /// The IR before any pass: for OpenCL C, what clang made of it
+    Input,
+}
+
+impl Lower {
+    pub fn run(self) -> Result<Status> {
+        let plan = self.program.plan()?;
+        let program = Loaded::open(&plan)?;
+        let (ir, blame) = (program.ir("`lower`")?, |error| program.source.blame(error));
+        let bytes = match self.emit {
+            Emit::Asm => ir.compile().and_then(|compiled| compiled.unit.to_text()).map_err(blame)?.into(),
+            Emit::Obj => program.object_bytes()?,
+            Emit::Ir => ir.lay_out().map_err(blame)?.0.to_string().into(),
+            Emit::Layout => output::json_line(&ir.lay_out().map_err(blame)?.1)?.into(),
+            Emit::Input => program.source.text.as_bytes().into(),
+        };
+        self.destination.write(&plan, &bytes, self.emit != Emit::Obj)
+    }
+}
+
+/// The arguments of `asm` and of `disasm`.
+#[derive(clap::Args)]
+pub(super) struct Translate {
+    /// The input, or - for standard input
+    #[arg(required_unless_present = "raw")]
+    file: Option<PathBuf>,
+    /// One instruction a line, from standard input to standard output, with its bytes in hex: `02 03 00 7e`
+    #[arg(long, conflicts_with_all = ["file", "output"])]
+    raw: bool,
+    /// The processor, such as gfx803 or fiji [default: the file's own, else gfx900]
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// The triple [default: the file's own, else amdgcn-amd-amdhsa]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Translate {
+    pub fn assemble(self) -> Result<Status> {
+        let Some(path) = &self.file else { return self.each_line(raw::assemble_line) };
+        let plan = self.target(Plan::for_program(path));
+        let program = Loaded::new(path, Language::Assembly, &files::read(path)?, &plan)?;
+        self.destination.write(&plan, &program.object_bytes()?, false)
+    }
+
+    pub fn disassemble(self) -> Result<Status> {
+        let Some(path) = &self.file else { return self.each_line(raw::disassemble_line) };
+        let plan = self.target(Plan::open(path)?);
+        self.destination.write(&plan, Loaded::open(&plan)?.code()?.listing().as_bytes(), true)
+    }
+
+    fn target(&self, plan: Plan) -> Plan {
+        Plan { mcpu: self.mcpu.clone().or(plan.mcpu), mtriple: self.mtriple.clone().or(plan.mtriple), ..plan }
+    }
+
+    /// Answers each line as it comes, so that another program can hold a conversation.
+    fn each_line(&self, translate: fn(Processor, &str) -> gcnsim_isa::Result<String>) -> Result<Status> {
+        let processor = self.mcpu.as_deref().map(Processor::from_name).transpose()?.unwrap_or_default();
+        let (mut input, mut line) = (io::stdin().lock(), Vec::new());
+        let unreadable = |cause: String| files::cannot("read", Path::new("standard input"), cause);
+        while input
+            .by_ref()
+            .take(MAX_RAW_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .map_err(|error| unreadable(error.to_string()))?
+            > 0
+        {
+            if line.len() as u64 == MAX_RAW_LINE_BYTES {
+                return Err(unreadable(format!("a line exceeds limit {MAX_RAW_LINE_BYTES} bytes")));
+            }
+            let text = String::from_utf8_lossy(&line);
+            let answer = translate(processor, text.trim_start_matches('\u{feff}').trim());
+            let answer = answer.unwrap_or_else(|error| format!("error: {error}").replace('\n', " "));
+            if !output::offer(format!("{}\n", printable(&answer)).as_bytes())? {
+                break;
+            }
+            line.clear();
+        }
+        Ok(Status::Clean)
+    }
+}

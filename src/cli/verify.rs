@@ -1,0 +1,89 @@
+//! `gcnsim verify`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Status;
+use super::options::LaunchOptions;
+use super::output::{BAD, BOLD, GOOD, paint};
+use super::progress::Watch;
+use super::report::Report;
+use super::results::ResultOptions;
+use crate::error::Result;
+use crate::launch::Job;
+use crate::text::{counted, printable};
+use crate::verify::{self, Compiler, Verdict, Verification};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gcnsim verify example:reduce
+  gcnsim verify k.ll --against llc --llc-arg=-O0 --mcpu fiji --global 64 --arg 'u32[64]=random'
+  gcnsim verify k.ll --against k.hsaco --global 64 --arg 'u32[64]=random'")]
+pub(super) struct Verify {
+    /// The compiler to judge: `llc`, or whatever made this code object or assembly [default: gcnsim's own]
+    #[arg(long, value_name = "llc|CODE")]
+    against: Option<PathBuf>,
+    /// The llc to use [default: the newest `llc` or `llc-NN` on PATH]
+    #[arg(long, value_name = "PATH")]
+    llc: Option<PathBuf>,
+    /// A flag for llc, such as -O0 or -global-isel
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    llc_arg: Vec<String>,
+    #[command(flatten)]
+    launch: LaunchOptions,
+    #[command(flatten)]
+    results: ResultOptions,
+}
+
+impl Verify {
+    pub fn run(self) -> Result<Status> {
+        let (mut plan, threads) = self.launch.plan()?;
+        plan.verify.against = self.against.or(plan.verify.against);
+        plan.verify.llc = self.llc.or(plan.verify.llc);
+        if !self.llc_arg.is_empty() {
+            plan.verify.llc_args = self.llc_arg;
+        }
+        let compiler = Compiler::of(&mut plan)?;
+        let mut job = Job::open(plan, threads)?;
+        let results = self.results.attach(&mut job)?;
+        let verification = {
+            let _watch = Watch::start(&job.dispatches, 2);
+            verify::verify(&job, &compiler)?
+        };
+        let text = Some(conclusion(&verification, &job));
+        let Verification { verdict, bytes_compared, bytes_skipped, run, buffers, doubt, .. } = verification;
+        let keys = [
+            ("verdict", json!(verdict)),
+            ("bytes_compared", json!(bytes_compared)),
+            ("bytes_skipped", json!(bytes_skipped)),
+            ("doubt", json!(doubt)),
+        ];
+        job.memory.buffers = buffers;
+        let status = results.finish(&job, Report { text, ..Report::new(run).with_keys(keys) })?;
+        Ok(if matches!(verdict, Verdict::Undefined | Verdict::Inconclusive) { Status::CannotJudge } else { status })
+    }
+}
+
+fn conclusion(verification: &Verification, job: &Job) -> String {
+    let processor = job.program.processor();
+    let skipped = match verification.bytes_skipped {
+        0 => String::new(),
+        count => format!("; {} that the IR does not fix went unchecked", counted(count, "byte")),
+    };
+    let (style, word, rest) = match verification.verdict {
+        Verdict::Match => {
+            let compared = counted(verification.bytes_compared, "byte");
+            (GOOD, "match", format!("the {processor} code and the IR agree in {compared}{skipped}"))
+        }
+        Verdict::Mismatch => (BAD, "mismatch", format!("the compiler is at fault on {processor}")),
+        Verdict::Undefined => (BOLD, "undefined", "the input is at fault, so no compiler can be judged by it".into()),
+        Verdict::Inconclusive => (
+            BOLD,
+            "inconclusive",
+            printable(verification.doubt.as_deref().unwrap_or("the reference has no result to compare with")).into(),
+        ),
+    };
+    format!("{}: {rest}\n", paint(style, word))
+}

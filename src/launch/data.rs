@@ -1,0 +1,185 @@
+//! A buffer's contents: made from a [`BufferSpec`], or read from and saved to a raw or NumPy file.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+use std::path::Path;
+
+use gcnsim_isa::Buffer;
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+
+use super::element::{Class, Element};
+use super::spec::{BufferSpec, Fill};
+use crate::error::Result;
+use crate::files::{self, cannot};
+use crate::text::counted;
+
+/// How a buffer is shown, compared and saved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Format {
+    pub element: Element,
+    pub shape: Vec<u64>,
+    /// False for raw bytes, whose `element` is only a way to show them.
+    pub is_typed: bool,
+}
+
+impl Format {
+    /// For bytes of no known type.
+    pub fn raw(bytes: u64) -> Self {
+        let element = if bytes.is_multiple_of(4) { Element::U32 } else { Element::U8 };
+        Format { element, shape: vec![bytes / element.bytes as u64], is_typed: false }
+    }
+
+    /// `f32[4, 8]`, or the size of raw bytes.
+    pub fn describe(&self) -> String {
+        if self.is_typed { format!("{}{:?}", self.element, self.shape) } else { counted(self.bytes(), "byte") }
+    }
+
+    fn bytes(&self) -> u64 {
+        self.shape.iter().fold(self.element.bytes as u64, |bytes, &extent| bytes.saturating_mul(extent))
+    }
+}
+
+/// `ordinal` is the buffer's place among the launch's, which gives each `random` buffer its own values.
+pub(crate) fn create(name: &str, spec: &BufferSpec, seed: u64, ordinal: u64) -> Result<(Buffer, Format)> {
+    let (element, count, fill) = match spec {
+        BufferSpec::File(path) => return read(name, path),
+        BufferSpec::Made { element, count, fill } => (*element, *count, fill),
+    };
+    let format = Format { element, shape: vec![count], is_typed: true };
+    let mut buffer = Buffer::zeroed(name, format.bytes())?;
+    let (data, stream) = (buffer.bytes_mut(), split_mix(seed, ordinal));
+    match (fill, element.class) {
+        (Fill::Zero, _) => {}
+        (Fill::Listed(values), _) => element.fill(data, |index| values[index as usize]),
+        (Fill::Iota, Class::Float) => element.fill(data, |index| element.round(index as f64)),
+        (Fill::Iota, _) => element.fill(data, |index| index),
+        (Fill::Random, Class::Float) => element.fill(data, |index| unit_float(element, split_mix(stream, index))),
+        (Fill::Random, _) => element.fill(data, |index| split_mix(stream, index)),
+    }
+    Ok((buffer, format))
+}
+
+/// Output number `index` of SplitMix64. Saved launches depend on it, so it must never change.
+fn split_mix(seed: u64, index: u64) -> u64 {
+    let z = seed.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ z >> 31
+}
+
+/// A value in [0, 1) from as many of the top bits as the type holds exactly.
+fn unit_float(element: Element, random: u64) -> u64 {
+    let digits = match element.bytes {
+        2 => 11,
+        4 => f32::MANTISSA_DIGITS,
+        _ => f64::MANTISSA_DIGITS,
+    };
+    element.round((random >> (64 - digits)) as f64 / (1u64 << digits) as f64)
+}
+
+pub(crate) fn is_npy(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
+
+/// Reads straight into the buffer, so that a large input is never held twice.
+pub(crate) fn read(name: &str, path: &Path) -> Result<(Buffer, Format)> {
+    let failed = |error: io::Error| cannot("read", path, error);
+    let mut file = BufReader::new(File::open(path).map_err(failed)?);
+    let metadata = file.get_ref().metadata().map_err(failed)?;
+    if !metadata.is_file() {
+        return Err(cannot("read", path, "it is not a regular file"));
+    }
+    let format = if is_npy(path) { npy_format(&mut file).map_err(failed)? } else { Format::raw(metadata.len()) };
+    let present = metadata.len().saturating_sub(file.stream_position().map_err(failed)?);
+    if present != format.bytes() {
+        return Err(cannot(
+            "read",
+            path,
+            format!("its header promises {} bytes, but {present} follow", format.bytes()),
+        ));
+    }
+    let mut buffer = Buffer::zeroed(name, present)?;
+    file.read_exact(buffer.bytes_mut()).map_err(failed)?;
+    Ok((buffer, format))
+}
+
+fn npy_format(file: &mut impl Read) -> io::Result<Format> {
+    let header = NpyHeader::from_reader(file)?;
+    let dtype = header.dtype();
+    let unsupported = || io::Error::other(format!("type {} is no little-endian integer or float", dtype.descr()));
+    let DType::Plain(plain) = &dtype else { return Err(unsupported()) };
+    let letter = match plain.type_char() {
+        _ if plain.endianness() == Endianness::Big => return Err(unsupported()),
+        TypeChar::Int => 'i',
+        TypeChar::Uint | TypeChar::Bool => 'u',
+        TypeChar::Float => 'f',
+        _ => return Err(unsupported()),
+    };
+    if header.order() == Order::Fortran && header.shape().iter().filter(|&&extent| extent > 1).count() > 1 {
+        return Err(io::Error::other("it is in Fortran order; save `numpy.ascontiguousarray` of it"));
+    }
+    let element = format!("{letter}{}", plain.size_field().saturating_mul(8)).parse().map_err(|_| unsupported())?;
+    Ok(Format { element, shape: header.shape().to_vec(), is_typed: true })
+}
+
+pub(crate) fn save(path: &Path, buffer: &Buffer, format: &Format) -> Result<()> {
+    files::write_with(path, |out| {
+        if is_npy(path) {
+            out.write_all(&npy_header(format))?;
+        }
+        out.write_all(buffer.bytes())
+    })
+}
+
+/// Version 1.0 of the format: the magic, a length, and a Python literal padded so that the data is 64-byte aligned.
+fn npy_header(format: &Format) -> Vec<u8> {
+    const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+    let (name, bytes) = (format.element.to_string(), format.element.bytes);
+    let shape: String = format.shape.iter().map(|extent| format!("{extent}, ")).collect();
+    let literal = format!("{{'descr': '<{}{bytes}', 'fortran_order': False, 'shape': ({shape}), }}", &name[..1]);
+    let length = (MAGIC.len() + 2 + literal.len() + 1).next_multiple_of(64) - MAGIC.len() - 2;
+    [MAGIC, &(length as u16).to_le_bytes(), format!("{literal:0$}\n", length - 1).as_bytes()].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::launch::spec::Spec;
+
+    fn made(spec: &str, seed: u64, ordinal: u64) -> (Buffer, Format) {
+        let Ok(Spec::Buffer(spec)) = spec.parse() else { panic!("{spec}") };
+        create("b", &spec, seed, ordinal).unwrap()
+    }
+
+    fn values(spec: &str, seed: u64, ordinal: u64) -> Vec<u64> {
+        let (buffer, format) = made(spec, seed, ordinal);
+        format.element.values(buffer.bytes()).collect()
+    }
+
+    #[test]
+    fn random_buffers_never_change() {
+        assert_eq!([split_mix(0, 0), split_mix(0, 1)], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
+        assert_eq!(values("u32[2]=random", 0, 0), [0x4d19_7e6f, 0xf441_4f5e]);
+        assert_eq!(values("f32[2]=random", 7, 1), [0x3f02_54fd, 0x3f40_52c5]);
+    }
+
+    #[test]
+    fn iota_counts_in_the_element_type() {
+        assert_eq!(values("f16[3]=iota", 0, 0), [0, 0x3c00, 0x4000]);
+        assert_eq!(values("u8[258]=iota", 0, 0)[255..], [255, 0, 1]);
+    }
+
+    #[test]
+    fn numpy_files_keep_type_and_shape() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("x.npy");
+        let (buffer, mut format) = made("i16[6]=1,-2,3,-4,5,-6", 0, 0);
+        format.shape = vec![2, 3];
+        save(&path, &buffer, &format).unwrap();
+        assert_eq!(read("b", &path).unwrap(), (buffer, format));
+
+        let whole = std::fs::read(&path).unwrap();
+        std::fs::write(&path, &whole[..whole.len() - 1]).unwrap();
+        assert!(read("b", &path).unwrap_err().to_string().contains("promises 12 bytes, but 11 follow"));
+    }
+}

@@ -1,0 +1,237 @@
+//! A launch with its program loaded, its buffers filled and its dispatches checked.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use gcnsim_isa::address_map::MAX_BUFFERS;
+use gcnsim_isa::{Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Diagnostic, Dispatch, FindingKind, Outcome};
+use gcnsim_sim::Device;
+
+use super::data::{self, Format};
+use super::plan::{DispatchPlan, Origin, Plan};
+use super::spec::{BufferSpec, Spec};
+use super::starter;
+use crate::error::{Error, Result};
+use crate::program::Loaded;
+
+/// For all the buffers of a launch together.
+const MAX_LAUNCH_BYTES: u64 = 16 << 30;
+
+pub(crate) struct Job {
+    pub plan: Plan,
+    pub program: Loaded,
+    pub memory: Memory,
+    pub dispatches: Vec<Dispatch>,
+    /// Made when first needed, as that compiles IR.
+    device: Option<Arc<Device>>,
+}
+
+/// The buffers, with the format of each.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Memory {
+    pub buffers: Vec<Buffer>,
+    pub formats: Vec<Format>,
+    /// The files that they were read from.
+    pub files: Vec<PathBuf>,
+}
+
+/// The dispatches of a job, as one engine ran them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Run {
+    /// Counts and findings are those of all dispatches; registers and exports are the last one's.
+    pub outcome: Outcome,
+    /// Host time of the dispatches alone.
+    pub seconds: f64,
+}
+
+impl Job {
+    pub fn open(plan: Plan, threads: usize) -> Result<Self> {
+        let program = Loaded::open(&plan)?;
+        Job::new(plan, program, threads)
+    }
+
+    pub fn new(plan: Plan, program: Loaded, threads: usize) -> Result<Self> {
+        if plan.dispatches.is_empty() {
+            return Err(Error::new("the launch has no `[[dispatch]]`"));
+        }
+        let mut job = Job::empty(plan, program);
+        for (name, spec) in &job.plan.buffers {
+            let Spec::Buffer(spec) = &spec.value else {
+                return Err(Error::new(format!("buffer `{name}`: `{}` is not a buffer", spec.text)));
+            };
+            job.memory.add(name, spec, &job.plan)?;
+        }
+        job.resolve_dispatches(threads)?;
+        Ok(job)
+    }
+
+    /// With no buffers and no dispatches.
+    pub fn empty(plan: Plan, program: Loaded) -> Self {
+        Job { plan, program, memory: Memory::default(), dispatches: Vec::new(), device: None }
+    }
+
+    pub fn resolve_dispatches(&mut self, threads: usize) -> Result<()> {
+        let Job { plan, program, memory, .. } = self;
+        self.dispatches = plan
+            .dispatches
+            .iter()
+            .map(|written| resolve(written, plan, program, memory, threads))
+            .collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// The simulator with the program's code loaded. Its global variables last as long as the job.
+    pub fn device(&mut self) -> Result<Arc<Device>> {
+        match &self.device {
+            Some(device) => Ok(device.clone()),
+            None => Ok(self.device.insert(Arc::new(Device::new(self.program.code()?))).clone()),
+        }
+    }
+
+    /// A buffer's name, and for a named one also its place among the arguments of the last dispatch that has it.
+    pub fn describe(&self, id: BufferId) -> String {
+        let name = &self.memory.buffers[id.0].name;
+        let place =
+            |dispatch: &Dispatch| dispatch.arguments.iter().position(|argument| *argument == Argument::Buffer(id));
+        match self.dispatches.iter().rev().find_map(place).map(|index| format!("argument {index}")) {
+            Some(argument) if argument != *name => format!("{argument} ({name})"),
+            _ => name.clone(),
+        }
+    }
+
+    /// The files that no output may replace.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        [self.memory.files.clone(), self.plan.inputs()].concat()
+    }
+
+    /// The buffer that `--save` and its kin mean: an argument of the last dispatch by number, or a name.
+    pub fn buffer(&self, name: &str) -> Result<BufferId> {
+        let arguments = self.dispatches.last().map_or(&[][..], |dispatch| &dispatch.arguments);
+        match name.parse::<usize>().map(|index| arguments.get(index)) {
+            Ok(Some(Argument::Buffer(id))) => Ok(*id),
+            Ok(Some(_)) => Err(Error::new(format!("argument {name} is not a buffer"))),
+            Ok(None) => Err(Error::new(format!("there is no argument {name}")).help("arguments count from 0")),
+            Err(_) => self.memory.named(name.trim_start_matches('@')),
+        }
+    }
+
+    /// Runs the dispatches in order, up to the first that a fault cuts short.
+    pub fn run(&mut self, engine: impl FnMut(&Dispatch, &mut [Buffer]) -> gcnsim_isa::Result<Outcome>) -> Result<Run> {
+        Run::of(&self.dispatches, &mut self.memory.buffers, engine).map_err(|error| self.program.source.blame(error))
+    }
+}
+
+impl Run {
+    pub fn of(
+        dispatches: &[Dispatch],
+        buffers: &mut [Buffer],
+        mut engine: impl FnMut(&Dispatch, &mut [Buffer]) -> gcnsim_isa::Result<Outcome>,
+    ) -> gcnsim_isa::Result<Run> {
+        let mut run = Run::default();
+        for dispatch in dispatches {
+            let start = Instant::now();
+            let mut outcome = engine(dispatch, buffers)?;
+            run.seconds += start.elapsed().as_secs_f64();
+            outcome.findings.splice(0..0, run.outcome.findings);
+            outcome.wave_instructions =
+                outcome.wave_instructions.map(|count| count + run.outcome.wave_instructions.unwrap_or(0));
+            run.outcome = outcome;
+            if run.is_cut_short() {
+                break;
+            }
+        }
+        Ok(run)
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        use FindingKind::{LdsOutOfBounds, MemoryFault, StepLimit, Trap, UndefinedBehavior};
+        // The reference, which counts no instructions, also stops at the end of an LDS variable.
+        let stops = |kind| {
+            matches!(kind, MemoryFault | Trap | StepLimit | UndefinedBehavior)
+                || kind == LdsOutOfBounds && self.outcome.wave_instructions.is_none()
+        };
+        self.outcome.findings.iter().any(|finding| stops(finding.kind))
+    }
+}
+
+impl Memory {
+    fn add(&mut self, name: &str, spec: &BufferSpec, plan: &Plan) -> Result<BufferId> {
+        self.make_room(name, spec.bytes())?;
+        let (buffer, format) = data::create(name, spec, plan.seed.unwrap_or(0), self.buffers.len() as u64)?;
+        if let BufferSpec::File(path) = spec {
+            self.files.push(path.clone());
+        }
+        Ok(self.push(buffer, format))
+    }
+
+    /// Refuses a buffer that would pass a limit, before it is made.
+    pub fn make_room(&self, name: &str, bytes: u64) -> Result<()> {
+        if self.buffers.len() == MAX_BUFFERS {
+            return Err(Error::new(format!("the number of buffers exceeds limit {MAX_BUFFERS}")));
+        }
+        let taken: u64 = self.buffers.iter().map(|buffer| buffer.bytes().len() as u64).sum();
+        if bytes.saturating_add(taken) > MAX_LAUNCH_BYTES {
+            return Err(Error::new(format!(
+                "{name}: the size of all buffers exceeds limit {} GiB",
+                MAX_LAUNCH_BYTES >> 30
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn push(&mut self, buffer: Buffer, format: Format) -> BufferId {
+        self.buffers.push(buffer);
+        self.formats.push(format);
+        BufferId(self.buffers.len() - 1)
+    }
+
+    pub fn named(&self, name: &str) -> Result<BufferId> {
+        let names = self.buffers.iter().map(|buffer| buffer.name.as_str());
+        let unknown = || Diagnostic::new(format!("no buffer is called `{name}`")).suggest(name, names.clone()).into();
+        names.clone().position(|known| known == name).map(BufferId).ok_or_else(unknown)
+    }
+
+    fn bind(&mut self, name: &str, spec: &Spec, plan: &Plan) -> Result<Argument> {
+        match spec {
+            Spec::Plain(argument) => Ok(argument.clone()),
+            Spec::Buffer(spec) => self.add(name, spec, plan).map(Argument::Buffer),
+            Spec::Named(name) => self.named(name).map(Argument::Buffer),
+        }
+    }
+}
+
+fn resolve(
+    written: &DispatchPlan,
+    plan: &Plan,
+    program: &Loaded,
+    memory: &mut Memory,
+    threads: usize,
+) -> Result<Dispatch> {
+    let kernel = program.entry_point(written.kernel.as_deref())?;
+    let grid = written.grid(kernel.required_group_size)?;
+    let arguments = written
+        .args
+        .iter()
+        .enumerate()
+        .map(|(index, spec)| memory.bind(&format!("argument {index}"), &spec.value, plan));
+    let mut dispatch = Dispatch::new(&kernel.name, grid, arguments.collect::<Result<_>>()?);
+    if let Err(mut error) = gcnsim_isa::abi::check_arguments(kernel, &dispatch.arguments) {
+        error.help = Some(format!("the kernel is {}", kernel.signature().unwrap_or_else(|| kernel.name.clone())));
+        let error = program.source.blame(error);
+        return Err(match plan.origin {
+            Origin::Flags => error.help(format!("this would work: {}", starter::command_line(plan, kernel))),
+            Origin::Library => error,
+            _ => error.help(format!("this would work: {}", starter::args_line(kernel))),
+        });
+    }
+    for preset in written.set.iter().map(|preset| &preset.value) {
+        dispatch.presets.push((preset.register.clone(), memory.bind(&preset.register, &preset.spec, plan)?));
+    }
+    dispatch.attributes = written.attributes.iter().map(|attribute| attribute.value.0).collect();
+    dispatch.dynamic_lds = written.dynamic_lds.unwrap_or(0);
+    dispatch.max_steps =
+        Some(plan.max_steps.unwrap_or(DEFAULT_MAX_STEPS)).filter(|&steps| steps != 0).unwrap_or(u64::MAX);
+    dispatch.threads = threads;
+    Ok(dispatch)
+}

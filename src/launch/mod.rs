@@ -1,0 +1,11 @@
+//! From a launch as the user wrote it ([`Plan`]) to one that an engine can run ([`Job`]).
+
+pub(crate) mod data;
+pub(crate) mod element;
+mod job;
+mod plan;
+pub(crate) mod spec;
+pub(crate) mod starter;
+
+pub(crate) use job::{Job, Memory, Run};
+pub(crate) use plan::{DispatchPlan, Origin, Plan, VerifyPlan, Written};

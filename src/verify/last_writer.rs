@@ -1,0 +1,68 @@
+//! Runs a launch again to see which instruction last wrote each wrong byte.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use gcnsim_isa::{Buffer, CodeObject, Dispatch, Result, Site, WAVE_LANES};
+use gcnsim_sim::{AccessKind, Device, MemoryAccess, Observer, RunOptions, Space, View, lanes_of};
+
+use super::compare::Difference;
+use crate::launch::Run;
+
+#[derive(Clone)]
+pub(super) struct Writer {
+    pub site: Site,
+    /// The global id, in as many dimensions as the grid has.
+    pub work_item: Vec<u64>,
+}
+
+struct Watcher<'a> {
+    addresses: &'a [u64],
+    writers: &'a Mutex<Vec<Option<Writer>>>,
+}
+
+impl Observer for Watcher<'_> {
+    fn access(&mut self, view: &View, access: &MemoryAccess) {
+        if access.kind == AccessKind::Read || !matches!(access.space, Space::Global | Space::Scalar) {
+            return;
+        }
+        for (index, &address) in self.addresses.iter().enumerate() {
+            let hits =
+                lanes_of(access.lanes).filter(|&lane| address.wrapping_sub(access.address(lane)) < access.bytes.into());
+            if let Some(lane) = hits.last() {
+                self.writers.lock().unwrap_or_else(PoisonError::into_inner)[index] = Some(writer(view, lane));
+            }
+        }
+    }
+}
+
+fn writer(view: &View, lane: usize) -> Writer {
+    let (wave, grid) = (view.wave, view.machine.grid());
+    let group = grid.group_id(wave.group());
+    let (size, item) = (grid.group_size(group), wave.index() * WAVE_LANES as u32 + lane as u32);
+    let local = [item % size[0], item / size[0] % size[1], item / size[0] / size[1]];
+    let global = |axis: usize| {
+        grid.offset[axis].wrapping_add(u64::from(group[axis] * grid.local[axis]) + u64::from(local[axis]))
+    };
+    let site = view.machine.program().site("last written", view.decoded.pc, wave.group(), wave.index());
+    Writer {
+        site: Site { lane: Some(lane as u32), step: Some(wave.steps()), ..site },
+        work_item: (0..grid.dimensions.into()).map(global).collect(),
+    }
+}
+
+pub(super) fn find(
+    code: &Arc<CodeObject>,
+    dispatches: &[Dispatch],
+    mut buffers: Vec<Buffer>,
+    options: &RunOptions,
+    differences: &[Difference],
+) -> Result<Vec<Option<Writer>>> {
+    let addresses: Vec<u64> = differences.iter().map(Difference::address).collect();
+    let (device, writers) = (Device::new(code.clone()), Mutex::new(vec![None; addresses.len()]));
+    Run::of(dispatches, &mut buffers, |dispatch, buffers| {
+        let in_order = Dispatch { threads: 1, ..dispatch.clone() };
+        let watcher = || Watcher { addresses: &addresses, writers: &writers };
+        device.run_observed(&in_order, buffers, options, watcher).map(|(outcome, _)| outcome)
+    })?;
+    Ok(writers.into_inner().unwrap_or_else(PoisonError::into_inner))
+}

@@ -1,0 +1,190 @@
+//! Judges a compiler: the reference says what a launch must give, and the compiled program must give it.
+//!
+//! The compiled program runs with junk in fresh registers and memory, and with the checks of waits, hazards and LDS
+//! bounds on, since the right buffers alone would not show those faults.
+
+mod compare;
+mod last_writer;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::pending::{Interpreter, Mode};
+use gcnsim_isa::{Buffer, CodeObject, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
+use gcnsim_sim::{Device, checks};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::launch::{Job, Plan, Run};
+use crate::program::Loaded;
+use crate::toolchain::{Llc, LlcResult};
+
+/// No IR instruction becomes more machine instructions than this, on average over a run.
+const EXPANSION: u64 = 100;
+
+#[derive(Clone)]
+pub(crate) enum Compiler {
+    Ours,
+    Llc(Llc),
+    /// Whatever made this code.
+    Unknown(Loaded),
+}
+
+impl Compiler {
+    /// The one that the plan names. Given code, the plan takes over its processor.
+    pub fn of(plan: &mut Plan) -> Result<Self> {
+        let has_llc_options = plan.verify.llc.is_some() || !plan.verify.llc_args.is_empty();
+        match plan.verify.against.as_deref().or(has_llc_options.then_some(Path::new("llc"))) {
+            None => Ok(Compiler::Ours),
+            Some(name) if name == "llc" => {
+                Llc::find(plan.verify.llc.as_deref(), &plan.verify.llc_args).map(Compiler::Llc)
+            }
+            Some(path) => {
+                let code = Loaded::open_file(path, plan)?;
+                plan.mcpu = Some(code.processor().name.into());
+                Ok(Compiler::Unknown(code))
+            }
+        }
+    }
+
+    /// The inner error is the compiler's own failure.
+    fn compile(&self, program: &Loaded) -> Result<Result<Arc<CodeObject>, String>> {
+        let llc = match self {
+            Compiler::Ours => return program.code().map(Ok),
+            Compiler::Unknown(code) => return code.code().map(Ok),
+            Compiler::Llc(llc) => llc,
+        };
+        let target = program.ir("llc")?.target;
+        Ok(match llc.compile(&program.source.text, target.processor.name, target.os.triple())? {
+            LlcResult::Failed(cause) => Err(cause),
+            LlcResult::Object(bytes) => {
+                let unusable =
+                    |error| Error::new(format!("cannot load what {} wrote: {error}", llc.tool.path.display()));
+                Ok(Arc::new(CodeObject::parse(&bytes, None).map_err(unusable)?))
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Match,
+    /// The compiler is at fault.
+    Mismatch,
+    Undefined,
+    Inconclusive,
+}
+
+pub(crate) struct Verification {
+    pub verdict: Verdict,
+    pub bytes_compared: u64,
+    pub bytes_skipped: u64,
+    pub run: Run,
+    /// As the compiled program left them; where it did not run, as the reference did.
+    pub buffers: Vec<Buffer>,
+    pub code: Option<Arc<CodeObject>>,
+    /// Why the verdict is inconclusive, where no finding says so.
+    pub doubt: Option<String>,
+}
+
+/// The reference's result, against which any number of compilers can be judged.
+pub(crate) struct Expected<'a> {
+    job: &'a Job,
+    interpreter: Interpreter<'a>,
+    buffers: Vec<Buffer>,
+    run: Run,
+}
+
+/// Leaves the job's buffers as they were.
+pub(crate) fn verify(job: &Job, compiler: &Compiler) -> Result<Verification> {
+    let mode = if matches!(compiler, Compiler::Ours) { Mode::Verify } else { Mode::VerifyForeign };
+    Expected::of(job, mode)?.judge(compiler)
+}
+
+impl<'a> Expected<'a> {
+    pub fn of(job: &'a Job, mode: Mode) -> Result<Self> {
+        let (mut interpreter, mut buffers) = (job.program.interpreter("`verify`", mode)?, job.memory.buffers.clone());
+        let run = Run::of(&job.dispatches, &mut buffers, |dispatch, buffers| interpreter.run(dispatch, buffers));
+        Ok(Expected { job, interpreter, buffers, run: run.map_err(|error| job.program.source.blame(error))? })
+    }
+
+    pub fn judge(&self, compiler: &Compiler) -> Result<Verification> {
+        if !self.run.outcome.findings.is_empty() {
+            return Ok(self.excuse());
+        }
+        let code = match compiler.compile(&self.job.program)? {
+            Ok(code) => code,
+            Err(cause) => {
+                return Ok(
+                    self.unjudged(Verdict::Mismatch, vec![Finding::new(FindingKind::CompilerError, cause, Vec::new())])
+                );
+            }
+        };
+        let (job, device) = (self.job, Device::new(code.clone()));
+        let dispatches: Vec<Dispatch> = job.dispatches.iter().map(with_room_to_expand).collect();
+        let options = checks::Options::for_compiled_code(job.plan.seed.unwrap_or(0));
+        let mut buffers = job.memory.buffers.clone();
+        let run =
+            Run::of(&dispatches, &mut buffers, |dispatch, buffers| checks::run(&device, dispatch, buffers, &options));
+        let mut run = run.map_err(|error| job.program.source.blame(error))?;
+        let comparison = compare::buffers(&self.interpreter, &self.buffers, &buffers, &job.memory.formats);
+        let is_astray = run.is_cut_short() || !comparison.differences.is_empty();
+        if let Some(doubt) = self.interpreter.inconclusive().filter(|_| is_astray) {
+            let place = doubt.site.source.as_ref().map(|line| format!(" ({line})")).unwrap_or_default();
+            let doubt = Some(format!("the results differ, but that proves nothing: {}{place}", doubt.message));
+            return Ok(Verification { doubt, buffers, ..self.unjudged(Verdict::Inconclusive, Vec::new()) });
+        }
+        // After a fault the buffers are bound to differ, and that says nothing more.
+        if !run.is_cut_short() && !comparison.differences.is_empty() {
+            let writers = last_writer::find(
+                &code,
+                &dispatches,
+                job.memory.buffers.clone(),
+                &options.run,
+                &comparison.differences,
+            )?;
+            let findings =
+                comparison.differences.iter().zip(writers).map(|(difference, writer)| difference.finding(job, writer));
+            run.outcome.findings.splice(0..0, findings.collect::<Vec<_>>());
+        }
+        let verdict = if run.outcome.findings.is_empty() { Verdict::Match } else { Verdict::Mismatch };
+        let (bytes_compared, bytes_skipped) = (comparison.bytes_compared, comparison.bytes_skipped);
+        Ok(Verification { verdict, bytes_compared, bytes_skipped, run, buffers, code: Some(code), doubt: None })
+    }
+
+    /// The reference found that the input fixes no result, or that our LDS layout is unsound.
+    fn excuse(&self) -> Verification {
+        let mut findings = self.run.outcome.findings.clone();
+        if findings.iter().any(|finding| finding.kind == FindingKind::CompilerError) {
+            return self.unjudged(Verdict::Mismatch, findings);
+        }
+        let mut verdict = Verdict::Inconclusive;
+        for finding in
+            findings.iter_mut().filter(|finding| !matches!(finding.kind, FindingKind::StepLimit | FindingKind::Trap))
+        {
+            (finding.kind, verdict) = (FindingKind::UndefinedBehavior, Verdict::Undefined);
+        }
+        self.unjudged(verdict, findings)
+    }
+
+    fn unjudged(&self, verdict: Verdict, findings: Vec<Finding>) -> Verification {
+        let mut run = self.run.clone();
+        (run.outcome.findings, run.outcome.wave_instructions) = (findings, Some(0));
+        Verification {
+            verdict,
+            bytes_compared: 0,
+            bytes_skipped: 0,
+            run,
+            buffers: self.buffers.clone(),
+            code: None,
+            doubt: None,
+        }
+    }
+}
+
+/// A tight limit that the reference met must not make correct code look as if it hung.
+fn with_room_to_expand(dispatch: &Dispatch) -> Dispatch {
+    let max_steps = dispatch.max_steps.saturating_mul(EXPANSION).min(DEFAULT_MAX_STEPS).max(dispatch.max_steps);
+    Dispatch { max_steps, ..dispatch.clone() }
+}
