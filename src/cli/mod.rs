@@ -6,6 +6,7 @@ mod info;
 mod lds;
 mod options;
 mod output;
+mod profile;
 mod progress;
 mod report;
 mod results;
@@ -43,6 +44,8 @@ enum Command {
     Verify(verify::Verify),
     /// Run a kernel and find its races, bad accesses, missing waits and hazards
     Check(check::Check),
+    /// Count cycles by instruction, source line and LDS variable, and find bank conflicts
+    Profile(profile::Command),
     /// Compile LLVM IR to GCN
     Lower(translate::Lower),
     /// Assemble GCN assembly to a code object
@@ -88,6 +91,7 @@ impl Command {
             Command::Verify(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Lower(command) => command.run(),
+            Command::Profile(command) => command.run(),
             Command::Asm(command) => command.assemble(),
             Command::Disasm(command) => command.disassemble(),
             Command::Info(command) => command.run(),

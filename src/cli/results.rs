@@ -58,10 +58,15 @@ struct Expectation {
 
 impl ResultOptions {
     pub fn attach(self, job: &mut Job) -> Result<Results> {
+        self.attach_with_inputs(job, &[])
+    }
+
+    /// `others` are files that the command reads besides the job's.
+    pub fn attach_with_inputs(self, job: &mut Job, others: &[PathBuf]) -> Result<Results> {
         if let Some(last) = job.dispatches.last_mut() {
             last.dumps = self.dump;
         }
-        let mut inputs = job.inputs();
+        let mut inputs = [&job.inputs(), others].concat();
         inputs.extend(self.expect.iter().map(|(_, path)| path.clone()));
         let save = |(name, path): (String, PathBuf)| {
             files::check_output(&path, &inputs).and(job.buffer(&name)).map(|id| (id, path))

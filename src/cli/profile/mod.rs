@@ -1,0 +1,158 @@
+//! `gcnsim profile`: where a kernel's cycles go, which accesses conflict, and what that costs.
+
+mod advice;
+mod baseline;
+mod measure;
+mod summary;
+mod table;
+mod text;
+mod timeline;
+
+use std::path::PathBuf;
+
+use gcnsim_sim::timing::Parameters;
+use serde_json::{Value, json};
+
+use self::baseline::Baseline;
+use self::measure::Experiment;
+use self::summary::Profile;
+use self::text::Page;
+use super::options::LaunchOptions;
+use super::output::{BAD, paint};
+use super::report::Report;
+use super::results::ResultOptions;
+use super::{Status, progress};
+use crate::error::{Error, Result};
+use crate::files;
+
+const AFTER_HELP: &str = "\
+Examples:
+  gcnsim profile example:conflict
+  gcnsim profile launch.toml --json > before.json
+  gcnsim profile launch.toml --baseline before.json --max-slowdown 2 --max-conflicts 0";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub(super) struct Command {
+    #[command(flatten)]
+    launch: LaunchOptions,
+    #[command(flatten)]
+    results: ResultOptions,
+    #[command(flatten)]
+    options: ProfileOptions,
+    #[command(flatten)]
+    thresholds: Thresholds,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Profile")]
+struct ProfileOptions {
+    /// The most rows in each table
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    top: usize,
+    /// Show every executed instruction, in the order of addresses
+    #[arg(long)]
+    listing: bool,
+    /// Run again without the conflicts of each of the N worst variables, lines and instructions; 0 never runs again
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    what_if: usize,
+    /// Show the timing model's parameters for this chip
+    #[arg(long)]
+    parameters: bool,
+    /// Compare with an earlier `profile --json`
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
+    /// Write the wavefronts of the first compute unit as a JSON trace, for Perfetto
+    #[arg(long, value_name = "PATH")]
+    timeline: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Thresholds (exit status 1 beyond any)")]
+struct Thresholds {
+    /// The most cycles
+    #[arg(long, value_name = "N")]
+    max_cycles: Option<u64>,
+    /// The most LDS conflict cycles
+    #[arg(long, value_name = "N")]
+    max_conflicts: Option<u64>,
+    /// The most cycles beyond the baseline's, in percent
+    #[arg(long, value_name = "PERCENT", requires = "baseline", value_parser = percentage)]
+    max_slowdown: Option<f64>,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse::<f64>().ok();
+    number.filter(|number| number.is_finite() && *number >= 0.0).ok_or("write a number from 0 up, such as 2.5")
+}
+
+impl Thresholds {
+    fn exceeded(&self, profile: &Profile, baseline: Option<&Baseline>) -> Vec<String> {
+        let slowest = |(percent, baseline): (f64, &Baseline)| {
+            baseline.cycles.saturating_add((baseline.cycles as f64 * percent / 100.0) as u64)
+        };
+        let limits = [
+            ("--max-cycles", "cycles", profile.cycles, self.max_cycles),
+            ("--max-conflicts", "conflict cycles", profile.lds.conflict_cycles, self.max_conflicts),
+            ("--max-slowdown", "cycles", profile.cycles, self.max_slowdown.zip(baseline).map(slowest)),
+        ];
+        let complaint = |(flag, noun, count, limit): (&str, &str, u64, Option<u64>)| {
+            limit.filter(|&limit| count > limit).map(|limit| format!("{count} {noun}, and {flag} allows {limit}"))
+        };
+        limits.into_iter().filter_map(complaint).collect()
+    }
+}
+
+impl Command {
+    pub fn run(self) -> Result<Status> {
+        let Command { launch, results, options, thresholds } = self;
+        let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?;
+        let mut job = launch.job()?;
+        let results = results.attach_with_inputs(&mut job, options.baseline.as_slice())?;
+        options.timeline.iter().try_for_each(|path| files::check_output(path, &results.inputs))?;
+        let device = job.device()?;
+        let experiment = Experiment { device: &device, dispatches: &job.dispatches, overrides: &job.plan.timing };
+        let blame = |error| job.program.source.blame(error);
+
+        let fresh = (options.what_if > 0 && measure::uses_lds(device.program())).then(|| job.memory.buffers.clone());
+        let watch = progress::Watch::start(&job.dispatches, 1);
+        let measurement = experiment.measure(&mut job.memory.buffers, options.timeline.is_some()).map_err(blame)?;
+        let total = measurement.total().ok_or_else(|| Error::new("the launch has no dispatch"))?;
+        let mut profile = Profile::new(device.program(), &measurement, total);
+        if let Some(fresh) = fresh.filter(|_| measurement.run.outcome.findings.is_empty()) {
+            let cycles_without = |accesses: &_| experiment.cycles_without_conflicts(fresh.clone(), accesses);
+            profile.measure_savings(options.what_if, cycles_without).map_err(blame)?;
+        }
+        drop(watch);
+
+        let mut report = Report::new(measurement.run.clone());
+        let mut text = Page { profile: &profile, program: &job.program, top: options.top, listing: options.listing }
+            .render(&measurement);
+        if let Value::Object(keys) = json!(profile) {
+            report.keys = keys;
+        }
+        if options.parameters {
+            let parameters = Parameters::table(device.program().processor(), &job.plan.timing);
+            text += &text::parameters(&parameters);
+            report.keys.insert("parameters".into(), json!(parameters));
+        }
+        if let Some(baseline) = &baseline {
+            let comparison = baseline.compare(&profile, report.run.outcome.wave_instructions.unwrap_or(0));
+            text += &comparison.render(options.top);
+            report.keys.insert("baseline".into(), json!(comparison));
+        }
+        text += &format!("\n{}\n", report.totals());
+        if let Some(path) = &options.timeline {
+            files::write_with(path, |out| timeline::write(out, device.program(), &measurement.dispatches))?;
+            let cut = timeline::cut_at(&measurement.dispatches);
+            text.extend(cut.map(|cycle| format!("The timeline is full at cycle {cycle}, and ends there.\n")));
+            report.keys.insert("timeline_cut_at".into(), json!(cut));
+        }
+        let exceeded = thresholds.exceeded(&profile, baseline.as_ref());
+        text.extend(exceeded.iter().map(|message| format!("{}: {message}\n", paint(BAD, "over threshold"))));
+        report.keys.insert("exceeded".into(), json!(exceeded));
+        report.text = Some(text);
+        let status = results.finish(&job, report)?;
+        Ok(if exceeded.is_empty() { status } else { Status::Finding })
+    }
+}

@@ -1,0 +1,211 @@
+//! A profile for people: totals, then bank conflicts and their cure, then where the wavefronts' time went.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::Path;
+
+use gcnsim_isa::demangle;
+use gcnsim_sim::timing::{Activity, Parameter};
+
+use super::advice::Advice;
+use super::measure::Measurement;
+use super::summary::{Counts, InstructionRow, LineRow, Profile, shown_name};
+use super::table::{percent, table};
+use crate::cli::output::{BOLD, paint};
+use crate::program::Loaded;
+use crate::text::{counted, printable};
+
+const SOURCE_WIDTH: usize = 72;
+
+pub(super) struct Page<'a> {
+    pub profile: &'a Profile,
+    pub program: &'a Loaded,
+    /// The most rows in a table.
+    pub top: usize,
+    /// Every executed instruction in the order of addresses, in place of the slowest.
+    pub listing: bool,
+}
+
+impl Page<'_> {
+    pub fn render(&self, measurement: &Measurement) -> String {
+        [self.totals(measurement), self.conflicts(), self.activities(), self.lines(), self.instructions()].concat()
+    }
+
+    fn totals(&self, measurement: &Measurement) -> String {
+        let mut text = String::new();
+        for dispatch in &measurement.dispatches {
+            let (name, resources) = (paint(BOLD, &demangle(&dispatch.kernel)), dispatch.resources);
+            let units = counted(dispatch.busy_units.into(), "compute unit");
+            text += &format!("{name}: {} on {units}\n", counted(dispatch.timing.cycles, "cycle"));
+            text += &format!(
+                "  occupancy: {} ({} VGPRs, {} SGPRs, {} bytes of LDS, workgroups of {})\n",
+                dispatch.timing.occupancy, resources.vgprs, resources.sgprs, resources.lds_bytes, resources.group_items
+            );
+        }
+        let Profile { cycles, lds, cache_lines: lines, .. } = self.profile;
+        if measurement.dispatches.len() > 1 {
+            text += &format!("{}: {}\n", paint(BOLD, "in all"), counted(*cycles, "cycle"));
+        }
+        let levels = [("L1", lines.l1_hits, lines.l1_misses), ("L2", lines.l2_hits, lines.l2_misses)];
+        for (level, hits, misses) in levels.into_iter().filter(|level| level.1 + level.2 > 0) {
+            let (count, share) = (counted(hits + misses, "line"), percent(hits as f64, hits + misses));
+            text += &format!("  {level}: {count} asked for, {share} hits\n");
+        }
+        if lds.instructions > 0 {
+            let conflicts = match lds.conflict_cycles {
+                0 => "no bank conflicts".into(),
+                cycles => format!("{cycles} of them from bank conflicts"),
+            };
+            text +=
+                &format!("  LDS: {} in {} cycles, {conflicts}\n", counted(lds.instructions, "instruction"), lds.cycles);
+        }
+        text
+    }
+
+    fn conflicts(&self) -> String {
+        let profile = self.profile;
+        if profile.lds.conflict_cycles == 0 {
+            return String::new();
+        }
+        let cost = |conflicts: u64, degree: Option<u32>, saved: Option<i64>| {
+            let saved = saved.map(|saved| format!("{saved} ({})", percent(saved as f64, profile.cycles)));
+            vec![conflicts.to_string(), format!("{}-way", degree.unwrap_or(1)), saved.unwrap_or_default()]
+        };
+        let counts = |counts: &Counts| cost(counts.conflict_cycles, counts.degree, counts.saved_cycles);
+        let variable = |name: &Option<String>| name.as_deref().map(|name| shown_name(Some(name))).unwrap_or_default();
+        let section = |title, heads: &[&str], rows: Vec<Vec<String>>| {
+            table(
+                title,
+                &[&["conflict cycles", "worst", "would save"], heads].concat(),
+                3,
+                rows.into_iter().take(self.top),
+            )
+        };
+        let lines = profile.lines.iter().filter(|row| row.counts.conflict_cycles > 0).take(self.top);
+        let lines = lines.map(|row| {
+            [counts(&row.counts), vec![line_place(row), variable(&row.variable), self.source(row)]].concat()
+        });
+        let instructions = profile.instructions.iter().filter(|row| row.counts.conflict_cycles > 0).map(|row| {
+            let cells = vec![format!("{:#x}", row.pc), place(row), variable(&row.variable), row.text.clone()];
+            [counts(&row.counts), cells].concat()
+        });
+        let is_named = profile.variables.iter().any(|row| row.name.is_some());
+        let variables = profile.variables.iter().filter(|row| is_named && row.conflict_cycles > 0).map(|row| {
+            let cells =
+                vec![shown_name(row.name.as_deref()), row.bytes.map(|bytes| bytes.to_string()).unwrap_or_default()];
+            [cost(row.conflict_cycles, Some(row.degree), row.saved_cycles), cells].concat()
+        });
+        let saved = profile.saved_cycles.map(|saved| {
+            let (cycles, share) = (profile.cycles as i64 - saved, percent(saved.abs() as f64, profile.cycles));
+            match saved {
+                1.. => format!("Without any conflict the run would take {cycles} cycles, {share} fewer.\n"),
+                _ => format!("The conflicts hide behind other work: without them the run takes {cycles} cycles.\n"),
+            }
+        });
+        [
+            section("Bank conflicts by source line", &["line", "variable", "source"], lines.collect()),
+            section(
+                "Bank conflicts by instruction",
+                &["pc", "line", "variable", "instruction"],
+                instructions.collect(),
+            ),
+            section("Bank conflicts by variable", &["variable", "bytes"], variables.collect()),
+            format!("\n{}{}", saved.unwrap_or_default(), advice(profile)),
+        ]
+        .concat()
+    }
+
+    /// The line's text, if its file can be had.
+    fn source(&self, row: &LineRow) -> String {
+        let text = self.program.source_text(&row.file).unwrap_or_default();
+        let line = text.lines().nth((row.line as usize).wrapping_sub(1)).unwrap_or_default();
+        line.trim().chars().take(SOURCE_WIDTH).collect()
+    }
+
+    fn wave_cycles(&self) -> u64 {
+        self.profile.activity.values().sum()
+    }
+
+    fn activities(&self) -> String {
+        let mut activities: Vec<_> = self.profile.activity.iter().collect();
+        activities.sort_by_key(|&(_, cycles)| Reverse(cycles));
+        let row = |(activity, &cycles): (&Activity, &u64)| {
+            vec![cycles.to_string(), percent(cycles as f64, self.wave_cycles()), activity.name().into()]
+        };
+        table("Time of all wavefronts together", &["cycles", "share", "activity"], 2, activities.into_iter().map(row))
+    }
+
+    fn time(&self, counts: &Counts) -> Vec<String> {
+        let mostly =
+            counts.activity.iter().max_by_key(|&(_, cycles)| cycles).map_or("", |(activity, _)| activity.name());
+        let share = percent(counts.cycles as f64, self.wave_cycles());
+        vec![counts.cycles.to_string(), share, counts.hits.to_string(), mostly.into()]
+    }
+
+    fn lines(&self) -> String {
+        let mut lines: Vec<_> = self.profile.lines.iter().collect();
+        lines.sort_by_key(|row| Reverse(row.counts.cycles));
+        let row = |row: &LineRow| [self.time(&row.counts), vec![line_place(row), self.source(row)]].concat();
+        let heads = ["cycles", "share", "hits", "mostly", "line", "source"];
+        table("Time by source line", &heads, 3, lines.into_iter().take(self.top).map(row))
+    }
+
+    fn instructions(&self) -> String {
+        let mut rows: Vec<_> = self.profile.instructions.iter().collect();
+        let by_pc: HashMap<u64, &InstructionRow> = rows.iter().map(|&row| (row.pc, row)).collect();
+        rows.sort_by_key(|row| (Reverse(if self.listing { 0 } else { row.counts.cycles }), row.pc));
+        let row = |row: &InstructionRow| {
+            let awaited = row.waited_for.first().and_then(|wait| by_pc.get(&wait.pc)).map(|load| {
+                let mnemonic = load.text.split_whitespace().next().unwrap_or_default();
+                format!("  ; waits for {mnemonic} at {:#x} {}", load.pc, place(load))
+            });
+            let text = row.text.clone() + &awaited.unwrap_or_default();
+            [self.time(&row.counts), vec![format!("{:#x}", row.pc), place(row), text]].concat()
+        };
+        let shown = rows.into_iter().take(if self.listing { usize::MAX } else { self.top });
+        table(
+            "Time by instruction",
+            &["cycles", "share", "hits", "mostly", "pc", "line", "instruction"],
+            3,
+            shown.map(row),
+        )
+    }
+}
+
+pub(super) fn parameters(parameters: &[Parameter]) -> String {
+    let row = |&Parameter { name, value, basis, meaning }| {
+        vec![value.to_string(), format!("{basis:?}").to_lowercase(), name.into(), meaning.into()]
+    };
+    table("Parameters", &["value", "basis", "name", "meaning"], 1, parameters.iter().map(row))
+}
+
+fn advice(profile: &Profile) -> String {
+    let name = profile.variables.first().and_then(|worst| worst.name.as_deref());
+    let name = name.map_or("the LDS".into(), |name| format!("`{}`", printable(&demangle(name))));
+    let Some(Advice { rows, columns, element, index, bytes, conflict_free, command, .. }) = &profile.advice else {
+        return format!(
+            "The worst addresses in {name} follow no fixed stride. If it is a tile, this searches for a better layout:\n  \
+             gcnsim lds --tile ROWSxCOLS --element BYTES --access OP:ROW:COL ...\n"
+        );
+    };
+    let verdict = match index {
+        Some(index) => {
+            let result = if *conflict_free { "no" } else { "fewer" };
+            format!("the index {} has {result} conflicts, in {bytes} bytes", paint(BOLD, index))
+        }
+        None => "no padding or swizzle does better".into(),
+    };
+    format!("Taking {name} as {rows} rows of {columns} {element}-byte elements, {verdict}. The search:\n  {command}\n")
+}
+
+pub(super) fn short_place(file: &str, line: u32) -> String {
+    format!("{}:{line}", Path::new(file).file_name().map_or(file.into(), |name| name.to_string_lossy()))
+}
+
+fn place(row: &InstructionRow) -> String {
+    row.file.as_ref().zip(row.line).map(|(file, line)| short_place(file, line)).unwrap_or_default()
+}
+
+fn line_place(row: &LineRow) -> String {
+    short_place(&row.file, row.line)
+}
