@@ -145,10 +145,11 @@ impl Assembly {
             let reserved = reserved_sgprs(processor, true, flat_scratch, processor.has(Features::XNACK));
             u32::from(descriptor.sgprs.saturating_sub(reserved))
         };
-        let flat_scratch = processor.generation >= Generation::Gfx8 && numbered(false) > processor.sgprs();
+        // gfx6 has no directive for FLAT_SCRATCH, and LLVM reserves it all the same.
+        let flat_scratch = processor.generation == Generation::Gfx6 || numbered(false) > processor.sgprs();
         directive("next_free_vgpr", descriptor.vgprs.into());
         directive("next_free_sgpr", numbered(flat_scratch).min(processor.sgprs()));
-        if processor.generation >= Generation::Gfx7 && !flat_scratch {
+        if !flat_scratch {
             directive("reserve_flat_scratch", 0);
         }
         self.line(".end_amdhsa_kernel");

@@ -61,10 +61,6 @@ fn too_large(name: &str) -> Diagnostic {
     Diagnostic::new(format!("with `{}`, the loaded size exceeds limit {MAX_IMAGE_BYTES}", name.escape_debug()))
 }
 
-fn uses_got(kind: RelocationKind) -> bool {
-    matches!(kind, RelocationKind::GotPcRel | RelocationKind::GotPcRel32Lo | RelocationKind::GotPcRel32Hi)
-}
-
 impl<'a> Image<'a> {
     pub fn load(file: &'a elf::File<'a>, processor: Processor) -> Result<Self> {
         let mut image = Image {
@@ -168,7 +164,7 @@ impl<'a> Image<'a> {
         let start = self.end().next_multiple_of(8);
         for relocation in self.loaded().into_iter().flat_map(|(section, _)| &section.relocations) {
             let next = start + 8 * self.got.len() as u64;
-            if uses_got(relocation.kind) {
+            if relocation.kind.uses_got() {
                 self.got.entry(relocation.symbol).or_insert(next);
             }
         }
@@ -208,7 +204,7 @@ impl<'a> Image<'a> {
                 _ => symbol.value,
             };
         }
-        if uses_got(relocation.kind) {
+        if relocation.kind.uses_got() {
             let entry = self.got[&relocation.symbol];
             self.bytes[entry as usize..][..8].copy_from_slice(&value.to_le_bytes());
             value = IMAGE + entry;

@@ -46,6 +46,8 @@ struct Lister<'a> {
     references: BTreeMap<u64, Reference>,
     labels: BTreeMap<u64, Vec<Label<'a>>>,
     kernels: FxHashMap<&'a str, &'a Kernel>,
+    /// What the global offset table points at. LLVM's assembler gets that wrong for a local symbol.
+    tabled: FxHashSet<u64>,
 }
 
 impl CodeObject {
@@ -101,6 +103,12 @@ impl<'a> Lister<'a> {
             decoded: BTreeMap::new(),
             references: object.references.clone(),
             labels: BTreeMap::new(),
+            tabled: (object.references.values())
+                .filter_map(|reference| match reference.target {
+                    Referent::Address(address) if reference.kind.uses_got() => Some(address),
+                    _ => None,
+                })
+                .collect(),
             kernels: object.kernels.iter().map(|kernel| (kernel.name.as_str(), kernel)).collect(),
         };
         lister.name_symbols();
@@ -277,7 +285,7 @@ impl<'a> Lister<'a> {
             out.line(format_args!("; {}", printable(&readable)));
         }
         let kernel = self.kernels.get(symbol.name.as_str());
-        if kernel.is_some() {
+        if kernel.is_some() || self.tabled.contains(&symbol.address) {
             out.export(name);
         }
         match symbol.kind {

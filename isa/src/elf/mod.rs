@@ -114,6 +114,10 @@ impl RelocationKind {
         .find(|&kind| kind as u32 == number)
     }
 
+    pub fn uses_got(self) -> bool {
+        matches!(self, RelocationKind::GotPcRel | RelocationKind::GotPcRel32Lo | RelocationKind::GotPcRel32Hi)
+    }
+
     pub fn bytes(self) -> usize {
         match self {
             RelocationKind::Abs64 | RelocationKind::Rel64 | RelocationKind::Relative64 => 8,

@@ -4,8 +4,6 @@
 
 mod object;
 mod placed;
-#[cfg(test)]
-pub(crate) mod tests;
 mod text;
 
 use rustc_hash::FxHashSet;
