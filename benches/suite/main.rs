@@ -1,10 +1,12 @@
 //! All criterion benchmarks, in one binary so that they link once. `cargo bench -- NAME` picks a group.
 
+mod fuzz;
+
 use criterion::Criterion;
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    let groups: &[fn(&mut Criterion)] = &[];
+    let groups: &[fn(&mut Criterion)] = &[fuzz::campaign];
     groups.iter().for_each(|group| group(&mut criterion));
     criterion.final_summary();
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod examples;
+mod fuzz;
 mod info;
 mod lds;
 mod options;
@@ -46,6 +47,8 @@ enum Command {
     Check(check::Check),
     /// Count cycles by instruction, source line and LDS variable, and find bank conflicts
     Profile(profile::Command),
+    /// Test compilers on generated programs, and shrink the failures
+    Fuzz(fuzz::Fuzz),
     /// Compile LLVM IR to GCN
     Lower(translate::Lower),
     /// Assemble GCN assembly to a code object
@@ -90,6 +93,7 @@ impl Command {
             Command::Run(command) => command.run(),
             Command::Verify(command) => command.run(),
             Command::Check(command) => command.run(),
+            Command::Fuzz(command) => command.run(),
             Command::Lower(command) => command.run(),
             Command::Profile(command) => command.run(),
             Command::Asm(command) => command.assemble(),

@@ -67,6 +67,11 @@ pub(crate) fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
 
+/// News of a long run, on standard error.
+pub(crate) fn print_note(text: &str) {
+    let _ = send(io::stderr().lock(), printable(text).as_bytes());
+}
+
 pub(crate) fn print_error(error: &Error) {
     // With standard error gone too, only the exit status is left to tell.
     let _ = send(anstream::stderr().lock(), (error.render() + "\n").as_bytes());

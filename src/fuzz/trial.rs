@@ -1,0 +1,233 @@
+//! Runs one case as `verify` would: in the reference, as our compiler's code, and as `llc`'s.
+
+use std::collections::BTreeSet;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+
+use gcnsim_isa::{CodeObject, Finding, FindingKind};
+
+use super::generate::Case;
+use crate::error::{Error, Result, Source};
+use crate::launch::{DispatchPlan, Job, Plan, VerifyPlan};
+use crate::pending::Mode;
+use crate::program::Loaded;
+use crate::toolchain::Llc;
+use crate::verify::{Compiler, Expected, Verdict, Verification};
+
+/// Far more than a generated program needs, and few enough that a trimmed one that never ends costs little.
+const MAX_STEPS: u64 = 100_000;
+/// How many words of a compiler's complaint tell it from another.
+const COMPLAINT_WORDS: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Party {
+    Reference,
+    Ours,
+    Llc,
+}
+
+impl Party {
+    pub fn name(self) -> &'static str {
+        match self {
+            Party::Reference => "reference",
+            Party::Ours => "ours",
+            Party::Llc => "llc",
+        }
+    }
+}
+
+/// What stays the same while a failure shrinks.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Symptom {
+    /// Whose run went wrong.
+    pub party: Party,
+    pub kind: FindingKind,
+    /// For a `compiler-error`, its message without names and numbers.
+    complaint: Option<String>,
+}
+
+impl Symptom {
+    pub fn heading(&self) -> String {
+        format!("{} {}", self.party.name(), self.kind)
+    }
+
+    /// Where that does not depend on what the case shrinks to.
+    pub fn signature(&self) -> Option<String> {
+        self.complaint.as_ref().map(|complaint| format!("{} {complaint}", self.heading()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Fault {
+    pub symptom: Symptom,
+    pub message: String,
+}
+
+impl Fault {
+    fn new(party: Party, finding: &Finding) -> Self {
+        let complaint = (finding.kind == FindingKind::CompilerError).then(|| {
+            let cause = finding.message.split_once("): ").map_or(&*finding.message, |(_, cause)| cause);
+            let words = cause.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
+            let general =
+                words.filter(|word| !word.is_empty() && !word.contains(|c: char| c.is_ascii_digit() || c == '/'));
+            general.take(COMPLAINT_WORDS).collect::<Vec<_>>().join(" ")
+        });
+        Fault { symptom: Symptom { party, kind: finding.kind, complaint }, message: finding.message.clone() }
+    }
+
+    /// A valid program was refused.
+    fn refusal(party: Party, error: &Error) -> Self {
+        Fault::new(party, &Finding::new(FindingKind::CompilerError, error.to_string(), Vec::new()))
+    }
+
+    pub fn is_from_signal(&self) -> bool {
+        ["(SIGINT)", "(SIGTERM)"].iter().any(|signal| self.message.contains(signal))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Trial {
+    /// One for each party and kind of finding.
+    pub faults: Vec<Fault>,
+    /// The mnemonics in the compiled code.
+    pub opcodes: BTreeSet<&'static str>,
+    pub bytes_compared: u64,
+    pub bytes_skipped: u64,
+    /// Results differ, but hang on something that the IR leaves to the compiler.
+    pub inconclusive: bool,
+    /// The mismatches of each compiler that has any, as the buffers that its code left.
+    wrong_results: Vec<Vec<Vec<u8>>>,
+}
+
+impl Trial {
+    fn add(&mut self, party: Party, verification: Verification) {
+        let party =
+            if matches!(verification.verdict, Verdict::Match | Verdict::Mismatch) { party } else { Party::Reference };
+        for finding in &verification.run.outcome.findings {
+            if !self.faults.iter().any(|it| (it.symptom.party, it.symptom.kind) == (party, finding.kind)) {
+                self.faults.push(Fault::new(party, finding));
+                if finding.kind == FindingKind::Mismatch {
+                    self.wrong_results
+                        .push(verification.buffers.iter().map(|buffer| buffer.bytes().to_vec()).collect());
+                }
+            }
+        }
+        self.opcodes.extend(verification.code.as_deref().into_iter().flat_map(mnemonics));
+        self.inconclusive |= verification.doubt.is_some();
+        self.bytes_compared += verification.bytes_compared;
+        self.bytes_skipped += verification.bytes_skipped;
+    }
+
+    fn compilers_agree_against_the_reference(&self) -> bool {
+        matches!(&self.wrong_results[..], [ours, theirs] if ours == theirs)
+    }
+}
+
+fn mnemonics(code: &CodeObject) -> impl Iterator<Item = &'static str> {
+    code.code.iter().flat_map(move |range| {
+        let mut bytes = code.bytes(range);
+        std::iter::from_fn(move || {
+            let (instruction, size) = gcnsim_isa::decode(code.processor, bytes).ok()?;
+            bytes = &bytes[size..];
+            Some(instruction.op.name())
+        })
+    })
+}
+
+pub(crate) struct Judge {
+    pub llc: Option<Llc>,
+}
+
+impl Judge {
+    /// An error means that the `llc` cannot be used at all.
+    pub(super) fn run(&self, case: &Case) -> Result<Trial> {
+        let mut trial = self.run_parties(case, &[Party::Ours, Party::Llc])?;
+        if trial.compilers_agree_against_the_reference() {
+            trial
+                .faults
+                .retain(|fault| (fault.symptom.party, fault.symptom.kind) != (Party::Llc, FindingKind::Mismatch));
+        }
+        Ok(trial)
+    }
+
+    pub(super) fn reproduce(&self, case: &Case, symptom: &Symptom) -> Option<Fault> {
+        let party = symptom.party.max(Party::Ours);
+        self.run_parties(case, &[party]).ok()?.faults.into_iter().find(|fault| fault.symptom == *symptom)
+    }
+
+    /// Where both compilers give the same wrong buffers, the reference is outvoted. The simulator runs the code of
+    /// both, so the fault may also be there.
+    pub(super) fn odd_one_out(&self, case: &Case, symptom: &Symptom) -> Party {
+        let outvoted = || self.run(case).is_ok_and(|trial| trial.compilers_agree_against_the_reference());
+        if symptom.kind == FindingKind::Mismatch && outvoted() { Party::Reference } else { symptom.party }
+    }
+
+    fn run_parties(&self, case: &Case, parties: &[Party]) -> Result<Trial> {
+        let mut trial = Trial::default();
+        let mode = if self.llc.is_some() { Mode::VerifyForeign } else { Mode::Verify };
+        let job = caught(|| {
+            let plan = plan(case, Path::new("case.ll"))?;
+            let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &plan)?;
+            Job::new(plan, program, 1)
+        });
+        let expected = match job.as_ref().map_err(Error::clone).and_then(|job| caught(|| Expected::of(job, mode))) {
+            Ok(expected) => expected,
+            Err(error) => return Ok(Trial { faults: vec![Fault::refusal(Party::Reference, &error)], ..trial }),
+        };
+        for &party in parties {
+            let compiler = match (party, &self.llc) {
+                (Party::Llc, Some(llc)) => Compiler::Llc(llc.clone()),
+                (Party::Llc, None) => continue,
+                _ => Compiler::Ours,
+            };
+            match caught(|| expected.judge(&compiler)) {
+                Ok(verification) => trial.add(party, verification),
+                // What is wrong with the case names its file.
+                Err(error) if party == Party::Llc && !error.to_string().starts_with("case.ll") => return Err(error),
+                Err(error) => trial.faults.push(Fault::refusal(party, &error)),
+            }
+        }
+        Ok(trial)
+    }
+
+    /// The launch with which `verify` judges `party`, from any folder.
+    pub(super) fn launch_file(&self, case: &Case, party: Party, program: &Path) -> Result<Plan> {
+        let mut plan = plan(case, program)?;
+        if let (Party::Llc, Some(llc)) = (party, &self.llc) {
+            let path = &llc.tool.path;
+            let path = std::path::absolute(path).ok().filter(|_| path.components().count() > 1).unwrap_or(path.clone());
+            plan.verify = VerifyPlan { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() };
+        }
+        Ok(plan)
+    }
+}
+
+/// A panic is one more way for the code under test to fail, and must not end the campaign.
+fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Err(Error::new(format!("case.ll: panic: {}", text.unwrap_or_default())))
+    })
+}
+
+fn plan(case: &Case, program: &Path) -> Result<Plan> {
+    let dispatches = case.launches.iter().map(|launch| {
+        Ok(DispatchPlan {
+            kernel: Some(launch.kernel.clone()),
+            global: Some(launch.global.clone()),
+            local: Some(launch.local.clone()),
+            dynamic_lds: launch.dynamic_lds,
+            args: launch.arguments.iter().map(|argument| argument.parse()).collect::<Result<_>>()?,
+            ..DispatchPlan::default()
+        })
+    });
+    Ok(Plan {
+        mcpu: Some(case.processor.name.into()),
+        mtriple: case.triple.map(String::from),
+        lds_strategy: case.strategy.map(String::from),
+        max_steps: Some(MAX_STEPS),
+        buffers: case.buffers.iter().map(|(name, spec)| Ok((name.clone(), spec.parse()?))).collect::<Result<_>>()?,
+        dispatches: dispatches.collect::<Result<_>>()?,
+        ..Plan::for_program(program)
+    })
+}
