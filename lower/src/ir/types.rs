@@ -61,6 +61,7 @@ impl Type {
     pub const PTR_LDS: Type = Type(FIRST_POINTER + 3);
     pub const PTR_CONSTANT: Type = Type(FIRST_POINTER + 4);
     pub const PTR_PRIVATE: Type = Type(FIRST_POINTER + 5);
+    pub const PTR_CONSTANT_32: Type = Type(FIRST_POINTER + 6);
     pub const PTR_BUFFER_RESOURCE: Type = Type(FIRST_POINTER + 8);
 }
 

@@ -44,10 +44,6 @@ pub(super) fn signature(func: &Function) -> Signature {
     [func.result].into_iter().chain(func.params.iter().map(|param| param.ty)).collect()
 }
 
-pub(super) fn call_signature(module: &Module, func: &Function, result: Type, args: &[Value]) -> Signature {
-    [result].into_iter().chain(args.iter().map(|&arg| module.type_of(func, arg))).collect()
-}
-
 /// The functions and globals inside these constants, sorted.
 fn symbols_in(module: &Module, mut work: Vec<ConstId>) -> Vec<Symbol> {
     let mut seen = FxHashSet::default();
@@ -80,7 +76,7 @@ fn scan(module: &Module, func: &Function) -> Node {
             op => {
                 op.for_each_operand(&mut note);
                 if let Op::Call { args, .. } = op {
-                    node.indirect_calls.push(call_signature(module, func, func[id].ty, args));
+                    node.indirect_calls.push(module.call_signature(func, func[id].ty, args));
                 }
             }
         }

@@ -4,10 +4,10 @@ use std::cell::{RefCell, RefMut};
 
 use crate::ir::*;
 
-pub(super) struct Emit<'a, 'm>(RefCell<&'a mut Builder<'m>>);
+pub struct Emit<'a, 'm>(RefCell<&'a mut Builder<'m>>);
 
 /// A value, or a number that becomes a constant of the type that its place calls for.
-pub(super) trait Operand: Copy {
+pub trait Operand: Copy {
     fn of_type(self, module: &mut Module, ty: Type) -> Value;
 }
 
@@ -213,6 +213,33 @@ impl<'a, 'm> Emit<'a, 'm> {
         self.cast(CastOp::Bitcast, self.vector(&[low, high]), Type::I64)
     }
 
+    /// `operation` with no flags.
+    pub fn op(&self, operation: Op, ty: Type) -> Value {
+        self.push(operation, ty, Flags::NONE)
+    }
+
+    pub fn fabs(&self, value: Value) -> Value {
+        self.call(Intrinsic::Fabs, &[value])
+    }
+
+    pub fn fma(&self, lhs: Value, rhs: impl Operand, addend: impl Operand) -> Value {
+        self.call(Intrinsic::Fma, &[lhs, self.like(lhs, rhs), self.like(lhs, addend)])
+    }
+
+    /// One of two constants.
+    pub fn choose(&self, condition: Value, ty: Type, if_true: impl Operand, if_false: impl Operand) -> Value {
+        self.select(condition, self.constant(ty, if_true), if_false)
+    }
+
+    /// An intrinsic of two operands of one type, which its result has too.
+    pub fn call2(&self, intrinsic: Intrinsic, lhs: Value, rhs: impl Operand) -> Value {
+        self.call(intrinsic, &[lhs, self.like(lhs, rhs)])
+    }
+
+    pub fn extend(&self, value: Value, to: Type, signed: bool) -> Value {
+        self.raw().resize(value, to, signed)
+    }
+
     /// An intrinsic whose result has the type of its first operand.
     pub fn call(&self, intrinsic: Intrinsic, args: &[Value]) -> Value {
         self.call_as(intrinsic, self.ty(args[0]), args)
@@ -255,6 +282,11 @@ impl<'a, 'm> Emit<'a, 'm> {
         (b.block, value)
     }
 
+    /// Stands in for the result of what has none.
+    pub fn nothing(&self) -> Value {
+        self.raw().poison(Type::VOID)
+    }
+
     /// Runs `body` on its own results, at least once, for as long as it also gives true. Gives its last results.
     pub fn repeat<const N: usize>(
         &self,
@@ -280,9 +312,15 @@ impl<'a, 'm> Emit<'a, 'm> {
 }
 
 /// Offers each instruction to `expand`, which gives the value that takes its place, or `None` to keep it. Any value
-/// will do in place of an instruction without a result.
-pub(super) fn expand(module: &mut Module, func: FuncId, mut expand: impl FnMut(&Emit, &Inst) -> Option<Value>) {
-    edit(module, func, |e, _, inst| expand(e, inst).map_or(Rewrite::Keep, Rewrite::Replace));
+/// will do in place of an instruction without a result. Says whether anything changed.
+pub(super) fn expand(module: &mut Module, func: FuncId, mut expand: impl FnMut(&Emit, &Inst) -> Option<Value>) -> bool {
+    let mut changed = false;
+    edit(module, func, |e, _, inst| {
+        let replacement = expand(e, inst);
+        changed |= replacement.is_some();
+        replacement.map_or(Rewrite::Keep, Rewrite::Replace)
+    });
+    changed
 }
 
 /// [`Module::rewrite`], for a visitor that cannot fail.

@@ -2,7 +2,7 @@
 //!
 //! The module may grow only by a fixed factor, so a tree of calls that doubles at each level stays a tree of calls.
 
-use super::call_graph::{CallGraph, call_signature, signature};
+use super::call_graph::{CallGraph, signature};
 use super::emit::edit;
 use super::stack::{gather_allocas, is_dynamic_alloca};
 use crate::ir::*;
@@ -47,7 +47,7 @@ fn inline_into(module: &mut Module, func: FuncId, sizes: &SecondaryMap<FuncId, O
         let Op::Call { callee, args, site } = &inst.op else { return Rewrite::Keep };
         let Some(callee) = b.as_function(*callee).filter(|_| !site.noinline) else { return Rewrite::Keep };
         let Some(size) = sizes[callee].filter(|size| size <= budget) else { return Rewrite::Keep };
-        if signature(&b[callee]) != call_signature(b, b.function(), inst.ty, args) {
+        if signature(&b[callee]) != b.call_signature(b.function(), inst.ty, args) {
             return Rewrite::Keep;
         }
         *budget -= size;

@@ -1,13 +1,13 @@
 //! From a verified module to legal IR.
 
-#![allow(dead_code)]
-
 mod call_graph;
 mod constant_expressions;
 mod emit;
 mod function_pointers;
 mod inline;
 pub mod lds;
+mod legalise;
+mod optimise;
 mod prune;
 mod stack;
 
@@ -16,6 +16,7 @@ use gcnsim_isa::Result;
 use crate::Target;
 use crate::ir::Module;
 use lds::{Layout, Strategy};
+pub use legalise::legalise;
 
 /// The module after LDS layout, and that layout.
 pub fn lay_out(module: &Module, target: &Target, strategy: Strategy) -> Result<(Module, Layout)> {
@@ -29,9 +30,4 @@ pub fn lay_out(module: &Module, target: &Target, strategy: Strategy) -> Result<(
     prune::run(&mut module, &entries);
     let layout = lds::run(&mut module, target, strategy)?;
     Ok((module, layout))
-}
-
-/// Leaves only what the code generator selects.
-pub fn legalise(_module: &mut Module, _target: &Target) -> Result<()> {
-    Ok(())
 }

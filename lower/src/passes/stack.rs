@@ -39,7 +39,14 @@ fn copy_byval_arguments(module: &mut Module, func: FuncId) -> EntitySet<InstId> 
             let alloca = Op::Alloca { allocated: ty, count: e.i32(1), align: align.unwrap_or(natural).max(natural) };
             let copy = e.raw().push_inst(alloca, Type::PTR_PRIVATE, Flags::NONE);
             copies.insert(copy);
-            let operands = [copy.into(), *arg, e.constant(Type::I64, size), e.constant(Type::I1, 0)];
+            let operands = [
+                copy.into(),
+                *arg,
+                e.constant(Type::I64, size),
+                e.constant(Type::I1, 0),
+                e.i32(natural),
+                e.i32(align.unwrap_or(1)),
+            ];
             e.call_as(Intrinsic::Memcpy, Type::VOID, &operands);
             *arg = e.cast(CastOp::AddrSpaceCast, copy.into(), e.ty(*arg));
         }

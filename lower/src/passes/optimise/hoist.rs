@@ -1,0 +1,63 @@
+//! Moves what a loop computes the same each time to before the loop.
+
+use super::{as_inst, is_repeatable};
+use crate::ir::*;
+
+/// Each value that leaves a loop holds a register throughout it.
+const MOST_PER_LOOP: u32 = 48;
+
+pub fn run(module: &mut Module, id: FuncId) {
+    let cfg = Cfg::new(&module[id]);
+    let cycles = Cycles::new(&cfg);
+    if cycles.cycles.is_empty() {
+        return;
+    }
+    let dominators = Dominators::new(&cfg);
+    // The block that dominates a loop, if that runs no more often than the loop's surroundings.
+    let landing = |cycle: CycleId| {
+        let block = dominators.immediate(cycles[cycle].header).filter(|_| cycles[cycle].reducible)?;
+        cycles.innermost(block).is_none_or(|outer| cycles.contains(outer, cycles[cycle].header)).then_some(block)
+    };
+    let mut homes = module[id].inst_blocks();
+    let mut counts = SecondaryMap::<CycleId, u32>::new();
+    for &block in cycles.order() {
+        let Some(innermost) = cycles.innermost(block) else { continue };
+        for inst in std::mem::take(&mut module[id][block].insts) {
+            let func = &module[id];
+            let mut home = block;
+            if counts[innermost] < MOST_PER_LOOP && may_run_early(module, func, &func[inst]) {
+                let sources: Vec<_> =
+                    func[inst].op.operands().into_iter().filter_map(|operand| homes[as_inst(operand)?]).collect();
+                while let Some(above) = cycles.innermost(home).and_then(landing)
+                    && sources.iter().all(|&source| dominators.dominates(source, above))
+                {
+                    home = above;
+                }
+            }
+            let insts = &mut module[id][home].insts;
+            insts.insert(insts.len() - usize::from(home != block), inst);
+            counts[innermost] += u32::from(home != block);
+            homes[inst] = Some(home);
+        }
+    }
+}
+
+fn may_run_early(module: &Module, func: &Function, inst: &Inst) -> bool {
+    use Intrinsic::{DispatchPtr, ImplicitArgPtr, KernargSegmentPtr, PsLive, SoftWqm, Wqm};
+    let op_of = |value| as_inst(value).map(|id| &func[id].op);
+    match inst.op {
+        Op::Load { pointer, .. } => {
+            let base = match op_of(pointer) {
+                Some(Op::Gep { base, indices, .. }) if module.as_int(indices[0]).is_some() => *base,
+                _ => pointer,
+            };
+            let is_always_there = matches!(
+                op_of(base),
+                Some(Op::Intrinsic { intrinsic: DispatchPtr | ImplicitArgPtr | KernargSegmentPtr, .. })
+            );
+            is_always_there && !inst.has_side_effects()
+        }
+        Op::Intrinsic { intrinsic: Wqm | SoftWqm | PsLive, .. } => false,
+        _ => is_repeatable(module, func, inst),
+    }
+}
