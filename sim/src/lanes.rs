@@ -13,6 +13,15 @@ pub struct Lanes(pub [u32; WAVE_LANES]);
 
 impl Lanes {
     pub const ZERO: Lanes = Lanes::splat(0);
+    /// Each lane's own number.
+    pub const INDICES: Lanes = {
+        let (mut indices, mut lane) = (Lanes::ZERO, 0);
+        while lane < WAVE_LANES {
+            indices.0[lane] = lane as u32;
+            lane += 1;
+        }
+        indices
+    };
 
     #[inline(always)]
     pub const fn splat(value: u32) -> Self {
@@ -87,6 +96,8 @@ pub(crate) enum Shape {
     Absent,
     /// A bit of a scalar register pair.
     Bit,
+    /// Nowhere: it is the lane's number.
+    Index,
     Narrow,
     Wide,
 }
@@ -161,6 +172,44 @@ impl Lane for bool {
     #[inline(always)]
     fn raw(self) -> u64 {
         self.into()
+    }
+}
+
+/// A packed pair, the low half first.
+impl<T: Lane> Lane for [T; 2] {
+    const SHAPE: Shape = Shape::Narrow;
+    const PRECISION: Option<Precision> = T::PRECISION;
+
+    #[inline(always)]
+    fn from_raw(raw: u64) -> Self {
+        [T::from_raw(raw), T::from_raw((raw as u32 >> 16).into())]
+    }
+
+    #[inline(always)]
+    fn raw(self) -> u64 {
+        (self[0].raw() as u32 | (self[1].raw() as u32) << 16).into()
+    }
+
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self[0].is_nan() | self[1].is_nan()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LaneIndex(pub u32);
+
+impl Lane for LaneIndex {
+    const SHAPE: Shape = Shape::Index;
+
+    #[inline(always)]
+    fn from_raw(raw: u64) -> Self {
+        LaneIndex(raw as u32)
+    }
+
+    #[inline(always)]
+    fn raw(self) -> u64 {
+        self.0.into()
     }
 }
 

@@ -26,6 +26,7 @@ mod wave;
 mod workgroup;
 
 pub use device::{Device, Launch, RunOptions, SharedState};
+pub use exec::is_supported;
 pub use fault::Fault;
 pub use lanes::{ALL_LANES, Lanes, lanes_of};
 pub use machine::{Machine, Step};

@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use gcnsim_isa::address_map::{DRIVER_DATA, FIRST_BUFFER, IMAGE, SLOT_BITS, SLOT_BYTES};
 use gcnsim_isa::{Buffer, CodeObject, SectionKind};
+use zerocopy::IntoBytes;
 
-use crate::simd::{Run, store_part};
+use crate::simd::{load_dword, store_part};
 
 /// Bytes that the simulator owns, in the form that threads can share.
 #[derive(Debug)]
@@ -101,11 +102,13 @@ impl<'a> Memory<'a> {
             .is_some_and(|section| section.kind == SectionKind::Writable && offset + bytes as u64 <= section.range.end)
     }
 
-    /// Consecutive dwords for the lanes of `mask`, the lowest of which has the one at `address`.
+    /// An allocation's words among the addresses whose high half is `page`, and the last low half at which `bytes`
+    /// bytes fit there.
     #[inline(always)]
-    pub(crate) fn run(&self, address: u64, mask: u64, writes: bool) -> Option<Run<'a>> {
-        let (region, offset) = self.locate(address).filter(|(region, _)| region.writable || !writes)?;
-        Run::new(region.words, region.bytes, offset / 4, mask).filter(|_| offset % 4 == 0)
+    pub(crate) fn page(&self, page: u32, bytes: u32, writes: bool) -> Option<(&'a [AtomicU64], u32)> {
+        let (region, offset) = self.locate(u64::from(page) << 32).filter(|(region, _)| region.writable || !writes)?;
+        let last = region.bytes.checked_sub(offset + bytes as usize)?;
+        Some((region.words.get(offset / 8..)?, last.min((u32::MAX - bytes) as usize) as u32))
     }
 
     /// Up to 8 bytes as a little-endian number, if they are all in one allocation.
@@ -155,6 +158,20 @@ impl Place<'_> {
             value |= self.words[index + 1].load(Ordering::Acquire) << (64 - 8 * start);
         }
         value & low_bytes(bytes)
+    }
+
+    /// The place must be aligned to a dword.
+    #[inline(always)]
+    pub fn load_dwords(self, into: &mut [u32]) {
+        if self.offset.is_multiple_of(8) && into.len().is_multiple_of(2) {
+            // As pairs, so that the host can forward each to an instruction that reads a pair.
+            let words = &self.words[self.offset / 8..][..into.len() / 2];
+            for (pair, word) in into.as_mut_bytes().as_chunks_mut().0.iter_mut().zip(words) {
+                *pair = word.load(Ordering::Acquire).to_le_bytes();
+            }
+        } else {
+            into.iter_mut().zip(self.offset / 4..).for_each(|(dword, index)| *dword = load_dword(self.words, index));
+        }
     }
 
     #[inline(always)]

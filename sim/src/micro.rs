@@ -49,6 +49,11 @@ impl Context<'_> {
         Flow::Stop
     }
 
+    pub fn jump_to(&mut self, position: u32) -> Flow {
+        self.destination = position;
+        Flow::Jump
+    }
+
     /// Where a handler's work ends.
     #[inline(always)]
     pub fn finish(&mut self, result: Result<(), Box<Stop>>) -> Flow {
@@ -141,7 +146,13 @@ impl Source {
         S::operand(row, self.dword(wave, index), spare)
     }
 
+    /// A dword of any source, in one lane.
     #[inline(always)]
+    pub fn lane(&self, wave: &Wave, index: u8, lane: usize) -> u32 {
+        if self.is_vector() { wave.row(self.row + u16::from(index))[lane] } else { self.dword(wave, index) }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn copy<S: Simd>(&self, wave: &Wave, index: u8) -> Lanes {
         *self.lanes::<S>(wave, index, &mut MaybeUninit::uninit())
     }
@@ -149,7 +160,7 @@ impl Source {
 
 impl Wave {
     /// Writes the lanes of `mask`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn write_row<S: Simd>(&mut self, row: u16, values: &Lanes, mask: u64) {
         match self.rows.get_mut(usize::from(row)) {
             Some(row) if mask == ALL_LANES => *row = *values,
@@ -175,7 +186,11 @@ pub(crate) struct MicroOp {
     pub inverts: bool,
     pub src: [Source; 4],
     pub writes_exec: bool,
+    /// A compare takes its sources the other way round.
+    pub swapped: bool,
     pub reads_flags: bool,
+    /// It is an access that a wavefront might repeat while it waits for another.
+    pub polls: bool,
     /// What a load, store or atomic does.
     pub access: Access,
     pub next: u32,
@@ -212,6 +227,8 @@ impl MicroOp {
             sdst: results.iter().map(|result| result.slot).find(|&slot| slot != slot::ZERO).unwrap_or(slot::DISCARD),
             inverts: false,
             writes_exec: false,
+            swapped: false,
+            polls: false,
             reads_flags: src.iter().any(is_flag),
             src,
             access: instruction.info().access.unwrap_or(no_access),

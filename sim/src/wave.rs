@@ -13,15 +13,15 @@ pub(crate) mod slot {
     pub const M0: u8 = 124;
     pub const EXEC: u8 = 126;
     pub const REGISTERS: usize = 128;
-    /// A pair that is always zero, which a constant operand reads.
+    /// Four that are always zero, which a constant operand reads.
     pub const ZERO: u8 = 128;
     /// A pair that takes unwanted results.
-    pub const DISCARD: u8 = 130;
+    pub const DISCARD: u8 = 132;
     /// Pairs that hold VCCZ, EXECZ and SCC while an instruction reads them as data.
-    pub const VCCZ: u8 = 132;
-    pub const EXECZ: u8 = 134;
-    pub const SCC: u8 = 136;
-    pub const LDS_DIRECT: u8 = 138;
+    pub const VCCZ: u8 = 134;
+    pub const EXECZ: u8 = 136;
+    pub const SCC: u8 = 138;
+    pub const LDS_DIRECT: u8 = 140;
 }
 
 /// Rows of the vector file that come before `v0`. They hold operands in passing, and nothing between instructions.
@@ -191,14 +191,14 @@ impl Wave {
         self.scalars.0[usize::from(slot)] = value;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn pair(&self, slot: u8) -> u64 {
         // As one load, and in `set_pair` one store, so that the host forwards a mask from one to the other.
         let bytes = self.scalars.0[usize::from(slot)..][..2].as_bytes();
         bytes.try_into().map_or(0, u64::from_le_bytes)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_pair(&mut self, slot: u8, value: u64) {
         self.scalars.0[usize::from(slot)..][..2].as_mut_bytes().copy_from_slice(&value.to_le_bytes());
     }

@@ -1,23 +1,101 @@
 //! What each instruction means.
-use crate::micro::*;
+//!
+//! [`translate`] gives an instruction its handler, once, when the program is loaded. Each family has a file, in which
+//! an opcode is a function on plain values; operands, lanes, modifiers and reports to observers are shared plumbing.
+
+mod altered;
+mod control;
+mod export;
+mod hardware_registers;
+mod memory;
+mod operands;
+mod scalar;
+mod vector;
+
+use gcnsim_isa::{Encoding, Format, Instruction, Op, Operand, Processor, Traits, Type};
+
+pub(crate) use self::altered::{alters_operands, execute_altered};
+pub(crate) use self::memory::GlobalShare;
+pub(crate) use self::vector::Adaptation;
+use crate::fault::Stop;
+use crate::micro::{Context, Flow, Handler, MicroOp, defer};
 use crate::{Decoded, SimdLevel, Wave};
-use gcnsim_isa::Processor;
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Adaptation;
-impl Adaptation {
-    pub const NONE: Adaptation = Adaptation;
+
+pub(crate) fn translate(processor: Processor, simd: SimdLevel, decoded: Decoded) -> MicroOp {
+    let mut op = MicroOp::new(processor, decoded);
+    op.handler = meaning(processor, simd, &mut op)
+        .filter(|_| undefined_form(&decoded.instruction).is_none())
+        .unwrap_or(unsupported);
+    op.quick = if op.reads_flags || altered::needs_single_step(decoded.instruction.op) { defer } else { op.handler };
+    op
 }
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct GlobalShare;
-pub(crate) fn alters_operands(_: &Wave) -> bool {
-    false
-}
-pub(crate) fn execute_altered(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-    (op.handler)(wave, op, context)
-}
-pub(crate) fn translate(processor: Processor, _: SimdLevel, decoded: Decoded) -> MicroOp {
-    MicroOp {
-        handler: |_, _, context| context.stop(crate::fault::Stop::Unsupported("it is not implemented".into())),
-        ..MicroOp::new(processor, decoded)
+
+/// It may also rearrange the operands to suit the handler.
+fn meaning(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
+    match op.instruction().info().format() {
+        Format::Mimg => None,
+        Format::Exp => Some(export::export),
+        format if format.is_salu() => {
+            let opcode = op.instruction().op;
+            scalar::translate(op).or_else(|| control::handler(opcode)).or_else(|| hardware_registers::handler(opcode))
+        }
+        format if format.is_valu() => vector::translate(processor, simd, op),
+        _ => memory::translate(simd, op),
     }
+}
+
+/// Whether the simulator can execute an operation of this processor. One that it cannot stops the run by name.
+pub fn is_supported(processor: Processor, op: Op) -> bool {
+    let decoded = Decoded { instruction: Instruction::new(op), pc: 0, index: 0, size: 4 };
+    meaning(processor, SimdLevel::Portable, &mut MicroOp::new(processor, decoded)).is_some()
+}
+
+/// Assemblers accept these forms, and no manual says what they do.
+fn undefined_form(instruction: &Instruction) -> Option<&'static str> {
+    let (row, modifiers) = (instruction.info(), instruction.modifiers);
+    let is_packed = |place: usize| matches!(row.src[place], Some(Type::B16x2 | Type::F16x2 | Type::Mix));
+    let has_halves = |place: usize| is_packed(place) || row.is(Traits::OP_SEL);
+    let negates_integers =
+        row.format() == Format::Vop3p && row.dst == Some(Type::B32) && modifiers.neg | modifiers.neg_hi != 0;
+    if (0..4).any(|place| modifiers.op_sel >> place & 1 != 0 && !has_halves(place)) {
+        Some("op_sel has no defined meaning on this operand")
+    } else if negates_integers {
+        Some("negation has no defined meaning in an integer dot product")
+    } else if matches!(instruction.encoding, Encoding::Dpp(_)) && row.dst.is_some_and(|ty| ty.dwords() > 1) {
+        Some("DPP has no defined meaning with a 64-bit result")
+    } else if [instruction.dst, instruction.sdst].iter().any(|result| matches!(result, Operand::Special(_))) {
+        Some("its destination cannot be written")
+    } else {
+        None
+    }
+}
+
+fn unsupported(_: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+    context.stop(Stop::Unsupported(match op.instruction().info().format() {
+        Format::Mimg => "image instructions are not simulated".into(),
+        _ => undefined_form(op.instruction()).unwrap_or("it is not simulated").into(),
+    }))
+}
+
+fn nothing(_: &mut Wave, _: &MicroOp, _: &mut Context) -> Flow {
+    Flow::Next
+}
+
+/// `width` bits of a word, from bit `first` up.
+#[inline(always)]
+fn field(word: u32, first: u32, width: u32) -> u32 {
+    word >> first & !u32::MAX.unbounded_shl(width)
+}
+
+/// A field that runs past the top bit ends there, and takes its sign from it.
+#[inline(always)]
+fn signed_field(word: i32, first: u32, width: u32) -> i32 {
+    let unused = 32u32.saturating_sub(width);
+    (word >> first).unbounded_shl(unused).unbounded_shr(unused)
+}
+
+/// The result of a search for a bit: all ones if it ran through the whole `width`.
+#[inline(always)]
+fn found(position: u32, width: u32) -> u32 {
+    if position == width { u32::MAX } else { position }
 }

@@ -13,14 +13,25 @@ pub(crate) fn reciprocal_root(x: f64) -> f64 {
     1.0 / x.sqrt()
 }
 
-/// The angle is in turns. Folding it first makes the zeros and peaks exact.
-pub(crate) fn sine(turns: f64) -> f64 {
+/// An angle of at most a quarter turn that has the same sine. Folding makes the zeros and peaks exact.
+#[inline(always)]
+pub(super) fn folded_for_sine(turns: f64) -> f64 {
     let angle = if turns == 0.0 { turns } else { turns - turns.round_ties_even() };
-    libm::sin(TAU * if angle.abs() > 0.25 { (0.5 - angle.abs()).copysign(angle) } else { angle })
+    if angle.abs() > 0.25 { (0.5 - angle.abs()).copysign(angle) } else { angle }
+}
+
+/// An angle of at most a quarter turn whose sine is this one's cosine.
+#[inline(always)]
+pub(super) fn folded_for_cosine(turns: f64) -> f64 {
+    0.25 - (turns - turns.round_ties_even()).abs()
+}
+
+pub(crate) fn sine(turns: f64) -> f64 {
+    libm::sin(TAU * folded_for_sine(turns))
 }
 
 pub(crate) fn cosine(turns: f64) -> f64 {
-    libm::sin(TAU * (0.25 - (turns - turns.round_ties_even()).abs()))
+    libm::sin(TAU * folded_for_cosine(turns))
 }
 
 /// Before gfx9 an angle beyond 256 turns counts as none.

@@ -45,10 +45,11 @@ impl Mode {
         !self.0 & Mode::field::<T>(4, 2) != 0
     }
 
-    /// Whether results are rounded as the host rounds them.
+    /// Whether results are rounded as the host rounds them, and any doubles or halves keep their denormals.
     #[inline(always)]
-    pub fn rounds_to_nearest(self) -> bool {
-        self.0 & (ROUNDING | FP16_OVERFLOW_CLAMP) == 0
+    pub fn suits_host(self, has_doubles_or_halves: bool) -> bool {
+        let kept = if has_doubles_or_halves { Mode::field::<f64>(4, 3) } else { 0 };
+        self.0 & (ROUNDING | FP16_OVERFLOW_CLAMP | kept) == kept
     }
 
     fn rounding<F: Float>(self) -> Round {
@@ -68,6 +69,15 @@ impl Mode {
     #[inline(always)]
     pub fn keeping_denormals(self) -> Mode {
         Mode(self.0 | DENORMALS)
+    }
+
+    #[inline(always)]
+    pub fn keeping_input_denormals(self) -> Mode {
+        Mode(self.0 | Mode::field::<f32>(4, 1))
+    }
+
+    pub fn to_nearest(self) -> Mode {
+        Mode(self.0 & !ROUNDING)
     }
 
     pub fn toward_zero(self) -> Mode {
@@ -189,6 +199,16 @@ impl Mode {
             round => F::from_raw(F::narrow_soft(quad(value), round).to_bits() as u64),
         };
         if rounded.is_infinite() && value.is_finite() { self.overflow(rounded) } else { self.output(rounded) }
+    }
+
+    pub fn round_to_integer(self, value: f32) -> f32 {
+        let value = self.input(value);
+        match self.rounding::<f32>() {
+            Round::TowardPositive => value.ceil(),
+            Round::TowardNegative => value.floor(),
+            Round::TowardZero => value.trunc(),
+            _ => value.round_ties_even(),
+        }
     }
 
     /// A NaN keeps its sign and the top of its payload.

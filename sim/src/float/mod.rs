@@ -7,6 +7,7 @@ pub(crate) mod approximate;
 mod arithmetic;
 mod division;
 mod half;
+pub(crate) mod host;
 
 use std::ops::{Add, Mul, Sub};
 

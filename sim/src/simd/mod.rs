@@ -3,6 +3,8 @@
 //! An opcode's lane loop is ordinary Rust, compiled once for each [`SimdLevel`]. [`Simd`] holds the few operations
 //! that a compiler does not vectorise by itself. Its default methods define their meaning, and every level gives the
 //! same bits.
+//!
+//! What hundreds of handlers share is inlined only in optimised builds, which keeps the others quick to compile.
 
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -12,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use gcnsim_isa::WAVE_LANES;
 
-use crate::lanes::{Lanes, has_lane, lanes_of};
+use crate::lanes::{ALL_LANES, Lane, Lanes, lanes_of};
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::wave::Wave;
 
@@ -88,7 +90,7 @@ pub(crate) trait Simd {
     }
 
     /// The top bit of each lane.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn signs(lanes: &Lanes) -> u64 {
         let half = |half: &[u32]| half.iter().zip(0..32).fold(0, |mask, (value, bit)| mask | (value >> 31) << bit);
         crate::lanes::join(half(&lanes[..32]), half(&lanes[32..]))
@@ -101,21 +103,63 @@ pub(crate) trait Simd {
         *into = Lanes::from_fn(|lane| from[lane] & chosen[lane] | into[lane] & !chosen[lane]).0;
     }
 
-    /// `words[index]` for each lane, or 0 beyond the end.
+    /// The lanes of `mask`, and zero in the others.
     #[inline(always)]
-    fn gather(words: &[u32], indices: &Lanes) -> Lanes {
+    fn only<'a>(lanes: &'a Lanes, mask: u64, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
+        if mask == ALL_LANES {
+            return lanes;
+        }
+        let chosen = Self::expand(mask);
+        spare.write(Lanes::from_fn(|lane| lanes[lane] & chosen[lane]))
+    }
+
+    /// If it `flushes`, each `f32` denormal becomes a zero of its sign.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn flushed<'a>(lanes: &'a Lanes, flushes: bool, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
+        if flushes { spare.write(lanes.apply(|bits| f32::from_bits(bits).flushed().to_bits())) } else { lanes }
+    }
+
+    /// Whether any lane is an `f32` NaN.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn has_nan(lanes: &Lanes) -> bool {
+        lanes.iter().fold(false, |found, &bits| found | f32::from_bits(bits).is_nan())
+    }
+
+    /// `values[source % 64]` for each lane.
+    #[inline(always)]
+    fn permute(values: &Lanes, sources: &Lanes) -> Lanes {
+        sources.apply(|source| values[source as usize % WAVE_LANES])
+    }
+
+    /// `words[index]` for each lane of `mask`, all of which must be inside. The other lanes get anything.
+    #[inline(always)]
+    fn gather(words: &[u32], indices: &Lanes, _mask: u64) -> Lanes {
         indices.apply(|index| words.get(index as usize).copied().unwrap_or(0))
     }
 
-    /// The dwords of a run, in the lanes of its mask; 0 in the others.
+    /// The reverse of `gather`. Of several lanes with one index, the highest wins.
     #[inline(always)]
-    fn load_run(run: Run) -> Lanes {
-        Lanes::from_fn(|lane| if has_lane(run.mask, lane) { run.load(lane) } else { 0 })
+    fn scatter(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {
+        scatter_lanes(words, indices, values, mask);
+    }
+
+    /// As `gather`, from the dwords of memory that threads share.
+    #[inline(always)]
+    fn gather_shared(words: &[AtomicU64], indices: &Lanes, mask: u64) -> Lanes {
+        let mut values = Lanes::ZERO;
+        lanes_of(mask).for_each(|lane| values[lane] = load_dword(words, indices[lane] as usize));
+        values
     }
 
     #[inline(always)]
-    fn store_run(run: Run, values: &Lanes) {
-        lanes_of(run.mask).for_each(|lane| run.store(lane, values[lane]));
+    fn scatter_shared(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64) {
+        scatter_shared_lanes(words, indices, values, mask);
+    }
+
+    /// Calls `work` in a function of its own that may use the level's instructions, so that many can share its code.
+    #[inline(never)]
+    fn outlined<T>(work: impl FnOnce() -> T) -> T {
+        work()
     }
 
     /// The lanes for which `test` holds.
@@ -129,34 +173,21 @@ pub(crate) struct Portable;
 
 impl Simd for Portable {}
 
-/// Dwords of shared memory, where lane `n` of `mask` has dword `origin + n`. All of those are inside `words`.
-#[derive(Clone, Copy)]
-pub(crate) struct Run<'a> {
-    words: &'a [AtomicU64],
-    /// It has wrapped below zero if lanes before the first of `mask` lie outside.
-    origin: usize,
-    mask: u64,
+#[inline(always)]
+pub(crate) fn load_dword(words: &[AtomicU64], index: usize) -> u32 {
+    (words[index / 2].load(Ordering::Acquire) >> (index % 2 * 32)) as u32
 }
 
-impl<'a> Run<'a> {
-    /// The run whose lowest lane has dword `first`, unless it is empty or reaches past byte `limit`.
-    #[inline(always)]
-    pub fn new(words: &'a [AtomicU64], limit: usize, first: usize, mask: u64) -> Option<Self> {
-        let (lowest, highest) = (mask.trailing_zeros() as usize, mask.checked_ilog2()? as usize);
-        let inside = first.checked_add(highest - lowest)? < (limit / 4).min(words.len() * 2);
-        inside.then_some(Run { words, origin: first.wrapping_sub(lowest), mask })
-    }
+#[inline(always)]
+fn scatter_lanes(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {
+    lanes_of(mask).for_each(|lane| words[indices[lane] as usize] = values[lane]);
+}
 
-    #[inline(always)]
-    fn load(&self, lane: usize) -> u32 {
-        let index = self.origin.wrapping_add(lane);
-        (self.words[index / 2].load(Ordering::Acquire) >> (index % 2 * 32)) as u32
-    }
-
-    #[inline(always)]
-    fn store(&self, lane: usize, value: u32) {
-        let index = self.origin.wrapping_add(lane);
-        store_part(&self.words[index / 2], index % 2 * 4, 4, value.into());
+#[inline(always)]
+fn scatter_shared_lanes(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64) {
+    for lane in lanes_of(mask) {
+        let index = indices[lane] as usize;
+        store_part(&words[index / 2], index % 2 * 4, 4, values[lane].into());
     }
 }
 

@@ -17,8 +17,8 @@ use std::sync::atomic::AtomicU64;
 
 use gcnsim_isa::WAVE_LANES;
 
-use super::{Routine, Run, Simd, SimdLevel, merge_part};
-use crate::lanes::{Lanes, lanes_of};
+use super::{Routine, Simd, SimdLevel, load_dword, merge_part, scatter_lanes, scatter_shared_lanes};
+use crate::lanes::Lanes;
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::wave::Wave;
 
@@ -58,6 +58,18 @@ pub(super) fn handler<R: Routine>(level: SimdLevel) -> Option<Handler> {
     has(level).then(|| unsafe { transmute::<Unchecked, Handler>(entry) })
 }
 
+#[inline(never)]
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+#[inline(never)]
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512dq,avx512bw,avx512vl,avx512cd")]
+fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
 /// As [`merge_part`], without a locked instruction where the part has the size of a move.
 #[inline(always)]
 pub(crate) fn store_part(word: &AtomicU64, start: usize, bytes: usize, value: u64) {
@@ -72,14 +84,6 @@ pub(crate) fn store_part(word: &AtomicU64, start: usize, bytes: usize, value: u6
             8 => asm!("mov [{}], {:r}", in(reg) at, in(reg) value, options(nostack, preserves_flags)),
             _ => merge_part(word, start, bytes, value),
         }
-    }
-}
-
-impl Run<'_> {
-    /// Where a lane's dword is. It may be dereferenced only for the lanes of the mask.
-    #[inline(always)]
-    fn pointer(&self, lane: usize) -> *const u32 {
-        self.words.as_ptr().cast::<u32>().wrapping_add(self.origin.wrapping_add(lane))
     }
 }
 
@@ -110,13 +114,29 @@ impl Avx512 {
         (mask >> (16 * part)) as __mmask16
     }
 
+    /// Lane 0's index, if the lanes of a mask that is not empty have consecutive ones.
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    fn origin(indices: __m512i, mask: __mmask16) -> Option<usize> {
+        let origins = _mm512_sub_epi32(indices, Self::split(&Lanes::INDICES)[0]);
+        let first = _mm512_permutexvar_epi32(_mm512_set1_epi32(mask.trailing_zeros() as i32), origins);
+        (_mm512_mask_cmpneq_epi32_mask(mask, origins, first) == 0).then(|| _mm512_cvtsi512_si32(first) as usize)
+    }
+
+    /// The lanes of `mask` whose index is below `count`. The hardware takes an index to be signed.
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    fn inside(indices: __m512i, mask: __mmask16, count: usize) -> __mmask16 {
+        _mm512_mask_cmplt_epu32_mask(mask, indices, _mm512_set1_epi32(count.min(1 << 30) as i32))
+    }
+
     /// Neighbouring lanes mostly read neighbouring words, and a permute is several times as fast as a gather.
     #[inline]
     #[target_feature(enable = "avx512f")]
-    fn gather_part(words: &[u32], indices: __m512i) -> __m512i {
+    fn gather_part(words: &[u32], indices: __m512i, mask: __mmask16) -> __m512i {
         let first = _mm512_cvtsi512_si32(indices);
         let relative = _mm512_sub_epi32(indices, _mm512_set1_epi32(first));
-        let beyond = |count| _mm512_cmpge_epu32_mask(relative, _mm512_set1_epi32(count));
+        let beyond = |count| _mm512_mask_cmpge_epu32_mask(mask, relative, _mm512_set1_epi32(count));
         if let Some(window) = words.get(first as u32 as usize..).and_then(<[u32]>::first_chunk) {
             let [a, b, c, d] = Self::split(window);
             let (near, far) = (_mm512_permutex2var_epi32(a, relative, b), beyond(32));
@@ -126,33 +146,58 @@ impl Avx512 {
                 return _mm512_mask_blend_epi32(far, near, _mm512_permutex2var_epi32(c, relative, d));
             }
         }
-        let inside = _mm512_cmplt_epu32_mask(indices, _mm512_set1_epi32(words.len().min(i32::MAX as usize) as i32));
+        let inside = Self::inside(indices, mask, words.len());
         // SAFETY: only lanes whose index is inside `words` are read.
         unsafe { _mm512_mask_i32gather_epi32::<4>(_mm512_setzero_si512(), inside, indices, words.as_ptr().cast()) }
     }
 
+    /// # Safety
+    ///
+    /// `count` dwords from `base` must be readable.
     #[inline]
     #[target_feature(enable = "avx512f")]
-    fn load_part(run: Run, part: usize) -> __m512i {
-        let (at, mask) = (run.pointer(16 * part), Self::part(run.mask, part));
-        let values;
-        // SAFETY: a masked move touches only the lanes of the mask, which a `Run` keeps inside its words.
+    unsafe fn load_part(base: *const u32, count: usize, indices: __m512i, mask: __mmask16) -> __m512i {
+        let (mask, mut values) = (Self::inside(indices, mask, count), _mm512_setzero_si512());
+        // SAFETY: a masked move or gather touches only the lanes of its mask, which are inside.
         unsafe {
-            asm!("vmovdqu32 {}{{{}}}{{z}}, [{}]", out(zmm_reg) values, in(kreg) mask, in(reg) at,
-                options(nostack, preserves_flags));
+            match Self::origin(indices, mask) {
+                _ if mask == 0 => {}
+                Some(origin) => asm!("vmovdqu32 {}{{{}}}{{z}}, [{}]", out(zmm_reg) values, in(kreg) mask,
+                    in(reg) base.wrapping_add(origin), options(nostack, preserves_flags, readonly)),
+                None => asm!("vpgatherdd {}{{{}}}, [{} + 4*{}]", inout(zmm_reg) values, inout(kreg) mask => _,
+                    in(reg) base, in(zmm_reg) indices, options(nostack, preserves_flags, readonly)),
+            }
         }
         values
     }
 
+    /// # Safety
+    ///
+    /// `count` dwords from `base` must be writable.
     #[inline]
     #[target_feature(enable = "avx512f")]
-    fn store_part(run: Run, part: usize, values: __m512i) {
-        let (at, mask) = (run.pointer(16 * part), Self::part(run.mask, part));
+    unsafe fn store_part(base: *mut u32, count: usize, indices: __m512i, values: __m512i, mask: __mmask16) {
+        let mask = Self::inside(indices, mask, count);
         // SAFETY: as in `load_part`.
         unsafe {
-            asm!("vmovdqu32 [{}]{{{}}}, {}", in(reg) at, in(kreg) mask, in(zmm_reg) values,
-                options(nostack, preserves_flags));
+            match Self::origin(indices, mask) {
+                _ if mask == 0 => {}
+                Some(origin) => asm!("vmovdqu32 [{}]{{{}}}, {}", in(reg) base.wrapping_add(origin), in(kreg) mask,
+                    in(zmm_reg) values, options(nostack, preserves_flags)),
+                None => asm!("vpscatterdd [{} + 4*{}]{{{}}}, {}", in(reg) base, in(zmm_reg) indices,
+                    inout(kreg) mask => _, in(zmm_reg) values, options(nostack, preserves_flags)),
+            }
         }
+    }
+
+    /// # Safety
+    ///
+    /// As for `store_part`.
+    #[inline(always)]
+    unsafe fn store(base: *mut u32, count: usize, indices: &Lanes, values: &Lanes, mask: u64) {
+        let (indices, values) = (Self::split(indices), Self::split(values));
+        let _: [(); 4] =
+            each!(i in 0 1 2 3 => unsafe { Self::store_part(base, count, indices[i], values[i], Self::part(mask, i)) });
     }
 }
 
@@ -172,14 +217,14 @@ impl Simd for Avx512 {
         Self::join(each!(i in 0 1 2 3 => unsafe { _mm512_movm_epi32(Self::part(mask, i)) }))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn signs(lanes: &Lanes) -> u64 {
         let parts = Self::split(lanes);
         let [a, b, c, d] = each!(i in 0 1 2 3 => u64::from(unsafe { _mm512_movepi32_mask(parts[i]) }) << (16 * i));
         a | b | c | d
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn blend(into: &mut [u32; WAVE_LANES], from: &Lanes, mask: u64) {
         let (old, new) = (Self::split(into), Self::split(from));
         let parts = each!(i in 0 1 2 3 => unsafe { _mm512_mask_blend_epi32(Self::part(mask, i), old[i], new[i]) });
@@ -187,20 +232,66 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn gather(words: &[u32], indices: &Lanes) -> Lanes {
+    fn only<'a>(lanes: &'a Lanes, mask: u64, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
+        let parts = Self::split(lanes);
+        spare.write(Self::join(each!(i in 0 1 2 3 => unsafe { _mm512_maskz_mov_epi32(Self::part(mask, i), parts[i]) })))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn flushed<'a>(lanes: &'a Lanes, flushes: bool, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
+        let mut parts = Self::split(lanes);
+        if flushes {
+            parts = each!(i in 0 1 2 3 => unsafe {
+                let tiny = _mm512_testn_epi32_mask(parts[i], _mm512_set1_epi32(0x7f80_0000));
+                _mm512_mask_and_epi32(parts[i], tiny, parts[i], _mm512_set1_epi32(i32::MIN))
+            });
+        }
+        spare.write(Self::join(parts))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn has_nan(lanes: &Lanes) -> bool {
+        let parts = Self::split(lanes);
+        let [first, second] = each!(i in 0 2 => unsafe {
+            _mm512_cmpunord_ps_mask(_mm512_castsi512_ps(parts[i]), _mm512_castsi512_ps(parts[i + 1]))
+        });
+        first | second != 0
+    }
+
+    #[inline(always)]
+    fn permute(values: &Lanes, sources: &Lanes) -> Lanes {
+        let ([a, b, c, d], sources) = (Self::split(values), Self::split(sources));
+        Self::join(each!(i in 0 1 2 3 => unsafe {
+            let (near, far) = (_mm512_permutex2var_epi32(a, sources[i], b), _mm512_permutex2var_epi32(c, sources[i], d));
+            _mm512_mask_blend_epi32(_mm512_test_epi32_mask(sources[i], _mm512_set1_epi32(32)), near, far)
+        }))
+    }
+
+    #[inline(always)]
+    fn gather(words: &[u32], indices: &Lanes, mask: u64) -> Lanes {
         let parts = Self::split(indices);
-        Self::join(each!(i in 0 1 2 3 => unsafe { Self::gather_part(words, parts[i]) }))
+        Self::join(each!(i in 0 1 2 3 => unsafe { Self::gather_part(words, parts[i], Self::part(mask, i)) }))
     }
 
     #[inline(always)]
-    fn load_run(run: Run) -> Lanes {
-        Self::join(each!(i in 0 1 2 3 => unsafe { Self::load_part(run, i) }))
+    fn scatter(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {
+        unsafe { Self::store(words.as_mut_ptr(), words.len(), indices, values, mask) }
     }
 
     #[inline(always)]
-    fn store_run(run: Run, values: &Lanes) {
-        let parts = Self::split(values);
-        let _: [(); 4] = each!(i in 0 1 2 3 => unsafe { Self::store_part(run, i, parts[i]) });
+    fn gather_shared(words: &[AtomicU64], indices: &Lanes, mask: u64) -> Lanes {
+        let (base, count, parts) = (words.as_ptr().cast(), 2 * words.len(), Self::split(indices));
+        Self::join(each!(i in 0 1 2 3 => unsafe { Self::load_part(base, count, parts[i], Self::part(mask, i)) }))
+    }
+
+    #[inline(always)]
+    fn scatter_shared(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64) {
+        unsafe { Self::store(words.as_ptr().cast_mut().cast(), 2 * words.len(), indices, values, mask) }
+    }
+
+    #[inline(always)]
+    fn outlined<T>(work: impl FnOnce() -> T) -> T {
+        unsafe { with_avx512(work) }
     }
 }
 
@@ -256,30 +347,42 @@ impl Avx2 {
         }
     }
 
+    /// The first of a part's indices, if all eight lanes are in `mask` and have consecutive ones below `count`.
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn load_part(run: Run, part: usize) -> __m256i {
-        let (at, mask) = (run.pointer(8 * part), Self::expand_part(run.mask, part));
+    fn origin(indices: &Lanes, mask: u64, part: usize, count: usize) -> Option<usize> {
+        let first = indices[8 * part];
+        let expected = _mm256_add_epi32(_mm256_set1_epi32(first as i32), Self::split(&Lanes::INDICES)[0]);
+        let is_run = _mm256_movemask_epi8(_mm256_cmpeq_epi32(expected, Self::split(indices)[part])) == -1;
+        (is_run && (mask >> (8 * part)) as u8 == u8::MAX && first as usize + 8 <= count).then_some(first as usize)
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn load_part(words: &[AtomicU64], indices: &Lanes, mask: u64, part: usize) -> __m256i {
+        let Some(origin) = Self::origin(indices, mask, part, 2 * words.len()) else {
+            let load = |lane: usize| if mask >> lane & 1 != 0 { load_dword(words, indices[lane] as usize) } else { 0 };
+            return Self::vector(each!(i in 0 1 2 3 4 5 6 7 => load(8 * part + i)));
+        };
         let values;
-        // SAFETY: a masked move touches only the lanes of the mask, which a `Run` keeps inside its words.
+        // SAFETY: the eight dwords are inside `words`.
         unsafe {
-            asm!("vpmaskmovd {}, {}, [{}]", out(ymm_reg) values, in(ymm_reg) mask, in(reg) at,
-                options(nostack, preserves_flags));
+            asm!("vmovdqu {}, [{} + 4*{}]", out(ymm_reg) values, in(reg) words.as_ptr(), in(reg) origin,
+                options(nostack, preserves_flags, readonly));
         }
         values
     }
 
-    /// A masked store is slower than eight plain ones on many hosts.
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn store_part(run: Run, part: usize, values: &Lanes) {
-        match (run.mask >> (8 * part)) as u8 {
-            // SAFETY: all eight lanes are in the mask, so a `Run` keeps them inside its words.
-            u8::MAX => unsafe {
-                asm!("vmovdqu [{}], {}", in(reg) run.pointer(8 * part), in(ymm_reg) Self::split(values)[part],
-                    options(nostack, preserves_flags));
+    fn store_part(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64, part: usize) {
+        match Self::origin(indices, mask, part, 2 * words.len()) {
+            // SAFETY: the eight dwords are inside `words`.
+            Some(origin) => unsafe {
+                asm!("vmovdqu [{} + 4*{}], {}", in(reg) words.as_ptr(), in(reg) origin,
+                    in(ymm_reg) Self::split(values)[part], options(nostack, preserves_flags));
             },
-            some => lanes_of(u64::from(some) << (8 * part)).for_each(|lane| run.store(lane, values[lane])),
+            None => scatter_shared_lanes(words, indices, values, mask & 0xff << (8 * part)),
         }
     }
 }
@@ -291,7 +394,7 @@ impl Simd for Avx2 {
         Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::expand_part(mask, i) }))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn signs(lanes: &Lanes) -> u64 {
         let parts = Self::split(lanes);
         u64::from_le_bytes(
@@ -300,20 +403,35 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn gather(words: &[u32], indices: &Lanes) -> Lanes {
+    fn gather(words: &[u32], indices: &Lanes, _mask: u64) -> Lanes {
         let parts = Self::split(indices);
         Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::gather_part(words, parts[i]) }))
     }
 
     #[inline(always)]
-    fn load_run(run: Run) -> Lanes {
-        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::load_part(run, i) }))
+    fn scatter(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {
+        for part in 0..8 {
+            match unsafe { Self::origin(indices, mask, part, words.len()) } {
+                Some(origin) => words[origin..][..8].copy_from_slice(&values[8 * part..][..8]),
+                None => scatter_lanes(words, indices, values, mask & 0xff << (8 * part)),
+            }
+        }
     }
 
     #[inline(always)]
-    fn store_run(run: Run, values: &Lanes) {
+    fn gather_shared(words: &[AtomicU64], indices: &Lanes, mask: u64) -> Lanes {
+        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::load_part(words, indices, mask, i) }))
+    }
+
+    #[inline(always)]
+    fn scatter_shared(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64) {
         for part in 0..8 {
-            unsafe { Self::store_part(run, part, values) }
+            unsafe { Self::store_part(words, indices, values, mask, part) }
         }
+    }
+
+    #[inline(always)]
+    fn outlined<T>(work: impl FnOnce() -> T) -> T {
+        unsafe { with_avx2(work) }
     }
 }

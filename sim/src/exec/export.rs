@@ -1,0 +1,25 @@
+//! Exports go nowhere. Those of the dispatch's first wavefront are recorded.
+
+use gcnsim_isa::{Export, export_target_name};
+
+use crate::Wave;
+use crate::fault::Stop;
+use crate::micro::{Context, Flow, MicroOp};
+use crate::simd::Portable;
+
+/// Far more than any shader has targets, and a bound on what an endless loop can record.
+const MAX_EXPORTS: usize = 4096;
+
+pub(super) fn export(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+    if (wave.group, wave.index) != (0, 0) {
+        return Flow::Next;
+    } else if wave.exports.len() == MAX_EXPORTS {
+        return context.stop(Stop::Unsupported(format!("a wavefront's exports exceed limit {MAX_EXPORTS}")));
+    }
+    let instruction = op.instruction();
+    let channel = |n: usize| (!instruction.src[n].is_none()).then(|| op.src[n].copy::<Portable>(wave, 0).to_vec());
+    let target = export_target_name(instruction.imm).unwrap_or_else(|| format!("invalid_target_{}", instruction.imm));
+    let export = Export { target, exec: wave.exec(), values: std::array::from_fn(channel) };
+    wave.exports.push(export);
+    Flow::Next
+}

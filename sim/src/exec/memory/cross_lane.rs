@@ -1,0 +1,76 @@
+//! DS instructions that move data between lanes and touch no memory. An inactive lane gives zero.
+
+use gcnsim_isa::{Op, WAVE_LANES};
+
+use crate::SimdLevel;
+use crate::exec::field;
+use crate::lanes::{Lanes, lanes_of};
+use crate::micro::{Context, Flow, Handler, MicroOp};
+use crate::simd::{Portable, Routine, Simd};
+use crate::wave::Wave;
+
+pub(super) fn handler(op: Op, simd: SimdLevel) -> Option<Handler> {
+    match op {
+        Op::DsSwizzleB32 | Op::DsBpermuteB32 => Some(simd.handler::<Pull>()),
+        Op::DsPermuteB32 => Some(push),
+        _ => None,
+    }
+}
+
+/// A permutation within each four lanes, or AND, OR and XOR masks on a lane's number within each 32.
+#[inline(always)]
+fn swizzled(pattern: u32, lane: u32) -> u32 {
+    if pattern & 0x8000 != 0 {
+        lane & !3 | field(pattern, lane % 4 * 2, 2)
+    } else {
+        (lane & (field(pattern, 0, 5) | 32) | field(pattern, 5, 5)) ^ field(pattern, 10, 5)
+    }
+}
+
+/// gfx9 also rotates each 32 lanes, and has the patterns of a Fourier transform. Masked bits of a lane's number stay.
+fn swizzled_on_gfx9(pattern: u32, lane: u32) -> u32 {
+    let (mask, place) = (field(pattern, 0, 5), lane % 32);
+    let source = if pattern >= 0xe000 {
+        (place.reverse_bits() >> 27 >> mask.count_ones()) | place & mask
+    } else {
+        let count = field(pattern, 5, 5);
+        let rotated = if field(pattern, 10, 1) == 0 { place + count } else { place.wrapping_sub(count) };
+        place & mask | rotated & !mask
+    };
+    (lane & 32) | (source % 32)
+}
+
+#[inline(always)]
+fn addressed_lanes<S: Simd>(wave: &Wave, op: &MicroOp) -> Lanes {
+    let offset = op.instruction().imm;
+    op.src[0].copy::<S>(wave, 0).apply(|address| address.wrapping_add_signed(offset) / 4 % WAVE_LANES as u32)
+}
+
+struct Pull;
+
+impl Routine for Pull {
+    #[inline(always)]
+    fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+        let (pattern, exec) = (op.instruction().imm as u32 & 0xffff, wave.exec());
+        let is_gfx9 = context.machine.processor.generation >= gcnsim_isa::Generation::Gfx9;
+        let (data, sources) = match op.instruction().op {
+            Op::DsBpermuteB32 => (1, addressed_lanes::<S>(wave, op)),
+            _ if is_gfx9 && pattern >= 0xc000 => (0, Lanes::INDICES.apply(|lane| swizzled_on_gfx9(pattern, lane))),
+            _ => (0, Lanes::INDICES.apply(|lane| swizzled(pattern, lane))),
+        };
+        let mut offered = Lanes::ZERO;
+        S::blend(&mut offered, &op.src[data].copy::<S>(wave, 0), exec);
+        wave.write_row::<S>(op.dst, &S::permute(&offered, &sources), exec);
+        Flow::Next
+    }
+}
+
+/// Of the lanes that write to one lane, the highest wins.
+fn push(wave: &mut Wave, op: &MicroOp, _: &mut Context) -> Flow {
+    let (destinations, mut received) = (addressed_lanes::<Portable>(wave, op), Lanes::ZERO);
+    for lane in lanes_of(wave.exec()) {
+        received[destinations[lane] as usize] = op.src[1].lane(wave, 0, lane);
+    }
+    wave.write_row::<Portable>(op.dst, &received, wave.exec());
+    Flow::Next
+}

@@ -1,0 +1,194 @@
+//! Buffer descriptors: from an index and an offset to an address, with swizzling and the range check.
+
+use gcnsim_isa::address_map::{SCRATCH, SLOT_BITS};
+use gcnsim_isa::{Action, Generation};
+
+use super::Attempt;
+use super::transfer::{BYTE_ROW, Targets, Transfer};
+use crate::exec::field;
+use crate::fault::Stop;
+use crate::lanes::{Lanes, join};
+use crate::micro::{Context, MicroOp, Source};
+use crate::observer::Space;
+use crate::simd::{Portable, Simd};
+use crate::wave::Wave;
+
+#[derive(Clone, Copy)]
+pub(super) struct Descriptor([u32; 4]);
+
+impl Descriptor {
+    #[inline(always)]
+    pub fn read(wave: &Wave, source: &Source) -> Descriptor {
+        Descriptor([0, 1, 2, 3].map(|dword| source.dword(wave, dword)))
+    }
+
+    pub fn base(self) -> u64 {
+        join(self.0[0], field(self.0[1], 0, 16))
+    }
+
+    pub fn stride(self) -> u32 {
+        field(self.0[1], 16, 14)
+    }
+
+    pub fn records(self) -> u32 {
+        self.0[2]
+    }
+
+    /// What each of four channels gets: 0 and 1 are constants, and 4 to 7 the components in memory.
+    pub fn selects(self) -> [u32; 4] {
+        [0, 3, 6, 9].map(|first| field(self.0[3], first, 3))
+    }
+
+    pub fn number_format(self) -> u32 {
+        field(self.0[3], 12, 3)
+    }
+
+    pub fn data_format(self) -> u32 {
+        field(self.0[3], 15, 4)
+    }
+
+    pub fn adds_lane(self) -> bool {
+        field(self.0[3], 23, 1) != 0
+    }
+
+    /// gfx9 has only elements of four bytes.
+    pub fn swizzle(self, generation: Generation) -> Option<Swizzle> {
+        let element_bits = if generation >= Generation::Gfx9 { 2 } else { 1 + field(self.0[3], 19, 2) };
+        (self.0[1] >> 31 != 0).then_some(Swizzle { element_bits, index_bits: 3 + field(self.0[3], 21, 2) })
+    }
+}
+
+/// Elements of `2^element_bits` bytes are interleaved among each `2^index_bits` records.
+#[derive(Clone, Copy)]
+pub(super) struct Swizzle {
+    element_bits: u32,
+    index_bits: u32,
+}
+
+impl Swizzle {
+    pub const PRIVATE: Swizzle = Swizzle { element_bits: 2, index_bits: 6 };
+
+    #[inline(always)]
+    fn position(self, stride: u32, index: u32, offset: u32) -> u32 {
+        let Swizzle { element_bits, index_bits } = self;
+        let (index_low, offset_low) = (field(index, 0, index_bits), field(offset, 0, element_bits));
+        let block = index.wrapping_shr(index_bits).wrapping_mul(stride).wrapping_add(offset - offset_low);
+        block.wrapping_shl(index_bits).wrapping_add(index_low.wrapping_shl(element_bits) + offset_low)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Range {
+    Unchecked,
+    /// The access must end by this position.
+    Bytes(u32),
+    /// The index must be below `count`, and the offset below `size`.
+    Records {
+        count: u32,
+        size: u32,
+    },
+}
+
+/// Where each lane's access lies in a buffer.
+pub(super) struct Layout<'a> {
+    pub base: u64,
+    pub stride: u32,
+    pub swizzle: Option<Swizzle>,
+    pub range: Range,
+    pub lanes: u64,
+    pub indices: &'a Lanes,
+    pub offsets: &'a Lanes,
+    /// The high halves of offsets that have 64 bits.
+    pub pages: &'a Lanes,
+}
+
+impl Layout<'_> {
+    /// The addresses of `bytes` bytes that lie `skip` bytes into each lane's access.
+    #[inline(always)]
+    fn targets<'a, S: Simd>(&self, skip: u32, bytes: u32, [low, high]: &'a mut [Lanes; 2]) -> Targets<'a> {
+        let (indices, offsets) = (self.indices, self.offsets.apply(|offset| offset.wrapping_add(skip)));
+        let positions = match self.swizzle {
+            Some(swizzle) => Lanes::from_fn(|lane| swizzle.position(self.stride, indices[lane], offsets[lane])),
+            None => Lanes::from_fn(|lane| indices[lane].wrapping_mul(self.stride).wrapping_add(offsets[lane])),
+        };
+        let inside = match self.range {
+            Range::Unchecked => u64::MAX,
+            Range::Bytes(end) => end.checked_sub(bytes).map_or(0, |last| S::mask(|lane| positions[lane] <= last)),
+            Range::Records { count, size } => S::mask(|lane| (indices[lane] < count) & (offsets[lane] < size)),
+        };
+        *low = positions.apply(|position| position.wrapping_add(self.base as u32));
+        let space = if self.base >> SLOT_BITS == SCRATCH >> SLOT_BITS { Space::Scratch } else { Space::Global };
+        if space == Space::Global {
+            let page = |lane: usize| self.pages[lane].wrapping_add((self.base >> 32) as u32);
+            *high = Lanes::from_fn(|lane| page(lane).wrapping_add((low[lane] < positions[lane]).into()));
+        }
+        Targets { space, lanes: self.lanes & inside, out_of_range: self.lanes & !inside, low, high }
+    }
+
+    /// The size of the pieces that are each consecutive in memory.
+    #[inline(always)]
+    fn piece_bytes<S: Simd>(&self, bytes: u32) -> u32 {
+        let Some(Swizzle { element_bits, .. }) = self.swizzle else { return bytes };
+        let any = |mask: u64| mask & self.lanes != 0;
+        if !any(S::mask(|lane| field(self.offsets[lane], 0, element_bits) + bytes > 1 << element_bits)) {
+            bytes
+        } else if element_bits < 2 || any(S::mask(|lane| self.offsets[lane] % 4 != 0)) {
+            1
+        } else {
+            4
+        }
+    }
+
+    /// Unless the access is `indivisible`, each of its dwords has a range check of its own.
+    #[inline(always)]
+    pub fn perform<S: Simd>(
+        &self,
+        transfer: Transfer,
+        indivisible: bool,
+        wave: &mut Wave,
+        op: &MicroOp,
+        context: &mut Context,
+    ) -> Attempt {
+        S::outlined(
+            #[inline(always)]
+            || {
+                let (mut addresses, mut piece) = ([Lanes::ZERO; 2], self.piece_bytes::<S>(transfer.bytes));
+                if piece == transfer.bytes {
+                    let targets = self.targets::<S>(0, piece, &mut addresses);
+                    if targets.out_of_range == 0 || piece <= 4 || indivisible {
+                        return transfer.perform::<S>(&targets, wave, op, context);
+                    }
+                    piece = 4;
+                }
+                if matches!(transfer.action, Action::Atomic(_)) {
+                    return Err(Box::new(Stop::Unsupported("an atomic cannot span swizzled elements".into())));
+                } else if piece == 1 {
+                    return self.byte_by_byte(transfer, wave, op, context);
+                }
+                for dword in 0..transfer.dwords() {
+                    let part =
+                        Transfer { bytes: 4, from: transfer.from + dword, into: transfer.into + dword, ..transfer };
+                    part.perform::<S>(&self.targets::<S>(4 * u32::from(dword), 4, &mut addresses), wave, op, context)?;
+                }
+                Ok(())
+            },
+        )
+    }
+
+    #[cold]
+    fn byte_by_byte(&self, transfer: Transfer, wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Attempt {
+        let (part, mut addresses) =
+            (Transfer { bytes: 1, from: BYTE_ROW, into: BYTE_ROW, ..transfer }, [Lanes::ZERO; 2]);
+        for byte in 0..transfer.bytes {
+            let (dword, shift) = (byte as u16 / 4, byte % 4 * 8);
+            wave.rows[usize::from(BYTE_ROW)] = wave.row(transfer.from + dword).apply(|value| value >> shift);
+            part.perform::<Portable>(&self.targets::<Portable>(byte, 1, &mut addresses), wave, op, context)?;
+            if transfer.action == Action::Load {
+                let (before, loaded) = (wave.row(transfer.into + dword), wave.row(BYTE_ROW));
+                let values = Lanes::from_fn(|lane| field(before[lane], 0, shift) | loaded[lane] << shift);
+                wave.write_row::<Portable>(transfer.into + dword, &values, self.lanes);
+            }
+        }
+        Ok(())
+    }
+}

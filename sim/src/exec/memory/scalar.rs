@@ -1,0 +1,125 @@
+//! Scalar memory. The low two bits of an address are ignored.
+
+use gcnsim_isa::address_map::{SCRATCH, SLOT_BITS};
+use gcnsim_isa::{Action, Addressing, Generation, Instruction};
+
+use super::Attempt;
+use super::descriptor::Descriptor;
+use super::transfer::{STAGING_ROW, Targets, Transfer};
+use crate::fault::Stop;
+use crate::lanes::Lanes;
+use crate::micro::{Context, Flow, Handler, MicroOp};
+use crate::observer::{AccessKind, MemoryAccess, Space};
+use crate::simd::Portable;
+use crate::wave::Wave;
+
+pub(super) fn handler(op: &MicroOp) -> Handler {
+    match (op.access.action, op.access.addressing, op.access.bytes) {
+        _ if op.polls => general,
+        (Action::Load, Addressing::Plain, 4) => load::<1>,
+        (Action::Load, Addressing::Plain, 8) => load::<2>,
+        (Action::Load, Addressing::Plain, 16) => load::<4>,
+        (Action::Load, Addressing::Plain, 32) => load::<8>,
+        (Action::Load, Addressing::Plain, 64) => load::<16>,
+        _ => general,
+    }
+}
+
+#[inline(always)]
+fn offset(wave: &Wave, op: &MicroOp, register_unit: u64) -> u64 {
+    let register = u64::from(op.src[Instruction::SOFFSET].dword(wave, 0)) * register_unit;
+    // Only gfx9 has negative offsets, and those have 21 bits. A literal on gfx7 has 32.
+    let imm = op.instruction().imm;
+    register.wrapping_add(if imm < -(1 << 20) { (imm as u32).into() } else { imm as u64 })
+}
+
+/// The usual case, where nobody watches.
+fn load<const DWORDS: usize>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+    let address = op.src[Instruction::BASE].qword(wave).wrapping_add(offset(wave, op, 1)) & !3;
+    match context.machine.memory().place(address, 4 * DWORDS, false) {
+        Some(place) if context.observer.is_none() => {
+            place.load_dwords(&mut wave.scalars.0[op.sdst.into()..][..DWORDS]);
+            Flow::Next
+        }
+        _ => general(wave, op, context),
+    }
+}
+
+#[inline(never)]
+fn general(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+    let (base, bytes) = (&op.src[Instruction::BASE], u32::from(op.access.bytes));
+    let (address, in_range) = match op.access.addressing {
+        Addressing::ScalarBuffer => {
+            let (descriptor, offset) = (Descriptor::read(wave, base), offset(wave, op, 1) & !3);
+            let counts_bytes = context.machine.processor.generation == Generation::Gfx8;
+            let size =
+                u64::from(descriptor.records()) * if counts_bytes { 1 } else { descriptor.stride().max(1).into() };
+            (descriptor.base().wrapping_add(offset), size.saturating_sub(offset).min(bytes.into()) as u32 & !3)
+        }
+        Addressing::ScalarScratch => (base.qword(wave).wrapping_add(offset(wave, op, 64)), bytes),
+        _ => (base.qword(wave).wrapping_add(offset(wave, op, 1)), bytes),
+    };
+    let is_private = address >> SLOT_BITS == SCRATCH >> SLOT_BITS;
+    let attempt = match op.access.action {
+        Action::Load if !is_private => load_global(address & !3, in_range, wave, op, context),
+        _ => through_lane_zero(address & !3, in_range, is_private, wave, op, context),
+    };
+    context.finish(attempt)
+}
+
+/// Compilers widen an aligned load of one to three bytes, or of three dwords, so its tail may lie past a buffer's end.
+fn reachable_bytes(address: u64, bytes: u32, context: &Context) -> u32 {
+    let is_inside = |&bytes: &u32| context.machine.memory().place(address, bytes as usize, false).is_some();
+    let narrower: &[u32] = match bytes {
+        4 => &[3, 2, 1],
+        16 if address.is_multiple_of(16) => &[12],
+        _ => &[],
+    };
+    [bytes].iter().chain(narrower).copied().find(is_inside).unwrap_or(bytes)
+}
+
+fn load_global(address: u64, in_range: u32, wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Attempt {
+    let (kind, bytes) = (AccessKind::Read, reachable_bytes(address, in_range, context));
+    context.polled |= op.polls;
+    let parts =
+        [(address, bytes, 1), (address.wrapping_add(in_range.into()), u32::from(op.access.bytes) - in_range, 0)];
+    for (address, bytes, lanes) in parts.into_iter().filter(|&(_, bytes, _)| bytes > 0) {
+        let (low, high) = (&Lanes::splat(address as u32), &Lanes::splat((address >> 32) as u32));
+        let access =
+            MemoryAccess { space: Space::Scalar, kind, lanes, out_of_range: 1 - lanes, low, high, bytes, data: &[] };
+        context.report(wave, op, &access);
+    }
+    let mut loaded = [0; 64];
+    if bytes > 0 && !context.machine.memory().read(address, &mut loaded[..bytes as usize]) {
+        return Err(Box::new(Stop::Memory { kind, address, bytes: bytes as usize, lane: None }));
+    }
+    for (slot, dword) in (op.sdst..).zip(loaded[..op.access.bytes.into()].as_chunks().0) {
+        wave.set_scalar(slot, u32::from_le_bytes(*dword));
+    }
+    Ok(())
+}
+
+/// Stores, atomics and private memory are rare enough to borrow the vector path, at most four dwords at a time.
+fn through_lane_zero(
+    address: u64,
+    in_range: u32,
+    is_private: bool,
+    wave: &mut Wave,
+    op: &MicroOp,
+    context: &mut Context,
+) -> Attempt {
+    if op.access.bytes > 16 {
+        return Err(Box::new(Stop::Unsupported("it reads more than four dwords of private memory".into())));
+    }
+    let mut transfer = Transfer { into: STAGING_ROW, ..Transfer::of::<Portable>(wave, op) };
+    if transfer.action == Action::Store && in_range > 0 {
+        transfer.bytes = in_range;
+    }
+    let (space, page) = if is_private { (Space::Scratch, 0) } else { (Space::Scalar, (address >> 32) as u32) };
+    let (lanes, low, high) = ((in_range == transfer.bytes).into(), &Lanes::splat(address as u32), &Lanes::splat(page));
+    transfer.perform::<Portable>(&Targets { space, lanes, out_of_range: 1 - lanes, low, high }, wave, op, context)?;
+    for dword in 0..if op.instruction().dst.is_none() { 0 } else { transfer.dwords() } {
+        wave.set_scalar(op.sdst + dword as u8, wave.row(STAGING_ROW + dword)[0]);
+    }
+    Ok(())
+}

@@ -1,0 +1,301 @@
+//! Operand modifiers, SDWA, DPP and `op_sel`, around a handler that knows nothing of them.
+//!
+//! Each modified source is prepared in a spare row, and the operation reads it there. A result that fills only part of
+//! its register is computed into another, then merged. An instruction without modifiers comes nowhere near this.
+
+use gcnsim_isa::{Encoding, Flags, Format, Generation, Instruction, Omod, Op, Processor, Select, Traits, Type, Unused};
+
+use super::dpp::Shuffle;
+use crate::SimdLevel;
+use crate::float::{Float, Half, Mode};
+use crate::lanes::{Lanes, join, lanes_of};
+use crate::micro::{Context, Flow, Handler, MicroOp, Source, defer};
+use crate::simd::{Routine, Simd};
+use crate::wave::{SPARE_ROWS, Wave, slot};
+
+/// Source `n` is prepared in rows `2n` and `2n + 1`.
+const RESULT_ROW: u16 = SPARE_ROWS - 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Selection {
+    Whole,
+    /// The value is 64 bits wide.
+    Wide,
+    /// Shifted left, then right.
+    Field {
+        left: u8,
+        right: u8,
+        signed: bool,
+    },
+    /// The shifts that bring each half of a packed source down.
+    Halves {
+        low: u8,
+        high: u8,
+    },
+    /// The half at this bit, as an `f32`.
+    Widened {
+        first: u8,
+    },
+}
+
+/// The selection, then the bits of the (high) dword that are cleared and flipped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Input {
+    selection: Selection,
+    cleared: u32,
+    flipped: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Adaptation {
+    inner: Handler,
+    /// The operands that the instruction names.
+    sources: [Source; 4],
+    dst: u16,
+    inputs: [Option<Input>; 3],
+    shuffle: Option<Shuffle>,
+    /// The type of a float result that has `clamp` or an output multiplier.
+    adjusts: Option<Type>,
+    /// The operation gives an `f32`, and the register gets a half.
+    narrows: bool,
+    placement: Option<(Select, Unused)>,
+}
+
+impl Adaptation {
+    pub const NONE: Adaptation = Adaptation {
+        inner: defer,
+        sources: [Source::constant(0); 4],
+        dst: 0,
+        inputs: [None; 3],
+        shuffle: None,
+        adjusts: None,
+        narrows: false,
+        placement: None,
+    };
+}
+
+fn field_selection(select: Select, signed: bool) -> Selection {
+    let (first, width) = select.field();
+    match select {
+        Select::Dword => Selection::Whole,
+        _ => Selection::Field { left: (32 - first - width) as u8, right: (32 - width) as u8, signed },
+    }
+}
+
+fn input(instruction: &Instruction, place: usize) -> Option<Input> {
+    let (row, modifiers) = (instruction.info(), instruction.modifiers);
+    let (ty, has) = (row.src[place]?, |mask: u8| mask >> place & 1 != 0);
+    let (shift, bit) = (|mask| 16 * u8::from(has(mask)), |mask, bit: u32| u32::from(has(mask)) << bit);
+    let sign = if ty.bits() == 16 { 15 } else { 31 };
+    let (mut cleared, mut flipped) = (bit(modifiers.abs, sign), bit(modifiers.neg, sign));
+    let selection = match (ty, instruction.encoding) {
+        (Type::Mask, _) => return None,
+        (_, Encoding::Sdwa(sdwa)) => field_selection(*sdwa.src.get(place)?, has(modifiers.sext)),
+        (Type::B16x2 | Type::F16x2, _) => {
+            flipped = bit(modifiers.neg, 15) | bit(modifiers.neg_hi, 31);
+            match (shift(modifiers.op_sel), shift(modifiers.op_sel_hi)) {
+                (0, 16) => Selection::Whole,
+                (low, high) => Selection::Halves { low, high },
+            }
+        }
+        (Type::Mix, _) => {
+            cleared |= bit(modifiers.neg_hi, sign);
+            if has(modifiers.op_sel_hi) {
+                Selection::Widened { first: shift(modifiers.op_sel) }
+            } else {
+                Selection::Whole
+            }
+        }
+        (Type::B16 | Type::F16, _) if has(modifiers.op_sel) => field_selection(Select::Word1, false),
+        _ if ty.dwords() > 1 => Selection::Wide,
+        _ => Selection::Whole,
+    };
+    let is_shuffled = place == 0 && matches!(instruction.encoding, Encoding::Dpp(_));
+    let is_plain = matches!(selection, Selection::Whole | Selection::Wide) && cleared | flipped == 0 && !is_shuffled;
+    (!is_plain).then_some(Input { selection, cleared, flipped })
+}
+
+fn placement(processor: Processor, instruction: &Instruction) -> Option<(Select, Unused)> {
+    let row = instruction.info();
+    let keeps_other_half = match instruction.op {
+        Op::VMadMixhiF16 | Op::VFmaMixhiF16 => return Some((Select::Word1, Unused::Preserve)),
+        Op::VMadMixloF16 | Op::VFmaMixloF16 => true,
+        Op::VMacF16 | Op::VMadakF16 | Op::VMadmkF16 => processor.generation >= Generation::Gfx9,
+        _ => row.is(Traits::OP_SEL) && row.dst.is_some_and(|ty| ty.bits() == 16),
+    };
+    let half = if instruction.modifiers.op_sel & 8 != 0 { Select::Word1 } else { Select::Word0 };
+    match instruction.encoding {
+        Encoding::Sdwa(sdwa) => (sdwa.dst != Select::Dword && row.dst.is_some()).then_some((sdwa.dst, sdwa.unused)),
+        _ => keeps_other_half.then_some((half, Unused::Preserve)),
+    }
+}
+
+/// `inner` itself, unless the instruction needs adapting. It also swaps the sources of a compare that asks for it.
+pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inner: Handler) -> Handler {
+    let instruction = *op.instruction();
+    let row = instruction.info();
+    let adjusts = instruction.has(Flags::CLAMP) || instruction.modifiers.omod != Omod::None;
+    let adaptation = Adaptation {
+        inner,
+        sources: op.src,
+        dst: op.dst,
+        inputs: [0, 1, 2].map(|place| input(&instruction, place)),
+        shuffle: if let Encoding::Dpp(dpp) = instruction.encoding { Some(Shuffle::new(dpp)) } else { None },
+        adjusts: row.dst.filter(|ty| adjusts && ty.is_float()),
+        narrows: row.format() == Format::Vop3p && row.dst == Some(Type::F16),
+        placement: placement(processor, &instruction),
+    };
+    for (place, _) in adaptation.inputs.iter().enumerate().filter(|(_, input)| input.is_some()) {
+        op.src[place] = Source::row(2 * place as u16);
+    }
+    if op.swapped {
+        op.src.swap(0, 1);
+    }
+    if adaptation.placement.is_some() {
+        op.dst = RESULT_ROW;
+    }
+    let is_needed = adaptation.inputs != [None; 3] || adaptation.adjusts.is_some() || adaptation.placement.is_some();
+    op.adaptation = adaptation;
+    if is_needed { simd.handler::<Adapted>() } else { inner }
+}
+
+impl MicroOp {
+    /// The same operation with its three sources and its destination moved up by so many VGPRs.
+    pub(in crate::exec) fn moved(mut self, sources: [u16; 3], dst: u16) -> MicroOp {
+        for (place, distance) in sources.into_iter().enumerate() {
+            let used_place = if self.swapped && place < 2 { 1 - place } else { place };
+            match self.adaptation.inputs[place] {
+                Some(_) => self.adaptation.sources[place].row += distance,
+                None => self.src[used_place].row += distance,
+            }
+        }
+        self.adaptation.dst += dst;
+        if self.adaptation.placement.is_none() {
+            self.dst += dst;
+        }
+        self
+    }
+}
+
+impl Input {
+    #[inline(always)]
+    fn apply(self, values: &Lanes, mode: Mode) -> Lanes {
+        let selected = match self.selection {
+            Selection::Whole | Selection::Wide => *values,
+            Selection::Field { left, right, signed: false } => {
+                values.apply(|value| value.wrapping_shl(left.into()).wrapping_shr(right.into()))
+            }
+            Selection::Field { left, right, signed: true } => {
+                values.apply(|value| (value.wrapping_shl(left.into()) as i32).wrapping_shr(right.into()) as u32)
+            }
+            Selection::Halves { low, high } => {
+                values.apply(|value| value.wrapping_shr(low.into()) & 0xffff | value.wrapping_shr(high.into()) << 16)
+            }
+            Selection::Widened { first } => values
+                .apply(|value| mode.input(Half::from_bits(value.wrapping_shr(first.into()) as u16)).to_f32().to_bits()),
+        };
+        selected.apply(|value| value & !self.cleared ^ self.flipped)
+    }
+}
+
+struct Adapted;
+
+impl Routine for Adapted {
+    #[inline(always)]
+    fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+        let (adaptation, exec, mode) = (&op.adaptation, wave.exec(), Mode(wave.mode));
+        let mut executing = exec;
+        for (place, input) in adaptation.inputs.iter().enumerate() {
+            let (Some(input), source) = (input, &adaptation.sources[place]) else { continue };
+            let (mut row, mut values) = (2 * place, source.copy::<S>(wave, 0));
+            if input.selection == Selection::Wide {
+                wave.rows[row] = values;
+                (row, values) = (row + 1, source.copy::<S>(wave, 1));
+            } else if let (0, Some(shuffle)) = (place, &adaptation.shuffle) {
+                (values, executing) = shuffle.apply::<S>(&values, exec);
+            }
+            wave.rows[row] = input.apply(&values, mode);
+        }
+        wave.set_pair(slot::EXEC, executing);
+        let flow = (adaptation.inner)(wave, op, context);
+        if executing != exec && !op.writes_exec {
+            wave.set_pair(slot::EXEC, exec);
+        }
+        if adaptation.narrows {
+            narrow(wave, executing);
+        }
+        match adaptation.adjusts {
+            None => {}
+            Some(Type::F32) if output_factor::<f32>(op, mode).is_none() && op.instruction().has(Flags::CLAMP) => {
+                let clamped = wave.row(op.dst).apply(|value| mode.clamp(f32::from_bits(value)).to_bits());
+                wave.write_row::<S>(op.dst, &clamped, executing);
+            }
+            Some(ty) => adjust(wave, op, ty, executing),
+        }
+        if let Some((select, unused)) = adaptation.placement {
+            let merged = place(wave.row(RESULT_ROW), wave.row(adaptation.dst), select, unused);
+            wave.write_row::<S>(adaptation.dst, &merged, executing);
+        }
+        flow
+    }
+}
+
+fn narrow(wave: &mut Wave, lanes: u64) {
+    let (mode, row) = (Mode(wave.mode), &mut wave.rows[usize::from(RESULT_ROW)]);
+    for lane in lanes_of(lanes) {
+        row[lane] = mode.convert::<f32, Half>(f32::from_bits(row[lane])).to_bits().into();
+    }
+}
+
+/// The hardware ignores the multiplier in IEEE mode, and where it keeps denormal results.
+#[inline(always)]
+fn output_factor<F: Float>(op: &MicroOp, mode: Mode) -> Option<F> {
+    let exponent = match op.instruction().modifiers.omod {
+        Omod::None => return None,
+        Omod::Mul2 => 1,
+        Omod::Mul4 => 2,
+        Omod::Div2 => -1,
+    };
+    (!mode.is_ieee() && mode.flushes_output::<F>()).then(|| F::power_of_two(exponent))
+}
+
+fn adjusted<F: Float>(op: &MicroOp, mode: Mode, raw: u64) -> u64 {
+    let mut value = F::from_raw(raw);
+    if let Some(factor) = output_factor(op, mode) {
+        value = mode.mul(value, factor);
+        value = if value.is_zero() { F::zero() } else { value };
+    }
+    if op.instruction().has(Flags::CLAMP) { mode.clamp(value) } else { value }.raw()
+}
+
+/// The output multiplier, then `clamp`.
+fn adjust(wave: &mut Wave, op: &MicroOp, ty: Type, lanes: u64) {
+    let mode = Mode(wave.mode);
+    for lane in lanes_of(lanes) {
+        let raw = join(wave.row(op.dst)[lane], wave.row(op.dst + 1)[lane]);
+        let result = match ty {
+            Type::F16 => adjusted::<Half>(op, mode, raw),
+            Type::F16x2 => adjusted::<Half>(op, mode, raw) | adjusted::<Half>(op, mode, raw >> 16) << 16,
+            Type::F64 => adjusted::<f64>(op, mode, raw),
+            _ => adjusted::<f32>(op, mode, raw),
+        };
+        let rows = wave.rows.iter_mut().skip(op.dst.into()).take(ty.dwords().into());
+        rows.zip([result as u32, (result >> 32) as u32]).for_each(|(row, dword)| row[lane] = dword);
+    }
+}
+
+/// Moves the lowest bits of a result into part of a register.
+#[inline(always)]
+fn place(result: &Lanes, old: &Lanes, select: Select, unused: Unused) -> Lanes {
+    let (first, width) = select.field();
+    let part = u32::MAX.wrapping_shr(32 - width).wrapping_shl(first);
+    let (written, kept) = match unused {
+        Unused::Pad => (part, 0),
+        Unused::Sext => (u32::MAX, 0),
+        Unused::Preserve => (part, !part),
+    };
+    Lanes::from_fn(|lane| {
+        let extended = (result[lane].wrapping_shl(32 - width) as i32).wrapping_shr(32 - width) as u32;
+        extended.wrapping_shl(first) & written | old[lane] & kept
+    })
+}

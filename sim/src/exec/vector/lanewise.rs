@@ -1,0 +1,257 @@
+//! From a function on one lane's values to a handler. A `bool` argument is the lane's bit of a scalar pair.
+//!
+//! - `plain!` calls the function for one active lane after another. It costs little to compile, and suits rare opcodes.
+//! - `quick!` computes all lanes in the host's vector unit, so the function should have no branches that cost.
+//! - `float!` has both. Its first function is the meaning. The second is the host's own arithmetic, which must give
+//!   the same bits or else a NaN, when rounding to nearest with its `f32` operands and result flushed as MODE says.
+
+use std::mem::MaybeUninit;
+
+use gcnsim_isa::WAVE_LANES;
+
+use crate::exec::operands::{Arguments, Results};
+use crate::float::Mode;
+use crate::lanes::{ALL_LANES, Lane, LaneIndex, Lanes, Precision, Shape, join, lanes_of};
+use crate::micro::{Flow, MicroOp, Source};
+use crate::simd::{Portable, Simd};
+use crate::wave::Wave;
+
+/// A [`Meaning`](super::Meaning) that is compiled for every level, which the body knows as `S`.
+macro_rules! routine {
+    (|$wave:ident, $op:ident| $body:expr) => {{
+        struct This;
+        impl $crate::simd::Routine for This {
+            #[inline(always)]
+            fn run<S: $crate::simd::Simd>(
+                $wave: &mut $crate::Wave,
+                $op: &$crate::micro::MicroOp,
+                _: &mut $crate::micro::Context,
+            ) -> $crate::micro::Flow {
+                $body
+            }
+        }
+        $crate::SimdLevel::handler::<This>
+    }};
+}
+
+macro_rules! plain {
+    (|$($name:ident: $type:ty),*| $body:expr) => { plain!(_mode, |$($name: $type),*| $body) };
+    ($mode:ident, |$($name:ident: $type:ty),*| $body:expr) => {
+        |_| |wave, op, _| super::lanewise::one_by_one(wave, op, $crate::float::Mode(wave.mode), |$mode, ($($name,)*): ($($type,)*)| $body)
+    };
+}
+
+macro_rules! quick {
+    (|$($name:ident: $type:ty),*| $body:expr) => {
+        routine!(|wave, op| {
+            super::lanewise::all_at_once::<S, _, _>(wave, op, #[inline(always)] |($($name,)*): ($($type,)*)| $body)
+        })
+    };
+}
+
+/// `under` names the method of [`Mode`] that gives the mode in which the opcode works, where that is not MODE itself.
+macro_rules! float {
+    ($mode:ident $(under $change:ident)?, |$($name:ident: $type:ty),*| $exact:expr, $host:expr) => {{
+        #[cold]
+        #[inline(never)]
+        fn exact(wave: &mut $crate::Wave, op: &$crate::micro::MicroOp, mode: $crate::float::Mode) -> $crate::micro::Flow {
+            super::lanewise::one_by_one(wave, op, mode, |$mode, ($($name,)*): ($($type,)*)| $exact)
+        }
+        routine!(|wave, op| {
+            let mode = $crate::float::Mode(wave.mode)$(.$change())?;
+            match super::lanewise::on_host::<S, _, _>(wave, op, mode, #[inline(always)] |($($name,)*): ($($type,)*)| $host) {
+                true => $crate::micro::Flow::Next,
+                false => exact(wave, op, mode),
+            }
+        })
+    }};
+}
+
+#[inline(always)]
+pub(super) fn one_by_one<I: Arguments, O: Results>(
+    wave: &mut Wave,
+    op: &MicroOp,
+    mode: Mode,
+    function: impl Fn(Mode, I) -> O,
+) -> Flow {
+    each_active_lane(wave, op, I::SHAPES, O::Value::SHAPE, &|raw| {
+        let (value, flag) = function(mode, I::from_raw(raw)).parts();
+        (value.raw(), flag)
+    })
+}
+
+#[inline(never)]
+fn each_active_lane(
+    wave: &mut Wave,
+    op: &MicroOp,
+    shapes: [Shape; 4],
+    result: Shape,
+    function: &dyn Fn([u64; 4]) -> (u64, bool),
+) -> Flow {
+    let mut arguments = [[0; 4]; WAVE_LANES];
+    for (place, shape) in shapes.into_iter().enumerate().filter(|&(_, shape)| shape != Shape::Absent) {
+        let (source, mut room) = (&op.src[place], Room::new());
+        let column = match shape {
+            Shape::Bit => Column::of::<Portable, bool>(wave, source, None, &mut room),
+            Shape::Index => Column::of::<Portable, LaneIndex>(wave, source, None, &mut room),
+            Shape::Wide => Column::of::<Portable, u64>(wave, source, None, &mut room),
+            _ => Column::of::<Portable, u32>(wave, source, None, &mut room),
+        };
+        arguments.iter_mut().enumerate().for_each(|(lane, raw)| raw[place] = column.get(lane));
+    }
+    let (exec, mut halves, mut flags) = (wave.exec(), [Lanes::ZERO; 2], 0);
+    for lane in lanes_of(exec) {
+        let (value, flag) = function(arguments[lane]);
+        (halves[0][lane], halves[1][lane]) = (value as u32, (value >> 32) as u32);
+        flags |= u64::from(flag) << lane;
+    }
+    for (row, half) in (op.dst..).zip(&halves).take(if result == Shape::Wide { 2 } else { 1 }) {
+        wave.write_row::<Portable>(row, half, exec);
+    }
+    wave.set_pair(op.sdst, flags);
+    Flow::Next
+}
+
+/// Where an operand lies that is not simply a row of the vector file.
+pub(super) struct Room([MaybeUninit<Lanes>; 4]);
+
+impl Room {
+    #[inline(always)]
+    pub fn new() -> Room {
+        Room([const { MaybeUninit::uninit() }; 4])
+    }
+}
+
+/// The low and high dwords of an operand.
+#[derive(Clone, Copy)]
+pub(super) struct Column<'a>([&'a Lanes; 2]);
+
+impl<'a> Column<'a> {
+    /// With a `mode`, a float is flushed as it says, and is zero outside `lanes`: what an
+    /// inactive lane holds is often a denormal, which the host would take a hundred cycles over.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn of<S: Simd, T: Lane>(
+        wave: &'a Wave,
+        source: &Source,
+        mode: Option<(Mode, u64)>,
+        room: &'a mut Room,
+    ) -> Self {
+        let [first, second, third, fourth] = &mut room.0;
+        if const { matches!(T::SHAPE, Shape::Absent) } {
+            return Column([&Lanes::ZERO; 2]);
+        } else if const { matches!(T::SHAPE, Shape::Index) } {
+            return Column([&Lanes::INDICES, &Lanes::ZERO]);
+        } else if const { matches!(T::SHAPE, Shape::Bit) } {
+            return Column([first.write(S::expand(source.qword(wave))), &Lanes::ZERO]);
+        }
+        let mut low = source.lanes::<S>(wave, 0, first);
+        if const { matches!(T::SHAPE, Shape::Wide) } {
+            return Column([low, source.lanes::<S>(wave, 1, second)]);
+        }
+        if const { matches!(T::PRECISION, Some(Precision::Single)) }
+            && let Some((mode, lanes)) = mode
+        {
+            low = S::only(low, lanes, third);
+            low = S::flushed(low, mode.flushes_input::<f32>(), fourth);
+        }
+        Column([low, &Lanes::ZERO])
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn get<T: Lane>(self, lane: usize) -> T {
+        T::from_raw(join(self.0[0][lane], self.0[1][lane]))
+    }
+}
+
+struct Computed {
+    halves: [Lanes; 2],
+    /// All ones or zero.
+    flags: Lanes,
+}
+
+#[inline(always)]
+fn compute<S: Simd, I: Arguments, O: Results>(
+    wave: &Wave,
+    op: &MicroOp,
+    mode: Option<(Mode, u64)>,
+    function: impl Fn(I) -> O,
+) -> Computed {
+    let (mut first, mut second, mut third, mut fourth) = (Room::new(), Room::new(), Room::new(), Room::new());
+    let a = Column::of::<S, I::A>(wave, &op.src[0], mode, &mut first);
+    let b = Column::of::<S, I::B>(wave, &op.src[1], mode, &mut second);
+    let c = Column::of::<S, I::C>(wave, &op.src[2], mode, &mut third);
+    let d = Column::of::<S, I::D>(wave, &op.src[3], mode, &mut fourth);
+    let (mut low, mut high, mut flags) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
+    let mut lane = 0;
+    while lane < WAVE_LANES {
+        let (value, flag) = function(I::gather(a.get(lane), b.get(lane), c.get(lane), d.get(lane))).parts();
+        low.0[lane] = value.raw() as u32;
+        if const { matches!(O::Value::SHAPE, Shape::Wide) } {
+            high.0[lane] = (value.raw() >> 32) as u32;
+        }
+        if O::HAS_FLAG {
+            flags.0[lane] = if flag { u32::MAX } else { 0 };
+        }
+        lane += 1;
+    }
+    Computed { halves: [low, high], flags }
+}
+
+#[inline(always)]
+fn commit<S: Simd, O: Results>(wave: &mut Wave, op: &MicroOp, computed: &Computed, exec: u64) {
+    wave.write_row::<S>(op.dst, &computed.halves[0], exec);
+    if const { matches!(O::Value::SHAPE, Shape::Wide) } {
+        wave.write_row::<S>(op.dst + 1, &computed.halves[1], exec);
+    }
+    if O::HAS_FLAG {
+        wave.set_pair(op.sdst, S::signs(&computed.flags) & exec);
+    }
+}
+
+#[inline(always)]
+pub(super) fn all_at_once<S: Simd, I: Arguments, O: Results>(
+    wave: &mut Wave,
+    op: &MicroOp,
+    function: impl Fn(I) -> O,
+) -> Flow {
+    let computed = compute::<S, I, O>(wave, op, None, function);
+    commit::<S, O>(wave, op, &computed, wave.exec());
+    Flow::Next
+}
+
+/// False, with nothing written, where the host's arithmetic will not do.
+#[inline(always)]
+pub(super) fn on_host<S: Simd, I: Arguments, O: Results>(
+    wave: &mut Wave,
+    op: &MicroOp,
+    mode: Mode,
+    function: impl Fn(I) -> O,
+) -> bool {
+    let has_other_floats = const {
+        let precisions = [I::A::PRECISION, O::Value::PRECISION];
+        matches!(precisions, [Some(Precision::DoubleOrHalf), _] | [_, Some(Precision::DoubleOrHalf)])
+    };
+    if !mode.suits_host(has_other_floats) {
+        return false;
+    }
+    let exec = wave.exec();
+    let mut computed = compute::<S, I, O>(wave, op, Some((mode, exec)), function);
+    let is_single = const { matches!(O::Value::PRECISION, Some(Precision::Single)) };
+    if !is_single || S::has_nan(&computed.halves[0]) {
+        let result = Column([&computed.halves[0], &computed.halves[1]]);
+        if exec == ALL_LANES && is_single
+            || S::mask(
+                #[inline(always)]
+                |lane| result.get::<O::Value>(lane).is_nan(),
+            ) & exec
+                != 0
+        {
+            return false;
+        }
+    }
+    if is_single {
+        computed.halves[0] = *S::flushed(&computed.halves[0], mode.flushes_output::<f32>(), &mut MaybeUninit::uninit());
+    }
+    commit::<S, O>(wave, op, &computed, exec);
+    true
+}
