@@ -4,6 +4,7 @@
 
 pub mod ir;
 pub mod passes;
+pub mod reference;
 mod target;
 
 pub use passes::lds::{Layout, Strategy};

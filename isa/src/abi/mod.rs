@@ -115,7 +115,7 @@ fn check_defined(object: &CodeObject) -> Result<()> {
     Err(error.help("link the code object with the library that defines it"))
 }
 
-fn check_group_size(kernel: &Kernel, grid: &Grid) -> Result<()> {
+pub fn check_group_size(kernel: &Kernel, grid: &Grid) -> Result<()> {
     let (name, spell) = (&kernel.name, |[x, y, z]: [u32; 3]| format!("{x},{y},{z}"));
     if let Some(required) = kernel.required_group_size.filter(|&required| required != grid.local) {
         let (required, given) = (spell(required), spell(grid.local));
