@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gcnsim_isa::{Buffer, BufferId, Diagnostic, Dispatch, Kernel, Outcome, Processor, Result, Triple, Unit};
+use gcnsim_isa::{Diagnostic, Kernel, Processor, Result, Triple, Unit};
 use gcnsim_lower::ir::Module;
 use gcnsim_lower::{Strategy, Target};
 
@@ -20,40 +20,4 @@ pub fn entry_points(_: &Module, _: &Target) -> Result<Vec<Kernel>> {
 
 pub fn assemble_file(_: &Path, _: &str, _: Option<Processor>, _: Option<Triple>) -> Result<Vec<u8>> {
     Err(Diagnostic::new("the assembler is not implemented yet"))
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Run,
-    Verify,
-    VerifyForeign,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Knowledge {
-    Exact,
-    AnyNan,
-    Unspecified,
-    Poison,
-}
-
-pub struct Interpreter<'a>(&'a Module);
-
-impl Interpreter<'_> {
-    pub fn run(&mut self, _: &Dispatch, _: &mut [Buffer]) -> Result<Outcome> {
-        Err(Diagnostic::new("the reference is not implemented yet"))
-    }
-
-    pub fn inexact(&self, _: BufferId) -> Vec<(std::ops::Range<usize>, Knowledge)> {
-        Vec::new()
-    }
-
-    pub fn inconclusive(&self) -> Option<&Inconclusive> {
-        None
-    }
-}
-
-pub struct Inconclusive {
-    pub message: String,
-    pub site: gcnsim_isa::Site,
 }

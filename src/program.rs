@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use crate::pending::Compiled;
-use crate::pending::{Interpreter, Mode};
 use gcnsim_isa::{CodeObject, Diagnostic, Kernel, Processor, SourceLine, Triple, find_kernel};
 use gcnsim_lower::ir::{self, Module, Op};
+use gcnsim_lower::reference::{self, Interpreter, Mode};
 use gcnsim_lower::{Layout, Strategy, Target};
 
 use crate::error::{Error, Result, Source};
@@ -204,8 +204,11 @@ impl Loaded {
     }
 
     pub fn interpreter(&self, user: &str, mode: Mode) -> Result<Interpreter<'_>> {
-        let _ = (self.ir(user)?, mode);
-        Err(Error::new("the reference is not implemented yet"))
+        let ir = self.ir(user)?;
+        // Where our compiler refuses the module, that is for it to say: the IR may still have a meaning.
+        let layout = (mode != Mode::VerifyForeign).then(|| ir.lay_out().ok()).flatten().map(|(_, layout)| layout);
+        let options = reference::Options { target: ir.target, layout, mode, file: self.source.name.to_string() };
+        Ok(Interpreter::new(&ir.module, options))
     }
 
     /// IR goes through our compiler and comes back from the bytes of a code object.

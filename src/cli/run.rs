@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::pending::Mode;
 use gcnsim_isa::{Buffer, Dispatch, FindingKind};
+use gcnsim_lower::reference::Mode;
 use gcnsim_sim::RunOptions;
 use gcnsim_sim::timing::{Model, Timing};
 

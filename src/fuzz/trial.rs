@@ -9,10 +9,10 @@ use gcnsim_isa::{CodeObject, Finding, FindingKind};
 use super::generate::Case;
 use crate::error::{Error, Result, Source};
 use crate::launch::{DispatchPlan, Job, Plan, VerifyPlan};
-use crate::pending::Mode;
 use crate::program::Loaded;
 use crate::toolchain::Llc;
 use crate::verify::{Compiler, Expected, Verdict, Verification};
+use gcnsim_lower::reference::Mode;
 
 /// Far more than a generated program needs, and few enough that a trimmed one that never ends costs little.
 const MAX_STEPS: u64 = 100_000;

@@ -9,8 +9,8 @@ mod last_writer;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::pending::{Interpreter, Mode};
 use gcnsim_isa::{Buffer, CodeObject, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
+use gcnsim_lower::reference::{Interpreter, Mode};
 use gcnsim_sim::{Device, checks};
 use serde::Serialize;
 
