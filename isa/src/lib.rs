@@ -4,6 +4,7 @@
 
 pub mod abi;
 pub mod address_map;
+mod asm;
 mod code_object;
 mod codec;
 mod descriptor;
@@ -28,6 +29,7 @@ mod table;
 mod triple;
 mod unit;
 
+pub use asm::{assemble, assemble_file};
 pub use code_object::*;
 pub use codec::{decode, encode};
 pub use descriptor::*;

@@ -93,6 +93,16 @@ impl Processor {
         })
     }
 
+    /// From the numbers of the oldest code objects, where an odd gfx9 stepping below 8 means XNACK.
+    pub(crate) fn from_version(major: u32, minor: u32, stepping: u32) -> Result<Processor> {
+        Processor::from_name(&match (major, minor, stepping) {
+            (8, 0, 0) => "gfx802".into(),
+            (8, 0, 4) => "gfx803".into(),
+            (9, 0, 0..8) => format!("gfx90{}", stepping & !1),
+            _ => format!("gfx{major}{minor}{stepping:x}"),
+        })
+    }
+
     pub fn from_elf_mach(mach: u8) -> Option<Processor> {
         Self::all().find(|cpu| cpu.elf_mach == mach)
     }

@@ -99,19 +99,14 @@ fn foreign_processor(file: &elf::File) -> Diagnostic {
         .help("the processors are those of gfx6 to gfx9, up to gfx906, gfx909 and gfx90c")
 }
 
-/// The oldest code objects name their processor only in a note, where an odd gfx9 stepping means XNACK.
+/// The oldest code objects name their processor only in a note.
 fn noted_processor(file: &elf::File) -> Result<Option<Processor>> {
     let Some(&note) = file.notes(elf::NOTE_ISA_VERSION)?.first() else { return Ok(None) };
     let [_, major, minor, stepping, ..] = note.data.as_chunks().0 else {
         return Err(damaged(note.file_offset, "the ISA version note is cut short"));
     };
-    let name = match [major, minor, stepping].map(|&word| u32::from_le_bytes(word)) {
-        [8, 0, 0] => "gfx802".into(),
-        [8, 0, 4] => "gfx803".into(),
-        [9, 0, stepping @ 0..8] => format!("gfx90{}", stepping & !1),
-        [major, minor, stepping] => format!("gfx{major}{minor}{stepping:x}"),
-    };
-    Processor::from_name(&name).map(Some)
+    let [major, minor, stepping] = [major, minor, stepping].map(|&word| u32::from_le_bytes(word));
+    Processor::from_version(major, minor, stepping).map(Some)
 }
 
 fn symbols(file: &elf::File, image: &Image) -> Vec<Symbol> {

@@ -85,7 +85,7 @@ impl Reader<'_, '_> {
         }
         let start = self.at();
         let expression = if is_between_bars { self.primary_expression() } else { self.expression() }?;
-        let value = self.scope.constant(&expression).map_err(|error| error.or_at(self.since(start)))?;
+        let value = self.scope.operand(&expression).map_err(|error| error.or_at(self.since(start)))?;
         Ok(value.map_or(Value::Later(expression), |value| Value::Number(Number::Integer(value))))
     }
 

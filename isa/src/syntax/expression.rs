@@ -20,6 +20,11 @@ pub(crate) trait Scope {
 
     /// Its value, or `None` if only layout or the loader knows it.
     fn constant(&mut self, expression: &Expression) -> Result<Option<i64>>;
+
+    /// The same for an operand. As in LLVM, a distance between labels stays a literal even where it is known.
+    fn operand(&mut self, expression: &Expression) -> Result<Option<i64>> {
+        self.constant(expression)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +54,10 @@ const BINARY: [(&str, u8); 20] = [
 const FUNCTIONS: [&str; 6] = ["max", "or", "alignto", "extrasgprs", "totalnumvgprs", "occupancy"];
 
 impl Expression {
+    pub fn number(value: i64) -> Expression {
+        Expression([Term::Number(value)].into())
+    }
+
     /// Its value, or `None` if it has a symbol.
     pub fn without_symbols(&self, cpu: Processor) -> Result<Option<i64>> {
         let mut values: SmallVec<[i64; 8]> = SmallVec::new();
