@@ -96,10 +96,13 @@ fn half(e: &Emit, inst: &Inst, generation: Generation) -> Option<Value> {
             Class => half_class(e, args[0], args[1]),
             Fma | FMulAdd => through(Type::DOUBLE),
             MinNum | MaxNum => {
-                // Widening would quiet a signalling NaN, which must win.
-                let signals = |&value: &Value| half_class(e, value, e.i32(1));
-                let any = args.iter().map(signals).reduce(|a, b| e.or(a, b))?;
-                e.select(any, e.fadd(args[0], args[1]), through(Type::FLOAT))
+                // Widening quiets a NaN, and whether it signals matters here.
+                let widen = |&value: &Value| {
+                    let bits = e.to_bits(e.cast(CastOp::FpExt, value, Type::FLOAT));
+                    let signals = half_class(e, value, e.i32(1));
+                    e.bits_as(e.xor(bits, e.shl(e.low(signals), f32::MANTISSA_DIGITS - 2)), Type::FLOAT)
+                };
+                e.cast(CastOp::FpTrunc, e.call2(intrinsic, widen(&args[0]), widen(&args[1])), Type::HALF)
             }
             Canonicalize | Floor | Ceil | Trunc | Rint | Rcp | Rsq | AmdSqrt | AmdExp2 | AmdLog | AmdSin | AmdCos => {
                 through(Type::FLOAT)
