@@ -1,0 +1,148 @@
+//! The graph that lanes walk: a function's blocks in their linear order, made regular.
+//!
+//! It has one start and one return. A block is cut after each `kill`, which becomes a branch to the end. Each cycle
+//! closes with a node that gathers its back edges, so every other edge goes forward.
+
+use std::ops::Range;
+
+use crate::ir::{BlockId, Cfg, Cycles, EntityRef, Function, InstId, Intrinsic, Op, SecondaryMap, Value};
+
+pub type NodeId = usize;
+pub type CycleId = usize;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Start,
+    /// Some of a block's instructions. The last is its terminator or a `kill`.
+    Code(BlockId, Range<usize>),
+    Repeat,
+    Return,
+    /// Where killed lanes go.
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Exit {
+    Stop,
+    Jump(NodeId),
+    /// To the first node if the condition holds. The two differ.
+    Branch(Value, [NodeId; 2]),
+    Repeat(NodeId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub exit: Exit,
+    /// The innermost.
+    pub cycle: Option<CycleId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cycle {
+    pub header: NodeId,
+    pub repeat: NodeId,
+    pub parent: Option<CycleId>,
+    pub depth: u32,
+}
+
+impl Cycle {
+    pub fn contains(&self, node: NodeId) -> bool {
+        (self.header..=self.repeat).contains(&node)
+    }
+}
+
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    /// A parent comes before its children.
+    pub cycles: Vec<Cycle>,
+    pub node_of: SecondaryMap<InstId, NodeId>,
+    pub last_node: SecondaryMap<BlockId, Option<NodeId>>,
+}
+
+fn kill_condition(op: &Op) -> Option<Value> {
+    if let Op::Intrinsic { intrinsic: Intrinsic::Kill, args } = op { args.first().copied() } else { None }
+}
+
+impl Graph {
+    pub fn new(func: &Function) -> Self {
+        let order = Cycles::new(&Cfg::new(func));
+        let cycles = order.cycles.values().map(|cycle| Cycle {
+            header: 0,
+            repeat: 0,
+            parent: cycle.parent.map(EntityRef::index),
+            depth: cycle.depth,
+        });
+        let (node_of, last_node) = (SecondaryMap::with_capacity(func.insts.len()), SecondaryMap::new());
+        let mut graph = Graph { nodes: Vec::new(), cycles: cycles.collect(), node_of, last_node };
+        let mut first_node = SecondaryMap::new();
+        graph.push(Kind::Start, Exit::Jump(1), None);
+        for (position, &block) in order.order().iter().enumerate() {
+            first_node[block] = graph.nodes.len();
+            graph.push_block(func, block, order.innermost(block).map(EntityRef::index));
+            for id in order.enclosing(block).take_while(|&id| order[id].range.end == position + 1) {
+                let header = first_node[order[id].header];
+                let repeat = graph.push(Kind::Repeat, Exit::Repeat(header), Some(id.index()));
+                (graph.cycles[id.index()].header, graph.cycles[id.index()].repeat) = (header, repeat);
+            }
+        }
+        let leave = graph.push(Kind::Return, Exit::Stop, None);
+        let end = graph.push(Kind::End, Exit::Stop, None);
+        for node in 1..leave {
+            let Some(&last) = graph.insts(func, node).last() else { continue };
+            let target = |block| match order.headed_by(block) {
+                Some(cycle) if first_node[block] <= node => graph.cycles[cycle.index()].repeat,
+                _ => first_node[block],
+            };
+            graph.nodes[node].exit = match func[last].op {
+                Op::CondBr { condition, if_true, if_false } if if_true != if_false => {
+                    Exit::Branch(condition, [target(if_true), target(if_false)])
+                }
+                Op::Br(block) | Op::CondBr { if_true: block, .. } => Exit::Jump(target(block)),
+                ref op => kill_condition(op).map_or(Exit::Jump(leave), |lives| Exit::Branch(lives, [node + 1, end])),
+            };
+        }
+        graph
+    }
+
+    fn push(&mut self, kind: Kind, exit: Exit, cycle: Option<CycleId>) -> NodeId {
+        self.nodes.push(Node { kind, exit, cycle });
+        self.nodes.len() - 1
+    }
+
+    fn push_block(&mut self, func: &Function, block: BlockId, cycle: Option<CycleId>) {
+        let mut start = 0;
+        for (index, &id) in func[block].insts.iter().enumerate() {
+            self.node_of[id] = self.nodes.len();
+            if func[id].op.is_terminator() || kill_condition(&func[id].op).is_some() {
+                self.last_node[block] = Some(self.push(Kind::Code(block, start..index + 1), Exit::Stop, cycle));
+                start = index + 1;
+            }
+        }
+    }
+
+    pub fn insts<'a>(&self, func: &'a Function, node: NodeId) -> &'a [InstId] {
+        match &self.nodes[node].kind {
+            Kind::Code(block, range) => &func[*block].insts[range.clone()],
+            _ => &[],
+        }
+    }
+
+    pub fn successors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + use<> {
+        let targets = match self.nodes[node].exit {
+            Exit::Stop => [None, None],
+            Exit::Jump(to) | Exit::Repeat(to) => [Some(to), None],
+            Exit::Branch(_, targets) => targets.map(Some),
+        };
+        targets.into_iter().flatten()
+    }
+
+    /// Innermost first.
+    pub fn cycles_around(&self, node: NodeId) -> impl Iterator<Item = CycleId> {
+        std::iter::successors(self.nodes[node].cycle, |&cycle| self.cycles[cycle].parent)
+    }
+
+    pub fn depth(&self, node: NodeId) -> u32 {
+        self.nodes[node].cycle.map_or(0, |cycle| self.cycles[cycle].depth)
+    }
+}

@@ -1,0 +1,92 @@
+//! From legal IR to machine code. [`compile_function`] lists the passes in order; `docs/compiler.md` gives the ideas.
+
+mod allocate;
+mod convention;
+mod data;
+mod dead_code;
+mod emit;
+mod flow;
+mod frame;
+mod hazards;
+mod jumps;
+mod machine;
+mod pair;
+mod plan;
+mod resources;
+mod select;
+mod signature;
+mod waits;
+
+use gcnsim_isa::{Kernel, LdsVariable, Result, Unit};
+use rayon::prelude::*;
+
+use self::plan::Plan;
+use self::resources::Resources;
+use crate::Target;
+use crate::ir::{FuncId, Module};
+use crate::passes::{self, lds::Layout, lds::Strategy};
+
+
+
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub unit: Unit,
+    pub layout: Layout,
+}
+
+/// The kernels and shaders of a module with their parameters, without compiling them.
+pub fn entry_points(module: &Module, target: &Target) -> Result<Vec<Kernel>> {
+    module.entry_points().into_iter().map(|id| signature::describe(module, &module[id], target.os)).collect()
+}
+
+pub fn compile(module: &Module, target: &Target, strategy: Strategy) -> Result<Compiled> {
+    let (mut module, layout) = passes::lay_out(module, target, strategy)?;
+    passes::legalise(&mut module, target)?;
+    let mut unit = generate(&module, target)?;
+    for function in &mut unit.functions {
+        if let (Some(kernel), Some(frame)) = (&mut function.entry, layout.frame(&function.name)) {
+            kernel.descriptor.lds_bytes = frame.lds_bytes;
+            let variables = frame.variables.iter();
+            kernel.lds_variables =
+                variables.map(|v| LdsVariable { name: v.name.clone(), offset: v.offset, size: v.size }).collect();
+        }
+    }
+    Ok(Compiled { unit, layout })
+}
+
+fn generate(module: &Module, target: &Target) -> Result<Unit> {
+    let plan = Plan::new(module, target);
+    let ids = module.definitions();
+    let compile = |&id: &FuncId| {
+        compile_function(&plan, id, plan.needs[id].stack).map_err(|error| error.or_at(module[id].origin.span))
+    };
+    // Collected whole, so that the first error does not depend on which thread is quicker.
+    let results: Vec<_> = ids.par_iter().map(compile).collect();
+    let (mut functions, resources): (Vec<_>, Vec<_>) = results.into_iter().collect::<Result<_>>()?;
+    resources::declare(&plan, &ids, &resources, &mut functions)?;
+    Ok(Unit {
+        version: plan.version,
+        files: module.files.values().cloned().collect(),
+        functions,
+        variables: data::variables(module)?,
+        ..Unit::new(target.processor, target.os)
+    })
+}
+
+/// `stack` says whether private memory is set up.
+fn compile_function(plan: &Plan, id: FuncId, stack: bool) -> Result<(gcnsim_isa::Function, Resources)> {
+    let (cpu, func) = (plan.target.processor, &plan.module[id]);
+    let (mut code, entry) = select::run(plan, id, stack)?;
+    dead_code::remove(&mut code);
+    pair::run(&mut code, cpu);
+    let used = allocate::run(&mut code, cpu, plan.vgpr_budget(id), stack)?;
+    if code.frame_bytes > 0 && !stack {
+        return compile_function(plan, id, true);
+    }
+    let resources = frame::complete(&mut code, cpu, &used, func.is_entry());
+    jumps::shorten(&mut code);
+    waits::insert(&mut code, cpu);
+    hazards::insert(&mut code, cpu, func.is_entry());
+    let body = emit::items(plan.module, cpu, &code)?;
+    Ok((gcnsim_isa::Function { name: func.name.clone(), entry, body }, resources))
+}

@@ -1,0 +1,72 @@
+//! Where an entry point's arguments lie: in the argument segment for a kernel, in registers for a shader.
+
+use gcnsim_isa::abi::MAX_KERNARG_BYTES;
+use gcnsim_isa::{Diagnostic, EntryKind, Kernel, Os, Parameter, ParameterKind, Place, Result};
+
+use crate::ir::{Function, Module, Param, Space};
+
+const MAX_SGPR_ARGUMENTS: u64 = 64;
+const MAX_VGPR_ARGUMENTS: u64 = 48;
+
+pub fn describe(module: &Module, func: &Function, os: Os) -> Result<Kernel> {
+    let is_kernel = func.convention.is_kernel();
+    let (mut bytes, mut sgprs, mut vgprs) = (0u64, 0u64, 0u64);
+    let mut parameters = Vec::new();
+    for param in &func.params {
+        let byref = param.attrs.byref.filter(|_| is_kernel);
+        let ty = byref.unwrap_or(param.ty);
+        let size = if is_kernel { module.types.size(ty) } else { module.types.store_size(ty) };
+        let take = |next: &mut u64, count: u64| std::mem::replace(next, next.saturating_add(count));
+        let place = if is_kernel {
+            bytes = bytes.next_multiple_of(byref.and(param.attrs.align).map_or(module.types.align(ty), u64::from));
+            Place::Offset((take(&mut bytes, size) + u64::from(os.first_argument_offset())) as u32)
+        } else if param.attrs.inreg {
+            Place::Sgpr(take(&mut sgprs, size.div_ceil(4)) as u16)
+        } else {
+            Place::Vgpr(take(&mut vgprs, size.div_ceil(4)) as u16)
+        };
+        for (count, limit, unit) in [
+            (bytes, MAX_KERNARG_BYTES.into(), "bytes"),
+            (sgprs, MAX_SGPR_ARGUMENTS, "SGPRs"),
+            (vgprs, MAX_VGPR_ARGUMENTS, "VGPRs"),
+        ] {
+            if count > limit {
+                let message = format!("the size of the arguments of `{}` exceeds limit {limit} {unit}", func.name);
+                return Err(Diagnostic::at(func.origin.span, message));
+            }
+        }
+        parameters.push(Parameter {
+            name: param.source_name.as_ref().or(param.name.as_ref()).cloned().unwrap_or_default(),
+            type_name: param.source_type.clone().unwrap_or_else(|| module.types.display(ty).to_string()),
+            kind: if byref.is_some() { ParameterKind::Value } else { kind(module, param) },
+            size: size as u32,
+            place,
+        });
+    }
+    Ok(Kernel {
+        name: func.name.clone(),
+        kind: if is_kernel { EntryKind::Kernel } else { EntryKind::Shader },
+        parameters: Some(parameters),
+        max_group_items: func.max_group_items(),
+        required_group_size: func.reqd_work_group_size,
+        ..Kernel::default()
+    })
+}
+
+fn kind(module: &Module, param: &Param) -> ParameterKind {
+    let is_opaque = |name: &&String| name.ends_with("_t") && ["image", "sampler", "queue"].iter().any(|s| name.starts_with(s));
+    match module.types.space(param.ty) {
+        Some(_) if let Some(name) = param.source_type.as_ref().filter(is_opaque) => ParameterKind::Unsupported(name.clone()),
+        Some(Space::LDS) => ParameterKind::Local { align: param.attrs.align.unwrap_or(1) },
+        Some(Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32) => ParameterKind::Global,
+        _ => ParameterKind::Value,
+    }
+}
+
+/// Where a kernel's explicit arguments end.
+pub fn explicit_end(kernel: &Kernel, os: Os) -> u32 {
+    match kernel.parameters.iter().flatten().last() {
+        Some(&Parameter { place: Place::Offset(offset), size, .. }) => offset + size,
+        _ => os.first_argument_offset(),
+    }
+}
