@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::pending::Compiled;
+use gcnsim_lower::Compiled;
 use gcnsim_isa::{CodeObject, Diagnostic, Kernel, Processor, SourceLine, Triple, find_kernel};
 use gcnsim_lower::ir::{self, Module, Op};
 use gcnsim_lower::reference::{self, Interpreter, Mode};
@@ -149,7 +149,7 @@ impl Loaded {
             default_to_own_lines(&mut module, &source.name);
             let target = Target::resolve(&module, processor, plan.mtriple.as_deref())?;
             Ok(Ir {
-                kernels: crate::pending::entry_points(&module, &target)?,
+                kernels: gcnsim_lower::entry_points(&module, &target)?,
                 module,
                 target,
                 strategy,
@@ -248,7 +248,7 @@ impl Ir {
     }
 
     pub fn compile(&self) -> gcnsim_isa::Result<Compiled> {
-        crate::pending::compile(&self.module, &self.target, self.strategy)
+        gcnsim_lower::compile(&self.module, &self.target, self.strategy)
     }
 
     pub fn code(&self) -> gcnsim_isa::Result<Arc<CodeObject>> {

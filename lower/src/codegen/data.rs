@@ -104,9 +104,10 @@ fn expression<'a>(module: &'a Module, op: &Op, bits: u64) -> Option<Scalar<'a>> 
                 _ => None,
             }
         }
-        Op::Cast { op: CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast, value } => {
-            scalar(module, value)
-        }
+        Op::Cast {
+            op: CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast,
+            value,
+        } => scalar(module, value),
         Op::Binary { op, lhs, rhs } => match (op, scalar(module, lhs)?, scalar(module, rhs)?) {
             (BinOp::Add, (symbol, a), (None, b)) | (BinOp::Add, (None, a), (symbol, b)) => {
                 Some((symbol, a.wrapping_add(b)))

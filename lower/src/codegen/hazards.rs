@@ -39,7 +39,8 @@ impl Cause {
 
 fn causes(asm: &Instruction, cpu: Processor) -> SmallVec<[(Cause, u32); 2]> {
     let (format, generation) = (asm.info().format(), cpu.generation);
-    let named = |vector: bool| asm.src.iter().filter_map(|s| s.register()).filter(|r| r.is_vector() == vector).collect();
+    let named =
+        |vector: bool| asm.src.iter().filter_map(|s| s.register()).filter(|r| r.is_vector() == vector).collect();
     let only = |register| Registers::from_slice(&[register]);
     let mut causes = SmallVec::new();
     match asm.op {

@@ -38,7 +38,8 @@ pub fn shorten(code: &mut Function) {
             work.extend(code.blocks[id].wave_successors());
         }
     }
-    let places: Vec<BlockId> = reached.iter().scan(0, |next, &kept| Some(std::mem::replace(next, *next + usize::from(kept)))).collect();
+    let places: Vec<BlockId> =
+        reached.iter().scan(0, |next, &kept| Some(std::mem::replace(next, *next + usize::from(kept)))).collect();
     let mut kept = reached.into_iter();
     code.blocks.retain(|_| kept.next() == Some(true));
     for (id, block) in code.blocks.iter_mut().enumerate() {

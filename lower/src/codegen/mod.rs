@@ -26,8 +26,6 @@ use crate::Target;
 use crate::ir::{FuncId, Module};
 use crate::passes::{self, lds::Layout, lds::Strategy};
 
-
-
 #[derive(Clone, Debug)]
 pub struct Compiled {
     pub unit: Unit,

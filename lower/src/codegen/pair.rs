@@ -38,7 +38,10 @@ fn conflicts(moved: &Inst, other: &Inst) -> bool {
         ([Some(own), None], [Some(first), second]) => own != first && Some(own) != second,
         _ => false,
     };
-    row.access.is_some() && matches!(row.format(), Format::Ds | Format::Flat) && !(loads(moved) && loads(other)) && !apart
+    row.access.is_some()
+        && matches!(row.format(), Format::Ds | Format::Flat)
+        && !(loads(moved) && loads(other))
+        && !apart
 }
 
 /// What to add to the base, the stride, and the two offsets.
@@ -46,7 +49,8 @@ fn encoding(bytes: u32, offsets: [u32; 2]) -> Option<(u32, u8, [u8; 2])> {
     let lower = offsets[0].min(offsets[1]);
     let fit = |shift: u32, stride: u8| {
         let unit = bytes * u32::from(stride);
-        let [a, b] = offsets.map(|offset| u8::try_from((offset - shift) / unit).ok().filter(|_| (offset - shift) % unit == 0));
+        let [a, b] =
+            offsets.map(|offset| u8::try_from((offset - shift) / unit).ok().filter(|_| (offset - shift) % unit == 0));
         Some((shift, stride, [a?, b?]))
     };
     // A round shift serves the neighbouring pairs too.
@@ -77,7 +81,9 @@ fn partners(insts: &[Inst]) -> Vec<Option<usize>> {
     for (first, inst) in insts.iter().enumerate() {
         let Some(a) = single(inst).filter(|_| partners[first].is_none()) else { continue };
         let fits = |&second: &usize| {
-            let Some(b) = single(&insts[second]).filter(|b| (b.base, b.access) == (a.base, a.access)) else { return false };
+            let Some(b) = single(&insts[second]).filter(|b| (b.base, b.access) == (a.base, a.access)) else {
+                return false;
+            };
             let moved = if a.access.action == Action::Load { &insts[second] } else { inst };
             partners[second].is_none()
                 && encoding(a.access.bytes.into(), [a.offset, b.offset]).is_some()

@@ -20,7 +20,12 @@ fn call_graph(plan: &Plan, ids: &[FuncId]) -> Vec<Vec<usize>> {
     ids.iter().enumerate().for_each(|(index, &id)| position[id] = index);
     let callees = |&id: &FuncId| {
         let needs = &plan.needs[id];
-        needs.callees.iter().map(|&callee| position[callee]).chain(needs.calls_indirectly.then_some(ids.len())).collect()
+        needs
+            .callees
+            .iter()
+            .map(|&callee| position[callee])
+            .chain(needs.calls_indirectly.then_some(ids.len()))
+            .collect()
     };
     let callable = (0..ids.len()).filter(|&index| !plan.module[ids[index]].is_entry()).collect();
     ids.iter().map(callees).chain([callable]).collect()

@@ -54,9 +54,12 @@ pub fn describe(module: &Module, func: &Function, os: Os) -> Result<Kernel> {
 }
 
 fn kind(module: &Module, param: &Param) -> ParameterKind {
-    let is_opaque = |name: &&String| name.ends_with("_t") && ["image", "sampler", "queue"].iter().any(|s| name.starts_with(s));
+    let is_opaque =
+        |name: &&String| name.ends_with("_t") && ["image", "sampler", "queue"].iter().any(|s| name.starts_with(s));
     match module.types.space(param.ty) {
-        Some(_) if let Some(name) = param.source_type.as_ref().filter(is_opaque) => ParameterKind::Unsupported(name.clone()),
+        Some(_) if let Some(name) = param.source_type.as_ref().filter(is_opaque) => {
+            ParameterKind::Unsupported(name.clone())
+        }
         Some(Space::LDS) => ParameterKind::Local { align: param.attrs.align.unwrap_or(1) },
         Some(Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32) => ParameterKind::Global,
         _ => ParameterKind::Value,

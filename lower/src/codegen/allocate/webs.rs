@@ -111,14 +111,19 @@ impl Webs {
         let agrees = |(own, other): (&Segments, &Segments)| {
             own.iter().all(|segment| other[overlapping(other, segment)].iter().all(|it| it.value == segment.value))
         };
-        if is_fixed(inner) || is_fixed(outer) || !fits || !inner.columns.iter().zip(&outer.columns[shift.into()..]).all(agrees) {
+        if is_fixed(inner)
+            || is_fixed(outer)
+            || !fits
+            || !inner.columns.iter().zip(&outer.columns[shift.into()..]).all(agrees)
+        {
             return false;
         }
         let inner = std::mem::take(inner);
         for (own, column) in inner.columns.into_iter().zip(&mut outer.columns[shift.into()..]) {
             for segment in own {
                 let range = overlapping(column, &segment);
-                let widen = |a: Segment, b: Segment| Segment { start: a.start.min(b.start), end: a.end.max(b.end), ..a };
+                let widen =
+                    |a: Segment, b: Segment| Segment { start: a.start.min(b.start), end: a.end.max(b.end), ..a };
                 let union = column.drain(range.clone()).fold(segment, widen);
                 column.insert(range.start, union);
             }

@@ -34,7 +34,9 @@ fn is_source(module: &Module, func: &Function, id: InstId) -> bool {
         // Another wavefront may write between two lanes' reads of one address.
         Op::Load { pointer, atomic, .. } => {
             let space = module.types.space(module.type_of(func, *pointer));
-            matches!(space, Some(Space::FLAT | Space::PRIVATE)) || atomic.is_some() || func[id].flags.has(Flags::VOLATILE)
+            matches!(space, Some(Space::FLAT | Space::PRIVATE))
+                || atomic.is_some()
+                || func[id].flags.has(Flags::VOLATILE)
         }
         Op::AtomicRmw { .. } | Op::CmpXchg { .. } | Op::Call { .. } => true,
         Op::Intrinsic { intrinsic, .. } => {
@@ -67,7 +69,8 @@ impl<'a> Uniformity<'a> {
                 };
                 match &func[id].op {
                     Op::Phi(incoming) => {
-                        let reachable = incoming.iter().filter_map(|&(from, value)| Some((value, graph.last_node[from]?)));
+                        let reachable =
+                            incoming.iter().filter_map(|&(from, value)| Some((value, graph.last_node[from]?)));
                         reachable.for_each(|(value, at)| read(value, at));
                     }
                     op => op.for_each_operand(|value| read(value, node)),

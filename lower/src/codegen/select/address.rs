@@ -75,7 +75,9 @@ impl Selector<'_> {
     /// A 32-bit value as a part plus a constant.
     pub(super) fn displacement(&mut self, value: Value) -> (Part, u32) {
         match value {
-            Value::Inst(id) if self.definition(value).is_some() && self.displaced.contains_key(&id) => self.displaced[&id],
+            Value::Inst(id) if self.definition(value).is_some() && self.displaced.contains_key(&id) => {
+                self.displaced[&id]
+            }
             _ => match self.dword(value) {
                 Const(bits) => (ZERO, bits),
                 part => (part, 0),
@@ -137,7 +139,9 @@ impl Selector<'_> {
     pub(super) fn root(&self, mut pointer: Value) -> Value {
         for _ in 0..LONGEST_CHAIN {
             let Value::Inst(id) = pointer else { break };
-            let (Op::Gep { base, .. } | Op::Cast { op: CastOp::AddrSpaceCast, value: base }) = self.func[id].op else { break };
+            let (Op::Gep { base, .. } | Op::Cast { op: CastOp::AddrSpaceCast, value: base }) = self.func[id].op else {
+                break;
+            };
             pointer = base;
         }
         pointer
@@ -167,7 +171,8 @@ impl Selector<'_> {
     fn indexed(&mut self, pointer: Value) -> Option<(Value, Pair, Pair)> {
         let Some(Op::Gep { base, indices, .. }) = self.definition(pointer) else { return None };
         let (parts, index) = (self.value(*base), self.value(indices[0]));
-        (parts.len() == 2 && index.len() == 2 && !any_vector(&parts) && any_vector(&index)).then(|| (*base, pair(&parts), pair(&index)))
+        (parts.len() == 2 && index.len() == 2 && !any_vector(&parts) && any_vector(&index))
+            .then(|| (*base, pair(&parts), pair(&index)))
     }
 
     /// Where `extra` bytes past a pointer are.
@@ -182,7 +187,11 @@ impl Selector<'_> {
                 let (base, offset) = self.near(pointer, extra, MAX_BUFFER_OFFSET, true);
                 let address = (base != ZERO).then(|| self.b.vgprs(&[base]));
                 let flags = if address.is_some() { Flags::OFFEN } else { Flags::empty() };
-                Location { base: Some(SCRATCH_DESCRIPTOR.into()), flags, ..Location::new(Format::Mubuf, address, offset) }
+                Location {
+                    base: Some(SCRATCH_DESCRIPTOR.into()),
+                    flags,
+                    ..Location::new(Format::Mubuf, address, offset)
+                }
             }
             Space::FLAT if generation == Gfx6 => return unsupported("an access through a flat pointer on gfx6"),
             _ if generation == Gfx6 => self.locate_by_descriptor(pointer, extra),
@@ -203,11 +212,15 @@ impl Selector<'_> {
             _ if !any_vector(&address) => (address, ZERO),
             _ => return Location::new(Format::Global, Some(self.b.vgprs(&address)), offset),
         };
-        Location { base: Some(self.b.sgprs(&base).into()), ..Location::new(Format::Global, Some(self.b.vgprs(&[index])), offset) }
+        Location {
+            base: Some(self.b.sgprs(&base).into()),
+            ..Location::new(Format::Global, Some(self.b.vgprs(&[index])), offset)
+        }
     }
 
     fn locate_by_descriptor(&mut self, pointer: Value, extra: u32) -> Location {
-        let (pointer, added, offset) = self.far(pointer, extra, |offset| (0..=MAX_BUFFER_OFFSET.into()).contains(&offset));
+        let (pointer, added, offset) =
+            self.far(pointer, extra, |offset| (0..=MAX_BUFFER_OFFSET.into()).contains(&offset));
         // A descriptor holds 48 bits of its base, which an argument is sure to fit.
         let (base, index) = match self.indexed(pointer) {
             Some((Value::Arg(_), base, index)) if added == 0 => (base, index),
@@ -233,14 +246,18 @@ impl Selector<'_> {
 
     pub(super) fn space_cast(&mut self, value: Value, to: Type, may_be_null: bool) -> Result<Parts> {
         let types = &self.module.types;
-        let (Some(from), Some(to)) = (types.space(self.ty(value)), types.space(to)) else { return self.unsupported_on("addrspacecast", to) };
+        let (Some(from), Some(to)) = (types.space(self.ty(value)), types.space(to)) else {
+            return self.unsupported_on("addrspacecast", to);
+        };
         let is_wide = |space: Space| space.pointer_bits() == 64;
         let parts = self.value(value);
         let (null_before, cast, null): (&[Part], Parts, &[Part]) = match (from, to) {
             _ if from == to || is_wide(from) && is_wide(to) => return Ok(parts),
             (Space::CONSTANT_32, _) if is_wide(to) => return Ok(self.extended(value, 2, false)),
             (_, Space::CONSTANT_32) if is_wide(from) => return Ok(parts[..1].into()),
-            (Space::LDS | Space::PRIVATE, Space::FLAT) => (&[ONES], [parts[0], self.aperture(from)][..].into(), &[ZERO; 2]),
+            (Space::LDS | Space::PRIVATE, Space::FLAT) => {
+                (&[ONES], [parts[0], self.aperture(from)][..].into(), &[ZERO; 2])
+            }
             (Space::FLAT, Space::LDS | Space::PRIVATE) => (&[ZERO; 2], parts[..1].into(), &[ONES]),
             _ => return unsupported(format!("a cast from address space {} to {}", from.0, to.0)),
         };

@@ -187,7 +187,9 @@ impl Builder {
         let high = crossed.into_iter().fold(carried, |sum, term| self.add(sum, term));
         let result = [self.mul(a[0], b[0]), high];
         match (self.narrowed(a), b) {
-            (Some((value, signed)), [Const(factor), ZERO]) => self.note_product(result, Product { value, factor, signed }),
+            (Some((value, signed)), [Const(factor), ZERO]) => {
+                self.note_product(result, Product { value, factor, signed })
+            }
             _ => result,
         }
     }

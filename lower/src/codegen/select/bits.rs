@@ -77,7 +77,13 @@ impl Selector<'_> {
     }
 
     /// Maps the `count` parts of each `i1`.
-    fn map_booleans(&mut self, ty: Type, mut parts: &[Part], count: usize, map: fn(&mut Builder, &[Part]) -> Parts) -> Parts {
+    fn map_booleans(
+        &mut self,
+        ty: Type,
+        mut parts: &[Part],
+        count: usize,
+        map: fn(&mut Builder, &[Part]) -> Parts,
+    ) -> Parts {
         let mut result = Parts::new();
         for (leaf, _) in self.leaves(ty) {
             let own;

@@ -43,7 +43,8 @@ impl Selector<'_> {
         let ty = self.func[id].ty;
         let bytes = self.module.types.store_size(ty) as u32;
         if !self.is_uniform(args[0]) || !self.is_uniform(args[1]) || !matches!(bytes, 4 | 8 | 16 | 32) {
-            let operands = Operands { descriptor: args[0], index: None, offset: args[1], scalar_offset: None, cache_bits: 0 };
+            let operands =
+                Operands { descriptor: args[0], index: None, offset: args[1], scalar_offset: None, cache_bits: 0 };
             return self.buffer_access(id, Action::Load, &[], &operands);
         }
         let (descriptor, offset) = (self.value(args[0]), self.value(args[1]));
@@ -89,9 +90,16 @@ impl Selector<'_> {
             let (mut loaded, mut done) = (Parts::from_elem(ZERO, bytes.div_ceil(4) as usize), 0);
             while done < bytes {
                 let size = s.piece(Space::GLOBAL, bytes - done, 4);
-                let at = Location { base, scalar_offset, flags, ..Location::new(Format::Mubuf, address, (constant + done) as i32) };
+                let at = Location {
+                    base,
+                    scalar_offset,
+                    flags,
+                    ..Location::new(Format::Mubuf, address, (constant + done) as i32)
+                };
                 let data = match action {
-                    Action::Store => (done..done + size).step_by(4).map(|at| s.b.bits_at(&stored, 8 * at, 8 * size.min(4))).collect(),
+                    Action::Store => {
+                        (done..done + size).step_by(4).map(|at| s.b.bits_at(&stored, 8 * at, 8 * size.min(4))).collect()
+                    }
                     _ => stored.clone(),
                 };
                 let parts = s.access(at, access(action, size), &data, returns, Notes::default())?;

@@ -3,9 +3,7 @@
 //! A value is a list of dwords, each a constant or a cell. Splitting and joining values therefore costs nothing; a
 //! tuple of adjacent registers is built only where an instruction needs one.
 
-use gcnsim_isa::{
-    Compare, Format, Generation, Implicit, Instruction, Op, Operand, Predicate, Processor, Traits, Type,
-};
+use gcnsim_isa::{Compare, Format, Generation, Implicit, Instruction, Op, Operand, Predicate, Processor, Traits, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -139,7 +137,9 @@ fn swapped(op: Op) -> Option<Op> {
         VSubU32 => VSubrevU32,
         VSubCoU32 => VSubrevCoU32,
         VSubbCoU32 => VSubbrevCoU32,
-        VAddF32 | VMulF32 | VMinF32 | VMaxF32 | VAddF16 | VMulF16 | VMinF16 | VMaxF16 | VAndB32 | VOrB32 | VXorB32 => op,
+        VAddF32 | VMulF32 | VMinF32 | VMaxF32 | VAddF16 | VMulF16 | VMinF16 | VMaxF16 | VAndB32 | VOrB32 | VXorB32 => {
+            op
+        }
         VAddU32 | VAddCoU32 | VAddcCoU32 | VMulU32U24 | VMinI32 | VMaxI32 | VMinU32 | VMaxU32 => op,
         _ => return None,
     })

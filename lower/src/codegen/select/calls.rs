@@ -78,7 +78,8 @@ impl Selector<'_> {
         let count = first + sizes.iter().sum::<usize>();
         let overflow = count.max(self.fields(self.func.result).len()).saturating_sub(IN_REGISTERS);
         self.b.code.reserve(4 * overflow as u64, 4);
-        let mut dwords: Parts = (first..count.min(IN_REGISTERS)).flat_map(|at| self.receive(Bank::Vector, at as u16, 1)).collect();
+        let mut dwords: Parts =
+            (first..count.min(IN_REGISTERS)).flat_map(|at| self.receive(Bank::Vector, at as u16, 1)).collect();
         dwords.extend(self.load_overflow(Frame::Own, count));
         for (param, size) in self.func.params.iter().zip(sizes) {
             let own: Parts = dwords.drain(..size).collect();
@@ -101,7 +102,9 @@ impl Selector<'_> {
         if self.live.is_some() {
             return unsupported("a call in whole-quad mode");
         }
-        if self.module.as_function(callee).is_some_and(|func| self.module[func].is_entry()) || self.width(self.ty(callee)) != 2 {
+        if self.module.as_function(callee).is_some_and(|func| self.module[func].is_entry())
+            || self.width(self.ty(callee)) != 2
+        {
             return unsupported("a call to an entry point, or through a pointer that has not 64 bits");
         }
         let mut passed = [Parts::new(), Parts::new()];
@@ -119,7 +122,8 @@ impl Selector<'_> {
             let [changed, sgprs] = [Bank::Vector, Bank::Scalar].map(|bank| s.b.pinned(bank, IN_REGISTERS, 0));
             let vcc = s.b.pinned(Bank::Scalar, Register::VCC.count.into(), VCC);
             s.b.push([changed, sgprs, vcc].into_iter().fold(call, |call, slice| call.with(Role::Writes, slice)));
-            let copies = changed.singles().take(count).map(|result| Part::Cell(s.b.copied(Bank::Vector, &parts_of(result))));
+            let copies =
+                changed.singles().take(count).map(|result| Part::Cell(s.b.copied(Bank::Vector, &parts_of(result))));
             let mut results: Parts = copies.collect();
             results.extend(s.load_overflow(Frame::Callee, count));
             Ok(results)

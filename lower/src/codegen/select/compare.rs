@@ -33,7 +33,10 @@ fn float_relation(predicate: FloatPredicate) -> Predicate {
 }
 
 fn find(format: Format, predicate: Predicate, number: Number, bits: usize) -> Option<gcnsim_isa::Op> {
-    gcnsim_isa::Op::from_compare(format, Compare { predicate, number, bits: bits as u8, writes_exec: false, signals: false })
+    gcnsim_isa::Op::from_compare(
+        format,
+        Compare { predicate, number, bits: bits as u8, writes_exec: false, signals: false },
+    )
 }
 
 impl Builder {
@@ -139,10 +142,12 @@ impl Selector<'_> {
             return Ok(None);
         }
         match self.func[id].op {
-            Op::ICmp { predicate, lhs, rhs } => {
-                self.integer_relation(PREDICATES[relation(predicate) as usize ^ 7], predicate.is_signed(), lhs, rhs).map(Some)
+            Op::ICmp { predicate, lhs, rhs } => self
+                .integer_relation(PREDICATES[relation(predicate) as usize ^ 7], predicate.is_signed(), lhs, rhs)
+                .map(Some),
+            Op::FCmp { predicate, lhs, rhs } => {
+                self.float_compare(FloatPredicate::ALL[predicate as usize ^ 15], lhs, rhs).map(Some)
             }
-            Op::FCmp { predicate, lhs, rhs } => self.float_compare(FloatPredicate::ALL[predicate as usize ^ 15], lhs, rhs).map(Some),
             _ => Ok(None),
         }
     }

@@ -110,7 +110,7 @@ impl Walk<'_, '_> {
 
     fn instruction(&mut self, id: InstId) -> Result<()> {
         let func = self.s.func;
-let (s, op) = (&mut *self.s, &func[id].op);
+        let (s, op) = (&mut *self.s, &func[id].op);
         s.check_type(s.func[id].ty)?;
         for operand in op.operands() {
             if let Value::Const(constant) = operand {

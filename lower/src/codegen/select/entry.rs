@@ -67,7 +67,8 @@ impl Selector<'_> {
         let mut kernel = signature::describe(self.module, self.func, os)?;
         let (end, hidden) = (signature::explicit_end(&kernel, os), HiddenBlock::of(os, self.plan.version));
         self.launch.hidden = end.next_multiple_of(hidden.align);
-        self.launch.segment_bytes = if inputs.contains(&Input::ImplicitArgPtr) { self.launch.hidden + hidden.bytes } else { end };
+        self.launch.segment_bytes =
+            if inputs.contains(&Input::ImplicitArgPtr) { self.launch.hidden + hidden.bytes } else { end };
         let is_wanted = |&sgpr: &UserSgpr| match sgpr {
             UserSgpr::PrivateSegmentBuffer => stack,
             UserSgpr::FlatScratchInit => stack && needs.flat_scratch,
@@ -90,7 +91,8 @@ impl Selector<'_> {
     pub(super) fn enter_from_launch(&mut self, stack: bool) -> Result<Kernel> {
         let needs = &self.plan.needs[self.id];
         let mut inputs = needs.inputs.clone();
-        if self.func.convention.is_kernel() && (!self.func.params.is_empty() || inputs.contains(&Input::ImplicitArgPtr)) {
+        if self.func.convention.is_kernel() && (!self.func.params.is_empty() || inputs.contains(&Input::ImplicitArgPtr))
+        {
             inputs.insert(Input::KernargPtr);
         }
         let inputs = Vec::from_iter(inputs);
@@ -101,7 +103,8 @@ impl Selector<'_> {
         // Scalars come first, as a vector may be spilled at once, and private memory is set up from them.
         for bank in [Bank::Scalar, Bank::Vector] {
             for (dwords, parameter) in received.iter_mut().zip(parameters) {
-                if let (Bank::Scalar, Place::Sgpr(first)) | (Bank::Vector, Place::Vgpr(first)) = (bank, parameter.place) {
+                if let (Bank::Scalar, Place::Sgpr(first)) | (Bank::Vector, Place::Vgpr(first)) = (bank, parameter.place)
+                {
                     *dwords = self.receive(bank, first, parameter.size.div_ceil(4) as usize);
                 }
             }
@@ -116,7 +119,9 @@ impl Selector<'_> {
         for (index, (dwords, parameter)) in received.into_iter().zip(parameters).enumerate() {
             let param = &self.func.params[index];
             let parts = match (parameter.place, self.inputs.get(&Input::KernargPtr).map(|parts| pair(parts))) {
-                (Place::Offset(offset), Some(segment)) if param.attrs.byref.is_some() => self.b.add64(segment, wide(offset.into()))[..].into(),
+                (Place::Offset(offset), Some(segment)) if param.attrs.byref.is_some() => {
+                    self.b.add64(segment, wide(offset.into()))[..].into()
+                }
                 (Place::Offset(offset), Some(segment)) => {
                     let dwords = self.bytes_at(segment, offset, self.module.types.store_size(param.ty) as u32);
                     self.unpack(param.ty, &dwords)
@@ -133,7 +138,8 @@ impl Selector<'_> {
             // A shader has no argument segment.
             Input::KernargPtr | Input::ImplicitArgPtr if !self.func.convention.is_kernel() => None,
             Input::ImplicitArgPtr => {
-                return self.b.add64(pair(&self.inputs[&Input::KernargPtr]), wide(self.launch.hidden.into()))[..].into();
+                return self.b.add64(pair(&self.inputs[&Input::KernargPtr]), wide(self.launch.hidden.into()))[..]
+                    .into();
             }
             Input::KernelId => {
                 let id = self.func.attributes.get(KERNEL_ID_ATTRIBUTE).and_then(|id| id.parse().ok());
@@ -165,8 +171,11 @@ impl Selector<'_> {
     /// Sets the registers that have a fixed job.
     fn set_up(&mut self, registers: &EntryRegisters) {
         let needs = &self.plan.needs[self.id];
-        if let (Some(descriptor), Some(offset)) = (registers.user_sgpr(UserSgpr::PrivateSegmentBuffer), registers.wave_offset) {
-            let (descriptor, offset) = (self.receive(Bank::Scalar, descriptor, 4), self.receive(Bank::Scalar, offset, 1)[0]);
+        if let (Some(descriptor), Some(offset)) =
+            (registers.user_sgpr(UserSgpr::PrivateSegmentBuffer), registers.wave_offset)
+        {
+            let (descriptor, offset) =
+                (self.receive(Bank::Scalar, descriptor, 4), self.receive(Bank::Scalar, offset, 1)[0]);
             if let Some(first) = registers.user_sgpr(UserSgpr::FlatScratchInit) {
                 let init = pair(&self.receive(Bank::Scalar, first, 2));
                 let value = if self.b.since(Gfx9) {
@@ -200,7 +209,8 @@ impl Selector<'_> {
     /// A dword of the launch's memory, which never changes and is padded to whole pieces.
     pub(super) fn preloaded(&mut self, pointer: Pair, dword: u32) -> Part {
         let (start, within) = (dword - dword % PIECE, (dword % PIECE) as u8);
-        let load = |base: Slice, offset: u32| Inst::new(SLoadDwordx8).src(Instruction::BASE, base).imm(4 * offset as i32);
+        let load =
+            |base: Slice, offset: u32| Inst::new(SLoadDwordx8).src(Instruction::BASE, base).imm(4 * offset as i32);
         let base = self.b.sgprs(&pointer);
         if start >= PRELOADED {
             let address = self.b.add64(pointer, wide(4 * u64::from(start)));
@@ -216,8 +226,12 @@ impl Selector<'_> {
     }
 
     fn bytes_at(&mut self, pointer: Pair, offset: u32, bytes: u32) -> Parts {
-        let dwords: Parts = (offset / 4..(offset + bytes).div_ceil(4)).map(|dword| self.preloaded(pointer, dword)).collect();
-        (0..bytes).step_by(4).map(|at| self.b.bits_at(&dwords, 8 * (offset % 4 + at), 8 * (bytes - at).min(4))).collect()
+        let dwords: Parts =
+            (offset / 4..(offset + bytes).div_ceil(4)).map(|dword| self.preloaded(pointer, dword)).collect();
+        (0..bytes)
+            .step_by(4)
+            .map(|at| self.b.bits_at(&dwords, 8 * (offset % 4 + at), 8 * (bytes - at).min(4)))
+            .collect()
     }
 
     /// The bytes at a pointer, if it is a constant place in the argument segment or the dispatch packet.
@@ -231,7 +245,8 @@ impl Selector<'_> {
             () if is(Input::ImplicitArgPtr) => (Input::KernargPtr, self.launch.hidden, self.launch.segment_bytes),
             () => return None,
         };
-        let offset = u32::try_from(offset).ok()?.checked_add(start).filter(|offset| offset.saturating_add(bytes) <= size)?;
+        let offset =
+            u32::try_from(offset).ok()?.checked_add(start).filter(|offset| offset.saturating_add(bytes) <= size)?;
         Some(self.bytes_at(pair(&self.inputs[&input]), offset, bytes))
     }
 
@@ -239,7 +254,8 @@ impl Selector<'_> {
     pub(super) fn place_preloads(&mut self) {
         let bases: Vec<_> = self.launch.loads.iter().flat_map(Inst::read).collect();
         let insts = &mut self.b.code.blocks[0].insts;
-        let writes_base = |inst: &Inst| inst.written().any(|own| bases.iter().any(|base| base.cells().contains(&own.cell())));
+        let writes_base =
+            |inst: &Inst| inst.written().any(|own| bases.iter().any(|base| base.cells().contains(&own.cell())));
         let after = insts.iter().rposition(writes_base).map_or(0, |last| last + 1);
         insts.splice(after..after, self.launch.loads.drain(..));
     }

@@ -136,7 +136,8 @@ impl Selector<'_> {
         let (n, mut scaled) = self.scale(ty, &numerator, &denominator, &numerator)?;
         if ty == Type::DOUBLE && self.b.cpu.generation == Gfx6 {
             // Here the condition that the instruction gives is unusable.
-            let kept = [(&d, &denominator), (&n, &numerator)].map(|(a, b)| self.b.compare(Predicate::Eq, false, &a[1..], &b[1..]));
+            let kept = [(&d, &denominator), (&n, &numerator)]
+                .map(|(a, b)| self.b.compare(Predicate::Eq, false, &a[1..], &b[1..]));
             scaled = self.b.mask_logic(SXorB64, kept[0], kept[1]);
         }
         let [fma, mul] = [self.float_op("fma", ty)?, self.float_op("mul", ty)?];
@@ -195,7 +196,9 @@ impl Selector<'_> {
             (CastOp::UiToFp, Type::I32, Type::FLOAT) => VCvtF32U32,
             (CastOp::SiToFp, Type::I32, Type::DOUBLE) => VCvtF64I32,
             (CastOp::UiToFp, Type::I32, Type::DOUBLE) => VCvtF64U32,
-            (_, from, _) => return self.unsupported_on(format!("{} to {}", op.name(), self.module.types.display(to)), from),
+            (_, from, _) => {
+                return self.unsupported_on(format!("{} to {}", op.name(), self.module.types.display(to)), from);
+            }
         };
         let source = self.source(value);
         Ok(self.b.vector(machine, &[source]))
@@ -209,7 +212,9 @@ impl Selector<'_> {
         let mut sources: Vec<Source> = args.iter().map(|&arg| self.source(arg)).collect();
         let parts = match intrinsic {
             // Before gfx9 these ignore the denormal mode.
-            Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::FMed3 if !self.b.since(Gfx9) && self.flushed_field(ty).is_some() => {
+            Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::FMed3
+                if !self.b.since(Gfx9) && self.flushed_field(ty).is_some() =>
+            {
                 let chosen = self.compute(stem(intrinsic).unwrap_or_default(), ty, &sources)?;
                 self.compute("mul", ty, &[one(ty), chosen[..].into()])?
             }
@@ -218,7 +223,9 @@ impl Selector<'_> {
             Intrinsic::Fabs => self.map_sign(args[0], |s, top, sign| s.b.and(top, Const(sign - 1)))?,
             Intrinsic::Copysign => {
                 let other = self.value(args[1]);
-                self.map_sign(args[0], |s, top, sign| s.b.vector_of(VBfiB32, &[Const(sign - 1), top, other[other.len() - 1]]))?
+                self.map_sign(args[0], |s, top, sign| {
+                    s.b.vector_of(VBfiB32, &[Const(sign - 1), top, other[other.len() - 1]])
+                })?
             }
             Intrinsic::Canonicalize => self.compute("mul", ty, &[one(ty), sources.remove(0)])?,
             Intrinsic::Ldexp if self.ty(args[1]) == Type::I32 => {

@@ -127,7 +127,11 @@ impl Selector<'_> {
             }
             Intrinsic::Abs => b.scalar(SAbsI32, &[&[a]])[0],
             Intrinsic::Ctpop => {
-                let count = if a.is_vector() { b.vector_of(VBcntU32B32, &[a, ZERO]) } else { b.scalar(SBcnt1I32B32, &[&[a]])[0] };
+                let count = if a.is_vector() {
+                    b.vector_of(VBcntU32B32, &[a, ZERO])
+                } else {
+                    b.scalar(SBcnt1I32B32, &[&[a]])[0]
+                };
                 b.bounded(count, 32)
             }
             Intrinsic::Ctlz | Intrinsic::Cttz => {

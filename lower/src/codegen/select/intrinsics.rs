@@ -101,7 +101,9 @@ impl Selector<'_> {
         match (op, ty) {
             (VMulI32I24, Type::I64) => dwords.extend(self.b.vector(VMulHiI32I24, &sources)),
             (VMulU32U24, Type::I64) => dwords.extend(self.b.vector(VMulHiU32U24, &sources)),
-            (VMbcntLoU32B32 | VMbcntHiU32B32, _) => drop(self.b.bounded(dwords[0], u64::from(self.b.bound(sources[1].parts[0])) + 32)),
+            (VMbcntLoU32B32 | VMbcntHiU32B32, _) => {
+                drop(self.b.bounded(dwords[0], u64::from(self.b.bound(sources[1].parts[0])) + 32))
+            }
             _ if self.module.types.bits(ty) > 32 => return self.unsupported_on(op.name(), ty),
             _ => {}
         }
@@ -134,7 +136,10 @@ impl Selector<'_> {
             I::SDcacheInv => Inst::new(SDcacheInv),
             I::BufferWbinvl1Vol if self.b.since(Gfx7) => Inst::new(BufferWbinvl1Vol),
             I::BufferWbinvl1 | I::BufferWbinvl1Vol => Inst::new(BufferWbinvl1),
-            _ => return self.unsupported_on(format!("llvm.{}", intrinsic.name()), args.first().map_or(ty, |&arg| self.ty(arg))),
+            _ => {
+                return self
+                    .unsupported_on(format!("llvm.{}", intrinsic.name()), args.first().map_or(ty, |&arg| self.ty(arg)));
+            }
         };
         self.b.push(inst.ordered());
         Ok(())

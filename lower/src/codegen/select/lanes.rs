@@ -63,7 +63,11 @@ impl Selector<'_> {
 
     /// Runs `body`, which needs some values in SGPRs, once for each combination of them that active lanes have. It
     /// gets their parts, and must give constants or VGPRs.
-    pub(super) fn for_each_distinct(&mut self, values: &[Value], body: impl FnOnce(&mut Self, &[Part]) -> Result<Parts>) -> Result<Parts> {
+    pub(super) fn for_each_distinct(
+        &mut self,
+        values: &[Value],
+        body: impl FnOnce(&mut Self, &[Part]) -> Result<Parts>,
+    ) -> Result<Parts> {
         let parts: Parts = values.iter().flat_map(|&value| self.value(value)).collect();
         if !any_vector(&parts) || values.iter().all(|&value| self.is_uniform(value)) {
             return body(self, &parts);
@@ -124,7 +128,8 @@ impl Selector<'_> {
             let parts = self.value(value);
             packed.push(self.pack(ty, &parts));
         }
-        let dwords: Parts = (0..packed[0].len()).map(|at| map(self, &packed.iter().map(|own| own[at]).collect::<Parts>())).collect();
+        let dwords: Parts =
+            (0..packed[0].len()).map(|at| map(self, &packed.iter().map(|own| own[at]).collect::<Parts>())).collect();
         self.unpack(ty, &dwords)
     }
 
@@ -132,7 +137,12 @@ impl Selector<'_> {
         let [control, row_mask, bank_mask, bound_ctrl] = [2, 3, 4, 5].map(|at| self.immediate(args[at]));
         let control = DppControl::from_bits(control).filter(|_| self.b.since(gcnsim_isa::Generation::Gfx8));
         let Some(control) = control else { return unsupported(format!("this DPP control on {}", self.b.cpu)) };
-        let dpp = Dpp { control, row_mask: row_mask as u8 & 15, bank_mask: bank_mask as u8 & 15, bound_ctrl: bound_ctrl != 0 };
+        let dpp = Dpp {
+            control,
+            row_mask: row_mask as u8 & 15,
+            bank_mask: bank_mask as u8 & 15,
+            bound_ctrl: bound_ctrl != 0,
+        };
         Ok(self.map_dwords(&args[..2], |s, parts| {
             let (source, result) = (s.b.vgprs(&parts[1..]), s.b.copied(Bank::Vector, &parts[..1]));
             let moved = Inst::from(Instruction { encoding: Encoding::Dpp(dpp), ..Instruction::new(VMovB32) });
@@ -168,14 +178,18 @@ impl Selector<'_> {
                 };
                 self.ballot(mask, ty)
             }
-            Intrinsic::InverseBallot => self.extended(args[0], 2, false).into_iter().map(|part| self.first_lane(part)).collect(),
+            Intrinsic::InverseBallot => {
+                self.extended(args[0], 2, false).into_iter().map(|part| self.first_lane(part)).collect()
+            }
             Intrinsic::WqmVote => {
                 let mask = self.pair(args[0]);
                 let mask = self.b.active(mask);
                 self.b.scalar(SWqmB64, &[&mask])
             }
             Intrinsic::PsLive => self.live.unwrap_or([ONES; 2])[..].into(),
-            Intrinsic::Wqm if !self.func.is_entry() => return unsupported("`llvm.amdgcn.wqm` in a function that is called"),
+            Intrinsic::Wqm if !self.func.is_entry() => {
+                return unsupported("`llvm.amdgcn.wqm` in a function that is called");
+            }
             Intrinsic::Wqm | Intrinsic::SoftWqm => self.value(args[0]),
             Intrinsic::ReadFirstLane => self.map_dwords(args, |s, parts| s.first_lane(parts[0])),
             Intrinsic::ReadLane => {

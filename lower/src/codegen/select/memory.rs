@@ -44,19 +44,31 @@ fn align_at(align: u32, offset: u32) -> u32 {
 
 impl Selector<'_> {
     /// Appends one memory instruction. A compare-and-swap's data is the new value and then the expected one.
-    pub(super) fn access(&mut self, at: Location, access: Access, data: &[Part], returns: bool, notes: Notes) -> Result<Parts> {
+    pub(super) fn access(
+        &mut self,
+        at: Location,
+        access: Access,
+        data: &[Part],
+        returns: bool,
+        notes: Notes,
+    ) -> Result<Parts> {
         let Some(op) = gcnsim_isa::Op::from_access(at.format, access, returns) else {
             return unsupported(format!("an atomic operation of this kind on {} bytes", access.bytes));
         };
         let mut inst = Inst::new(op).imm(at.offset).flags(at.flags).noted(notes);
         let operands = [at.address.map(Into::into), None, at.base, at.scalar_offset];
-        inst = operands.into_iter().enumerate().fold(inst, |inst, (index, arg)| arg.into_iter().fold(inst, |i, arg| i.src(index, arg)));
+        inst = operands
+            .into_iter()
+            .enumerate()
+            .fold(inst, |inst, (index, arg)| arg.into_iter().fold(inst, |i, arg| i.src(index, arg)));
         let dwords = usize::from(access.bytes.div_ceil(4));
         let is_atomic = matches!(access.action, Action::Atomic(_));
         let returns = if at.format == Format::Ds { op.info().dst.is_some() } else { returns };
         let mut result = None;
         if at.format == Format::Ds && data.len() > dwords {
-            inst = inst.src(Instruction::DATA, self.b.vgprs(&data[dwords..])).src(Instruction::DATA2, self.b.vgprs(&data[..dwords]));
+            inst = inst
+                .src(Instruction::DATA, self.b.vgprs(&data[dwords..]))
+                .src(Instruction::DATA2, self.b.vgprs(&data[..dwords]));
         } else if at.format == Format::Mubuf && is_atomic && returns {
             let both = self.b.copied(Bank::Vector, data);
             (inst, result) = (inst.src(Instruction::DATA, both), Some(both.part(0, dwords as u8)));
@@ -66,9 +78,16 @@ impl Selector<'_> {
         if returns {
             let bank = if at.format == Format::Smem { Bank::Scalar } else { Bank::Vector };
             inst = inst.dst(*result.get_or_insert_with(|| self.b.fresh(bank, dwords)));
-            inst.asm.modifiers.flags.set(Flags::GLC, at.flags.contains(Flags::GLC) || is_atomic && at.format != Format::Ds);
+            inst.asm
+                .modifiers
+                .flags
+                .set(Flags::GLC, at.flags.contains(Flags::GLC) || is_atomic && at.format != Format::Ds);
         }
-        if access.action == Action::Load { self.b.push(inst) } else { self.push_for_live_lanes(inst) }
+        if access.action == Action::Load {
+            self.b.push(inst)
+        } else {
+            self.push_for_live_lanes(inst)
+        }
         let parts = result.map_or_else(|| Parts::from_elem(ZERO, dwords), parts_of);
         if access.bytes < 4 && !access.signed {
             self.b.bounded(parts[0], (1 << (8 * access.bytes)) - 1);
@@ -86,7 +105,9 @@ impl Selector<'_> {
         let inst = &self.func[id];
         let space = inst.op.pointer().and_then(|pointer| self.module.types.space(self.ty(pointer)));
         let is_plain_store = matches!(inst.op, Op::Store { atomic: None, .. });
-        inst.has_side_effects() && !inst.op.is_terminator() && !(is_plain_store && matches!(space, Some(Space::LDS | Space::PRIVATE)))
+        inst.has_side_effects()
+            && !inst.op.is_terminator()
+            && !(is_plain_store && matches!(space, Some(Space::LDS | Space::PRIVATE)))
     }
 
     /// On entering a cycle, takes note of what its later iterations will have seen.
@@ -104,11 +125,16 @@ impl Selector<'_> {
 
     fn is_unchanged(&self, id: InstId, pointer: Value, space: Space) -> bool {
         let is_read_only = match self.root(pointer) {
-            Value::Arg(index) => self.func.params[index as usize].attrs.noalias && self.func.params[index as usize].attrs.readonly && self.func.is_entry(),
+            Value::Arg(index) => {
+                self.func.params[index as usize].attrs.noalias
+                    && self.func.params[index as usize].attrs.readonly
+                    && self.func.is_entry()
+            }
             root => self.module.as_global(root).is_some_and(|global| self.module[global].is_constant),
         };
         let is_invariant = self.func[id].flags.has(ir::Flags::INVARIANT);
-        matches!(space, Space::CONSTANT | Space::CONSTANT_32) || space == Space::GLOBAL && (is_invariant || is_read_only || !self.memory_changed)
+        matches!(space, Space::CONSTANT | Space::CONSTANT_32)
+            || space == Space::GLOBAL && (is_invariant || is_read_only || !self.memory_changed)
     }
 
     /// Whether a value is a narrow load that extends the sign, because that is all its user does.
@@ -137,7 +163,11 @@ impl Selector<'_> {
         let bypasses_cache = space != Space::LDS && atomic.map_or(notes.ordered, |atomic| atomic.scope >= Scope::Agent);
         let (mut dwords, mut done) = (Parts::from_elem(ZERO, bytes.div_ceil(4) as usize), 0);
         while done < bytes {
-            let size = if atomic.is_some() && bytes == 8 && space != Space::PRIVATE { 8 } else { self.piece(space, bytes - done, align_at(align, done)) };
+            let size = if atomic.is_some() && bytes == 8 && space != Space::PRIVATE {
+                8
+            } else {
+                self.piece(space, bytes - done, align_at(align, done))
+            };
             let mut at = self.locate(pointer, done)?;
             at.flags.set(Flags::GLC, bypasses_cache);
             let load = Access { signed: self.loads_signed(id.into()), ..access(Action::Load, size) };
@@ -153,24 +183,46 @@ impl Selector<'_> {
     fn scalar_load(&mut self, pointer: Value, bytes: u32) -> Result<Parts> {
         let limit = if self.b.since(Gfx8) { 1 << 20 } else { 1 << 10 };
         let mut dwords = Parts::new();
-        while let done = 4 * dwords.len() as u32 && done < bytes {
-            let (base, added, offset) = self.far(pointer, done, |offset| (0..limit).contains(&offset) && offset % 4 == 0);
+        while let done = 4 * dwords.len() as u32
+            && done < bytes
+        {
+            let (base, added, offset) =
+                self.far(pointer, done, |offset| (0..limit).contains(&offset) && offset % 4 == 0);
             let address = self.wide_address(base, added);
-            let at = Location { base: Some(self.b.sgprs(&address).into()), ..Location::new(Format::Smem, None, offset) };
-            dwords.extend(self.access(at, access(Action::Load, 1 << (bytes - done).min(32).ilog2()), &[], true, Notes::default())?);
+            let at =
+                Location { base: Some(self.b.sgprs(&address).into()), ..Location::new(Format::Smem, None, offset) };
+            dwords.extend(self.access(
+                at,
+                access(Action::Load, 1 << (bytes - done).min(32).ilog2()),
+                &[],
+                true,
+                Notes::default(),
+            )?);
         }
         Ok(dwords)
     }
 
-    pub(super) fn store(&mut self, id: InstId, value: Value, pointer: Value, align: u32, atomic: Option<Atomic>) -> Result<Parts> {
+    pub(super) fn store(
+        &mut self,
+        id: InstId,
+        value: Value,
+        pointer: Value,
+        align: u32,
+        atomic: Option<Atomic>,
+    ) -> Result<Parts> {
         let (ty, space, notes) = (self.ty(value), self.space(pointer)?, self.notes(id, pointer, atomic.is_some()));
         let (bytes, parts) = (self.module.types.store_size(ty) as u32, self.value(value));
         let dwords = self.pack(ty, &parts);
         self.release(atomic);
         let mut done = 0;
         while done < bytes {
-            let size = if atomic.is_some() && bytes == 8 && space != Space::PRIVATE { 8 } else { self.piece(space, bytes - done, align_at(align, done)) };
-            let data: Parts = (done..done + size).step_by(4).map(|at| self.b.bits_at(&dwords, 8 * at, 8 * size.min(4))).collect();
+            let size = if atomic.is_some() && bytes == 8 && space != Space::PRIVATE {
+                8
+            } else {
+                self.piece(space, bytes - done, align_at(align, done))
+            };
+            let data: Parts =
+                (done..done + size).step_by(4).map(|at| self.b.bits_at(&dwords, 8 * at, 8 * size.min(4))).collect();
             let at = self.locate(pointer, done)?;
             self.access(at, access(Action::Store, size), &data, false, notes)?;
             done += size;
@@ -178,7 +230,14 @@ impl Selector<'_> {
         Ok(Parts::new())
     }
 
-    fn update(&mut self, id: InstId, kind: gcnsim_isa::Atomic, pointer: Value, operands: &[Value], atomic: Atomic) -> Result<Parts> {
+    fn update(
+        &mut self,
+        id: InstId,
+        kind: gcnsim_isa::Atomic,
+        pointer: Value,
+        operands: &[Value],
+        atomic: Atomic,
+    ) -> Result<Parts> {
         let ty = self.ty(operands[0]);
         let bytes = self.module.types.store_size(ty) as u32;
         if self.space(pointer)? == Space::PRIVATE || self.module.types.member_count(ty) > 0 {
@@ -187,17 +246,37 @@ impl Selector<'_> {
         let data: Parts = operands.iter().flat_map(|&operand| self.value(operand)).collect();
         let at = self.locate(pointer, 0)?;
         self.release(Some(atomic));
-        let old = self.access(at, access(Action::Atomic(kind), bytes), &data, self.is_used(id), self.notes(id, pointer, true))?;
+        let old = self.access(
+            at,
+            access(Action::Atomic(kind), bytes),
+            &data,
+            self.is_used(id),
+            self.notes(id, pointer, true),
+        )?;
         self.acquire(Some(atomic));
         Ok(old)
     }
 
-    pub(super) fn read_modify_write(&mut self, id: InstId, op: RmwOp, pointer: Value, value: Value, atomic: Atomic) -> Result<Parts> {
+    pub(super) fn read_modify_write(
+        &mut self,
+        id: InstId,
+        op: RmwOp,
+        pointer: Value,
+        value: Value,
+        atomic: Atomic,
+    ) -> Result<Parts> {
         self.update(id, machine_atomic(op)?, pointer, &[value], atomic)
     }
 
     /// The operands are the new value and the expected one.
-    pub(super) fn compare_exchange(&mut self, id: InstId, pointer: Value, operands: [Value; 2], mut atomic: Atomic, failure: Ordering) -> Result<Parts> {
+    pub(super) fn compare_exchange(
+        &mut self,
+        id: InstId,
+        pointer: Value,
+        operands: [Value; 2],
+        mut atomic: Atomic,
+        failure: Ordering,
+    ) -> Result<Parts> {
         if failure.acquires() {
             atomic.ordering = Ordering::SeqCst;
         }

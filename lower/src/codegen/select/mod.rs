@@ -93,7 +93,11 @@ pub fn run(plan: &Plan, id: FuncId, stack: bool) -> Result<(machine::Function, O
     let first = selector.b.label();
     selector.b.origin = func.origin;
     selector.b.start_block(first, 0);
-    let kernel = if func.is_entry() { Some(selector.enter_from_launch(stack)?) } else { selector.enter_from_call().map(|()| None)? };
+    let kernel = if func.is_entry() {
+        Some(selector.enter_from_launch(stack)?)
+    } else {
+        selector.enter_from_call().map(|()| None)?
+    };
     control::walk(&mut selector, &steps)?;
     selector.place_preloads();
     Ok((selector.b.finish(), kernel))
@@ -131,7 +135,9 @@ impl<'a> Selector<'a> {
                 Err(Diagnostic::new(format!("`{}` is not defined, and is no supported intrinsic", module[func].name)))
             }
             &Constant::Global(id) if module[id].absolute_address.is_none() => match module[id].space {
-                _ if module[id].initializer.is_none() => Err(Diagnostic::new(format!("`{}` is not defined", module[id].name))),
+                _ if module[id].initializer.is_none() => {
+                    Err(Diagnostic::new(format!("`{}` is not defined", module[id].name)))
+                }
                 Space::FLAT | Space::GLOBAL | Space::CONSTANT => Ok(()),
                 Space(space) => unsupported(format!("the variable `{}` in address space {space}", module[id].name)),
             },
@@ -253,7 +259,9 @@ impl<'a> Selector<'a> {
             Op::Call { callee, ref args, .. } => self.call(callee, args, ty),
             Op::Intrinsic { intrinsic, ref args } => self.intrinsic(id, intrinsic, args),
             Op::InlineAsm { .. } => unsupported("inline assembly"),
-            Op::Gep { .. } | Op::ShuffleVector { .. } | Op::Switch { .. } => unsupported("an instruction that is not legalised"),
+            Op::Gep { .. } | Op::ShuffleVector { .. } | Op::Switch { .. } => {
+                unsupported("an instruction that is not legalised")
+            }
             Op::Br(_) | Op::CondBr { .. } | Op::Ret(_) | Op::Unreachable => Ok(Parts::new()),
         }
     }
@@ -269,7 +277,9 @@ impl<'a> Selector<'a> {
         for &index in indices {
             let (member, _) = types.member(ty, index.into())?;
             start += match &types[ty] {
-                crate::ir::TypeKind::Struct { fields, .. } => fields[..index as usize].iter().map(|&f| self.width(f)).sum(),
+                crate::ir::TypeKind::Struct { fields, .. } => {
+                    fields[..index as usize].iter().map(|&f| self.width(f)).sum()
+                }
                 _ => index as usize * self.width(member),
             };
             ty = member;
