@@ -291,7 +291,9 @@ impl Operands<'_> {
 
     fn m0(&self) -> Taint {
         let m0 = self.number(Register::M0);
-        if self.step.facts.inputs.contains(&m0) { self.lanes_of_dword(m0) } else { Taint::default() }
+        // M0 matters to a flat access only where it reaches LDS, and there a wrong one shows as out of bounds.
+        let is_flat = self.step.facts.instruction.info().format() == Format::Flat;
+        if !is_flat && self.step.facts.inputs.contains(&m0) { self.lanes_of_dword(m0) } else { Taint::default() }
     }
 
     fn any(&self) -> Taint {
