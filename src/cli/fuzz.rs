@@ -143,26 +143,30 @@ impl Options {
         Ok(Mutes(mutes))
     }
 
+    fn left_out(&self) -> Vec<Feature> {
+        let spellings = ["global-isel", "global-isel=1", "global-isel=true"];
+        let global_isel = self.llc_arg.iter().any(|flag| spellings.contains(&flag.trim_start_matches('-')));
+        let is_out =
+            |it: &Feature| self.without.contains(it) || global_isel && Feature::BEYOND_GLOBAL_ISEL.contains(it);
+        Feature::value_variants().iter().copied().filter(is_out).collect()
+    }
+
     fn run(&self) -> Result<Report> {
         static INTERRUPTED: AtomicBool = AtomicBool::new(false);
         let named = self.mcpu.iter().map(|name| Processor::from_name(name)).collect::<Result<Vec<_>, _>>()?;
         let processors: Vec<_> = Processor::all().filter(|it| named.is_empty() || named.contains(it)).collect();
         let llc = self.against.as_ref().map(|_| Llc::find(self.llc.as_deref(), &self.llc_arg)).transpose()?;
-        let without = Feature::value_variants().iter().filter(|feature| self.without.contains(feature));
+        let without = self.left_out();
         let identity = Identity {
             version: env!("CARGO_PKG_VERSION").into(),
             seed: self.seed,
             cases: self.cases.or(self.time.is_none().then_some(DEFAULT_CASES)),
             processors: processors.iter().map(Processor::to_string).collect(),
-            without: without.filter_map(|it| Some(it.to_possible_value()?.get_name().into())).collect(),
+            without: without.iter().filter_map(|it| Some(it.to_possible_value()?.get_name().into())).collect(),
             llc_args: llc.as_ref().map(|llc| llc.arguments.clone()),
         };
         let campaign = Campaign {
-            programs: Programs {
-                processors,
-                features: Features::ALL.without(self.without.clone()),
-                portable: llc.is_some(),
-            },
+            programs: Programs { processors, features: Features::ALL.without(without), portable: llc.is_some() },
             judge: Judge { llc },
             seed: self.seed,
             cases: identity.cases,

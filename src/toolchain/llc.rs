@@ -36,7 +36,7 @@ impl Llc {
         ];
         let finished = self.tool.run(self.arguments.iter().chain(&ours), ir.as_bytes(), self.time_limit)?;
         let name = self.tool.path.display();
-        let cause = finished.errors.lines().find(|line| !line.trim().is_empty()).unwrap_or("no message");
+        let cause = cause(&finished.errors);
         match finished.status {
             None => Ok(LlcResult::Failed(format!("{name} did not finish in {} s", self.time_limit.as_secs()))),
             Some(_) if finished.errors.contains("is not a recognized processor") => {
@@ -57,4 +57,11 @@ impl Llc {
             Some(status) => Ok(LlcResult::Failed(format!("{name} failed ({status}): {cause}"))),
         }
     }
+}
+
+/// The line that says most: the first that is no warning or, after a bare crash, the pass that was running.
+fn cause(errors: &str) -> &str {
+    let first = errors.lines().find(|line| !line.trim().is_empty() && !line.starts_with("warning"));
+    let pass = errors.lines().rev().find_map(|line| Some(&line[line.find("Running pass")?..]));
+    first.filter(|line| !line.starts_with("PLEASE submit")).or(pass).or(first).unwrap_or("no message")
 }

@@ -11,6 +11,8 @@ pub(crate) enum Feature {
     Division,
     /// Bit counts, funnel shifts, saturation, overflow, bit fields
     Intrinsics,
+    /// Saturating float conversions, nearbyint, and signed multiplication with overflow
+    RareIntrinsics,
     Floats,
     Half,
     Double,
@@ -40,6 +42,11 @@ pub(crate) enum Feature {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Features(u32);
+
+impl Feature {
+    /// What LLVM's GlobalISel has no rules for.
+    pub const BEYOND_GLOBAL_ISEL: [Feature; 2] = [Feature::OddWidths, Feature::RareIntrinsics];
+}
 
 impl Features {
     pub const ALL: Features = Features(u32::MAX);

@@ -1,6 +1,7 @@
 //! Floating-point operations. A portable program keeps to those whose results the IR fixes.
 
 use super::body::Body;
+use super::feature::Feature;
 use super::recipe::Statement;
 use super::types::{Class, F32, I32, Type, Value};
 
@@ -43,6 +44,7 @@ pub(super) fn intrinsic(body: &mut Body, statement: &Statement) -> Option<Value>
     Some(match body.dice.below(10) {
         0..4 => {
             let name = body.dice.pick(&UNARY);
+            let name = if name == "nearbyint" && !body.has(Feature::RareIntrinsics) { "rint" } else { name };
             body.overloaded(name, &[&a])
         }
         4..7 => {
@@ -90,7 +92,7 @@ pub(super) fn to_integer(body: &mut Body, statement: &Statement) -> Option<Value
     let value = body.convert(&value, float);
     let signed = body.dice.percent(50);
     let opcode = if signed { "fptosi" } else { "fptoui" };
-    if body.dice.percent(35) {
+    if body.dice.percent(50) && body.has(Feature::RareIntrinsics) {
         return Some(body.intrinsic(ty, &format!("{opcode}.sat.{}.{}", ty.suffix(), float.suffix()), &[&value]));
     }
     let magnitude = body.overloaded("fabs", &[&value]);

@@ -163,6 +163,7 @@ pub(super) fn bits(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 pub(super) fn overflow(body: &mut Body, statement: &Statement) -> Option<Value> {
     let (ty, name) = (statement.ty, body.dice.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]));
+    (name != "smul" || body.has(super::Feature::RareIntrinsics)).then_some(())?;
     let [a, b] = body.operands(statement, ty);
     if !name.ends_with("mul") && body.dice.percent(55) {
         return Some(body.overloaded(&format!("{name}.sat"), &[&a, &b]));
