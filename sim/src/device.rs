@@ -120,6 +120,14 @@ pub struct SharedState {
     share: GlobalShare,
 }
 
+impl SharedState {
+    /// The memory that it takes, at most.
+    pub fn bytes(&self) -> usize {
+        const GDS_BYTES: usize = 64 << 10;
+        size_of_val(&self.image[..]) + if self.share == GlobalShare::default() { 0 } else { GDS_BYTES }
+    }
+}
+
 impl Launch {
     /// `buffers` must be those that the launch was checked with.
     pub fn attach<'a>(&'a self, buffers: &'a mut [Buffer]) -> Machine<'a> {
@@ -145,6 +153,11 @@ impl Launch {
     pub fn restore(&self, state: &SharedState) {
         self.image.set_values(&state.image);
         self.share().clone_from(&state.share);
+    }
+
+    /// Makes GDS and global wave sync as they were before the launch ran.
+    pub fn clear_gds(&self) {
+        *self.share() = GlobalShare::default();
     }
 
     /// Fills in the registers and exports that are reported of the dispatch's first wavefront.

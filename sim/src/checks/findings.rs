@@ -54,6 +54,7 @@ pub(super) struct Findings {
     wanted: Vec<FindingKind>,
     /// All reports so far, repeats included.
     reports: usize,
+    pinned: usize,
 }
 
 impl Findings {
@@ -87,19 +88,35 @@ impl Findings {
         self.entries.is_empty()
     }
 
+    /// Numbers the new entries, ahead of all later reports, so that none of those replaces them. Gives the count of all.
+    #[inline]
+    pub fn pin(&mut self) -> usize {
+        if self.pinned < self.entries.len() {
+            let mut entries: Vec<_> = self.entries.values_mut().collect();
+            entries.sort_by_key(|entry| entry.order);
+            entries.iter_mut().zip(0..).for_each(|(entry, number)| entry.order = (0, number));
+            self.pinned = entries.len();
+        }
+        self.pinned
+    }
+
     pub fn merge(&mut self, other: Findings) {
         other.entries.into_iter().for_each(|(key, entry)| self.add(key, entry));
     }
 
-    /// A read that races may also come before the write it was meant to see. That is one bug, and the race names it.
     pub fn resolve(&self, launch: &Launch, buffers: &[Buffer]) -> Vec<Finding> {
+        self.resolve_in_order(launch, buffers).into_iter().map(|(_, finding)| finding).collect()
+    }
+
+    /// A read that races may also come before the write it was meant to see. That is one bug, and the race names it.
+    pub fn resolve_in_order(&self, launch: &Launch, buffers: &[Buffer]) -> Vec<(usize, Finding)> {
         let races = |pc| self.entries.keys().any(|&(kind, a, b)| kind == FindingKind::LdsRace && (a == pc || b == pc));
         let mut entries: Vec<_> = self.entries.iter().collect();
         entries.retain(|((kind, ..), entry)| *kind != FindingKind::LdsUninitialized || !races(entry.spots[0].pc));
         entries.sort_by_key(|(_, entry)| entry.order);
         let finding = |(&(kind, ..), entry): (&(FindingKind, u32, u32), &Entry)| {
             let sites = entry.spots.iter().map(|spot| site(spot, launch, buffers)).collect();
-            Finding { count: entry.count, ..Finding::new(kind, &entry.message, sites) }
+            (entry.order.1, Finding { count: entry.count, ..Finding::new(kind, &entry.message, sites) })
         };
         entries.into_iter().map(finding).collect()
     }

@@ -8,17 +8,20 @@ mod facts;
 mod findings;
 mod footprint;
 mod hazards;
+mod live;
 mod races;
 mod uninitialized;
 mod waits;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use gcnsim_isa::{Buffer, Dispatch, FindingKind, Op, Outcome, Result, SourceLine};
 
 use self::facts::Facts;
 use self::findings::{Findings, Spot};
 use self::footprint::Footprints;
+pub use self::live::Live;
 use crate::{Device, Machine, MemoryAccess, Observer, RunOptions, Space, View, Wave, Workgroup};
 
 #[derive(Clone, Debug)]
@@ -65,13 +68,13 @@ impl Options {
 /// Runs a dispatch on the fast engine with the checks on.
 pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut [Buffer], options: &Options) -> Result<Outcome> {
     let program = device.program();
-    let facts = Facts::of_program(program, options);
+    let facts: Arc<[Facts]> = Facts::of_program(program, options).into();
     // Workgroups share the history of global memory, and which pair of accesses is found depends on their order.
     let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
     let dispatch = Dispatch { threads: if history.is_some() { 1 } else { dispatch.threads }, ..dispatch.clone() };
     let may_acquire = facts.iter().any(races::acquires);
     let races = || options.wants(&races::KINDS).then(|| races::Races::new(options, may_acquire, history.clone()));
-    let checker = || Checker::new(&facts, options, races());
+    let checker = || Checker::new(facts.clone(), options, races());
     let (mut outcome, checkers) = device.run_observed(&dispatch, buffers, &options.run, checker)?;
     let mut findings = Findings::default();
     checkers.into_iter().for_each(|checker| findings.merge(checker.findings));
@@ -105,9 +108,9 @@ fn spot_of(wave: &Wave, role: &'static str) -> Spot {
     Spot { role, pc, group: wave.group(), wave: wave.index(), step, lane: None, address: None }
 }
 
-struct Checker<'a> {
+struct Checker {
     /// By [`Decoded::index`](crate::Decoded::index).
-    facts: &'a [Facts],
+    facts: Arc<[Facts]>,
     /// Those of the current instruction, where an index has moved its operands.
     displaced: Option<Box<Facts>>,
     footprints: Footprints,
@@ -120,8 +123,8 @@ struct Checker<'a> {
     races: Option<races::Races>,
 }
 
-impl<'a> Checker<'a> {
-    fn new(facts: &'a [Facts], options: &Options, races: Option<races::Races>) -> Self {
+impl Checker {
+    fn new(facts: Arc<[Facts]>, options: &Options, races: Option<races::Races>) -> Self {
         use FindingKind::*;
         Checker {
             facts,
@@ -138,7 +141,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl Observer for Checker<'_> {
+impl Observer for Checker {
     fn start_group(&mut self, machine: &Machine, group: &Workgroup) {
         self.barriers.iter_mut().for_each(|check| check.start(group));
         self.hazards.iter_mut().for_each(|check| check.start(group));
@@ -152,7 +155,7 @@ impl Observer for Checker<'_> {
         self.displaced = facts.displaced(view);
         let (step, findings) = (Step::new(view, self.displaced.as_deref().unwrap_or(facts)), &mut self.findings);
         if let Some(check) = &mut self.hazards {
-            check.issue(&step, self.facts, findings);
+            check.issue(&step, &self.facts, findings);
         }
         if let Some(check) = &mut self.waits {
             check.issue(&step, findings);

@@ -1,0 +1,77 @@
+//! The checks for a debugger, which steps workgroups in any order and wants to hear of each finding at once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use gcnsim_isa::{Buffer, Finding, FindingKind};
+
+use super::facts::Facts;
+use super::{Checker, Options, races};
+use crate::{Launch, Machine, Observer, Program, Workgroup};
+
+/// It follows one dispatch.
+pub struct Live {
+    facts: Arc<[Facts]>,
+    options: Options,
+    history: Option<races::SharedHistory>,
+    may_acquire: bool,
+    /// The workgroup that ran last, unless it has ended. Its checker holds the findings of all.
+    group: Option<u32>,
+    checker: Checker,
+    parked: BTreeMap<u32, Checker>,
+}
+
+impl Live {
+    pub fn new(program: &Program, options: &Options) -> Self {
+        let facts: Arc<[Facts]> = Facts::of_program(program, options).into();
+        let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
+        let may_acquire = facts.iter().any(races::acquires);
+        let checker = Live::checker(&facts, options, may_acquire, &history);
+        Live { facts, options: options.clone(), history, may_acquire, group: None, checker, parked: BTreeMap::new() }
+    }
+
+    fn checker(
+        facts: &Arc<[Facts]>,
+        options: &Options,
+        may_acquire: bool,
+        history: &Option<races::SharedHistory>,
+    ) -> Checker {
+        let races = options.wants(&races::KINDS).then(|| races::Races::new(options, may_acquire, history.clone()));
+        Checker::new(facts.clone(), options, races)
+    }
+
+    /// What must see all that this workgroup does, from its start.
+    #[inline]
+    pub fn observer(&mut self, group: u32) -> &mut (dyn Observer + 'static) {
+        if self.group != Some(group) {
+            self.switch_to(group);
+        }
+        &mut self.checker
+    }
+
+    fn switch_to(&mut self, group: u32) {
+        let fresh = || Live::checker(&self.facts, &self.options, self.may_acquire, &self.history);
+        if let Some(mut other) = self.parked.remove(&group).or_else(|| self.group.map(|_| fresh())) {
+            other.findings = std::mem::take(&mut self.checker.findings);
+            std::mem::swap(&mut other, &mut self.checker);
+            self.parked.extend(self.group.map(|last| (last, other)));
+        }
+        self.group = Some(group);
+    }
+
+    pub fn end_group(&mut self, machine: &Machine, group: &Workgroup) {
+        self.observer(group.index()).end_group(machine, group);
+        self.group = None;
+    }
+
+    /// How many distinct findings there have been. Each keeps the sites that it has at this call.
+    #[inline]
+    pub fn discoveries(&mut self) -> usize {
+        self.checker.findings.pin()
+    }
+
+    /// Each with its place among the discoveries. A later one may explain an earlier one away.
+    pub fn findings(&self, launch: &Launch, buffers: &[Buffer]) -> Vec<(usize, Finding)> {
+        self.checker.findings.resolve_in_order(launch, buffers)
+    }
+}
