@@ -41,7 +41,6 @@ mod examples;
 mod files;
 mod fuzz;
 mod launch;
-mod pending;
 mod program;
 mod report;
 mod text;

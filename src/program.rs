@@ -124,7 +124,7 @@ impl Loaded {
             }
             Language::Assembly => {
                 let source = Source::from_utf8(&name, bytes)?;
-                let elf = crate::pending::assemble_file(Path::new(&*name), &source.text, processor, triple)
+                let elf = gcnsim_isa::assemble_file(Path::new(&*name), &source.text, processor, triple)
                     .map_err(|error| source.blame(error))?;
                 code(source, &elf, CodeObject::parse(&elf, None))
             }
