@@ -15,6 +15,8 @@ mod intrinsic;
 mod module;
 mod parse;
 mod print;
+#[cfg(test)]
+mod tests;
 mod types;
 mod verify;
 

@@ -297,6 +297,11 @@ impl<'a> Launch<'a> {
         self.options.mode != Mode::Run
     }
 
+    /// Of memory that nothing has written. Without a verdict, it just holds some value.
+    pub fn fresh_mark(&self) -> Mark {
+        if self.verifies() { Mark::UNDEF } else { Mark::EXACT }
+    }
+
     /// A function is translated when it is first called.
     pub fn routine(&self, id: FuncId) -> Result<&Routine> {
         self.routines[id.index()].get_or_init(|| translate::function(self, id)).as_ref().map_err(Clone::clone)

@@ -77,6 +77,11 @@ impl Clone for Marks {
 }
 
 impl Marks {
+    /// Whether they were needed and there was no memory for them.
+    pub fn are_lost(&self) -> bool {
+        self.0.get().is_some_and(Vec::is_empty)
+    }
+
     pub fn inexact(&self) -> Vec<(Range<usize>, Knowledge)> {
         let marks = self.0.get().map_or(&[][..], Vec::as_slice);
         let mut runs: Vec<(Range<usize>, Knowledge)> = Vec::new();
@@ -168,7 +173,7 @@ impl<'a> Memory<'a> {
     #[inline]
     fn marks_to_write(self, range: Range<usize>, is_exact: bool) -> Option<&'a [AtomicU32]> {
         // Zeroed pages cost nothing until they are written.
-        let allocate = || AtomicU32::new_vec_zeroed(self.bytes.len()).expect("address space for a buffer's marks");
+        let allocate = || AtomicU32::new_vec_zeroed(self.bytes.len()).unwrap_or_default();
         let marks = if is_exact { self.marks.0.get()? } else { self.marks.0.get_or_init(allocate) };
         marks.get(range)
     }

@@ -107,6 +107,10 @@ impl<'m> Interpreter<'m> {
             let serial = Dispatch { threads: 1, progress: <_>::default(), ..dispatch.clone() };
             ending = self.attempt(&serial, buffers).and(ending);
         }
+        let mut marked = buffers.iter().zip(&self.buffer_marks);
+        if let Some((buffer, _)) = marked.find(|(_, marks)| marks.are_lost() && self.options.mode != Mode::Run) {
+            return Err(Diagnostic::new(format!("{}: no memory to note which of its bytes are open", buffer.name)));
+        }
         match ending {
             Ok(outcome) => Ok(outcome),
             Err(Stop::Finding(finding) | Stop::Race(finding)) => {

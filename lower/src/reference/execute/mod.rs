@@ -61,8 +61,7 @@ impl<'a> Group<'a> {
         self.size = launch.dispatch.grid.group_size(self.id);
         self.clock = Clock::new(index, &launch.published);
         self.lds_history.clear();
-        self.lds.memory().fill(0..self.lds.size(), 0, Mark::UNDEF);
-        // Outside the verify modes, what a fresh variable holds is just some value.
+        self.lds.memory().fill(0..self.lds.size(), 0, launch.fresh_mark());
         for (global, variable) in module.globals.values().zip(&launch.variables).filter(|_| launch.verifies()) {
             if let Some(variable) = variable.as_ref().filter(|variable| variable.home == Home::Lds)
                 && global.absolute_address.is_none()

@@ -1,14 +1,14 @@
 //! From a pointer to the variable that it may reach, and the stack that holds allocas.
 
 use gcnsim_isa::abi::MAX_SCRATCH_BYTES;
-use gcnsim_isa::address_map::{DRIVER_DATA, FIRST_BUFFER, IMAGE, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS};
+use gcnsim_isa::address_map::{DRIVER_DATA, FIRST_BUFFER, IMAGE, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS, SLOT_BYTES};
 use gcnsim_isa::{Finding, FindingKind, Generation};
 
 use super::Executor;
 use crate::ir::{Flags, Space};
 use crate::reference::Stop;
 use crate::reference::launch::{Home, Variable};
-use crate::reference::memory::{Mark, Memory, Storage};
+use crate::reference::memory::{Memory, Storage};
 use crate::reference::routine::Step;
 use crate::reference::value::{Doubt, Scalar, Tag, lanes};
 
@@ -102,7 +102,8 @@ impl Executor<'_, '_> {
             (None, PRIVATE_APERTURE) => allocas.iter().map(|live| &live.variable).find(holds),
             (None, IMAGE) => launch.variables.iter().flatten().find(holds),
             (None, _) => {
-                let index = address.checked_sub(FIRST_BUFFER)? >> SLOT_BITS;
+                // An address a little before a buffer is told as that buffer's.
+                let index = address.checked_sub(FIRST_BUFFER - SLOT_BYTES / 4)? >> SLOT_BITS;
                 launch.buffers.get(index as usize).map(|buffer| &buffer.variable)
             }
         }
@@ -183,14 +184,10 @@ impl Executor<'_, '_> {
             }
         }
         (stack.depth, stack.serial) = (index + 1, stack.serial.wrapping_add(1));
-        self.memory(home).fill(0..bytes, 0, self.fresh_mark());
+        self.memory(home).fill(0..bytes, 0, self.launch.fresh_mark());
         let active = self.frame.active;
         self.output(step).fill(active, Scalar::exact(tag.at(start)));
         Ok(())
-    }
-
-    fn fresh_mark(&self) -> Mark {
-        if self.launch.verifies() { Mark::UNDEF } else { Mark::EXACT }
     }
 
     pub(super) fn forget(&mut self, step: &Step, space: Space) {
@@ -200,7 +197,7 @@ impl Executor<'_, '_> {
                 && matches!(extent.home, Home::Private(_))
             {
                 let start = extent.locate(extent.address, lane).offset;
-                self.memory(extent.home).fill(start..start + extent.size as usize, 0, self.fresh_mark());
+                self.memory(extent.home).fill(start..start + extent.size as usize, 0, self.launch.fresh_mark());
             }
         }
     }
