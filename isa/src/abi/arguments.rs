@@ -147,7 +147,8 @@ pub(super) fn describe_argument(argument: &Argument) -> String {
 /// Lays out the arguments of an entry point that has no metadata. A shader gets `lane` in its next VGPR, and
 /// anything else in its next SGPRs.
 fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result<Vec<Parameter>> {
-    let mut offset = u64::from(os.first_argument_offset());
+    // Alignment counts from the first argument, wherever that lies.
+    let (first, mut offset) = (u64::from(os.first_argument_offset()), 0u64);
     let (mut sgpr, mut vgpr): (u16, u16) = (if kernel.leading_sgprs.is_some() { 2 } else { 0 }, 0);
     let mut parameters = Vec::new();
     for argument in arguments {
@@ -166,7 +167,7 @@ fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result
         let (place, size) = match (kernel.kind, argument) {
             (EntryKind::Shader, Argument::Lane) => (Place::Vgpr(next(&mut vgpr)), size),
             (EntryKind::Shader, _) => (Place::Sgpr(next(&mut sgpr)), size),
-            _ => (Place::Offset(start as u32), room),
+            _ => (Place::Offset((first + start) as u32), room),
         };
         parameters.push(Parameter { name: String::new(), type_name: String::new(), kind, size: size as u32, place });
     }

@@ -27,7 +27,8 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
     for (kernel, &end) in kernels.iter_mut().zip(&ends) {
         kernel.end = (kernel.kind != EntryKind::Kernel).then_some(end);
     }
-    let is_fragment = kernels.is_empty() && !file.linked;
+    let is_library = file.linked && symbols.iter().any(|symbol| symbol.kind == SymbolKind::Function);
+    let is_fragment = kernels.is_empty() && !is_library;
     if is_fragment {
         kernels.push(fragment_kernel(code.first().cloned().unwrap_or_default()));
     }

@@ -139,6 +139,29 @@ fn a_bundle_of_clang_loads() {
 
 #[test]
 #[ignore = "needs LLVM"]
+fn linked_instructions_with_no_entry_point_are_a_fragment() {
+    let object = load(&link(&llvm_mc(Processor::GFX900, Os::Hsa, "s_nop 0\ns_endpgm")));
+    let fragment = object.kernel(FRAGMENT_NAME).unwrap();
+    assert_eq!(Some(fragment.entry + 8), fragment.end);
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn with_no_system_a_first_pointer_lies_at_36() {
+    let object = load(&llc(Processor::GFX600, Os::Bare, "-O2"));
+    assert!(
+        object.instructions().iter().any(|listed| listed.text.starts_with("s_load_") && listed.text.ends_with(", 0x9"))
+    );
+    let arguments =
+        vec![Argument::Buffer(BufferId(0)), Argument::Value { bytes: vec![7; 4], align: None }, Argument::Null];
+    let dispatch = Dispatch::new("kernel", Grid::new(&[64], &[64], &[]).unwrap(), arguments);
+    let data = abi::prepare(&object, &dispatch, &[Buffer::zeroed("out", 4).unwrap()]).unwrap().driver_data;
+    let first = (abi::KERNARG_ADDRESS - address_map::DRIVER_DATA) as usize + 36;
+    assert_eq!(data[first..first + 12], [&BufferId(0).address().to_le_bytes()[..], &[7; 4]].concat());
+}
+
+#[test]
+#[ignore = "needs LLVM"]
 fn corrupted_objects_of_llvm_never_panic() {
     survive_corruption(&llvm_objects(Processor::GFX900), 3000);
 }
