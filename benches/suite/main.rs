@@ -1,12 +1,13 @@
 //! All criterion benchmarks, in one binary so that they link once. `cargo bench -- NAME` picks a group.
 
 mod fuzz;
+mod reference;
 
 use criterion::Criterion;
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    let groups: &[fn(&mut Criterion)] = &[fuzz::campaign];
+    let groups: &[fn(&mut Criterion)] = &[fuzz::campaign, reference::interpreter];
     groups.iter().for_each(|group| group(&mut criterion));
     criterion.final_summary();
 }

@@ -41,6 +41,14 @@ pub struct Access {
     pub atomic: Option<Atomic>,
 }
 
+/// Which kind of instruction reads a buffer descriptor, for each counts its records in its own way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BufferForm {
+    Raw,
+    Indexed,
+    Scalar,
+}
+
 /// A use of a value that has no meaning unless the value is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Demand {
@@ -82,7 +90,7 @@ pub enum Action {
     Fill(Space),
     /// From four dwords of a descriptor, an index, an offset and a scalar offset, to a pointer to `size` bytes.
     BufferAddress {
-        indexed: bool,
+        form: BufferForm,
         size: u32,
     },
     Fence(Atomic),

@@ -114,6 +114,8 @@ impl Format {
     pub fn binary(self, op: BinOp, a: u128, b: u128) -> u128 {
         match op {
             BinOp::FAdd => self.operate([a, b], |[x, y]| x + y),
+            // The hardware can only add doubles, so a NaN that is subtracted changes its sign.
+            BinOp::FSub if self.width == 64 => self.operate([a, b ^ self.sign()], |[x, y]| x + y),
             BinOp::FSub => self.operate([a, b], |[x, y]| x - y),
             BinOp::FMul => self.operate([a, b], |[x, y]| x * y),
             BinOp::FDiv if self.is_nan(a) => self.nan(&[a]),

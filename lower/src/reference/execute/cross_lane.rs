@@ -1,6 +1,6 @@
 //! The intrinsics through which the lanes of a wavefront see each other.
 
-use gcnsim_isa::WAVE_LANES;
+use gcnsim_isa::{Generation, WAVE_LANES};
 
 use super::Executor;
 use crate::ir::{BinOp, Intrinsic};
@@ -31,13 +31,20 @@ fn dpp_source(control: usize, lane: usize) -> Option<Option<usize>> {
     })
 }
 
-/// None for gfx9's rotation and FFT patterns.
-fn swizzle_source(pattern: usize, lane: usize) -> Option<usize> {
-    match pattern & 0xffff {
-        0..0x8000 => Some(lane & 32 | (lane & pattern | pattern >> 5 & 31) & 31 ^ pattern >> 10 & 31),
-        0x8000..0xc000 => Some(lane & !3 | pattern >> (2 * (lane & 3)) & 3),
-        _ => None,
-    }
+/// Within each 32 lanes. Where gfx9 rotates or reverses a lane's number, it keeps the bits of a mask.
+fn swizzle_source(pattern: usize, lane: usize, generation: Generation) -> usize {
+    let [mask, middle, top] = [0, 5, 10].map(|shift| pattern >> shift & 31);
+    let source = match pattern & 0xffff {
+        0..0x8000 => (lane & mask | middle) ^ top,
+        0xe000.. if generation >= Generation::Gfx9 => {
+            ((lane as u8).reverse_bits() >> 3 >> mask.count_ones()) as usize | lane & mask
+        }
+        0xc000.. if generation >= Generation::Gfx9 => {
+            lane & mask | (lane + if top % 2 == 0 { middle } else { 32 - middle }) & !mask
+        }
+        _ => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
+    };
+    lane & 32 | source & 31
 }
 
 /// A value that was chosen by `choice`.
@@ -124,7 +131,10 @@ impl Executor<'_, '_> {
                 let is_enabled = number(3) >> (lane / 16) & number(4) >> (lane / 4 % 4) & 1 != 0;
                 source.or((number(5) != 0).then_some(ZERO)).filter(|_| is_enabled).unwrap_or(input(0))
             }
-            Intrinsic::DsSwizzle => self.active_input(step, 0, swizzle_source(number(1), lane)?).unwrap_or(ZERO),
+            Intrinsic::DsSwizzle => {
+                let source = swizzle_source(number(1), lane, self.launch.options.target.generation());
+                self.active_input(step, 0, source).unwrap_or(ZERO)
+            }
             Intrinsic::DsBpermute => {
                 let value = self.active_input(step, 1, number(0) / 4 % WAVE_LANES).unwrap_or(ZERO);
                 chosen_by(Doubt::unspecified(input(0).doubt.unknown(32) & 0xfc), value, width)

@@ -20,7 +20,7 @@ use super::races::{Clock, History};
 use super::routine::{Action, Demand, Identity, Operand, Routine, Step};
 use super::value::{Doubt, Mask, Place, Scalar, Slot, first_lane, lanes};
 use super::{Inconclusive, Stop};
-use crate::ir::{Constant, Convention, InstId, Intrinsic, Op};
+use crate::ir::{Constant, InstId, Intrinsic, Op};
 
 /// The workgroup that a thread is running.
 pub struct Group<'a> {
@@ -30,7 +30,7 @@ pub struct Group<'a> {
     size: [u32; 3],
     lds: Storage,
     lds_history: History,
-    /// Whether lanes are added to fill the last quad of pixels.
+    /// Whether lanes are added to fill the last quad.
     has_helpers: bool,
     pub clock: Clock<'a>,
     pub inconclusive: Option<Inconclusive>,
@@ -48,7 +48,7 @@ impl<'a> Group<'a> {
             size: [0; 3],
             lds: Storage::zeroed(size)?,
             lds_history: History::new(size),
-            has_helpers: entry.convention == Convention::Ps && entry.inst_ids().any(is_wqm),
+            has_helpers: entry.inst_ids().any(is_wqm),
             clock: Clock::new(0, &launch.published),
             inconclusive: None,
             exports: Vec::new(),
@@ -190,7 +190,7 @@ impl<'a> Executor<'_, 'a> {
             Action::CompareExchange(ref access) => self.modify(step, access, None, true)?,
             Action::Copy { to, from, may_overlap } => self.copy(step, to, from, may_overlap)?,
             Action::Fill(space) => self.fill(step, space)?,
-            Action::BufferAddress { indexed, size } => self.buffer_address(step, indexed, size)?,
+            Action::BufferAddress { form, size } => self.buffer_address(step, form, size)?,
             Action::Fence(atomic) => self.group.clock.fence(self.wave.number, atomic),
             Action::WaveBarrier => self.group.clock.join_lanes(self.wave.number),
             Action::Barrier => return self.barrier().map(Some),

@@ -1,7 +1,9 @@
 //! From a pointer to the variable that it may reach, and the stack that holds allocas.
 
 use gcnsim_isa::abi::MAX_SCRATCH_BYTES;
-use gcnsim_isa::address_map::{DRIVER_DATA, FIRST_BUFFER, IMAGE, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS, SLOT_BYTES};
+use gcnsim_isa::address_map::{
+    DRIVER_DATA, FIRST_BUFFER, IMAGE, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS, SLOT_BYTES,
+};
 use gcnsim_isa::{Finding, FindingKind, Generation};
 
 use super::Executor;
@@ -9,7 +11,7 @@ use crate::ir::{Flags, Space};
 use crate::reference::Stop;
 use crate::reference::launch::{Home, Variable};
 use crate::reference::memory::{Memory, Storage};
-use crate::reference::routine::Step;
+use crate::reference::routine::{BufferForm, Step};
 use crate::reference::value::{Doubt, Scalar, Tag, lanes};
 
 /// One alloca of a wavefront. Each lane has its own copy, at the same address.
@@ -224,7 +226,7 @@ impl Executor<'_, '_> {
         }
     }
 
-    pub(super) fn buffer_address(&mut self, step: &Step, indexed: bool, size: u32) -> Result<(), Stop> {
+    pub(super) fn buffer_address(&mut self, step: &Step, form: BufferForm, size: u32) -> Result<(), Stop> {
         const SWIZZLE: u64 = 1 << 31;
         const ADD_LANE: u64 = 1 << 23;
         for lane in lanes(self.frame.active) {
@@ -237,12 +239,16 @@ impl Executor<'_, '_> {
                 return Err(self.unsupported("unsupported buffer descriptor: it swizzles, or adds the lane".into()));
             }
             let (base, stride) = ((high & 0xffff) << 32 | low, high >> 16 & 0x3fff);
-            let within = index * stride + offset;
-            // gfx8 counts records in bytes whatever the stride.
-            let in_range = if stride == 0 || !indexed || self.launch.options.target.generation() == Generation::Gfx8 {
-                within + scalar_offset + u64::from(size) <= records
-            } else {
-                index < records && offset + u64::from(size) <= stride
+            let (within, generation) = (index * stride + offset, self.launch.options.target.generation());
+            let end = within + u64::from(size);
+            // gfx8 counts bytes whatever the stride, and before it the scalar offset escapes the check.
+            let in_range = match (form, generation) {
+                (_, Generation::Gfx8) | (BufferForm::Raw, Generation::Gfx9) => end + scalar_offset <= records,
+                (BufferForm::Scalar, _) => end <= records * stride.max(1),
+                (_, Generation::Gfx9) if stride == 0 => end + scalar_offset <= records,
+                _ if stride == 0 => end <= records,
+                (BufferForm::Raw, _) | (_, Generation::Gfx9) => index < records,
+                _ => index < records && offset < stride,
             };
             let pointer = if in_range { Tag::NONE.at(base + within + scalar_offset) } else { Tag::DROPPED.at(0) };
             self.output(step).set(lane, Scalar::exact(pointer));

@@ -53,6 +53,7 @@ fn floats_follow_the_policy() {
         ("float", "fdiv float 0.0, 0.0", 0xffc0_0000),
         ("float", "fadd float 0x7FF0000020000000, 0x7FF8000040000000", 0x7fc0_0002),
         ("float", "fdiv float 0x7FF0000020000000, 0x7FF8000040000000", 0x7fc0_0001),
+        ("double", "fsub double 1.0, 0x7FF8000000000001", 0xfff8_0000_0000_0001),
         ("half", "fptrunc double 0x3FF0020000000001 to half", 0x3c01),
         ("half", "fptrunc float 65520.0 to half", 0x7c00),
         ("half", "fmul half 0xH0003, 0xH3800", 2),

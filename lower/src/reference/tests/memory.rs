@@ -122,3 +122,20 @@ fn the_lowest_workgroup_s_fault_is_reported_at_any_thread_count() {
         assert_eq!(case.is_undefined("by zero").sites[0].group, 5);
     }
 }
+
+#[test]
+fn a_descriptor_bounds_each_dword_in_its_generation_s_way() {
+    let store = |processor, stride: u32, call: &str| {
+        let body = format!(
+            "%d = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 {stride}, i64 12, i32 0)
+             call void @llvm.amdgcn.{call}"
+        );
+        let mut case = kernel(&body, "");
+        case.options.target.processor = gcnsim_isa::Processor::from_name(processor).unwrap();
+        case.words().iter().enumerate().filter(|(_, word)| **word != 0).map(|(index, _)| index).collect::<Vec<_>>()
+    };
+    let raw = "raw.ptr.buffer.store.v4i32(<4 x i32> splat (i32 1), ptr addrspace(8) %d, i32 0, i32 4, i32 0)";
+    assert_eq!([store("gfx900", 0, raw), store("kaveri", 0, raw)], [vec![1, 2], vec![1, 2, 3]]);
+    let indexed = "struct.ptr.buffer.store.i32(i32 1, ptr addrspace(8) %d, i32 11, i32 4, i32 0, i32 0)";
+    assert_eq!([store("gfx900", 8, indexed), store("fiji", 8, indexed)], [vec![23], vec![]]);
+}

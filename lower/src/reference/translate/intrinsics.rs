@@ -23,12 +23,11 @@ impl Translator<'_> {
         if let Some(value) = self.launch_value(intrinsic) {
             return Ok(one(value));
         }
-        if let Some(buffer) = intrinsic.buffer_access() {
-            return self.buffer_access(buffer, args, ty, is_used);
+        if intrinsic.buffer_access().is_some() || intrinsic == SBufferLoad {
+            return self.buffer_access(intrinsic, args, ty, is_used);
         }
         let (mut operands, operation) = (self.all_values(args)?, Operation::Intrinsic(intrinsic));
         match intrinsic {
-            SBufferLoad => self.buffer_access(BufferAccess { kind: BufferKind::Load, indexed: false }, args, ty, true),
             _ if intrinsic.has_side_effects() => self.effect(intrinsic, args, &operands),
             _ if intrinsic.is_convergent() => self.cross_lane(intrinsic, args, &operands, ty),
             _ if (ReduceAdd..=ReduceFMinimum).contains(&intrinsic) => self.reduce(intrinsic, &operands, ty, flags),

@@ -6,7 +6,7 @@ use super::{Parts, Translator, unsupported};
 use crate::ir::*;
 use crate::reference::arithmetic::{Compute, Operation};
 use crate::reference::memory::Shape;
-use crate::reference::routine::{Access, Action, Operand};
+use crate::reference::routine::{Access, Action, BufferForm, Operand};
 
 pub(super) fn plain_access(space: Space) -> Access {
     Access { space, shape: Shape::integer(8), offset: 0, align: 1, volatile: false, atomic: None }
@@ -177,11 +177,15 @@ impl Translator<'_> {
     /// The range is checked for each dword, or for the whole of a smaller value or of an atomic.
     pub(super) fn buffer_access(
         &mut self,
-        buffer: BufferAccess,
+        intrinsic: Intrinsic,
         args: &[Value],
         ty: Type,
         is_used: bool,
     ) -> Result<Parts> {
+        let (buffer, form) = match intrinsic.buffer_access() {
+            Some(buffer) => (buffer, if buffer.indexed { BufferForm::Indexed } else { BufferForm::Raw }),
+            None => (BufferAccess { kind: BufferKind::Load, indexed: false }, BufferForm::Scalar),
+        };
         let first = buffer.descriptor();
         let data_type = if first == 0 { ty } else { self.type_of(args[0]) };
         let mut address: Parts = self.all_values(&args[first..args.len() - 1])?.into_iter().flatten().collect();
@@ -205,7 +209,7 @@ impl Translator<'_> {
             if index > 0 {
                 address[5] = self.apply(Operation::Binary(BinOp::Add), 64, &[address[5], step]);
             }
-            let pointer = self.produce(Action::BufferAddress { indexed: buffer.indexed, size: width / 8 }, &address);
+            let pointer = self.produce(Action::BufferAddress { form, size: width / 8 }, &address);
             let access = Access { shape: Shape::integer(width), atomic, ..plain_access(Space::GLOBAL) };
             match buffer.kind {
                 BufferKind::Load => results.push(self.produce(Action::Load(access), &[pointer])),
