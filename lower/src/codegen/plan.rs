@@ -7,7 +7,7 @@ use gcnsim_isa::{Generation, MAX_GROUP_ITEMS, mode};
 use super::convention;
 use super::machine::Bank;
 use crate::Target;
-use crate::ir::{CastOp, FuncId, Function, Intrinsic, Module, Op, SecondaryMap, Space, Type};
+use crate::ir::{CastOp, Convention, FuncId, Function, Intrinsic, Module, Op, SecondaryMap, Space, Type};
 
 /// A value that comes from the launch, and that callers pass on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,7 +85,7 @@ impl Needs {
                 Op::Intrinsic { intrinsic, .. } => {
                     needs.inputs.extend(Input::of(*intrinsic));
                     apertures |= matches!(intrinsic, Intrinsic::IsShared | Intrinsic::IsPrivate);
-                    needs.whole_quads |= *intrinsic == Intrinsic::Wqm;
+                    needs.whole_quads |= *intrinsic == Intrinsic::Wqm && func.convention == Convention::Ps;
                 }
                 Op::Call { callee, .. } => match module.as_function(*callee) {
                     Some(callee) => needs.callees.extend([callee]),
@@ -169,12 +169,13 @@ fn entry_items(func: &Function) -> u32 {
 }
 
 fn entry_mode(func: &Function) -> u32 {
-    let kept = |ty, field: u32| {
+    let is_ieee = func.attributes.get("amdgpu-ieee").map_or(func.convention.is_kernel(), |value| value == "true");
+let kept = |ty, field: u32| {
         let flush = func.flush(ty);
         (u32::from(!flush.inputs) | u32::from(!flush.outputs) << 1) << field.trailing_zeros()
     };
     kept(Type::FLOAT, mode::KEEP_F32_DENORMALS)
         | kept(Type::DOUBLE, mode::KEEP_F64_F16_DENORMALS)
         | mode::DX10_CLAMP
-        | mode::IEEE
+        | if is_ieee { mode::IEEE } else { 0 }
 }
