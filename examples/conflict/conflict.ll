@@ -49,50 +49,6 @@ __clang_ocl_kern_imp_row_sums.exit:               ; preds = %for.body10.i
   ret void, !dbg !44
 }
 
-; Function Attrs: alwaysinline convergent nofree norecurse nounwind
-define protected void @__clang_ocl_kern_imp_row_sums(ptr addrspace(1) noundef writeonly align 4 captures(none) %sums, ptr addrspace(1) noundef readonly align 4 captures(none) %matrix) local_unnamed_addr #1 !dbg !22 !kernel_arg_addr_space !16 !kernel_arg_access_qual !17 !kernel_arg_type !18 !kernel_arg_base_type !18 !kernel_arg_type_qual !19 !reqd_work_group_size !20 {
-entry:
-  %0 = tail call i32 @llvm.amdgcn.workitem.id.x(), !dbg !45
-  %1 = and i32 %0, 31, !dbg !46
-  %invariant.gep = getelementptr inbounds nuw i32, ptr addrspace(3) @row_sums.tile, i32 %1, !dbg !46
-  br label %for.body, !dbg !46
-
-for.cond.cleanup:                                 ; preds = %for.body
-  fence syncscope("workgroup") release, !dbg !47
-  tail call void @llvm.amdgcn.s.barrier(), !dbg !47
-  fence syncscope("workgroup") acquire, !dbg !47
-  %arrayidx12 = getelementptr inbounds nuw [32 x i32], ptr addrspace(3) @row_sums.tile, i32 %0
-  br label %for.body10, !dbg !48
-
-for.body:                                         ; preds = %entry, %for.body
-  %i.030 = phi i32 [ %0, %entry ], [ %add, %for.body ]
-  %idxprom = zext nneg i32 %i.030 to i64, !dbg !49
-  %arrayidx = getelementptr inbounds nuw i32, ptr addrspace(1) %matrix, i64 %idxprom, !dbg !49
-  %2 = load i32, ptr addrspace(1) %arrayidx, align 4, !dbg !49, !tbaa !9
-  %div29 = lshr i32 %i.030, 5, !dbg !50
-  %gep = getelementptr inbounds nuw [32 x i32], ptr addrspace(3) %invariant.gep, i32 %div29, !dbg !51
-  store i32 %2, ptr addrspace(3) %gep, align 4, !dbg !52, !tbaa !9
-  %add = add nuw nsw i32 %i.030, 64, !dbg !53
-  %cmp = icmp samesign ult i32 %i.030, 1984, !dbg !54
-  br i1 %cmp, label %for.body, label %for.cond.cleanup, !dbg !46, !llvm.loop !55
-
-for.cond.cleanup9:                                ; preds = %for.body10
-  %3 = zext nneg i32 %0 to i64, !dbg !45
-  %arrayidx19 = getelementptr inbounds nuw i32, ptr addrspace(1) %sums, i64 %3, !dbg !57
-  store i32 %add15, ptr addrspace(1) %arrayidx19, align 4, !dbg !58, !tbaa !9
-  ret void, !dbg !59
-
-for.body10:                                       ; preds = %for.cond.cleanup, %for.body10
-  %column.032 = phi i32 [ 0, %for.cond.cleanup ], [ %inc, %for.body10 ]
-  %sum.031 = phi i32 [ 0, %for.cond.cleanup ], [ %add15, %for.body10 ]
-  %arrayidx14 = getelementptr inbounds nuw i32, ptr addrspace(3) %arrayidx12, i32 %column.032, !dbg !60
-  %4 = load i32, ptr addrspace(3) %arrayidx14, align 4, !dbg !60, !tbaa !9
-  %add15 = add i32 %4, %sum.031, !dbg !61
-  %inc = add nuw nsw i32 %column.032, 1, !dbg !62
-  %exitcond.not = icmp eq i32 %inc, 32, !dbg !63
-  br i1 %exitcond.not, label %for.cond.cleanup9, label %for.body10, !dbg !48, !llvm.loop !64
-}
-
 ; Function Attrs: mustprogress nocallback nofree nosync nounwind speculatable willreturn memory(none)
 declare noundef range(i32 0, 1024) i32 @llvm.amdgcn.workitem.id.x() #2
 

@@ -32,33 +32,6 @@ entry:
   ret void, !dbg !34
 }
 
-; Function Attrs: alwaysinline mustprogress nofree norecurse nosync nounwind willreturn memory(readwrite, inaccessiblemem: none, target_mem0: none, target_mem1: none)
-define protected void @__clang_ocl_kern_imp_reverse(ptr addrspace(1) noundef align 4 captures(none) %data) local_unnamed_addr #1 !dbg !22 !kernel_arg_addr_space !16 !kernel_arg_access_qual !17 !kernel_arg_type !18 !kernel_arg_base_type !18 !kernel_arg_type_qual !19 !reqd_work_group_size !20 {
-entry:
-  %0 = tail call i32 @llvm.amdgcn.workitem.id.x(), !dbg !35
-  %1 = tail call i32 @llvm.amdgcn.workgroup.id.x(), !dbg !36
-  %2 = tail call align 4 dereferenceable(64) ptr addrspace(4) @llvm.amdgcn.dispatch.ptr(), !dbg !36
-  %3 = getelementptr inbounds nuw i8, ptr addrspace(4) %2, i64 4, !dbg !36
-  %4 = load i16, ptr addrspace(4) %3, align 4, !dbg !36, !tbaa !25
-  %5 = zext i16 %4 to i32, !dbg !36
-  %6 = mul i32 %1, %5, !dbg !36
-  %7 = add i32 %6, %0, !dbg !36
-  %8 = zext i32 %7 to i64, !dbg !36
-  %9 = tail call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr(), !dbg !36
-  %10 = getelementptr inbounds nuw i8, ptr addrspace(4) %9, i64 40, !dbg !36
-  %11 = load i64, ptr addrspace(4) %10, align 8, !dbg !36, !tbaa !27
-  %12 = getelementptr i32, ptr addrspace(1) %data, i64 %11, !dbg !37
-  %arrayidx = getelementptr i32, ptr addrspace(1) %12, i64 %8, !dbg !37
-  %13 = load i32, ptr addrspace(1) %arrayidx, align 4, !dbg !37, !tbaa !9
-  %arrayidx2 = getelementptr inbounds nuw i32, ptr addrspace(3) @reverse.words, i32 %0, !dbg !38
-  store i32 %13, ptr addrspace(3) %arrayidx2, align 4, !dbg !39, !tbaa !9
-  %14 = sub nsw i32 127, %0, !dbg !40
-  %arrayidx4 = getelementptr inbounds nuw i32, ptr addrspace(3) @reverse.words, i32 %14, !dbg !40
-  %15 = load i32, ptr addrspace(3) %arrayidx4, align 4, !dbg !40, !tbaa !9
-  store i32 %15, ptr addrspace(1) %arrayidx, align 4, !dbg !41, !tbaa !9
-  ret void, !dbg !42
-}
-
 ; Function Attrs: mustprogress nocallback nofree nosync nounwind speculatable willreturn memory(none)
 declare noundef range(i32 0, 1024) i32 @llvm.amdgcn.workitem.id.x() #2
 

@@ -75,78 +75,6 @@ __clang_ocl_kern_imp_scan_groups.exit:            ; preds = %for.cond.cleanup.i,
   ret void, !dbg !48
 }
 
-; Function Attrs: alwaysinline convergent nofree norecurse nounwind
-define protected void @__clang_ocl_kern_imp_scan_groups(ptr addrspace(1) noundef align 4 captures(none) %data, ptr addrspace(1) noundef writeonly align 4 captures(none) %totals, ptr addrspace(3) noundef align 4 captures(none) %sums) local_unnamed_addr #1 !dbg !21 !kernel_arg_addr_space !16 !kernel_arg_access_qual !17 !kernel_arg_type !18 !kernel_arg_base_type !18 !kernel_arg_type_qual !19 {
-entry:
-  %0 = tail call i32 @llvm.amdgcn.workitem.id.x(), !dbg !49
-  %1 = tail call align 4 dereferenceable(64) ptr addrspace(4) @llvm.amdgcn.dispatch.ptr(), !dbg !50
-  %2 = getelementptr inbounds nuw i8, ptr addrspace(4) %1, i64 4, !dbg !50
-  %3 = load i16, ptr addrspace(4) %2, align 4, !dbg !50, !tbaa !24
-  %4 = zext i16 %3 to i32, !dbg !50
-  %5 = getelementptr inbounds nuw i8, ptr addrspace(4) %1, i64 12, !dbg !50
-  %6 = load i32, ptr addrspace(4) %5, align 4, !dbg !50, !tbaa !9
-  %7 = tail call i32 @llvm.amdgcn.workgroup.id.x(), !dbg !50
-  %8 = mul i32 %7, %4, !dbg !50
-  %9 = sub i32 %6, %8, !dbg !50
-  %10 = tail call i32 @llvm.umin.i32(i32 %9, i32 %4), !dbg !50
-  %11 = add i32 %8, %0, !dbg !51
-  %12 = zext i32 %11 to i64, !dbg !51
-  %13 = tail call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr(), !dbg !51
-  %14 = getelementptr inbounds nuw i8, ptr addrspace(4) %13, i64 40, !dbg !51
-  %15 = load i64, ptr addrspace(4) %14, align 8, !dbg !51, !tbaa !27
-  %16 = getelementptr i32, ptr addrspace(1) %data, i64 %15, !dbg !52
-  %arrayidx = getelementptr i32, ptr addrspace(1) %16, i64 %12, !dbg !52
-  %17 = load i32, ptr addrspace(1) %arrayidx, align 4, !dbg !52, !tbaa !9
-  %cmp31 = icmp samesign ugt i32 %10, 1, !dbg !53
-  br i1 %cmp31, label %for.body.lr.ph, label %for.cond.cleanup, !dbg !54
-
-for.body.lr.ph:                                   ; preds = %entry
-  %arrayidx5 = getelementptr inbounds nuw i32, ptr addrspace(3) %sums, i32 %0
-  br label %for.body, !dbg !54
-
-for.cond.cleanup:                                 ; preds = %if.end, %entry
-  %sum.0.lcssa = phi i32 [ %17, %entry ], [ %sum.1, %if.end ], !dbg !55
-  store i32 %sum.0.lcssa, ptr addrspace(1) %arrayidx, align 4, !dbg !56, !tbaa !9
-  %sub12 = add nsw i32 %10, -1, !dbg !57
-  %cmp13 = icmp eq i32 %sub12, %0, !dbg !58
-  br i1 %cmp13, label %if.then15, label %if.end18, !dbg !58
-
-for.body:                                         ; preds = %for.body.lr.ph, %if.end
-  %gap.033 = phi i32 [ 1, %for.body.lr.ph ], [ %mul, %if.end ]
-  %sum.032 = phi i32 [ %17, %for.body.lr.ph ], [ %sum.1, %if.end ]
-  store i32 %sum.032, ptr addrspace(3) %arrayidx5, align 4, !dbg !59, !tbaa !9
-  fence syncscope("workgroup") release, !dbg !60
-  tail call void @llvm.amdgcn.s.barrier(), !dbg !60
-  fence syncscope("workgroup") acquire, !dbg !60
-  %cmp6.not = icmp ugt i32 %gap.033, %0, !dbg !61
-  br i1 %cmp6.not, label %if.end, label %if.then, !dbg !61
-
-if.then:                                          ; preds = %for.body
-  %sub = sub nuw nsw i32 %0, %gap.033
-  %arrayidx9 = getelementptr inbounds nuw i32, ptr addrspace(3) %sums, i32 %sub
-  %18 = load i32, ptr addrspace(3) %arrayidx9, align 4, !dbg !62, !tbaa !9
-  %add = add i32 %18, %sum.032, !dbg !63
-  br label %if.end, !dbg !64
-
-if.end:                                           ; preds = %if.then, %for.body
-  %sum.1 = phi i32 [ %add, %if.then ], [ %sum.032, %for.body ], !dbg !55
-  fence syncscope("workgroup") release, !dbg !65
-  tail call void @llvm.amdgcn.s.barrier(), !dbg !65
-  fence syncscope("workgroup") acquire, !dbg !65
-  %mul = shl i32 %gap.033, 1, !dbg !66
-  %cmp = icmp ult i32 %mul, %10, !dbg !53
-  br i1 %cmp, label %for.body, label %for.cond.cleanup, !dbg !54, !llvm.loop !67
-
-if.then15:                                        ; preds = %for.cond.cleanup
-  %19 = zext i32 %7 to i64
-  %arrayidx17 = getelementptr inbounds nuw i32, ptr addrspace(1) %totals, i64 %19
-  store i32 %sum.0.lcssa, ptr addrspace(1) %arrayidx17, align 4, !dbg !69, !tbaa !9
-  br label %if.end18, !dbg !70
-
-if.end18:                                         ; preds = %if.then15, %for.cond.cleanup
-  ret void, !dbg !71
-}
-
 ; Function Attrs: nofree norecurse nosync nounwind memory(argmem: readwrite)
 define protected amdgpu_kernel void @add_totals(ptr addrspace(1) noundef align 4 captures(none) %data, ptr addrspace(1) noundef readonly align 4 captures(none) %totals) local_unnamed_addr #2 !dbg !72 !kernel_arg_addr_space !73 !kernel_arg_access_qual !74 !kernel_arg_type !75 !kernel_arg_base_type !75 !kernel_arg_type_qual !76 {
 entry:
@@ -184,45 +112,6 @@ __clang_ocl_kern_imp_add_totals.exit:             ; preds = %for.body.i, %entry
   %add4.i = add i32 %14, %before.0.i.lcssa, !dbg !90
   store i32 %add4.i, ptr addrspace(1) %arrayidx3.i, align 4, !dbg !90, !tbaa !9
   ret void, !dbg !91
-}
-
-; Function Attrs: alwaysinline nofree norecurse nosync nounwind memory(argmem: readwrite)
-define protected void @__clang_ocl_kern_imp_add_totals(ptr addrspace(1) noundef align 4 captures(none) %data, ptr addrspace(1) noundef readonly align 4 captures(none) %totals) local_unnamed_addr #3 !dbg !78 !kernel_arg_addr_space !73 !kernel_arg_access_qual !74 !kernel_arg_type !75 !kernel_arg_base_type !75 !kernel_arg_type_qual !76 {
-entry:
-  %0 = tail call i32 @llvm.amdgcn.workgroup.id.x()
-  %cmp8.not = icmp eq i32 %0, 0, !dbg !92
-  br i1 %cmp8.not, label %for.cond.cleanup, label %for.body, !dbg !93
-
-for.cond.cleanup:                                 ; preds = %for.body, %entry
-  %before.0.lcssa = phi i32 [ 0, %entry ], [ %add, %for.body ], !dbg !94
-  %1 = tail call align 4 dereferenceable(64) ptr addrspace(4) @llvm.amdgcn.dispatch.ptr(), !dbg !95
-  %2 = getelementptr inbounds nuw i8, ptr addrspace(4) %1, i64 4, !dbg !95
-  %3 = load i16, ptr addrspace(4) %2, align 4, !dbg !95, !tbaa !24
-  %4 = zext i16 %3 to i32, !dbg !95
-  %5 = mul i32 %0, %4, !dbg !95
-  %6 = tail call i32 @llvm.amdgcn.workitem.id.x(), !dbg !95
-  %7 = add i32 %5, %6, !dbg !95
-  %8 = zext i32 %7 to i64, !dbg !95
-  %9 = tail call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr(), !dbg !95
-  %10 = getelementptr inbounds nuw i8, ptr addrspace(4) %9, i64 40, !dbg !95
-  %11 = load i64, ptr addrspace(4) %10, align 8, !dbg !95, !tbaa !27
-  %12 = getelementptr i32, ptr addrspace(1) %data, i64 %11, !dbg !96
-  %arrayidx3 = getelementptr i32, ptr addrspace(1) %12, i64 %8, !dbg !96
-  %13 = load i32, ptr addrspace(1) %arrayidx3, align 4, !dbg !97, !tbaa !9
-  %add4 = add i32 %13, %before.0.lcssa, !dbg !97
-  store i32 %add4, ptr addrspace(1) %arrayidx3, align 4, !dbg !97, !tbaa !9
-  ret void, !dbg !98
-
-for.body:                                         ; preds = %entry, %for.body
-  %group.010 = phi i32 [ %inc, %for.body ], [ 0, %entry ]
-  %before.09 = phi i32 [ %add, %for.body ], [ 0, %entry ]
-  %conv = zext i32 %group.010 to i64, !dbg !99
-  %arrayidx = getelementptr inbounds nuw i32, ptr addrspace(1) %totals, i64 %conv, !dbg !100
-  %14 = load i32, ptr addrspace(1) %arrayidx, align 4, !dbg !100, !tbaa !9
-  %add = add i32 %14, %before.09, !dbg !101
-  %inc = add nuw i32 %group.010, 1, !dbg !102
-  %exitcond.not = icmp eq i32 %inc, %0, !dbg !92
-  br i1 %exitcond.not, label %for.cond.cleanup, label %for.body, !dbg !93, !llvm.loop !103
 }
 
 ; Function Attrs: mustprogress nocallback nofree nosync nounwind speculatable willreturn memory(none)

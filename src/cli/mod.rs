@@ -77,6 +77,7 @@ pub(crate) enum Status {
 
 const UNUSABLE: u8 = 2;
 
+/// The `gcnsim` command. It is no part of the library's API.
 pub fn main() -> ExitCode {
     match Command::parse().run() {
         Ok(status) => ExitCode::from(status as u8),

@@ -7,5 +7,5 @@ mod plan;
 pub(crate) mod spec;
 pub(crate) mod starter;
 
-pub(crate) use job::{Job, Memory, Run};
+pub(crate) use job::{Job, Run};
 pub(crate) use plan::{DispatchPlan, Origin, Plan, VerifyPlan, Written};

@@ -1,6 +1,11 @@
 //! End-to-end tests of the command, in one binary so that they link once.
 
+mod checks;
+mod docs;
 mod examples;
 mod ir;
 mod lds;
+mod opencl;
+mod run;
 mod support;
+mod verify;

@@ -10,7 +10,7 @@ use gcnsim_isa::{
 use smallvec::SmallVec;
 
 use super::Step;
-use super::facts::Facts;
+use super::facts::{Facts, RegisterSet};
 use super::findings::Findings;
 use crate::Workgroup;
 
@@ -75,26 +75,6 @@ const RULES: [Rule; 17] = [
     rule([1, 0, 0, 0], interpolated, lane_read, "a lane is read from a VGPR that interpolation wrote"),
 ];
 
-/// With XNACK on, a run of memory instructions may be replayed, so none may overwrite what an earlier one read.
-const REPLAY_RULES: [Rule; 2] = [
-    rule(
-        [0, 0, 1, 1],
-        scalar_memory_sgprs,
-        |i| results_if(format(i) == Format::Smem, i),
-        "a replay would read a clobbered SGPR",
-    ),
-    rule(
-        [0, 0, 1, 1],
-        vector_memory_sources,
-        |i| results_if(format(i).is_vector_memory(), i),
-        "a replay would read a clobbered VGPR",
-    ),
-];
-
-fn rules() -> impl Iterator<Item = &'static Rule> {
-    RULES.iter().chain(&REPLAY_RULES)
-}
-
 fn format(instruction: &Instruction) -> Format {
     instruction.info().format()
 }
@@ -154,12 +134,8 @@ fn div_fmas_vcc(i: &Instruction) -> Resources {
     only_if(matches!(i.op, Op::VDivFmasF32 | Op::VDivFmasF64), Register::VCC)
 }
 
-fn vector_memory_sources(i: &Instruction) -> Resources {
-    operands_if(format(i).is_vector_memory(), &i.src)
-}
-
 fn vector_memory_sgprs(i: &Instruction) -> Resources {
-    vector_memory_sources(i).into_iter().filter(|register| !register.is_vector()).collect()
+    operands_if(format(i).is_vector_memory(), &i.src).into_iter().filter(|register| !register.is_vector()).collect()
 }
 
 fn scalar_memory_sgprs(i: &Instruction) -> Resources {
@@ -224,7 +200,7 @@ impl Roles {
         let nop_bits = if cpu.generation == Generation::Gfx9 { 15 } else { 7 };
         let extra = if instruction.op == Op::SNop { instruction.imm as u8 & nop_bits } else { 0 };
         let mut roles = Roles { wait_states: 1 + extra, ..Roles::default() };
-        for (index, rule) in rules().enumerate().filter(|(_, rule)| rule.wait_states[cpu.generation as usize] > 0) {
+        for (index, rule) in RULES.iter().enumerate().filter(|(_, rule)| rule.wait_states[cpu.generation as usize] > 0) {
             roles.first |= u32::from(!(rule.first)(instruction).is_empty()) << index;
             roles.second |= u32::from(!(rule.second)(instruction).is_empty()) << index;
         }
@@ -232,12 +208,11 @@ impl Roles {
     }
 
     /// Most instructions write a VGPR, and few a scalar register: telling them apart here keeps most steps cheap.
-    pub fn prune<'a>(all: impl IntoIterator<Item = (&'a Instruction, &'a mut Roles)>, xnack: bool) {
+    pub fn prune<'a>(all: impl IntoIterator<Item = (&'a Instruction, &'a mut Roles)>) {
         let mut all: Vec<_> = all.into_iter().collect();
-        for (index, rule) in rules().enumerate() {
+        for (index, rule) in RULES.iter().enumerate() {
             let seconds = all.iter().filter(|(_, roles)| roles.second >> index & 1 != 0);
             let mut needed: Vec<Register> = seconds.flat_map(|(second, _)| (rule.second)(second)).collect();
-            needed.retain(|_| xnack || index < RULES.len());
             needed.sort_unstable();
             needed.dedup();
             for (first, roles) in all.iter_mut().filter(|(_, roles)| roles.first >> index & 1 != 0) {
@@ -260,6 +235,37 @@ struct Recent {
     clock: u64,
     /// Each instruction's index, and the clock just after it.
     firsts: Vec<(u32, u64)>,
+    clause: Option<Clause>,
+}
+
+/// A run of memory instructions of one kind. With XNACK on it may be replayed, so it must not overwrite what it reads.
+struct Clause {
+    is_scalar: bool,
+    first: u32,
+    reads: RegisterSet,
+    writes: RegisterSet,
+}
+
+impl Recent {
+    fn extend_clause(&mut self, step: &Step, findings: &mut Findings) {
+        let (facts, format) = (step.facts, format(&step.facts.instruction));
+        let (is_scalar, reads) = (format == Format::Smem, RegisterSet::of(&facts.inputs));
+        match &mut self.clause {
+            _ if !is_scalar && !format.is_vector_memory() => self.clause = None,
+            Some(clause) if clause.is_scalar == is_scalar => {
+                clause.reads.add(&reads);
+                clause.writes.add(&facts.writes);
+                if clause.reads.meets(&clause.writes) {
+                    let spots = [step.spot("too soon"), step.spot("after").at(clause.first)];
+                    findings.report(FindingKind::Hazard, &spots, || {
+                        "with XNACK on, a run of memory instructions may be replayed, and this one overwrites what it reads".into()
+                    });
+                    self.clause = None;
+                }
+            }
+            _ => self.clause = Some(Clause { is_scalar, first: facts.pc, reads, writes: facts.writes }),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -268,12 +274,18 @@ pub(super) struct Hazards(Vec<Recent>);
 impl Hazards {
     pub fn start(&mut self, group: &Workgroup) {
         self.0.resize_with(group.waves.len(), Recent::default);
-        self.0.iter_mut().for_each(|recent| recent.firsts.clear());
+        self.0.iter_mut().for_each(|recent| {
+ recent.firsts.clear();
+ recent.clause = None;
+});
     }
 
     #[inline]
     pub fn issue(&mut self, step: &Step, program: &[Facts], findings: &mut Findings) {
-        let (roles, Recent { clock, firsts }) = (step.facts.hazards, &mut self.0[step.wave]);
+        if step.view.machine.program().object().xnack {
+            self.0[step.wave].extend_clause(step, findings);
+        }
+        let (roles, Recent { clock, firsts, .. }) = (step.facts.hazards, &mut self.0[step.wave]);
         if roles.first | roles.second != 0 {
             firsts.retain(|&(_, issued)| *clock - issued < LONGEST);
             for &(first, issued) in firsts.iter() {
@@ -293,7 +305,7 @@ impl Hazards {
 fn judge(step: &Step, earlier: &Facts, passed: u64, findings: &mut Findings) {
     let (cpu, candidates) =
         (step.view.machine.program().processor(), earlier.hazards.first & step.facts.hazards.second);
-    for (_, rule) in rules().enumerate().filter(|(index, _)| candidates >> index & 1 != 0) {
+    for (_, rule) in RULES.iter().enumerate().filter(|(index, _)| candidates >> index & 1 != 0) {
         let needed = u64::from(rule.wait_states[cpu.generation as usize]);
         if passed < needed
             && shared(&(rule.first)(&earlier.instruction), &(rule.second)(&step.facts.instruction)).is_some()

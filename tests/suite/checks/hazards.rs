@@ -1,0 +1,47 @@
+use super::{NONE, fragment_kinds};
+
+const CPUS: [&str; 4] = ["gfx600", "gfx700", "gfx803", "gfx900"];
+
+/// The wait states between two instructions on each generation; none where they do not exist.
+const PAIRS: [(&str, &str, [Option<u8>; 4]); 12] = [
+    ("s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s10", "s_getreg_b32 s11, hwreg(HW_REG_MODE)", [Some(2); 4]),
+    (
+        "s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s10",
+        "s_setreg_b32 hwreg(HW_REG_MODE, 2, 2), s10",
+        [Some(1), Some(1), Some(2), Some(2)],
+    ),
+    ("v_readfirstlane_b32 s10, v0", "v_readlane_b32 s11, v0, s10", [Some(4); 4]),
+    ("v_readfirstlane_b32 s10, v0", "v_readlane_b32 s11, v0, s12", [Some(0); 4]),
+    ("v_cmp_eq_u32 vcc, 0, v0", "v_div_fmas_f32 v4, v5, v6, v7", [Some(4); 4]),
+    (
+        "v_readfirstlane_b32 s10, v0",
+        "buffer_load_dword v4, v1, s[0:3], s10 offen",
+        [Some(0), Some(0), Some(5), Some(5)],
+    ),
+    ("v_readfirstlane_b32 s10, v0", "s_load_dword s11, s[8:9], s10", [Some(4), Some(0), Some(0), Some(0)]),
+    ("s_mov_b32 s2, s2", "s_buffer_load_dword s11, s[0:3], 0", [Some(4), Some(0), Some(0), Some(0)]),
+    ("flat_store_dwordx4 v[2:3], v[4:7]", "v_mov_b32 v6, 0", [None, Some(1), Some(1), Some(1)]),
+    ("v_mov_b32 v4, v0", "v_mov_b32_dpp v5, v4 row_shr:1", [None, None, Some(2), Some(2)]),
+    ("v_cmpx_eq_u32 vcc, v0, v0", "v_mov_b32_dpp v5, v4 row_shr:1", [None, None, Some(5), Some(5)]),
+    ("s_mov_b32 m0, 0", "s_movrels_b32 s10, s11", [Some(0), Some(0), Some(0), Some(1)]),
+];
+
+#[test]
+fn each_pair_needs_exactly_its_wait_states() {
+    for (first, second, states) in PAIRS {
+        for (cpu, needed) in CPUS.into_iter().zip(states).filter_map(|(cpu, states)| Some((cpu, states?))) {
+            let with =
+                |states: u8| fragment_kinds(cpu, &format!("{first}|{}{second}", "s_nop 0|".repeat(states.into())), "");
+            assert_eq!(with(needed), NONE, "{cpu}: {second}");
+            assert!(needed == 0 || with(needed - 1) == ["hazard"], "{cpu}: {second}");
+        }
+    }
+}
+
+#[test]
+fn a_scalar_load_spoils_vccz_before_gfx8() {
+    let code = "s_load_dword s10, s[8:9], 0|v_cmp_eq_u32 vcc, 0, v0|s_waitcnt lgkmcnt(0)|MEND|s_cbranch_vccz end|end:";
+    assert_eq!(fragment_kinds("gfx700", &code.replace("MEND", "s_nop 0"), ""), ["hazard"]);
+    assert_eq!(fragment_kinds("gfx700", &code.replace("MEND", "s_mov_b64 vcc, vcc"), ""), NONE);
+    assert_eq!(fragment_kinds("gfx803", &code.replace("MEND", "s_nop 0"), ""), NONE);
+}
