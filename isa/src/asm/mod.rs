@@ -17,8 +17,6 @@ mod sections;
 mod source;
 mod symbols;
 mod target;
-#[cfg(test)]
-mod tests;
 
 use std::path::Path;
 

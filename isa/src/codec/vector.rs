@@ -6,7 +6,7 @@ use super::opcode::{DPP, SDWA};
 use super::operands::{FIRST_VGPR, Kinds, Slot::*, Takes};
 use super::wire::Wire;
 use crate::{Dpp, DppControl, Encoding, Flags, Format, Generation::*, Immediate, Implicit, Omod, Op, Operand};
-use crate::{Register, Result, Sdwa, Select, Traits, Type, Unused};
+use crate::{Register, Result, Sdwa, Select, Special, Traits, Type, Unused};
 
 impl Op {
     /// Which source of `v_madmk` or `v_madak` is always the literal.
@@ -37,6 +37,10 @@ impl Wire<'_> {
             Format::Vop3p => self.vop3p(),
             _ => self.short(format),
         }?;
+        let is_reversed = || self.row.src[1].is_some() && self.row.name.contains("rev_");
+        if self.read.src[0] == Special::LdsDirect.into() && is_reversed() {
+            return Err(self.error("reverses its sources, and so cannot read `src_lds_direct`"));
+        }
         self.check_constant_bus()
     }
 

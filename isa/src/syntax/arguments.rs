@@ -62,16 +62,16 @@ impl Reader<'_, '_> {
         let mut ahead = *self.cursor;
         let has_minus =
             ahead.eat("-") && (sees_register(&ahead) || ahead.sees("|") || ahead.eat_call("abs")) && self.eat("-");
-        let [neg, abs, sext] = ["neg", "abs", "sext"].map(|name| self.eat_call(name));
+        let [neg, abs] = ["neg", "abs"].map(|name| self.eat_call(name));
         let has_bars = !abs && self.eat("|");
-        let lit = self.eat_call("lit");
+        let [sext, lit] = ["sext", "lit"].map(|name| self.eat_call(name));
         let value = match self.register()? {
             Some(operand) if !lit => Value::Operand(operand),
             Some(_) => return Err(Diagnostic::at(self.since(start), "`lit` takes a number")),
             None if self.eat_word("off") => Value::Operand(Operand::None),
-            None => self.number(has_bars && !lit)?,
+            None => self.number(has_bars && !sext && !lit)?,
         };
-        for (is_open, closing) in [(lit, ")"), (has_bars, "|"), (sext, ")"), (abs, ")"), (neg, ")")] {
+        for (is_open, closing) in [(lit, ")"), (sext, ")"), (has_bars, "|"), (abs, ")"), (neg, ")")] {
             if is_open {
                 self.expect(closing)?;
             }

@@ -39,6 +39,7 @@ impl Number {
     /// As in `lit(1)`: an integer is the word itself.
     pub fn literal(self, ty: Type) -> Result<Operand> {
         match self {
+            Number::Integer(value @ -0x8000..0) if ty == Type::F16 => Ok(Operand::Literal((value as u16).into())),
             Number::Integer(value) if either_sign(32).contains(&value) => Ok(Operand::Literal(value as u32)),
             _ => literal_of_bits(ty, self.bits(ty)?),
         }

@@ -244,7 +244,6 @@ fn number(word: &str) -> Result<i64> {
     let bare = word.trim_end_matches(['u', 'U', 'l', 'L']);
     let (digits, radix) = match bare.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&bare[2..], 16),
-        [digits @ .., b'h' | b'H'] => (&bare[..digits.len()], 16),
         [b'0', b'b' | b'B', ..] => (&bare[2..], 2),
         [b'0', ..] => (bare, 8),
         _ => (bare, 10),

@@ -57,8 +57,9 @@ fn places(op: Op, flags: Flags) -> SmallVec<[Place; 6]> {
         _ => &Slot::ALL,
     };
     let returns_nothing = matches!(action, Some(Action::Atomic(_))) && row.format() != Format::Ds;
+    let goes_to_lds = action == Some(Action::Load) && flags.contains(Flags::LDS);
     let is_written = |slot: &Slot| match *slot {
-        Dst => row.dst.is_some() && !flags.contains(Flags::LDS) && (!returns_nothing || flags.contains(Flags::GLC)),
+        Dst => row.dst.is_some() && !goes_to_lds && (!returns_nothing || flags.contains(Flags::GLC)),
         Sdst => row.sdst,
         Src(index) => row.src[index].is_some(),
     };

@@ -75,8 +75,7 @@ fn row_and_wave_controls() -> impl Iterator<Item = DppControl> {
 
 /// Whether the word is a modifier that takes no value.
 pub(super) fn is_flag(word: &str) -> bool {
-    let word = word.strip_prefix("no").unwrap_or(word);
-    FLAGS.iter().any(|&(name, _)| name == word) || matches!(word, "row_mirror" | "row_half_mirror")
+    FLAGS.iter().any(|&(name, _)| name == word) || matches!(word, "row_mirror" | "row_half_mirror" | "noglc" | "noslc")
 }
 
 /// The bits that a list such as `op_sel:[0,1,0]` sets, in order: one a source, and in VOP3 the destination's.
@@ -189,12 +188,10 @@ impl Reader<'_, '_> {
         let (op, kind) = (named.instruction.op, named.instruction.info().immediate);
         let (offsets, modifiers) = (named.instruction.offsets(), &mut named.instruction.modifiers);
         match name {
-            _ if !has_value
-                && let Some(&(_, flag)) =
-                    FLAGS.iter().find(|flag| name.strip_prefix("no").unwrap_or(name) == flag.0) =>
-            {
-                modifiers.flags.set(flag, !name.starts_with("no"));
+            _ if !has_value && let Some(&(_, flag)) = FLAGS.iter().find(|flag| flag.0 == name) => {
+                modifiers.flags |= flag
             }
+            "noglc" | "noslc" if !has_value && op.info().access.is_some() => {}
             "offset" if kind == Immediate::Swizzle && self.eat_call("swizzle") => {
                 named.offset = Some(self.swizzle(cpu)?.into())
             }
@@ -257,8 +254,9 @@ impl Reader<'_, '_> {
     fn bit_list(&mut self, op: Op) -> Result<u8> {
         let (start, values, bits) = (self.at(), self.list(1)?, listed_bits(op));
         let room = bits.clone().count();
-        // LLVM takes up to four entries whatever the operation, and drops those that mean nothing.
-        if values.len() > 4 {
+        // LLVM drops the entries that a packed operation has no source for.
+        let has_stray = values.iter().skip(room).any(|&value| value != 0) && op.info().format() != Format::Vop3p;
+        if values.len() > 4 || has_stray {
             return Err(Diagnostic::at(self.since(start), format!("the list has room for {room} entries")));
         }
         Ok(values.into_iter().zip(bits).map(|(value, bit)| value << bit).sum())

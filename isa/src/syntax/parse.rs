@@ -11,6 +11,7 @@ use crate::{Action, Diagnostic, Encoding, Flags, Format, Generation, Immediate, 
 use crate::{Processor, Register, Result, Traits, Type};
 
 type Arguments = SmallVec<[Argument; 6]>;
+type Encodings = SmallVec<[Encoding; 2]>;
 
 /// Parses one instruction that can be encoded. An expression that has no value yet comes back with it, and stands as
 /// 0: in its offset if it is a branch, else in its literal.
@@ -70,10 +71,11 @@ impl Reader<'_, '_> {
             // Where an operand is due, a word such as `done` or `high` is a symbol.
             let is_flag = named::is_flag(word) && !(is_operand_due && arguments.len() < most);
             if !word.is_empty() && (ahead.sees(":") || is_flag) {
-                if seen.contains(&word) {
-                    return Err(Diagnostic::at(start..start + word.len(), format!("`{word}` is given twice")));
+                let meaning = if matches!(word, "mul" | "div") { "an output multiplier" } else { word };
+                if seen.contains(&meaning) {
+                    return Err(Diagnostic::at(start..start + word.len(), format!("{meaning} is given twice")));
                 }
-                seen.push(word);
+                seen.push(meaning);
                 self.named_modifier(cpu, &mut named)?;
             } else if arguments.len() < most {
                 arguments.push(self.argument(cpu, row.immediate)?);
@@ -94,7 +96,8 @@ fn build(
 ) -> Result<(Instruction, Option<Expression>)> {
     let op = named.instruction.op;
     let places = places(op, named.instruction.modifiers.flags);
-    add_what_is_implied(op, &places, &mut arguments);
+    let mut encodings = encodings(cpu, suffix, &named, arguments.iter().any(|argument| argument.sext))?;
+    add_what_is_implied(op, &places, &mut arguments, &mut encodings);
     if arguments.len() != places.len() {
         let (mnemonic, wanted, found) = (op.mnemonic(cpu), places.len(), arguments.len());
         let is_atomic = op.info().access.is_some_and(|access| matches!(access.action, Action::Atomic(_)));
@@ -119,7 +122,6 @@ fn build(
         }
         builder.finish(named.offset)
     };
-    let encodings = encodings(cpu, suffix, &named, arguments.iter().any(|argument| argument.sext))?;
     let instruction = attempt(encodings[0]).or_else(|error| match encodings.get(1) {
         Some(&longer) => attempt(longer),
         None => Err(error),
@@ -127,9 +129,9 @@ fn build(
     Ok((instruction, unresolved))
 }
 
-/// VCC, and an offset or exit code of 0, may be left out.
-fn add_what_is_implied(op: Op, places: &[Place], arguments: &mut Arguments) {
-    if arguments.len() + 1 != places.len() {
+/// An offset or exit code of 0 may be left out, and so may VCC in the encodings that imply it.
+fn add_what_is_implied(op: Op, places: &[Place], arguments: &mut Arguments, encodings: &mut Encodings) {
+    if arguments.len() + 1 != places.len() || encodings[0] == Encoding::E64 {
         return;
     }
     let vcc = Value::Operand(Register::VCC.into());
@@ -142,11 +144,12 @@ fn add_what_is_implied(op: Op, places: &[Place], arguments: &mut Arguments) {
     if let Some((index, value)) = implied {
         let place = arguments.first().map_or(0..0, |first| first.place.clone());
         arguments.insert(index, Argument::plain(value, place));
+        encodings.truncate(1);
     }
 }
 
 /// The encodings to try, shortest first.
-fn encodings(cpu: Processor, suffix: &str, named: &Named, has_sext: bool) -> Result<SmallVec<[Encoding; 2]>> {
+fn encodings(cpu: Processor, suffix: &str, named: &Named, has_sext: bool) -> Result<Encodings> {
     let op = named.instruction.op;
     let only = match (suffix, named.sdwa, named.dpp) {
         ("" | "dpp", None, Some(dpp)) if named.dpp_control.is_some() => Encoding::Dpp(dpp),
@@ -189,7 +192,10 @@ impl Builder {
             (Place::Offset, &Value::Number(Number::Integer(dwords))) if is_old => {
                 let most = if self.cpu.generation == Generation::Gfx6 { 255 } else { (1 << 30) - 1 };
                 self.instruction.imm = (4 * within(dwords, 0..=most, "an offset in dwords")?) as i32;
-                self.instruction.modifiers.flags.set(Flags::EXPLICIT_OFFSET, argument.lit && dwords <= 255);
+                self.instruction
+                    .modifiers
+                    .flags
+                    .set(Flags::EXPLICIT_OFFSET, argument.lit && dwords <= 255 && most > 255);
             }
             (Place::Offset, &Value::Number(Number::Integer(bytes))) => self.instruction.imm = offset(bytes)?,
             (Place::Immediate, &Value::Number(Number::Integer(value))) => {
@@ -217,11 +223,9 @@ impl Builder {
             Value::Number(Number::Integer(value)) if is_plain_number => {
                 Operand::Integer(within(value, 0..=127, "this")? as i8)
             }
-            Value::Number(number) if lit || op == Op::SSetregImm32B32 => number.literal(ty)?,
-            Value::Number(number) if op.literal_source() == Some(index) => match (number, ty) {
-                (Number::Integer(value @ -0x8000..0), Type::F16) => Operand::Literal((value as u16).into()),
-                _ => number.literal(ty)?,
-            },
+            Value::Number(number) if lit || op == Op::SSetregImm32B32 || op.literal_source() == Some(index) => {
+                number.literal(ty)?
+            }
             // E32 has no modifiers, so they are applied to the constant.
             Value::Number(number) if encoding == Encoding::E32 && (neg || abs) && op.has_float_source(index) => {
                 let sign = 1 << (width(ty) - 1);
