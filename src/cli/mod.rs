@@ -1,6 +1,7 @@
 //! The `gcnsim` command: one file for each subcommand, and a few for what they share.
 
 mod check;
+mod debug;
 mod examples;
 mod fuzz;
 mod info;
@@ -49,6 +50,8 @@ enum Command {
     Profile(profile::Command),
     /// Test compilers on generated programs, and shrink the failures
     Fuzz(fuzz::Fuzz),
+    /// Step through wavefronts, forwards and backwards
+    Debug(debug::Debug),
     /// Compile LLVM IR to GCN
     Lower(translate::Lower),
     /// Assemble GCN assembly to a code object
@@ -97,6 +100,7 @@ impl Command {
             Command::Fuzz(command) => command.run(),
             Command::Lower(command) => command.run(),
             Command::Profile(command) => command.run(),
+            Command::Debug(command) => command.run(),
             Command::Asm(command) => command.assemble(),
             Command::Disasm(command) => command.disassemble(),
             Command::Info(command) => command.run(),

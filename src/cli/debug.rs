@@ -1,0 +1,120 @@
+//! `gcnsim debug`.
+
+use std::io::{self, BufRead, IsTerminal, Read};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use gcnsim_sim::Fault;
+use gcnsim_tui::model::{DEFAULT_HISTORY_BYTES, Subject};
+use gcnsim_tui::{Interface, Radix, Session};
+
+use super::options::LaunchOptions;
+use super::{Status, output};
+use crate::error::{Error, Result};
+use crate::launch::Job;
+use crate::launch::data::Format;
+use crate::launch::element::Class;
+use crate::text::counted;
+use crate::{check, files};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gcnsim debug example:race --ex continue-to-finding
+  gcnsim debug example:conflict --ex continue-to-conflict
+  printf 'watch lds[0]\\ncontinue\\nprint lds[0]\\n' | gcnsim debug example:race --script -
+
+In the debugger, ? lists the keys and commands.")]
+pub(super) struct Debug {
+    /// Run the commands in this file (- for standard input) with no terminal, and end
+    #[arg(long, value_name = "PATH")]
+    script: Option<PathBuf>,
+    /// Run this command first; may be repeated
+    #[arg(long = "ex", value_name = "COMMAND")]
+    commands: Vec<String>,
+    /// The memory that going backwards may take
+    #[arg(long, value_name = "MIB", default_value_t = (DEFAULT_HISTORY_BYTES >> 20) as u32)]
+    history: u32,
+    #[command(flatten)]
+    checks: check::CheckPlan,
+    #[command(flatten)]
+    launch: LaunchOptions,
+}
+
+impl Debug {
+    pub fn run(self) -> Result<Status> {
+        let mut job = self.launch.job()?;
+        job.plan.check.override_with(self.checks);
+        let mut session = open(job, (self.history as usize).saturating_mul(1 << 20))?;
+        let Some(script) = self.script else { return interact(session, &self.commands) };
+        let first = self.commands.into_iter().map(|command| Ok((format!("--ex '{command}'"), command)));
+        run_script(&mut session, first.chain(script_lines(&script)?))
+    }
+}
+
+fn open(job: Job, history_bytes: usize) -> Result<Session> {
+    let (object, checks) = (job.program.code()?, check::options(&job));
+    let text = |file: &String| Some((file.clone(), job.program.source_text(file)?.to_string()));
+    let sources = object.source_files().iter().filter_map(text).collect();
+    let radices = job.memory.formats.iter().map(radix).collect();
+    let plain = Subject::new(object, job.dispatches, job.memory.buffers);
+    let subject = Subject { checks, timing: job.plan.timing, sources, history_bytes, ..plain };
+    Session::new(subject, radices).map_err(|error| job.program.source.blame(error))
+}
+
+fn radix(format: &Format) -> Radix {
+    match (format.is_typed, format.element.class, format.element.bytes) {
+        (true, Class::Float, 2) => Radix::Half,
+        (true, Class::Float, 4) => Radix::Float,
+        (true, Class::Signed | Class::Unsigned, 4) => Radix::Integer,
+        _ => Radix::Hex,
+    }
+}
+
+fn interact(session: Session, commands: &[String]) -> Result<Status> {
+    let advice = "run it in one, or give it commands with --script PATH (- for standard input)";
+    if !io::stdout().is_terminal() || std::env::var_os("TERM").is_some_and(|name| name == "dumb") {
+        return Err(Error::new("the debugger needs a terminal").help(advice));
+    }
+    let mut interface = Interface::new(session);
+    interface.has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let ended = gcnsim_tui::interact(&mut interface, commands);
+    ended.map(|()| Status::Clean).map_err(|error| Error::new(format!("cannot use the terminal: {error}")).help(advice))
+}
+
+/// Each line with its place. Standard input is read as the commands run, so that another program can converse.
+fn script_lines(path: &Path) -> Result<impl Iterator<Item = Result<(String, String)>>> {
+    let (name, reader): (String, Box<dyn BufRead>) = match path.to_str() {
+        Some("-") => ("<stdin>".into(), Box::new(io::stdin().lock().take(files::MAX_FILE_BYTES))),
+        _ => (path.display().to_string(), Box::new(io::Cursor::new(files::read(path)?))),
+    };
+    Ok(reader.lines().zip(1..).map(move |(line, number): (_, u64)| {
+        let line = line.map_err(|error| Error::new(format!("{name}:{number}: {error}")))?;
+        Ok((format!("{name}:{number}"), line.trim_start_matches('\u{feff}').into()))
+    }))
+}
+
+/// A command that is refused changes nothing, so the script goes on, and fails at its end.
+fn run_script(session: &mut Session, lines: impl Iterator<Item = Result<(String, String)>>) -> Result<Status> {
+    let mut refused = 0;
+    for line in lines {
+        let (place, command) = line?;
+        match session.execute(&command, &mut |_| ControlFlow::Continue(())) {
+            Ok(printed) => output::print(&printed.into_iter().map(|line| line + "\n").collect::<String>())?,
+            Err(error) => {
+                refused += 1;
+                let placed = gcnsim_isa::Diagnostic { message: format!("{place}: {error}"), span: None, ..error };
+                output::print_error(&placed.into());
+            }
+        }
+        if session.has_quit() {
+            break;
+        }
+    }
+    match session.debugger.fault() {
+        _ if refused > 0 => Err(Error::new(format!("{} failed", counted(refused, "command")))),
+        Some(Fault::Error(error)) => Err(error.clone().into()),
+        Some(Fault::Finding(_)) => Ok(Status::Finding),
+        None => Ok(Status::Clean),
+    }
+}

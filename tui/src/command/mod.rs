@@ -1,0 +1,231 @@
+//! Runs a line of the command language. A command that is refused has changed nothing.
+
+mod report;
+pub(crate) mod table;
+mod values;
+
+use gcnsim_isa::expr::Expr;
+use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
+
+pub(crate) use self::report::{finding_lines, place_name};
+use self::table::{Verb, choose};
+use crate::model::{Arrival, Goal, Place, Pulse, Stop, Trigger, WaveId};
+use crate::session::Pane;
+use crate::{Radix, Session, view};
+
+impl Session {
+    /// Gives the lines that the command prints. `#` starts a comment.
+    pub fn execute(&mut self, line: &str, pulse: Pulse) -> Result<Vec<String>> {
+        let line = line.split('#').next().unwrap_or_default().trim();
+        if line.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (word, operands) = line.split_at(line.find(|c: char| c.is_whitespace() || c == '/').unwrap_or(line.len()));
+        let (command, operands) = (table::find(word)?, operands.trim());
+        let is_needed = !command.operands.is_empty() && !command.operands.ends_with(']');
+        if operands.is_empty() && is_needed || command.operands.is_empty() && !operands.is_empty() {
+            return Err(Diagnostic::new(format!("usage: {}", command.usage())));
+        }
+        let one = |line: String| vec![line];
+        match command.verb {
+            Verb::Break => self.add_breakpoint(operands).map(one),
+            Verb::Watch => self.add_watchpoint(operands).map(one),
+            Verb::Delete => self.delete(operands).map(one),
+            Verb::Print => self.print(operands),
+            Verb::Examine => self.examine(operands),
+            Verb::Who => self.who(operands, pulse).map(one),
+            Verb::Set => self.set(operands).map(|()| Vec::new()),
+            Verb::Lane => self.select_lane(operands).map(|()| Vec::new()),
+            Verb::Info => self.info(operands, pulse),
+            Verb::View => self.view(operands).map(|()| Vec::new()),
+            Verb::Format => self.format(operands).map(|()| Vec::new()),
+            Verb::Help => Ok(view::text(self, Pane::Help)),
+            Verb::Quit => {
+                self.has_quit = true;
+                Ok(Vec::new())
+            }
+            verb => self.move_and_report(verb, operands, pulse),
+        }
+    }
+
+    fn move_and_report(&mut self, verb: Verb, operands: &str, pulse: Pulse) -> Result<Vec<String>> {
+        let (before, time, known) = (self.present(), self.debugger.world().time, self.debugger.findings().len());
+        let arrival = self.motion(verb, operands, pulse)?;
+        if self.debugger.world().time != time {
+            self.previous = Some(before);
+        }
+        self.follow();
+        Ok(self.report(verb, &arrival, known))
+    }
+
+    fn number(&mut self, text: &str) -> Result<u64> {
+        let value = self.debugger.evaluate(text)?;
+        i64::try_from(value).map(|_| value).map_err(|_| Diagnostic::new(format!("`{text}` is negative")))
+    }
+
+    fn motion(&mut self, verb: Verb, operands: &str, pulse: Pulse) -> Result<Arrival> {
+        let goal = match verb {
+            Verb::Step | Verb::Next | Verb::StepLine | Verb::NextLine | Verb::StepAll | Verb::ReverseStep => {
+                match (verb, if operands.is_empty() { 1 } else { self.number(operands)? }) {
+                    (_, 0) => return Ok(Arrival::Goal),
+                    (Verb::Step | Verb::Next, count) => Goal::Steps { count, over_calls: verb == Verb::Next },
+                    (Verb::StepAll, count) => Goal::Rounds(count),
+                    (Verb::ReverseStep, count) => return Ok(self.debugger.step_back(count, pulse)),
+                    (_, count) => Goal::Lines { count, over_calls: verb == Verb::NextLine },
+                }
+            }
+            Verb::Finish => Goal::Return,
+            Verb::Until => Goal::Places(self.debugger.code.locate(operands, self.debugger.wave().pc())?),
+            Verb::Barrier => Goal::Barrier,
+            Verb::ToFinding => Goal::Finding,
+            Verb::ToConflict => Goal::Conflict,
+            Verb::Continue | Verb::End => Goal::Onward,
+            _ => return self.jump(verb, operands, pulse),
+        };
+        self.debugger.run(goal, verb != Verb::End, pulse)
+    }
+
+    /// The motions that no breakpoint holds up, and the one that goes back to a breakpoint.
+    fn jump(&mut self, verb: Verb, operands: &str, pulse: Pulse) -> Result<Arrival> {
+        match verb {
+            Verb::ReverseContinue => Ok(self.debugger.run_back(pulse)),
+            Verb::Restart => self.debugger.travel(0).map(|()| Arrival::Start),
+            Verb::Wave => self.debugger.select(self.wave_id(operands)?, pulse),
+            Verb::Goto => self.goto(operands, pulse),
+            _ => match (verb, self.number(operands)?) {
+                (Verb::Dispatch, index) => self.debugger.go_to_dispatch(index as usize, pulse),
+                (Verb::Finding, number) => {
+                    let findings = self.debugger.findings();
+                    let index = (number as usize).checked_sub(1).filter(|&index| index < findings.len());
+                    let index = index.ok_or_else(|| Diagnostic::new(format!("there is no finding {number}")))?;
+                    self.debugger.travel(findings[index].time).map(|()| Arrival::Finding(index))
+                }
+                (_, time) => self.debugger.travel(time).map(|()| Arrival::Goal),
+            },
+        }
+    }
+
+    /// A lone number is a wavefront of the selected workgroup.
+    fn wave_id(&self, text: &str) -> Result<WaveId> {
+        let (group, wave) = match text.split_once('.') {
+            Some((group, wave)) => (group.parse().ok(), wave),
+            None => (Some(self.debugger.selected().group), text),
+        };
+        let id = group.zip(wave.parse().ok()).map(|(group, wave)| WaveId { group, wave });
+        id.ok_or_else(|| Diagnostic::new(format!("`{text}` is not a wavefront")).help("write GROUP.WAVE, as in 0.1"))
+    }
+
+    fn goto(&mut self, operands: &str, pulse: Pulse) -> Result<Arrival> {
+        let (wave, step) = match operands.split_once(' ').filter(|(wave, _)| wave.contains('.')) {
+            Some((wave, step)) => (self.wave_id(wave)?, self.number(step)?),
+            None => (self.debugger.selected(), self.number(operands)?),
+        };
+        if self.debugger.select(wave, pulse)? == Arrival::Interrupted {
+            return Ok(Arrival::Interrupted);
+        }
+        match self.debugger.wave().steps().checked_sub(step) {
+            Some(back @ 1..) => Ok(self.debugger.step_back(back, pulse)),
+            _ => self.debugger.run(Goal::Instruction(step), false, pulse),
+        }
+    }
+
+    fn select_lane(&mut self, text: &str) -> Result<()> {
+        let lane = Some(self.number(text)? as usize).filter(|&lane| lane < WAVE_LANES);
+        self.debugger.lane =
+            lane.ok_or_else(|| Diagnostic::new(format!("there is no lane {text}: they run from 0 to 63")))?;
+        self.follow();
+        Ok(())
+    }
+
+    fn add_breakpoint(&mut self, operands: &str) -> Result<String> {
+        let is_word = |&(at, _): &(usize, &str)| {
+            let ends = |rest: &str| rest.is_empty() || rest.starts_with([' ', '\t', '(']);
+            (at == 0 || operands[..at].ends_with([' ', '\t'])) && ends(&operands[at + 2..])
+        };
+        let split =
+            operands.match_indices("if").find(is_word).map(|(at, _)| (operands[..at].trim(), &operands[at + 2..]));
+        let (place, condition) = split.map_or((operands, None), |(place, condition)| (place, Some(condition)));
+        let pcs = self.debugger.code.locate(if place.is_empty() { "pc" } else { place }, self.debugger.wave().pc())?;
+        let mut text = format!("at {}", self.debugger.code.describe(pcs[0]));
+        text.extend((pcs.len() > 1).then(|| format!(" and {} more", pcs.len() - 1)));
+        text.extend(condition.map(|condition| format!(" if {}", condition.trim())));
+        let condition = condition.map(Expr::parse).transpose()?;
+        self.debugger.in_scope(|scope| condition.iter().try_for_each(|condition| scope.check_names(condition)))?;
+        Ok(self.debugger.add_stop(text, Trigger::Break { pcs, condition }).to_string())
+    }
+
+    fn add_watchpoint(&mut self, operands: &str) -> Result<String> {
+        let (place, dispatch) = (self.debugger.place(operands)?, self.debugger.world().dispatch);
+        let owner = match place {
+            Place::Pc(_) => return Err(Diagnostic::new("every instruction changes pc").help("`break` stops at one")),
+            Place::Register { wave, .. } => format!(" of wave {wave}"),
+            Place::Lds { group, .. } => format!(" of workgroup {group}"),
+            Place::Memory(_) => String::new(),
+        };
+        let text = format!("on {}{owner}", place_name(&self.debugger, place));
+        Ok(self.debugger.add_stop(text, Trigger::Watch { place, dispatch }).to_string())
+    }
+
+    fn delete(&mut self, operands: &str) -> Result<String> {
+        let number = if operands.is_empty() { None } else { Some(self.number(operands)? as usize) };
+        match (self.debugger.delete_stops(|stop| number.is_none_or(|number| stop.number == number)), number) {
+            (0, Some(number)) => Err(Diagnostic::new(format!("there is no breakpoint or watchpoint {number}"))),
+            (_, Some(number)) => Ok(format!("deleted number {number}")),
+            (count, None) => Ok(format!("deleted all {count}")),
+        }
+    }
+
+    fn info(&mut self, topic: &str, pulse: Pulse) -> Result<Vec<String>> {
+        #[derive(Clone, Copy)]
+        enum Topic {
+            Pane(Pane),
+            Stops,
+            History,
+        }
+        let panes = Pane::ALL.map(|pane| (pane.name(), Topic::Pane(pane)));
+        let others = [
+            ("breakpoints", Topic::Stops),
+            ("b", Topic::Stops),
+            ("history", Topic::History),
+            ("registers", Topic::Pane(Pane::Sgprs)),
+        ];
+        let debugger = &mut self.debugger;
+        Ok(match choose("topic", topic, panes.into_iter().chain(others))? {
+            Topic::Stops if debugger.stops().is_empty() => vec!["no breakpoints or watchpoints".into()],
+            Topic::Stops => debugger.stops().iter().map(Stop::to_string).collect(),
+            Topic::History => {
+                let (time, frontier, kib) =
+                    (debugger.world().time, debugger.frontier(), debugger.history_bytes().div_ceil(1024));
+                vec![format!("time {time} of {frontier}; history takes {kib} KiB")]
+            }
+            Topic::Pane(pane) => {
+                let needs_clock = matches!(pane, Pane::Timeline | Pane::InFlight | Pane::Waves);
+                while needs_clock && debugger.clocks().is_none() && pulse(debugger.world().time).is_continue() {
+                    debugger.advance_clock();
+                }
+                view::text(self, pane)
+            }
+        })
+    }
+
+    fn view(&mut self, operands: &str) -> Result<()> {
+        let pane = choose("pane", operands, Pane::ALL.map(|pane| (pane.name(), pane)).into_iter());
+        let place = self
+            .debugger
+            .place(operands)
+            .or_else(|error| self.debugger.place(&format!("{operands}[0]")).or(Err(error)));
+        match (pane, place) {
+            (Ok(pane), _) => self.pane = pane,
+            (_, Ok(place)) => self.point_at(place),
+            (_, Err(error)) if operands.contains('[') => return Err(error),
+            (Err(error), _) => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn format(&mut self, name: &str) -> Result<()> {
+        let (known, radix) = (Radix::ALL.map(|radix| (radix.name(), radix)), self.radix_mut());
+        *radix = if name.is_empty() { radix.next() } else { choose("format", name, known.into_iter())? };
+        Ok(())
+    }
+}

@@ -1,0 +1,352 @@
+//! Moving through the run: forwards to a goal, and backwards by replaying one stretch between checkpoints at a time.
+
+use std::ops::ControlFlow;
+
+use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
+use gcnsim_sim::{Decoded, Fault, Machine, MemoryAccess, View, WaveState};
+
+use super::goal::{Goal, Pursuit};
+use super::recording::{Event, Halt, Monitor, Pulse, Recording};
+use super::stops::{Cause, Hit, Lookout, Stop, Trigger};
+use super::world::{Policy, WaveId, World};
+use super::{Debugger, Place};
+
+/// Why a command stopped where it did.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Arrival {
+    Goal,
+    Hit(Hit),
+    /// An index in [`Debugger::findings`].
+    Finding(usize),
+    Fault(Fault),
+    Start,
+    End,
+    Interrupted,
+}
+
+/// Who last wrote a place.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Writer {
+    /// With the time just after the instruction.
+    Wave {
+        time: u64,
+        wave: WaveId,
+        pc: u64,
+        lanes: u64,
+    },
+    User {
+        time: u64,
+    },
+    Nobody,
+}
+
+/// Goes through a stretch without stopping, and remembers the last hit before `limit`.
+struct Sweep<'a> {
+    lookout: Lookout<'a>,
+    limit: u64,
+    last: Option<Hit>,
+}
+
+impl Sweep<'_> {
+    fn note(&mut self) -> bool {
+        self.last = self.lookout.hit.take().filter(|hit| hit.time < self.limit).or(self.last.take());
+        false
+    }
+}
+
+impl Monitor for Sweep<'_> {
+    fn before(&mut self, machine: &Machine, world: &World) -> bool {
+        self.lookout.before(machine, world) && self.note()
+    }
+
+    fn access(&mut self, view: &View, access: &MemoryAccess) {
+        self.lookout.access(view, access);
+    }
+
+    fn executed(&mut self, view: &View) {
+        self.lookout.executed(view);
+    }
+
+    fn after(&mut self, world: &World, wave: WaveId, decoded: &Decoded) -> bool {
+        self.lookout.after(world, wave, decoded) && self.note()
+    }
+}
+
+/// Remembers the last time at which a test of the state held.
+struct Latest<F> {
+    test: F,
+    time: Option<u64>,
+}
+
+impl<F: Fn(&World) -> bool> Monitor for Latest<F> {
+    fn before(&mut self, _: &Machine, world: &World) -> bool {
+        if (self.test)(world) {
+            self.time = Some(world.time);
+        }
+        false
+    }
+}
+
+/// Replays the past from the present back to `earliest`, a stretch at a time, until the monitor `has_found` something.
+/// The run is left anywhere.
+fn search_back<M: Monitor>(
+    recording: &mut Recording,
+    earliest: u64,
+    monitor: &mut M,
+    has_found: impl Fn(&M) -> bool,
+    pulse: Pulse,
+) -> ControlFlow<()> {
+    let mut end = recording.world().time;
+    while end > earliest && !has_found(monitor) {
+        let start = recording.stretch_before(end);
+        recording.seek(start);
+        loop {
+            match recording.play(end, monitor, pulse) {
+                Halt::Found => {}
+                Halt::Interrupted => return ControlFlow::Break(()),
+                _ => break,
+            }
+        }
+        end = start;
+    }
+    ControlFlow::Continue(())
+}
+
+impl Debugger {
+    fn seek(&mut self, time: u64, wave: Option<WaveId>) {
+        self.recording.seek(time);
+        self.focus(wave.unwrap_or(self.world().turn()));
+    }
+
+    fn focus(&mut self, wave: WaveId) {
+        self.selected = if self.world().wave(wave).is_some() { wave } else { self.world().turn() };
+    }
+
+    /// Goes to a time that the run has reached before, and selects the wavefront that runs next.
+    pub fn travel(&mut self, time: u64) -> Result<()> {
+        if time > self.frontier() {
+            return Err(Diagnostic::new(format!("the run has only come as far as time {}", self.frontier())));
+        }
+        self.seek(time, None);
+        Ok(())
+    }
+
+    /// Selects a wavefront. Its workgroup starts if it has not; if it is gone, the run goes back to just before it ended.
+    pub fn select(&mut self, id: WaveId, pulse: Pulse) -> Result<Arrival> {
+        let grid = self.launch().prepared().grid;
+        if id.group >= grid.group_count() {
+            let message = format!("there is no workgroup {}: they run from 0 to {}", id.group, grid.group_count() - 1);
+            return Err(Diagnostic::new(message));
+        }
+        let waves = grid.group_size(grid.group_id(id.group)).iter().product::<u32>().div_ceil(WAVE_LANES as u32);
+        if id.wave >= waves {
+            return Err(Diagnostic::new(format!("there is no wavefront {id}: the last is {}.{}", id.group, waves - 1)));
+        }
+        if !self.world().has_started(id.group) {
+            self.record(Event::StartGroup(id.group));
+        } else if self.world().group(id.group).is_none() {
+            let dispatch = self.world().dispatch;
+            let is_running = |world: &World| world.dispatch == dispatch && world.turn().group == id.group;
+            let Some(time) = self.latest(is_running, pulse) else { return Ok(Arrival::Interrupted) };
+            self.recording.seek(time.unwrap_or(0));
+        }
+        self.focus(id);
+        Ok(Arrival::Goal)
+    }
+
+    /// The last time before now at which `test` held; none if the search was interrupted. The run stays where it is.
+    fn latest(&mut self, test: impl Fn(&World) -> bool, pulse: Pulse) -> Option<Option<u64>> {
+        let (now, mut latest) = (self.world().time, Latest { test, time: None });
+        let search = search_back(&mut self.recording, 0, &mut latest, |latest| latest.time.is_some(), pulse);
+        self.recording.seek(now);
+        search.is_continue().then_some(latest.time)
+    }
+
+    /// Runs to a goal, or to a breakpoint or watchpoint on the way if it `heeds_stops`.
+    pub fn run(&mut self, goal: Goal, heeds_stops: bool, pulse: Pulse) -> Result<Arrival> {
+        let (id, start) = (self.selected, self.world().time);
+        if goal.is_personal() && self.wave().state() == WaveState::Ended
+            || matches!(goal, Goal::Rounds(_)) && self.group().has_ended()
+        {
+            return Ok(Arrival::Goal);
+        } else if matches!(goal, Goal::Lines { .. }) && self.code.object.source_files().is_empty() {
+            return Err(Diagnostic::new("the program has no line table").help("`step` goes by instructions"));
+        }
+        let (object, stops) = (self.code.object.clone(), if heeds_stops { self.stops.clone() } else { Vec::new() });
+        let (policy, names) = (goal.policy(id), self.buffer_names.clone());
+        let mut pursuit = Pursuit::new(goal, Lookout::new(&stops, &names, self.lane), &object, self.world(), id);
+        let stays = self.world().turn() == id;
+        let arrival = loop {
+            // The findings that the checks have made already do not come again as the run passes them.
+            let is_ahead = |time: u64| time > start || time == start && !stays;
+            let due = (pursuit.goal == Goal::Finding).then(|| self.recording.findings()).into_iter().flatten();
+            let due = due.enumerate().find(|(_, found)| is_ahead(found.time)).map(|(index, found)| (index, found.time));
+            if let Some((index, time)) = due.filter(|&(_, time)| time <= self.world().time) {
+                self.seek(time, None);
+                return Ok(Arrival::Finding(index));
+            }
+            let until = self.steer(policy).min(due.map_or(u64::MAX, |(_, time)| time));
+            if !self.recording.catch_up(pulse) {
+                break Arrival::Interrupted;
+            }
+            match self.recording.play(until, &mut pursuit, pulse) {
+                Halt::Reached | Halt::Found => {}
+                Halt::Monitor => break pursuit.lookout.hit.take().map_or(Arrival::Goal, Arrival::Hit),
+                Halt::Ended => break Arrival::End,
+                Halt::Interrupted => break Arrival::Interrupted,
+                Halt::Fault(fault) => {
+                    self.fault = Some((self.world().time, (*fault).clone()));
+                    break Arrival::Fault(*fault);
+                }
+            }
+        };
+        match (&arrival, &pursuit.goal) {
+            (Arrival::Hit(hit), _) => self.show_hit(hit),
+            (Arrival::Goal, &Goal::Instruction(number))
+                if self.world().wave(id).is_none_or(|wave| wave.steps() > number) =>
+            {
+                self.seek(self.world().time - 1, Some(id));
+            }
+            (Arrival::Goal, Goal::Conflict) => self.seek(self.world().time - 1, None),
+            (Arrival::Goal, Goal::Dispatch(_)) | (Arrival::Fault(_), _) => self.focus(self.world().turn()),
+            (Arrival::Interrupted, goal) if !goal.is_personal() => self.focus(self.world().turn()),
+            _ => self.focus(id),
+        }
+        Ok(arrival)
+    }
+
+    /// Makes the run follow `policy`, and tells up to what time it is sure to. The recorded future is kept for as long
+    /// as it does what is wanted.
+    fn steer(&mut self, policy: Policy) -> u64 {
+        let (world, frontier) = (self.world(), self.frontier());
+        if world.time < frontier {
+            let (turn, at_barrier) =
+                (world.turn(), |id| world.wave(id).is_some_and(|wave| wave.state() == WaveState::AtBarrier));
+            let agrees = match policy {
+                Policy::Free(_) => return frontier,
+                Policy::Only(id) => turn == id || turn.group == id.group && at_barrier(id),
+                Policy::Together(_) => world.policy == policy,
+            };
+            if agrees {
+                return world.time + 1;
+            }
+        }
+        let resumes =
+            |id: WaveId| world.turn() != id && world.wave(id).is_some_and(|wave| wave.state() == WaveState::Running);
+        if world.policy != policy || matches!(policy, Policy::Only(id) if resumes(id)) {
+            self.record(Event::Policy(policy));
+        }
+        u64::MAX
+    }
+
+    fn show_hit(&mut self, hit: &Hit) {
+        self.focus(hit.wave);
+        match &hit.cause {
+            Cause::Break(Ok(lane)) => self.lane = *lane,
+            Cause::Watch(write) if write.lanes != 0 => self.lane = write.lanes.ilog2() as usize,
+            _ => {}
+        }
+    }
+
+    /// Undoes the selected wavefront's last instructions, and all that others have done since the first of them.
+    pub fn step_back(&mut self, count: u64, pulse: Pulse) -> Arrival {
+        let (id, dispatch, steps) = (self.selected, self.world().dispatch, self.wave().steps());
+        if steps == 0 {
+            return Arrival::Start;
+        }
+        let target = steps.saturating_sub(count);
+        let is_about_to = move |steps| {
+            move |world: &World| {
+                world.dispatch == dispatch
+                    && world.turn() == id
+                    && world.next().is_some_and(|wave| wave.steps() == steps)
+            }
+        };
+        let (now, mut latest) = (self.world().time, Latest { test: is_about_to(target), time: None });
+        let search = search_back(&mut self.recording, 0, &mut latest, |latest| latest.time.is_some(), pulse);
+        self.seek(latest.time.filter(|_| search.is_continue()).unwrap_or(now), Some(id));
+        if search.is_break() {
+            return Arrival::Interrupted;
+        }
+        // What others ran only to open a barrier for that instruction is undone with it.
+        let is_after_barrier = self.code.follows_barrier(self.wave().pc());
+        if target > 0 && is_after_barrier && self.world().policy == Policy::Only(id) {
+            let since = self.recording.events().last().map_or(0, |(time, _)| *time);
+            if let Some(Some(time)) = self.latest(is_about_to(target - 1), pulse) {
+                self.seek(since.max(time + 1), Some(id));
+            }
+        }
+        if count > steps { Arrival::Start } else { Arrival::Goal }
+    }
+
+    /// The last hit before `limit`, looking back to `earliest`. The run is left anywhere.
+    fn last_hit(
+        &mut self,
+        stops: &[Stop],
+        (earliest, limit): (u64, u64),
+        pulse: Pulse,
+    ) -> ControlFlow<(), Option<Hit>> {
+        let mut sweep = Sweep { lookout: Lookout::new(stops, &self.buffer_names, self.lane), limit, last: None };
+        search_back(&mut self.recording, earliest, &mut sweep, |sweep| sweep.last.is_some(), pulse)?;
+        ControlFlow::Continue(sweep.last)
+    }
+
+    /// Goes back to where a breakpoint or watchpoint last would have stopped the run.
+    pub fn run_back(&mut self, pulse: Pulse) -> Arrival {
+        let (stops, now) = (self.stops.clone(), self.world().time);
+        let earliest = if stops.is_empty() { now } else { 0 };
+        match self.last_hit(&stops, (earliest, now), pulse) {
+            ControlFlow::Continue(Some(hit)) => {
+                self.recording.seek(hit.time);
+                self.show_hit(&hit);
+                Arrival::Hit(hit)
+            }
+            ControlFlow::Continue(None) => {
+                self.seek(0, Some(self.selected));
+                Arrival::Start
+            }
+            ControlFlow::Break(()) => {
+                self.focus(self.world().turn());
+                Arrival::Interrupted
+            }
+        }
+    }
+
+    /// None if the search was interrupted. The run stays where it is.
+    pub fn writer(&mut self, place: Place, pulse: Pulse) -> Option<Writer> {
+        let (now, dispatch) = (self.world().time, self.world().dispatch);
+        let born = if matches!(place, Place::Memory(_)) { 0 } else { self.world().start };
+        let edited =
+            self.recording.events().iter().rev().take_while(|(time, _)| *time >= born).find_map(|(time, event)| {
+                matches!(event, Event::Edit(edit) if edit.place.overlaps(place)).then_some(*time)
+            });
+        let stop = Stop { number: 0, text: String::new(), trigger: Trigger::Watch { place, dispatch } };
+        let hit = self.last_hit(&[stop], (edited.unwrap_or(born), u64::MAX), pulse);
+        self.recording.seek(now);
+        Some(match (hit.continue_value()?, edited) {
+            (Some(Hit { time, wave, cause: Cause::Watch(write), .. }), _) if Some(time) > edited => {
+                Writer::Wave { time, wave, pc: write.pc, lanes: write.lanes }
+            }
+            (_, Some(time)) => Writer::User { time },
+            (_, None) => Writer::Nobody,
+        })
+    }
+
+    /// Goes to the start of a dispatch, forwards or backwards.
+    pub fn go_to_dispatch(&mut self, index: usize, pulse: Pulse) -> Result<Arrival> {
+        if index >= self.dispatches() {
+            return Err(Diagnostic::new(format!(
+                "there is no dispatch {index}: they run from 0 to {}",
+                self.dispatches() - 1
+            )));
+        }
+        while self.world().dispatch > index && self.world().start > 0 {
+            self.recording.seek(self.world().start - 1);
+        }
+        if self.world().dispatch < index {
+            return self.run(Goal::Dispatch(index), false, pulse);
+        }
+        self.seek(self.world().start, None);
+        Ok(Arrival::Goal)
+    }
+}

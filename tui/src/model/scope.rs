@@ -1,0 +1,132 @@
+//! What the names in a user's expression mean.
+
+use gcnsim_isa::address_map::IMAGE;
+use gcnsim_isa::expr::{Expr, Name};
+use gcnsim_isa::{Argument, BufferId, Diagnostic, Register, Result, SymbolKind, WAVE_LANES};
+use gcnsim_sim::{Machine, Wave, lanes_of};
+
+use super::place::Place;
+use super::world::{WaveId, World};
+
+const WORDS: [&str; 12] = ["pc", "exec", "vcc", "scc", "m0", "lds", "mem", "lane", "wave", "group", "steps", "time"];
+
+/// One lane of one wavefront, at one time.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub machine: &'a Machine<'a>,
+    pub world: &'a World,
+    pub wave: &'a Wave,
+    pub lane: usize,
+    pub buffer_names: &'a [String],
+}
+
+/// A name that stands for an address, and with an index for a dword from there on.
+#[derive(Clone, Copy)]
+enum Array {
+    Lds(u32),
+    Memory(u64),
+}
+
+impl Scope<'_> {
+    pub fn value(&self, expr: &Expr) -> Result<u64> {
+        expr.evaluate(&mut |name| self.lookup(name).map(|value| value as i64)).map(|value| value as u64)
+    }
+
+    /// A condition that depends on the lane holds if it does for any active one, which this gives.
+    pub fn satisfying_lane(&self, condition: &Expr) -> Result<Option<usize>> {
+        let varies = |name: &str| name == "lane" || name.parse::<Register>().is_ok_and(Register::is_vector);
+        let is_varying = condition.names().iter().any(|(name, span)| varies(name) && span.len() == name.len());
+        for lane in lanes_of(if is_varying { self.wave.exec() } else { 1 << self.lane }) {
+            if (Scope { lane, ..*self }).value(condition)? != 0 {
+                return Ok(Some(lane));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Refuses a name that means nothing, even where evaluation would skip it.
+    pub fn check_names(&self, expr: &Expr) -> Result<()> {
+        let is_known = |name: &str| {
+            WORDS.contains(&name) || name.parse::<Register>().is_ok() || self.lookup(Name { name, index: None }).is_ok()
+        };
+        expr.names().into_iter().find(|(name, _)| !is_known(name)).map_or(Ok(()), |(name, _)| Err(self.unknown(name)))
+    }
+
+    /// The place that the text names, if it is a place and not a computation.
+    pub fn place(&self, text: &str) -> Result<Option<Place>> {
+        if text.parse::<Register>().is_ok() {
+            return self.named_place(Name { name: text, index: None });
+        }
+        let expr = Expr::parse(text)?;
+        let Some((name, _)) = expr.names().into_iter().next().filter(|(_, span)| *span == (0..text.len())) else {
+            return Ok(None);
+        };
+        let inner = text[name.len()..].trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let index = inner.map(|inner| self.value(&Expr::parse(inner)?)).transpose()?;
+        self.named_place(Name { name, index: index.map(|index| index as i64) })
+    }
+
+    fn named_place(&self, Name { name, index }: Name) -> Result<Option<Place>> {
+        let (wave, refuse) = (WaveId::of(self.wave), |message: String| Err(Diagnostic::new(message)));
+        let lds = |address: i64| match u32::try_from(address) {
+            Ok(address) => Ok(Some(Place::Lds { group: wave.group, address })),
+            Err(_) => refuse(format!("{address} is no LDS address")),
+        };
+        match (name, name.parse::<Register>(), index) {
+            ("pc", _, None) => Ok(Some(Place::Pc(wave))),
+            ("lds", _, Some(address)) => lds(address),
+            ("mem", _, Some(address)) => Ok(Some(Place::Memory(address as u64))),
+            ("lds" | "mem", _, None) => refuse(format!("`{name}` needs a byte address, as in {name}[0x40]")),
+            (_, Ok(register), None) => Ok(Some(Place::Register { wave, register, lane: None })),
+            (_, Ok(register), Some(_)) if !register.is_vector() => refuse(format!("{register} has no lanes")),
+            (_, Ok(register), Some(lane)) if (0..WAVE_LANES as i64).contains(&lane) => {
+                Ok(Some(Place::Register { wave, register, lane: Some(lane as usize) }))
+            }
+            (_, Ok(_), Some(lane)) => refuse(format!("there is no lane {lane}: they run from 0 to 63")),
+            (_, Err(_), None) => Ok(None),
+            (_, Err(_), Some(index)) => match self.array(name).ok_or_else(|| self.unknown(name))? {
+                Array::Lds(start) => lds(index.saturating_mul(4).saturating_add(start.into())),
+                Array::Memory(start) => Ok(Some(Place::Memory(start.wrapping_add_signed(index.wrapping_mul(4))))),
+            },
+        }
+    }
+
+    fn array(&self, name: &str) -> Option<Array> {
+        let (launch, object) = (self.machine.launch(), self.machine.program().object());
+        let argument =
+            name.strip_prefix("arg").and_then(|number| launch.dispatch().arguments.get(number.parse::<usize>().ok()?));
+        if let Some(Argument::Buffer(id)) = argument {
+            return Some(Array::Memory(id.address()));
+        }
+        // clang calls a kernel's variable `KERNEL.NAME`.
+        let regions = &launch.prepared().lds_regions;
+        let region = regions.iter().find(|region| region.name.rsplit('.').next() == Some(name));
+        let buffer = || self.buffer_names.iter().position(|known| known == name).map(|index| BufferId(index).address());
+        let variable = || Some(IMAGE + object.symbol(name).filter(|symbol| symbol.kind == SymbolKind::Object)?.address);
+        region.map(|region| Array::Lds(region.offset)).or_else(|| buffer().or_else(variable).map(Array::Memory))
+    }
+
+    fn lookup(&self, name: Name) -> Result<u64> {
+        if let Some(place) = self.named_place(name)? {
+            let values = place.values(self.machine, self.world)?;
+            return Ok(*values.get(self.lane).unwrap_or(&values[0]));
+        }
+        Ok(match (name.name, self.array(name.name)) {
+            ("lane", _) => self.lane as u64,
+            ("wave", _) => self.wave.index().into(),
+            ("group", _) => self.wave.group().into(),
+            ("steps", _) => self.wave.steps(),
+            ("time", _) => self.world.time,
+            (_, Some(Array::Lds(address))) => address.into(),
+            (_, Some(Array::Memory(address))) => address,
+            (name, None) => self.machine.program().object().symbol(name).ok_or_else(|| self.unknown(name))?.address,
+        })
+    }
+
+    fn unknown(&self, name: &str) -> Diagnostic {
+        let regions = self.machine.prepared().lds_regions.iter().filter_map(|region| region.name.rsplit('.').next());
+        let known = WORDS.into_iter().chain(regions).chain(self.buffer_names.iter().map(String::as_str));
+        let error = Diagnostic::new(format!("unknown name `{name}`"));
+        error.help("try pc, exec, s4, v1[LANE], lds[ADDRESS], mem[ADDRESS] or arg0[INDEX]").suggest(name, known)
+    }
+}

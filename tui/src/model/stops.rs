@@ -1,0 +1,142 @@
+//! Breakpoints and watchpoints, and the monitor that looks out for them.
+
+use std::fmt;
+
+use gcnsim_isa::expr::Expr;
+use gcnsim_sim::{Decoded, Machine, MemoryAccess, View};
+
+use super::place::{Place, register_values};
+use super::recording::Monitor;
+use super::scope::Scope;
+use super::world::{WaveId, World};
+
+#[derive(Clone, Debug)]
+pub enum Trigger {
+    /// Before any wavefront executes the instruction at one of these places.
+    Break { pcs: Vec<u64>, condition: Option<Expr> },
+    /// After any write, even of the value that was there. Registers and LDS belong to one dispatch.
+    Watch { place: Place, dispatch: usize },
+}
+
+impl Trigger {
+    pub fn breaks_at(&self, pc: u64) -> bool {
+        matches!(self, Trigger::Break { pcs, .. } if pcs.contains(&pc))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stop {
+    pub number: usize,
+    /// Where it stops, in words.
+    pub text: String,
+    pub trigger: Trigger,
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let kind = if matches!(self.trigger, Trigger::Break { .. }) { "breakpoint" } else { "watchpoint" };
+        write!(f, "{kind} {} {}", self.number, self.text)
+    }
+}
+
+/// An instruction that wrote a watched place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Write {
+    pub place: Place,
+    pub pc: u64,
+    /// Those that wrote memory; none for a register.
+    pub lanes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    /// With the lane for which the condition holds, or why it cannot be evaluated.
+    Break(Result<usize, String>),
+    Watch(Write),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    pub number: usize,
+    pub time: u64,
+    pub wave: WaveId,
+    pub cause: Cause,
+}
+
+pub struct Lookout<'a> {
+    stops: &'a [Stop],
+    buffer_names: &'a [String],
+    lane: usize,
+    dispatch: usize,
+    /// The watched registers of the wavefront in hand: the stop's number, and the values before its instruction.
+    registers: Vec<(usize, Vec<u64>)>,
+    written: Option<(usize, Write)>,
+    /// The latest.
+    pub hit: Option<Hit>,
+}
+
+impl<'a> Lookout<'a> {
+    pub fn new(stops: &'a [Stop], buffer_names: &'a [String], lane: usize) -> Self {
+        Lookout { stops, buffer_names, lane, dispatch: 0, registers: Vec::new(), written: None, hit: None }
+    }
+
+    fn watched(&self) -> impl Iterator<Item = (usize, Place)> + use<'a> {
+        let now = self.dispatch;
+        self.stops.iter().filter_map(move |stop| match stop.trigger {
+            Trigger::Watch { place, dispatch } if dispatch == now || matches!(place, Place::Memory(_)) => {
+                Some((stop.number, place))
+            }
+            _ => None,
+        })
+    }
+}
+
+impl Monitor for Lookout<'_> {
+    fn before(&mut self, machine: &Machine, world: &World) -> bool {
+        let Some(wave) = world.next().filter(|_| !self.stops.is_empty()) else { return false };
+        (self.dispatch, self.written) = (world.dispatch, None);
+        self.registers.clear();
+        for (number, place) in self.watched() {
+            if place.is_destination(machine, wave) {
+                self.written = Some((number, Write { place, pc: wave.pc(), lanes: 0 }));
+            } else if matches!(place, Place::Register { wave: id, .. } if id == WaveId::of(wave)) {
+                self.registers.extend(place.values(machine, world).ok().map(|values| (number, values)));
+            }
+        }
+        let scope = Scope { machine, world, wave, lane: self.lane, buffer_names: self.buffer_names };
+        let hit = self.stops.iter().find_map(|stop| {
+            let Trigger::Break { pcs, condition } = &stop.trigger else { return None };
+            pcs.binary_search(&wave.pc()).ok()?;
+            let lane = condition.as_ref().map_or(Ok(Some(self.lane)), |condition| scope.satisfying_lane(condition));
+            let cause = Cause::Break(lane.map_err(|error| error.message).transpose()?);
+            Some(Hit { number: stop.number, time: world.time, wave: WaveId::of(wave), cause })
+        });
+        hit.map(|hit| self.hit = Some(hit)).is_some()
+    }
+
+    fn access(&mut self, view: &View, access: &MemoryAccess) {
+        for (number, place) in self.watched() {
+            let lanes = place.writing_lanes(view, access);
+            if lanes != 0 {
+                self.written = Some((number, Write { place, pc: view.decoded.pc, lanes }));
+            }
+        }
+    }
+
+    fn executed(&mut self, view: &View) {
+        for (number, old) in &self.registers {
+            if let Some((_, place @ Place::Register { register, lane, .. })) =
+                self.watched().find(|(own, _)| own == number)
+                && register_values(view.machine, view.wave, register, lane).is_ok_and(|new| new != *old)
+            {
+                self.written = Some((*number, Write { place, pc: view.decoded.pc, lanes: 0 }));
+            }
+        }
+    }
+
+    fn after(&mut self, world: &World, wave: WaveId, _: &Decoded) -> bool {
+        let Some((number, write)) = self.written.take() else { return false };
+        self.hit = Some(Hit { number, time: world.time, wave, cause: Cause::Watch(write) });
+        true
+    }
+}

@@ -1,0 +1,201 @@
+//! A debugger, and what the user is looking at in it.
+
+use gcnsim_isa::address_map::{FIRST_BUFFER, SLOT_BYTES};
+use gcnsim_isa::{BufferId, Register, Result};
+use gcnsim_sim::{Wave, Workgroup};
+
+use crate::Radix;
+use crate::model::{Debugger, Place, Subject};
+
+/// Changes to a buffer are marked up to this many bytes from the cursor.
+const REMEMBERED_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pane {
+    Vgprs,
+    Sgprs,
+    Lds,
+    Buffers,
+    Banks,
+    Timeline,
+    Findings,
+    Source,
+    Code,
+    Waves,
+    InFlight,
+    Help,
+}
+
+impl Pane {
+    pub const ALL: [Pane; 12] = {
+        use Pane::*;
+        [Vgprs, Sgprs, Lds, Buffers, Banks, Timeline, Findings, Source, Code, Waves, InFlight, Help]
+    };
+    /// So many of the first have a digit for a key.
+    pub const NUMBERED: usize = 9;
+
+    pub fn name(self) -> &'static str {
+        [
+            "vgprs",
+            "sgprs",
+            "lds",
+            "buffers",
+            "banks",
+            "timeline",
+            "findings",
+            "source",
+            "code",
+            "waves",
+            "in-flight",
+            "help",
+        ][self as usize]
+    }
+}
+
+/// Where each pane's cursor is. A pane scrolls to keep it in sight.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cursors {
+    pub instruction: usize,
+    pub vgpr: usize,
+    pub sgpr: usize,
+    /// In dwords.
+    pub lds: usize,
+    pub buffer: usize,
+    pub word: usize,
+    pub finding: usize,
+    /// Lines from the cursor's own.
+    pub source: isize,
+    pub help: usize,
+    /// The timeline shows its whole span, halved so many times.
+    pub magnification: usize,
+}
+
+/// What there was before the last command that changed anything, for marking what did change.
+pub(crate) struct Previous {
+    dispatch: usize,
+    group: Workgroup,
+    address: u64,
+    memory: Vec<u8>,
+}
+
+pub struct Session {
+    pub debugger: Debugger,
+    pub(crate) pane: Pane,
+    pub(crate) cursors: Cursors,
+    /// Of registers and LDS.
+    pub(crate) radix: Radix,
+    pub(crate) buffer_radices: Vec<Radix>,
+    /// One VGPR fills its pane, eight lanes to a row.
+    pub(crate) is_grid: bool,
+    pub(crate) previous: Option<Previous>,
+    pub(crate) has_quit: bool,
+}
+
+impl Session {
+    /// `buffer_radices` suit the elements of the first buffers.
+    pub fn new(subject: Subject, mut buffer_radices: Vec<Radix>) -> Result<Self> {
+        buffer_radices.resize(subject.buffers.len(), Radix::Hex);
+        let mut session = Session {
+            debugger: Debugger::new(subject)?,
+            pane: Pane::Vgprs,
+            cursors: Cursors::default(),
+            radix: Radix::Hex,
+            buffer_radices,
+            is_grid: false,
+            previous: None,
+            has_quit: false,
+        };
+        session.follow();
+        Ok(session)
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.has_quit
+    }
+
+    pub(crate) fn present(&self) -> Previous {
+        let bytes = self.debugger.buffers().get(self.cursors.buffer).map_or(&[][..], |buffer| buffer.bytes());
+        let start = (4 * self.cursors.word).saturating_sub(REMEMBERED_BYTES).min(bytes.len());
+        Previous {
+            dispatch: self.debugger.world().dispatch,
+            group: self.debugger.group().clone(),
+            address: BufferId(self.cursors.buffer).address() + start as u64,
+            memory: bytes[start..bytes.len().min(start + 2 * REMEMBERED_BYTES)].into(),
+        }
+    }
+
+    pub(crate) fn previous_group(&self) -> Option<&Workgroup> {
+        let now = (self.debugger.world().dispatch, self.debugger.selected().group);
+        self.previous.as_ref().filter(|old| (old.dispatch, old.group.index()) == now).map(|old| &old.group)
+    }
+
+    pub(crate) fn previous_wave(&self) -> Option<&Wave> {
+        self.previous_group()?.waves.get(self.debugger.selected().wave as usize)
+    }
+
+    pub(crate) fn previous_word(&self, address: u64) -> Option<u32> {
+        let old = self.previous.as_ref()?;
+        Some(u32::from_le_bytes(*old.memory.get(address.checked_sub(old.address)? as usize..)?.first_chunk()?))
+    }
+
+    /// Moves the cursors to what the selected wavefront has just changed, or is about to use.
+    pub(crate) fn follow(&mut self) {
+        let wave = self.debugger.wave();
+        (self.cursors.instruction, self.cursors.source) = (self.debugger.code.index_of(wave.pc()), 0);
+        let old = self.previous_wave().filter(|old| old.steps().abs_diff(wave.steps()) == 1);
+        let changed = old.and_then(|old| old.vgprs().iter().zip(wave.vgprs()).position(|(old, new)| old != new));
+        if let Some(index) = changed.filter(|_| !self.is_grid) {
+            self.cursors.vgpr = index;
+        }
+        self.cursors.vgpr = self.cursors.vgpr.min(wave.vgprs().len() - 1);
+        let lane = self.debugger.lane;
+        if let Some(address) = self.debugger.lds_access().and_then(|access| access.addresses[lane]) {
+            self.cursors.lds = address as usize / 4;
+        }
+    }
+
+    /// Shows the pane that holds a place, with the cursor on it.
+    pub(crate) fn point_at(&mut self, place: Place) {
+        match place {
+            Place::Register { register, lane, .. } if register.is_vector() => {
+                (self.pane, self.cursors.vgpr) = (Pane::Vgprs, register.first.into());
+                self.debugger.lane = lane.unwrap_or(self.debugger.lane);
+            }
+            Place::Register { register, .. } => {
+                let index = self.scalar_registers().iter().position(|known| known.overlaps(register));
+                (self.pane, self.cursors.sgpr) = (Pane::Sgprs, index.unwrap_or(self.cursors.sgpr));
+            }
+            Place::Lds { address, .. } => (self.pane, self.cursors.lds) = (Pane::Lds, address as usize / 4),
+            Place::Memory(address @ FIRST_BUFFER..) => {
+                (self.pane, self.cursors.buffer) = (Pane::Buffers, ((address - FIRST_BUFFER) / SLOT_BYTES) as usize);
+                self.cursors.word = (address % SLOT_BYTES / 4) as usize;
+            }
+            Place::Pc(_) | Place::Memory(_) => {}
+        }
+    }
+
+    /// The numbered SGPRs that the kernel has.
+    pub(crate) fn scalar_registers(&self) -> Vec<Register> {
+        let launch = self.debugger.launch();
+        (0..launch.prepared().sgprs.min(launch.program().processor().sgprs() as u16)).map(Register::sgpr).collect()
+    }
+
+    /// The place under the cursor of the pane in view, as a command spells it.
+    pub(crate) fn place_under_cursor(&self) -> Option<String> {
+        let cursors = &self.cursors;
+        match self.pane {
+            Pane::Vgprs => Some(format!("v{}[{}]", cursors.vgpr, self.debugger.lane)),
+            Pane::Sgprs => Some(format!("s{}", cursors.sgpr)),
+            Pane::Lds | Pane::Banks => Some(format!("lds[{:#x}]", 4 * cursors.lds)),
+            Pane::Buffers => Some(format!("mem[{:#x}]", BufferId(cursors.buffer).address() + 4 * cursors.word as u64)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn radix_mut(&mut self) -> &mut Radix {
+        match self.buffer_radices.get_mut(self.cursors.buffer) {
+            Some(radix) if self.pane == Pane::Buffers => radix,
+            _ => &mut self.radix,
+        }
+    }
+}

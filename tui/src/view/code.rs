@@ -1,0 +1,89 @@
+//! The instructions, and the source or IR that they come from.
+
+use gcnsim_isa::{ListedInstruction, demangle};
+use gcnsim_sim::WaveState;
+use ratatui::text::{Line, Span};
+
+use super::{Panel, Room, scrolled, style};
+use crate::Session;
+use crate::model::file_name;
+
+/// An instruction with no line of its own is shown with one that is at most so many instructions away.
+const NEARBY: usize = 64;
+
+pub(super) fn instructions(session: &Session, room: Room) -> Panel {
+    let (code, cursor) = (&session.debugger.code, session.cursors.instruction);
+    let near = cursor.saturating_sub(room.height)..code.instructions.len().min(cursor + room.height + 1);
+    let (mut lines, mut cursor_row, mut last_line) = (Vec::new(), 0, None);
+    for index in near {
+        let listed = &code.instructions[index];
+        let line = code.object.line_at(listed.pc);
+        lines.extend(listed.labels.iter().map(|label| Line::styled(format!("{}:", demangle(label)), style::NAME)));
+        // Assembly is its own source.
+        if let Some(at) = line.as_ref().filter(|at| room.is_alone && line != last_line && !at.file.ends_with(".s")) {
+            let text = code.source_text(at).map_or(file_name(&at.file), str::trim);
+            lines.push(Line::styled(format!("{:>8}: {text}", at.line), style::NAME));
+        }
+        if index == cursor {
+            cursor_row = lines.len();
+        }
+        let number = match room.is_alone {
+            true => String::new(),
+            false => format!("{:>4}", line.as_ref().map(|line| line.line.to_string()).unwrap_or_default()),
+        };
+        lines.push(instruction_line(session, listed, &number, index == cursor));
+        last_line = line.or(last_line);
+    }
+    let top = scrolled(cursor_row, lines.len(), room.height);
+    Panel::new("code", lines.into_iter().skip(top).take(room.height).collect())
+}
+
+fn instruction_line(session: &Session, listed: &ListedInstruction, number: &str, is_cursor: bool) -> Line<'static> {
+    let debugger = &session.debugger;
+    let mut here =
+        debugger.group().waves.iter().filter(|wave| wave.pc() == listed.pc && wave.state() != WaveState::Ended);
+    let is_current = here.clone().any(|wave| wave.index() == debugger.selected().wave);
+    let (arrow, look) = match here.next() {
+        _ if is_current => ('▶', style::CURRENT),
+        Some(_) => ('▷', style::PLAIN),
+        None => (' ', style::PLAIN),
+    };
+    let has_break = debugger.stops().iter().any(|stop| stop.trigger.breaks_at(listed.pc));
+    Line::from(vec![
+        Span::styled(if has_break { "●" } else { " " }, style::BAD),
+        Span::styled(format!("{arrow} "), look),
+        Span::styled(format!("{:#06x}", listed.pc), if is_cursor { style::CURSOR } else { style::FAINT }),
+        Span::styled(format!("{number} "), style::NAME),
+        Span::styled(listed.text.clone(), look),
+    ])
+}
+
+pub(super) fn source(session: &mut Session, room: Room) -> Panel {
+    let (debugger, cursors) = (&session.debugger, &mut session.cursors);
+    let code = &debugger.code;
+    let (before, after) = code.instructions.split_at(cursors.instruction);
+    let mut nearby = after.iter().take(NEARBY).chain(before.iter().rev().take(NEARBY));
+    let Some(near) = nearby.find_map(|listed| code.object.line_at(listed.pc)) else {
+        return Panel::empty("source", "this code has no line table; build it with -g");
+    };
+    let Some(text) = code.source(&near.file) else {
+        return Panel::empty("source", &format!("cannot read {}", near.file));
+    };
+    let current = code
+        .object
+        .line_at(debugger.wave().pc())
+        .filter(|at| at.file == near.file && debugger.wave().state() != WaveState::Ended);
+    let usual = scrolled(near.line as usize - 1, text.len(), room.height);
+    let top = usual.saturating_add_signed(cursors.source).min(text.len().saturating_sub(room.height));
+    cursors.source = top as isize - usual as isize;
+    let lines = text.iter().zip(1..).skip(top).take(room.height).map(|(text, number)| {
+        let is_current = current.as_ref().is_some_and(|at| at.line == number);
+        let (arrow, look) = if is_current { ('▶', style::CURRENT) } else { (' ', style::PLAIN) };
+        Line::from(vec![
+            Span::styled(arrow.to_string(), look),
+            Span::styled(format!("{number:>4}"), if number == near.line { style::CURSOR } else { style::NAME }),
+            Span::styled(format!(" {text}"), look),
+        ])
+    });
+    Panel::new(file_name(&near.file), lines.collect())
+}
