@@ -334,7 +334,7 @@ impl Parser<'_> {
         let flags = self.flags();
         let convention = self.convention()?;
         self.param_attributes(None)?;
-        self.address_space()?;
+        let space = if self.peek() == "addrspace" { self.address_space()? } else { Space::FLAT };
         let (ty, signature) = self.type_or_signature()?;
         if self.peek() == "asm" {
             return self.inline_asm().map(|op| Some(Inst::new(op, ty)));
@@ -346,7 +346,12 @@ impl Parser<'_> {
             let span = self.span_from(start);
             return upgrade::upgrade(&mut self.builder(start)?, known, call).map_err(|error| error.or_at(span));
         }
-        let callee = self.value(Type::PTR_FLAT)?;
+        let pointer_type = self.module.types.ptr(space);
+        let mut callee = self.value(pointer_type)?;
+        // C++ keeps virtual functions as global pointers.
+        if space != Space::FLAT {
+            callee = self.builder(start)?.cast(CastOp::AddrSpaceCast, callee, Type::PTR_FLAT);
+        }
         let (args, params) = self.arguments()?;
         let fixed_args = signature.filter(|signature| signature.variadic).map(|signature| signature.fixed);
         let site = CallSite { convention, params, noinline: self.call_suffix()?.has("noinline"), fixed_args };

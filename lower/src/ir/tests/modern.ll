@@ -53,7 +53,8 @@ loop:
 "the end":
   %slot = getelementptr [2 x ptr], ptr addrspace(4) @targets, i64 0, i1 false
   %target = load ptr, ptr addrspace(4) %slot, !invariant.load !7
-  %r = call fastcc i32 %target(i32 %t)
+  %virtual = addrspacecast ptr %target to ptr addrspace(1)
+  %r = call fastcc addrspace(1) i32 %virtual(i32 %t)
   %flat = addrspacecast ptr addrspace(1) %out to ptr
   %at = getelementptr i32, ptr %flat, i32 %t
   %chosen = select i1 %won, i32 %r, i32 ptrtoint (ptr addrspace(3) @extra to i32)
