@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
 use gcnsim_isa::{Access, Action, Addressing, Instruction, Operand, Processor, Special, Type};
 
-use crate::exec::Adaptation;
+use crate::exec::{Adaptation, LdsPlan};
 use crate::fault::Stop;
 use crate::lanes::{ALL_LANES, Lanes};
 use crate::observer::{MemoryAccess, View, Watch};
@@ -171,7 +171,7 @@ impl Wave {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(crate) struct MicroOp {
     /// What the fast loop calls: `handler`, or one that defers to the single-step path.
     pub quick: Handler,
@@ -193,10 +193,13 @@ pub(crate) struct MicroOp {
     pub polls: bool,
     /// What a load, store or atomic does.
     pub access: Access,
+    pub plan: LdsPlan,
+    pub decoded: Decoded,
     pub next: u32,
     pub handler: Handler,
+    /// What a handler that wraps another calls.
+    pub general: Handler,
     pub adaptation: Adaptation,
-    pub decoded: Decoded,
     /// False where there is no instruction to execute.
     pub is_instruction: bool,
 }
@@ -219,6 +222,8 @@ impl MicroOp {
         MicroOp {
             quick: defer,
             handler: defer,
+            general: defer,
+            plan: LdsPlan::default(),
             skip_to: 0,
             weight: 1,
             next: 0,

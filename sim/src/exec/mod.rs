@@ -15,7 +15,7 @@ mod vector;
 use gcnsim_isa::{Encoding, Format, Instruction, Op, Operand, Processor, Traits, Type};
 
 pub(crate) use self::altered::{alters_operands, execute_altered};
-pub(crate) use self::memory::GlobalShare;
+pub(crate) use self::memory::{GlobalShare, LdsPlan};
 pub(crate) use self::vector::Adaptation;
 use crate::fault::Stop;
 use crate::micro::{Context, Flow, Handler, MicroOp, defer};

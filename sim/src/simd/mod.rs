@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use gcnsim_isa::WAVE_LANES;
 
-use crate::lanes::{ALL_LANES, Lane, Lanes, lanes_of};
+use crate::lanes::{ALL_LANES, Lane, Lanes, first_lane, lanes_of};
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::wave::Wave;
 
@@ -63,7 +63,7 @@ pub(crate) trait Routine {
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow;
 }
 
-pub(crate) trait Simd {
+pub(crate) trait Simd: Sized {
     /// A source operand: `row`, or else `scalar` in every lane.
     #[inline(always)]
     fn operand<'a>(row: Option<&'a Lanes>, scalar: u32, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
@@ -131,19 +131,37 @@ pub(crate) trait Simd {
         sources.apply(|source| values[source as usize % WAVE_LANES])
     }
 
-    /// `words[index]` for each lane of `mask`, all of which must be inside. The other lanes get anything.
+    /// Whether a lane of `mask` is greater than `limit`.
     #[inline(always)]
-    fn gather(words: &[u32], indices: &Lanes, _mask: u64) -> Lanes {
-        indices.apply(|index| words.get(index as usize).copied().unwrap_or(0))
+    fn any_above(values: &Lanes, limit: u32, mask: u64) -> bool {
+        Self::mask(|lane| values[lane] > limit) & mask != 0
     }
 
-    /// The reverse of `gather`. Of several lanes with one index, the highest wins.
+    /// The number that is `step * lane` below the index of each lane of `mask`, if there is one.
+    #[inline(always)]
+    fn origin(indices: &Lanes, step: u32, mask: u64) -> Option<usize> {
+        let lane = first_lane(mask);
+        let origin = indices[lane].checked_sub(step * lane as u32)?;
+        let errors = Lanes::from_fn(|lane| indices[lane].wrapping_sub(step * Lanes::INDICES[lane]) ^ origin);
+        (!Self::any_above(&errors, 0, mask)).then_some(origin as usize)
+    }
+
+    /// For each offset, gives `take` its place and `words[index + offset]` in each lane of `mask`, all of which must be
+    /// inside. The other lanes get anything.
+    #[inline(always)]
+    fn gather_each(words: &[u32], indices: &Lanes, mask: u64, offsets: &[u32], take: impl FnMut(usize, &Lanes)) {
+        gather_by_pattern::<Self>(words, indices, mask, offsets, take, |words| {
+            indices.apply(|index| words.get(index as usize).copied().unwrap_or(0))
+        });
+    }
+
+    /// The reverse of a gather. Of several lanes with one index, the highest wins.
     #[inline(always)]
     fn scatter(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {
         scatter_lanes(words, indices, values, mask);
     }
 
-    /// As `gather`, from the dwords of memory that threads share.
+    /// A gather from the dwords of memory that threads share.
     #[inline(always)]
     fn gather_shared(words: &[AtomicU64], indices: &Lanes, mask: u64) -> Lanes {
         let mut values = Lanes::ZERO;
@@ -154,6 +172,24 @@ pub(crate) trait Simd {
     #[inline(always)]
     fn scatter_shared(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64) {
         scatter_shared_lanes(words, indices, values, mask);
+    }
+
+    /// 64 consecutive dwords of memory that threads share.
+    #[inline(always)]
+    fn load_row(words: &[AtomicU64], first: usize) -> Lanes {
+        Lanes::from_fn(|lane| load_dword(words, first + lane))
+    }
+
+    /// It tears no aligned pair of dwords.
+    #[inline(always)]
+    fn store_row(words: &[AtomicU64], first: usize, values: &Lanes) {
+        if first.is_multiple_of(2) {
+            for (word, &[low, high]) in words[first / 2..].iter().zip(values.as_chunks().0) {
+                word.store(crate::lanes::join(low, high), Ordering::Release);
+            }
+        } else {
+            scatter_shared_lanes(words, &Lanes::INDICES.apply(|lane| first as u32 + lane), values, ALL_LANES);
+        }
     }
 
     /// Calls `work` in a function of its own that may use the level's instructions, so that many can share its code.
@@ -176,6 +212,29 @@ impl Simd for Portable {}
 #[inline(always)]
 pub(crate) fn load_dword(words: &[AtomicU64], index: usize) -> u32 {
     (words[index / 2].load(Ordering::Acquire) >> (index % 2 * 32)) as u32
+}
+
+/// Lanes that all read one word, or consecutive ones, need no `gather`.
+#[inline(always)]
+fn gather_by_pattern<S: Simd>(
+    words: &[u32],
+    indices: &Lanes,
+    mask: u64,
+    offsets: &[u32],
+    mut take: impl FnMut(usize, &Lanes),
+    gather: impl Fn(&[u32]) -> Lanes,
+) {
+    let (shared, consecutive) = (S::origin(indices, 0, mask), S::origin(indices, 1, mask));
+    for (place, &offset) in offsets.iter().enumerate() {
+        let words = &words[offset as usize..];
+        let run = consecutive.and_then(|origin| words.get(origin..)?.first_chunk());
+        let values = match (shared.and_then(|index| words.get(index)), run) {
+            (Some(&word), _) => Lanes::splat(word),
+            (_, Some(&run)) => Lanes(run),
+            _ => gather(words),
+        };
+        take(place, &values);
+    }
 }
 
 #[inline(always)]

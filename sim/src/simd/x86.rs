@@ -17,7 +17,7 @@ use std::sync::atomic::AtomicU64;
 
 use gcnsim_isa::WAVE_LANES;
 
-use super::{Routine, Simd, SimdLevel, load_dword, merge_part, scatter_lanes, scatter_shared_lanes};
+use super::{Routine, Simd, SimdLevel, gather_by_pattern, load_dword, merge_part, scatter_lanes, scatter_shared_lanes};
 use crate::lanes::Lanes;
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::wave::Wave;
@@ -94,9 +94,36 @@ macro_rules! each {
     };
 }
 
+/// Where 64 dwords start, all of which are inside `words`.
+#[inline(always)]
+fn row_pointer(words: &[AtomicU64], first: usize) -> *mut u32 {
+    words[first / 2..(first + WAVE_LANES).div_ceil(2)].as_ptr().cast::<u32>().cast_mut().wrapping_add(first % 2)
+}
+
+/// Moves of a whole vector from and to shared memory, all of which the caller must have found to be inside.
+macro_rules! whole_moves {
+    ($feature:literal, $vector:ty, $class:ident) => {
+        #[inline]
+        #[target_feature(enable = $feature)]
+        unsafe fn load_whole(at: *const u32) -> $vector {
+            let values;
+            unsafe { asm!("vmovups {}, [{}]", out($class) values, in(reg) at, options(nostack, preserves_flags, readonly)) };
+            values
+        }
+
+        #[inline]
+        #[target_feature(enable = $feature)]
+        unsafe fn store_whole(at: *mut u32, values: $vector) {
+            unsafe { asm!("vmovups [{}], {}", in(reg) at, in($class) values, options(nostack, preserves_flags)) };
+        }
+    };
+}
+
 struct Avx512;
 
 impl Avx512 {
+    whole_moves!("avx512f", __m512i, zmm_reg);
+
     #[inline(always)]
     fn split(lanes: &[u32; WAVE_LANES]) -> [__m512i; 4] {
         // SAFETY: both are 256 bytes of integers.
@@ -117,7 +144,7 @@ impl Avx512 {
     /// Lane 0's index, if the lanes of a mask that is not empty have consecutive ones.
     #[inline]
     #[target_feature(enable = "avx512f")]
-    fn origin(indices: __m512i, mask: __mmask16) -> Option<usize> {
+    fn part_origin(indices: __m512i, mask: __mmask16) -> Option<usize> {
         let origins = _mm512_sub_epi32(indices, Self::split(&Lanes::INDICES)[0]);
         let first = _mm512_permutexvar_epi32(_mm512_set1_epi32(mask.trailing_zeros() as i32), origins);
         (_mm512_mask_cmpneq_epi32_mask(mask, origins, first) == 0).then(|| _mm512_cvtsi512_si32(first) as usize)
@@ -130,22 +157,20 @@ impl Avx512 {
         _mm512_mask_cmplt_epu32_mask(mask, indices, _mm512_set1_epi32(count.min(1 << 30) as i32))
     }
 
-    /// Neighbouring lanes mostly read neighbouring words, and a permute is several times as fast as a gather.
+    #[inline(always)]
+    fn any([a, b, c, d]: [__mmask16; 4]) -> bool {
+        a | b | c | d != 0
+    }
+
+    #[inline(always)]
+    fn vector(words: &[u32; 16]) -> __m512i {
+        // SAFETY: both are 64 bytes of integers.
+        unsafe { transmute(*words) }
+    }
+
     #[inline]
     #[target_feature(enable = "avx512f")]
     fn gather_part(words: &[u32], indices: __m512i, mask: __mmask16) -> __m512i {
-        let first = _mm512_cvtsi512_si32(indices);
-        let relative = _mm512_sub_epi32(indices, _mm512_set1_epi32(first));
-        let beyond = |count| _mm512_mask_cmpge_epu32_mask(mask, relative, _mm512_set1_epi32(count));
-        if let Some(window) = words.get(first as u32 as usize..).and_then(<[u32]>::first_chunk) {
-            let [a, b, c, d] = Self::split(window);
-            let (near, far) = (_mm512_permutex2var_epi32(a, relative, b), beyond(32));
-            if far == 0 {
-                return near;
-            } else if beyond(64) == 0 {
-                return _mm512_mask_blend_epi32(far, near, _mm512_permutex2var_epi32(c, relative, d));
-            }
-        }
         let inside = Self::inside(indices, mask, words.len());
         // SAFETY: only lanes whose index is inside `words` are read.
         unsafe { _mm512_mask_i32gather_epi32::<4>(_mm512_setzero_si512(), inside, indices, words.as_ptr().cast()) }
@@ -160,7 +185,7 @@ impl Avx512 {
         let (mask, mut values) = (Self::inside(indices, mask, count), _mm512_setzero_si512());
         // SAFETY: a masked move or gather touches only the lanes of its mask, which are inside.
         unsafe {
-            match Self::origin(indices, mask) {
+            match Self::part_origin(indices, mask) {
                 _ if mask == 0 => {}
                 Some(origin) => asm!("vmovdqu32 {}{{{}}}{{z}}, [{}]", out(zmm_reg) values, in(kreg) mask,
                     in(reg) base.wrapping_add(origin), options(nostack, preserves_flags, readonly)),
@@ -180,7 +205,7 @@ impl Avx512 {
         let mask = Self::inside(indices, mask, count);
         // SAFETY: as in `load_part`.
         unsafe {
-            match Self::origin(indices, mask) {
+            match Self::part_origin(indices, mask) {
                 _ if mask == 0 => {}
                 Some(origin) => asm!("vmovdqu32 [{}]{{{}}}, {}", in(reg) base.wrapping_add(origin), in(kreg) mask,
                     in(zmm_reg) values, options(nostack, preserves_flags)),
@@ -268,9 +293,67 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn gather(words: &[u32], indices: &Lanes, mask: u64) -> Lanes {
+    fn any_above(values: &Lanes, limit: u32, mask: u64) -> bool {
+        let parts = Self::split(values);
+        unsafe {
+            let limit = _mm512_set1_epi32(limit as i32);
+            if mask == u64::MAX {
+                let largest =
+                    _mm512_max_epu32(_mm512_max_epu32(parts[0], parts[1]), _mm512_max_epu32(parts[2], parts[3]));
+                return _mm512_cmpgt_epu32_mask(largest, limit) != 0;
+            }
+            Self::any(each!(i in 0 1 2 3 => _mm512_mask_cmpgt_epu32_mask(Self::part(mask, i), parts[i], limit)))
+        }
+    }
+
+    /// Neighbouring lanes mostly read neighbouring words, and a permute is several times as fast as a gather.
+    #[inline(always)]
+    fn gather_each(words: &[u32], indices: &Lanes, mask: u64, offsets: &[u32], mut take: impl FnMut(usize, &Lanes)) {
         let parts = Self::split(indices);
-        Self::join(each!(i in 0 1 2 3 => unsafe { Self::gather_part(words, parts[i], Self::part(mask, i)) }))
+        let firsts = each!(i in 0 1 2 3 => if Self::part(mask, i) == 0 { 0 } else { indices[16 * i] });
+        let relative =
+            each!(i in 0 1 2 3 => unsafe { _mm512_sub_epi32(parts[i], _mm512_set1_epi32(firsts[i] as i32)) });
+        let end =
+            firsts.into_iter().fold(0, u32::max) as usize + offsets.iter().copied().fold(0, u32::max) as usize + 32;
+        // SAFETY, too: each window ends by `end`, and is used only if that is inside `words`.
+        let window = |part: usize, offset: u32| unsafe {
+            Self::vector(&*words.as_ptr().add(firsts[part] as usize + offset as usize).cast())
+        };
+        if end <= words.len() && !Self::any_above(&Self::join(relative), 15, mask) {
+            for (place, &offset) in offsets.iter().enumerate() {
+                let values = each!(i in 0 1 2 3 => unsafe { _mm512_permutexvar_epi32(relative[i], window(i, offset)) });
+                take(place, &Self::join(values));
+            }
+        } else if end <= words.len() && !Self::any_above(&Self::join(relative), 31, mask) {
+            for (place, &offset) in offsets.iter().enumerate() {
+                let values = each!(i in 0 1 2 3 => unsafe {
+                    _mm512_permutex2var_epi32(window(i, offset), relative[i], window(i, offset + 16))
+                });
+                take(place, &Self::join(values));
+            }
+        } else {
+            for (place, &offset) in offsets.iter().enumerate() {
+                let words = &words[offset as usize..];
+                take(
+                    place,
+                    &Self::join(
+                        each!(i in 0 1 2 3 => unsafe { Self::gather_part(words, parts[i], Self::part(mask, i)) }),
+                    ),
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn load_row(words: &[AtomicU64], first: usize) -> Lanes {
+        let at = row_pointer(words, first);
+        Self::join(each!(i in 0 1 2 3 => unsafe { Self::load_whole(at.wrapping_add(16 * i)) }))
+    }
+
+    #[inline(always)]
+    fn store_row(words: &[AtomicU64], first: usize, values: &Lanes) {
+        let (at, parts) = (row_pointer(words, first), Self::split(values));
+        let _: [(); 4] = each!(i in 0 1 2 3 => unsafe { Self::store_whole(at.wrapping_add(16 * i), parts[i]) });
     }
 
     #[inline(always)]
@@ -298,6 +381,8 @@ impl Simd for Avx512 {
 struct Avx2;
 
 impl Avx2 {
+    whole_moves!("avx2", __m256i, ymm_reg);
+
     #[inline(always)]
     fn split(lanes: &Lanes) -> &[__m256i; 8] {
         // SAFETY: both are 256 bytes of integers, and `Lanes` is the more aligned.
@@ -350,7 +435,7 @@ impl Avx2 {
     /// The first of a part's indices, if all eight lanes are in `mask` and have consecutive ones below `count`.
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn origin(indices: &Lanes, mask: u64, part: usize, count: usize) -> Option<usize> {
+    fn part_origin(indices: &Lanes, mask: u64, part: usize, count: usize) -> Option<usize> {
         let first = indices[8 * part];
         let expected = _mm256_add_epi32(_mm256_set1_epi32(first as i32), Self::split(&Lanes::INDICES)[0]);
         let is_run = _mm256_movemask_epi8(_mm256_cmpeq_epi32(expected, Self::split(indices)[part])) == -1;
@@ -360,27 +445,21 @@ impl Avx2 {
     #[inline]
     #[target_feature(enable = "avx2")]
     fn load_part(words: &[AtomicU64], indices: &Lanes, mask: u64, part: usize) -> __m256i {
-        let Some(origin) = Self::origin(indices, mask, part, 2 * words.len()) else {
+        let Some(origin) = Self::part_origin(indices, mask, part, 2 * words.len()) else {
             let load = |lane: usize| if mask >> lane & 1 != 0 { load_dword(words, indices[lane] as usize) } else { 0 };
             return Self::vector(each!(i in 0 1 2 3 4 5 6 7 => load(8 * part + i)));
         };
-        let values;
         // SAFETY: the eight dwords are inside `words`.
-        unsafe {
-            asm!("vmovdqu {}, [{} + 4*{}]", out(ymm_reg) values, in(reg) words.as_ptr(), in(reg) origin,
-                options(nostack, preserves_flags, readonly));
-        }
-        values
+        unsafe { Self::load_whole(words.as_ptr().cast::<u32>().add(origin)) }
     }
 
     #[inline]
     #[target_feature(enable = "avx2")]
     fn store_part(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64, part: usize) {
-        match Self::origin(indices, mask, part, 2 * words.len()) {
+        match Self::part_origin(indices, mask, part, 2 * words.len()) {
             // SAFETY: the eight dwords are inside `words`.
             Some(origin) => unsafe {
-                asm!("vmovdqu [{} + 4*{}], {}", in(reg) words.as_ptr(), in(reg) origin,
-                    in(ymm_reg) Self::split(values)[part], options(nostack, preserves_flags));
+                Self::store_whole(words.as_ptr().cast::<u32>().cast_mut().add(origin), Self::split(values)[part]);
             },
             None => scatter_shared_lanes(words, indices, values, mask & 0xff << (8 * part)),
         }
@@ -403,15 +482,35 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn gather(words: &[u32], indices: &Lanes, _mask: u64) -> Lanes {
+    fn gather_each(words: &[u32], indices: &Lanes, mask: u64, offsets: &[u32], take: impl FnMut(usize, &Lanes)) {
         let parts = Self::split(indices);
-        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::gather_part(words, parts[i]) }))
+        gather_by_pattern::<Self>(
+            words,
+            indices,
+            mask,
+            offsets,
+            take,
+            #[inline(always)]
+            |words| Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::gather_part(words, parts[i]) })),
+        );
+    }
+
+    #[inline(always)]
+    fn load_row(words: &[AtomicU64], first: usize) -> Lanes {
+        let at = row_pointer(words, first);
+        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::load_whole(at.wrapping_add(8 * i)) }))
+    }
+
+    #[inline(always)]
+    fn store_row(words: &[AtomicU64], first: usize, values: &Lanes) {
+        let (at, parts) = (row_pointer(words, first), Self::split(values));
+        let _: [(); 8] = each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::store_whole(at.wrapping_add(8 * i), parts[i]) });
     }
 
     #[inline(always)]
     fn scatter(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {
         for part in 0..8 {
-            match unsafe { Self::origin(indices, mask, part, words.len()) } {
+            match unsafe { Self::part_origin(indices, mask, part, words.len()) } {
                 Some(origin) => words[origin..][..8].copy_from_slice(&values[8 * part..][..8]),
                 None => scatter_lanes(words, indices, values, mask & 0xff << (8 * part)),
             }

@@ -26,6 +26,12 @@ impl Descriptor {
         join(self.0[0], field(self.0[1], 0, 16))
     }
 
+    /// The base, if the descriptor is bound and does nothing else to a 64-bit address.
+    #[inline(always)]
+    pub fn pointer(self) -> Option<u64> {
+        (self.0[1] >> 31 == 0 && !self.adds_lane() && self.data_format() != 0).then(|| self.base())
+    }
+
     pub fn stride(self) -> u32 {
         field(self.0[1], 16, 14)
     }

@@ -28,9 +28,9 @@ pub(super) fn handler(simd: SimdLevel, op: &MicroOp) -> Handler {
 pub(super) struct Window {
     space: Space,
     start: u32,
-    bytes: u32,
+    pub bytes: u32,
     /// An access is aligned to its size or to this, if it is less. The low bits of its address are dropped for that.
-    alignment: u32,
+    pub alignment: u32,
 }
 
 impl Window {

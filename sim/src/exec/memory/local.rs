@@ -24,7 +24,18 @@ pub(super) fn perform<S: Simd>(
             rows,
             targets,
             #[inline(always)]
-            |indices| S::gather(words, indices, targets.lanes),
+            |indices| {
+                let mut gathered = Lanes::ZERO;
+                S::gather_each(
+                    words,
+                    indices,
+                    targets.lanes,
+                    &[0],
+                    #[inline(always)]
+                    |_, values| gathered = *values,
+                );
+                gathered
+            },
         ),
         Action::Store if is_aligned && transfer.bytes >= 4 => {
             for dword in 0..transfer.dwords() {

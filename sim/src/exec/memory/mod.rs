@@ -13,12 +13,14 @@ mod global;
 mod lds;
 mod local;
 mod scalar;
+mod short_cuts;
 mod sync;
 mod transfer;
 
 use gcnsim_isa::{Flags, Format, Op, Op::*};
 
 pub(super) use self::lds::read_lds_direct;
+pub(crate) use self::short_cuts::LdsPlan;
 pub(crate) use self::sync::GlobalShare;
 use super::nothing;
 use crate::SimdLevel;
@@ -35,12 +37,13 @@ pub(super) fn translate(simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
     }
     // A wavefront that waits for another must look past its own cache.
     op.polls = instruction.has(Flags::GLC) || instruction.has(Flags::GDS);
-    Some(match row.format() {
-        Format::Smem => scalar::handler(op),
+    let general = match row.format() {
+        Format::Smem => return Some(scalar::handler(op)),
         Format::Ds => lds::handler(simd, op),
         Format::Mubuf | Format::Mtbuf => buffer::handler(simd, op),
         _ => flat::handler(simd, op),
-    })
+    };
+    Some(short_cuts::around(general, simd, op))
 }
 
 fn without_access(op: Op, simd: SimdLevel) -> Option<Handler> {

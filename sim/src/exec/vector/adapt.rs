@@ -9,7 +9,7 @@ use super::dpp::Shuffle;
 use crate::SimdLevel;
 use crate::float::{Float, Half, Mode};
 use crate::lanes::{Lanes, join, lanes_of};
-use crate::micro::{Context, Flow, Handler, MicroOp, Source, defer};
+use crate::micro::{Context, Flow, Handler, MicroOp, Source};
 use crate::simd::{Routine, Simd};
 use crate::wave::{SPARE_ROWS, Wave, slot};
 
@@ -48,7 +48,6 @@ struct Input {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Adaptation {
-    inner: Handler,
     /// The operands that the instruction names.
     sources: [Source; 4],
     dst: u16,
@@ -63,7 +62,6 @@ pub(crate) struct Adaptation {
 
 impl Adaptation {
     pub const NONE: Adaptation = Adaptation {
-        inner: defer,
         sources: [Source::constant(0); 4],
         dst: 0,
         inputs: [None; 3],
@@ -136,7 +134,6 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
     let row = instruction.info();
     let adjusts = instruction.has(Flags::CLAMP) || instruction.modifiers.omod != Omod::None;
     let adaptation = Adaptation {
-        inner,
         sources: op.src,
         dst: op.dst,
         inputs: [0, 1, 2].map(|place| input(&instruction, place)),
@@ -155,7 +152,7 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
         op.dst = RESULT_ROW;
     }
     let is_needed = adaptation.inputs != [None; 3] || adaptation.adjusts.is_some() || adaptation.placement.is_some();
-    op.adaptation = adaptation;
+    (op.adaptation, op.general) = (adaptation, inner);
     if is_needed { simd.handler::<Adapted>() } else { inner }
 }
 
@@ -217,7 +214,7 @@ impl Routine for Adapted {
             wave.rows[row] = input.apply(&values, mode);
         }
         wave.set_pair(slot::EXEC, executing);
-        let flow = (adaptation.inner)(wave, op, context);
+        let flow = (op.general)(wave, op, context);
         if executing != exec && !op.writes_exec {
             wave.set_pair(slot::EXEC, exec);
         }

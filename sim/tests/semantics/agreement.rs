@@ -1,0 +1,164 @@
+//! Every way of executing an instruction gives the same bits: each level of SIMD, the host's arithmetic and the exact
+//! one, and memory's short cuts and its general path.
+
+use gcnsim_isa::{Instruction, Op, Operand, Processor, Register, Traits, Type};
+use gcnsim_sim::{Device, Lanes, SimdLevel, Workgroup};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, TestRng, TestRunner};
+
+use crate::harness::{self, device};
+
+/// With this bit of MODE, which changes only halves that overflow, no float result comes from the host's arithmetic.
+const EXACT_PATH: u32 = 1 << 23;
+
+fn runner(cases: u32) -> TestRunner {
+    let config = Config { cases, failure_persistence: None, ..Config::default() };
+    TestRunner::new_with_rng(config.clone(), TestRng::deterministic_rng(config.rng_algorithm))
+}
+
+fn mix(seed: u64, index: usize) -> u32 {
+    let product = (seed ^ index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((product ^ product >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32) as u32
+}
+
+/// A NaN in any lane sends a whole instruction to the exact path, so most kinds have none.
+fn dword(kind: u8, random: u32) -> u32 {
+    const EDGES: [u32; 10] =
+        [0, 1, 31, 0x7c00, 0x7f_ffff, 0x80_0000, 0x3f80_0000, 0x4f00_0000, 0x7f7f_ffff, 0x7f80_0000];
+    match kind {
+        0 => random & 0x07ff_3fff | 0x3800_0000,
+        1 => (random & 0x87ff_bfff) + 0x3c00_0000,
+        2 => random & 0x80ff_83ff,
+        3 => EDGES[random as usize % EDGES.len()] | random & 1 << 31,
+        4 => (random % 80).wrapping_sub(40),
+        _ => random,
+    }
+}
+
+fn masks() -> impl Strategy<Value = u64> {
+    prop_oneof![
+        Just(u64::MAX),
+        any::<u64>(),
+        (0..64u32).prop_map(|shift| u64::MAX >> shift),
+        (0..64u32).prop_map(|shift| u64::MAX << shift)
+    ]
+}
+
+/// The operation on registers, if it has such a form.
+fn on_registers(processor: Processor, op: Op) -> Option<Instruction> {
+    let (row, mut instruction) = (op.info(), Instruction::new(op));
+    for (place, ty) in row.src.iter().enumerate() {
+        instruction.src[place] = ty.map_or(Operand::None, |ty| match ty {
+            Type::Mask => Register::VCC.into(),
+            _ => Register::vgprs(4 * place as u16, ty.dwords()).into(),
+        });
+    }
+    instruction.dst = row.dst.map_or(Operand::None, |ty| Register::vgprs(12, ty.dwords()).into());
+    instruction.sdst = if row.sdst { Register::VCC.into() } else { Operand::None };
+    instruction.shortest(processor).ok().filter(|_| row.format().is_valu() && !row.is(Traits::SCALAR_DST))
+}
+
+fn devices(processor: Processor, program: &[Instruction]) -> Vec<Device> {
+    SimdLevel::available().map(|simd| device(processor, simd, program)).collect()
+}
+
+#[test]
+fn vector_operations_agree() {
+    let modes = prop_oneof![Just(0x3f0), Just(0x3c0), (0..64u32).prop_map(|bits| bits << 4)];
+    let inputs = (any::<u64>(), [0..6u8, 0..6, 0..6], masks(), modes);
+    let mut tested = 0;
+    for op in Op::all() {
+        // One of each predicate's many types is enough for `v_cmpx`.
+        let is_repeat = op.info().compare.is_some_and(|compare| compare.writes_exec && compare.bits != 32);
+        let processors = [Processor::GFX906, Processor::GFX700].into_iter().filter(|_| !is_repeat);
+        let Some((processor, instruction)) = processors.filter_map(|cpu| Some((cpu, on_registers(cpu, op)?))).next()
+        else {
+            continue;
+        };
+        let devices = devices(processor, &[instruction]);
+        let has_halves = op.info().dst.is_some_and(Type::is_half);
+        let result =
+            runner(if op.info().compare.is_some() { 3 } else { 16 }).run(&inputs, |(seed, kinds, exec, mode)| {
+                let run = |device, mode| {
+                    let prepare = |group: &mut Workgroup| {
+                        let wave = &mut group.waves[0];
+                        for (index, row) in wave.vgprs_mut()[..16].iter_mut().enumerate() {
+                            *row = Lanes::from_fn(|lane| dword(kinds[index / 4 % 3], mix(seed, 64 * index + lane)));
+                        }
+                        wave.sgprs_mut()[106..108].fill(seed as u32 * u32::from(kinds[0] > 2));
+                        wave.sgprs_mut()[126..].copy_from_slice(&[exec as u32, (exec >> 32) as u32]);
+                        wave.mode = mode;
+                    };
+                    let wave = harness::run(device, prepare, None).group.waves.remove(0);
+                    (wave.vgprs()[12..16].to_vec(), wave.vcc(), wave.exec())
+                };
+                let expected = run(&devices[0], if has_halves { mode } else { mode | EXACT_PATH });
+                devices.iter().for_each(|device| assert!(run(device, mode) == expected));
+                Ok(())
+            });
+        result.unwrap_or_else(|error| panic!("{}: {error}", op.name()));
+        tested += 1;
+    }
+    assert!(tested > 450, "only {tested} operations could be encoded");
+}
+
+#[test]
+fn memory_operations_agree() {
+    let programs = [
+        (Processor::GFX900, "ds_read_b32 v8, v2 offset:4; ds_write_b32 v2, v4"),
+        (Processor::GFX900, "ds_read2_b32 v[8:9], v2 offset1:3; ds_write_b64 v2, v[4:5]"),
+        (Processor::GFX803, "ds_read_b128 v[8:11], v2; ds_write_b96 v2, v[4:6] offset:16"),
+        (Processor::GFX600, "ds_read2_b64 v[8:11], v2 offset1:2; ds_write2_b32 v2, v4, v6 offset0:2"),
+        (Processor::GFX900, "ds_read_i16 v8, v2; ds_add_rtn_u32 v9, v2, v4; ds_bpermute_b32 v10, v2, v4"),
+        (
+            Processor::GFX900,
+            "global_load_dword v8, v2, s[40:41] offset:-4; global_store_dword v[2:3], v4, off offset:8",
+        ),
+        (Processor::GFX900, "global_load_dwordx2 v[8:9], v[2:3], off; global_store_dwordx2 v2, v[4:5], s[40:41]"),
+        (Processor::GFX803, "flat_load_dwordx3 v[8:10], v[2:3]; flat_load_ubyte v11, v[2:3]"),
+        (Processor::GFX803, "flat_load_dwordx4 v[8:11], v[2:3]; flat_store_byte v[2:3], v4"),
+        (Processor::GFX700, "s_mov_b32 s41, 0; buffer_load_dword v8, v[2:3], s[40:43], 4 addr64"),
+        (
+            Processor::GFX900,
+            "buffer_load_dwordx2 v[8:9], v2, s[40:43], 0 offen; buffer_store_dword v4, v2, s[40:43], 0 offen",
+        ),
+        (
+            Processor::GFX900,
+            "v_add_u32_dpp v8, v4, v5 row_shr:3; v_mov_b32_sdwa v9, sext(v4) dst_sel:WORD_1 src0_sel:BYTE_2",
+        ),
+    ];
+    let strides = prop::sample::select(&[0, 1, 4, 4, 8, 12, 16, 20][..]);
+    let starts = prop::sample::select(&[0u32, 4, 16, 32, 130, 1776, 1792, 1796, 2032][..]);
+    let inputs = (any::<u64>(), starts, strides, prop::sample::select(&[64, 64, 16, 5, 0][..]), masks());
+    for (processor, text) in programs {
+        let devices = devices(processor, &harness::parse(processor, text));
+        let result = runner(60).run(&inputs, |(seed, start, stride, period, exec)| {
+            let prepare = |group: &mut Workgroup| {
+                group.lds.bytes_mut().iter_mut().enumerate().for_each(|(index, byte)| *byte = mix(seed, index) as u8);
+                let wave = &mut group.waves[0];
+                let step = |lane: usize| (lane as u32).checked_rem(period).unwrap_or(mix(seed, lane) % 64);
+                let addresses =
+                    Lanes::from_fn(
+                        |lane| if exec >> lane & 1 != 0 { start + stride * step(lane) } else { mix(seed, lane) },
+                    );
+                wave.vgprs_mut()[2..4].copy_from_slice(&[addresses, Lanes::splat(0x40)]);
+                for (row, dword) in wave.vgprs_mut()[4..8].iter_mut().zip(0..) {
+                    // Lanes that overlap store the same bytes, since hardware does not say which of them wins.
+                    *row = Lanes::from_fn(|lane| {
+                        u32::from_le_bytes(
+                            [0, 1, 2, 3].map(|byte| !addresses[lane].wrapping_add(4 * dword + byte) as u8),
+                        )
+                    });
+                }
+                wave.sgprs_mut()[126..].copy_from_slice(&[exec as u32, (exec >> 32) as u32]);
+            };
+            let expected = harness::run(&devices[0], prepare, Some(&mut ()));
+            for device in &devices {
+                assert!(harness::run(device, prepare, None) == expected);
+                assert!(harness::run(device, prepare, Some(&mut ())) == expected);
+            }
+            Ok(())
+        });
+        result.unwrap_or_else(|error| panic!("{text}: {error}"));
+    }
+}

@@ -1,0 +1,72 @@
+//! `docs/coverage.md` follows from the opcode table. `UPDATE_DOCS=1 cargo test coverage` rewrites its table.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::{env, fs};
+
+use gcnsim_isa::{Cost, Format, Generation, Op, Processor};
+use gcnsim_sim::is_supported;
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/coverage.md");
+
+fn section(heading: &str) -> String {
+    let page = fs::read_to_string(PAGE).unwrap();
+    page.split("\n## ").find(|section| section.starts_with(heading)).unwrap().into()
+}
+
+fn lacks_semantics(op: Op) -> bool {
+    Processor::all().any(|cpu| op.exists_on(cpu) && !is_supported(cpu, op))
+}
+
+/// The operations that a section names in code type.
+fn named(section: &str) -> BTreeSet<Op> {
+    section.split('`').flat_map(|word| Op::all().find(|op| op.name() == word)).collect()
+}
+
+fn table() -> String {
+    let mut counts: BTreeMap<Format, [(usize, usize); 4]> = BTreeMap::new();
+    for op in Op::all() {
+        for generation in Generation::ALL {
+            let Some(opcode) = op.info().opcode(generation) else { continue };
+            let (executed, all) = &mut counts.entry(opcode.format).or_default()[generation as usize];
+            (*executed, *all) = (*executed + usize::from(!lacks_semantics(op)), *all + 1);
+        }
+    }
+    let cell = |(executed, all): (usize, usize)| match all {
+        0 => "-".into(),
+        _ if executed == all => all.to_string(),
+        _ => format!("{executed} of {all}"),
+    };
+    let row = |(format, counts): (Format, [_; 4])| {
+        format!("| {} | {} |\n", format!("{format:?}").to_uppercase(), counts.map(cell).join(" | "))
+    };
+    "| format | gfx6 | gfx7 | gfx8 | gfx9 |\n| --- | --- | --- | --- | --- |\n".to_owned()
+        + &counts.into_iter().map(row).collect::<String>()
+}
+
+#[test]
+fn the_table_is_up_to_date() {
+    let shown: String =
+        section("Opcodes that execute").split_inclusive('\n').filter(|line| line.starts_with('|')).collect();
+    if env::var_os("UPDATE_DOCS").is_some() {
+        return fs::write(PAGE, fs::read_to_string(PAGE).unwrap().replacen(&shown, &table(), 1)).unwrap();
+    }
+    assert_eq!(shown, table());
+}
+
+#[test]
+fn an_opcode_lacks_semantics_exactly_if_the_page_says_so() {
+    let (images, others): (BTreeSet<Op>, BTreeSet<Op>) = Op::all().partition(|op| op.info().format() == Format::Mimg);
+    assert!(images.into_iter().all(lacks_semantics));
+    assert_eq!(
+        others.into_iter().filter(|&op| lacks_semantics(op)).collect::<BTreeSet<_>>(),
+        named(&section("Opcodes that stop"))
+    );
+}
+
+#[test]
+fn every_approximation_is_listed() {
+    let listed = named(&section("Results whose exact bits"));
+    let is_root = |op: &Op| ["v_rcp", "v_rsq", "v_sqrt"].iter().any(|stem| op.name().starts_with(stem));
+    let approximations = Op::all().filter(|op| op.info().cost == Cost::Transcendental || is_root(op));
+    assert_eq!(approximations.filter(|op| !listed.contains(op)).collect::<Vec<_>>(), []);
+}

@@ -1,0 +1,56 @@
+//! Runs a few instructions as one wavefront.
+
+use gcnsim_isa::{
+    self as isa, Argument, Attribute, Buffer, BufferId, CodeObject, Dispatch, Grid, Instruction, Processor,
+};
+use gcnsim_sim::{Device, Fault, RunOptions, SimdLevel, Step, Watch, Workgroup};
+
+const BUFFER_BYTES: usize = 2048;
+const LDS_BYTES: u32 = 2048;
+const SCRATCH_BYTES: u32 = 64;
+
+#[derive(Debug, PartialEq)]
+pub struct Finished {
+    pub group: Workgroup,
+    pub buffer: Buffer,
+    pub fault: Option<Box<Fault>>,
+}
+
+/// Instructions with `;` between them.
+pub fn parse(processor: Processor, text: &str) -> Vec<Instruction> {
+    let parse = |line: &str| isa::parse(processor, line.trim()).unwrap_or_else(|error| panic!("`{line}`: {error}"));
+    text.split(';').map(parse).collect()
+}
+
+pub fn device(processor: Processor, simd: SimdLevel, program: &[Instruction]) -> Device {
+    let mut code = Vec::new();
+    program.iter().for_each(|instruction| isa::encode(processor, instruction, &mut code).unwrap());
+    let mut object = CodeObject::fragment(processor, &code).unwrap();
+    (object.kernels[0].descriptor.scratch_bytes, object.kernels[0].descriptor.vgprs) = (SCRATCH_BYTES, 32);
+    Device::with_simd(object, simd)
+}
+
+/// Byte `n` of the buffer is `n % 256`. It has its descriptor in `s[40:43]`, and private memory has one in `s[44:47]`.
+/// M0 is -1, and attribute 1.y is (1, 2, 4).
+pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: Watch) -> Finished {
+    let bytes: Vec<u8> = (0..BUFFER_BYTES).map(|index| index as u8).collect();
+    let mut buffers = [Buffer::from_bytes("the buffer", &bytes).unwrap()];
+    let mut dispatch = Dispatch::new(isa::FRAGMENT_NAME, Grid::new(&[64], &[64], &[]).unwrap(), Vec::new());
+    dispatch.presets.push(("s[40:43]".into(), Argument::Buffer(BufferId(0))));
+    dispatch.attributes.push(Attribute { index: 1, channel: 1, parameters: [1.0, 2.0, 4.0] });
+    (dispatch.dynamic_lds, dispatch.max_steps) = (LDS_BYTES, 1000);
+    let launch = device.launch(&dispatch, &buffers, &RunOptions::default()).unwrap();
+    let machine = launch.attach(&mut buffers);
+    let mut group = machine.start_group(0, None);
+    let scalars = group.waves[0].sgprs_mut();
+    scalars[44..48].copy_from_slice(&isa::abi::scratch_descriptor(device.program().processor(), 4));
+    scalars[124] = u32::MAX;
+    prepare(&mut group);
+    let fault = match machine.run_wave(&mut group, 0, u64::MAX, observer) {
+        Step::Fault(fault) => Some(fault),
+        _ => None,
+    };
+    drop(machine);
+    let [buffer] = buffers;
+    Finished { group, buffer, fault }
+}
