@@ -48,7 +48,7 @@ pub fn complete(code: &mut Function, cpu: Processor, used: &Used, is_entry: bool
         }
         block.insts = out;
     }
-    Resources { sgprs: used.sgprs, vgprs: frame.lane_vgprs.end, frame_bytes: frame.bytes }
+    Resources { sgprs: used.sgprs, vgprs: frame.lane_vgprs.end, frame_bytes: frame.bytes, grows: code.grows }
 }
 
 impl Frame {

@@ -115,6 +115,8 @@ pub struct Notes {
     pub variables: [Option<GlobalId>; 2],
     /// Volatile or atomic: it is never removed, merged or passed by another access.
     pub ordered: bool,
+    /// A load of memory that no store changes.
+    pub unchanging: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -290,6 +292,8 @@ pub struct Function {
     pub cells: Vec<Virtual>,
     /// One lane's private memory.
     pub frame_bytes: u32,
+    /// Whether it takes more at run time.
+    pub grows: bool,
 }
 
 impl Function {

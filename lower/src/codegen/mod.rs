@@ -1,6 +1,7 @@
-//! From legal IR to machine code. [`compile_function`] lists the passes in order; `docs/compiler.md` gives the ideas.
+//! From legal IR to machine code. [`allocated`] and [`compile_function`] list the passes in order; `docs/compiler.md` gives the ideas.
 
 mod allocate;
+mod cluster;
 mod convention;
 mod data;
 mod dead_code;
@@ -55,9 +56,7 @@ pub fn compile(module: &Module, target: &Target, strategy: Strategy) -> Result<C
 fn generate(module: &Module, target: &Target) -> Result<Unit> {
     let plan = Plan::new(module, target);
     let ids = module.definitions();
-    let compile = |&id: &FuncId| {
-        compile_function(&plan, id, plan.needs[id].stack).map_err(|error| error.or_at(module[id].origin.span))
-    };
+    let compile = |&id: &FuncId| compile_function(&plan, id).map_err(|error| error.or_at(module[id].origin.span));
     // Collected whole, so that the first error does not depend on which thread is quicker.
     let results: Vec<_> = ids.par_iter().map(compile).collect();
     let (mut functions, resources): (Vec<_>, Vec<_>) = results.into_iter().collect::<Result<_>>()?;
@@ -71,16 +70,31 @@ fn generate(module: &Module, target: &Target) -> Result<Unit> {
     })
 }
 
-/// `stack` says whether private memory is set up.
-fn compile_function(plan: &Plan, id: FuncId, stack: bool) -> Result<(gcnsim_isa::Function, Resources)> {
-    let (cpu, func) = (plan.target.processor, &plan.module[id]);
-    let (mut code, entry) = select::run(plan, id, stack)?;
-    dead_code::remove(&mut code);
-    pair::run(&mut code, cpu);
-    let used = allocate::run(&mut code, cpu, plan.vgpr_budget(id), stack)?;
-    if code.frame_bytes > 0 && !stack {
-        return compile_function(plan, id, true);
+/// Code with its registers allocated, by the first attempt that suits: spilling VGPRs is worse than leaving loads
+/// where they are, and needs private memory to be set up.
+fn allocated(plan: &Plan, id: FuncId) -> Result<(machine::Function, Option<Kernel>, allocate::Used)> {
+    let cpu = plan.target.processor;
+    let (mut stack, mut clusters) = (plan.needs[id].stack, true);
+    loop {
+        let (mut code, entry) = select::run(plan, id, stack)?;
+        dead_code::remove(&mut code);
+        pair::run(&mut code, cpu);
+        if clusters {
+            cluster::run(&mut code);
+        }
+        allocate::hold_unread_results(&mut code);
+        let may_spill = stack && !clusters;
+        match allocate::run(&mut code, cpu, plan.vgpr_budget(id), stack, may_spill)? {
+            Some(used) => return Ok((code, entry, used)),
+            None if clusters => clusters = false,
+            None => stack = true,
+        }
     }
+}
+
+fn compile_function(plan: &Plan, id: FuncId) -> Result<(gcnsim_isa::Function, Resources)> {
+    let (cpu, func) = (plan.target.processor, &plan.module[id]);
+    let (mut code, entry, used) = allocated(plan, id)?;
     let resources = frame::complete(&mut code, cpu, &used, func.is_entry());
     jumps::shorten(&mut code);
     waits::insert(&mut code, cpu);

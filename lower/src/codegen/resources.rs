@@ -12,6 +12,8 @@ pub struct Resources {
     pub sgprs: u16,
     pub vgprs: u16,
     pub frame_bytes: u32,
+    /// Whether the frame grows at run time.
+    pub grows: bool,
 }
 
 /// By position among the definitions. One more node, the last, stands for the target of any indirect call.
@@ -72,6 +74,7 @@ pub fn declare(plan: &Plan, ids: &[FuncId], resources: &[Resources], functions: 
             sgprs: a.sgprs.max(b.sgprs),
             vgprs: a.vgprs.max(b.vgprs),
             frame_bytes: a.frame_bytes.saturating_add(b.frame_bytes),
+            grows: a.grows || b.grows,
         });
         // The launch writes its registers even if nothing reads them.
         let launched = EntryRegisters::of(kernel);
@@ -79,7 +82,7 @@ pub fn declare(plan: &Plan, ids: &[FuncId], resources: &[Resources], functions: 
         let reserved = reserved_sgprs(cpu, true, plan.needs[ids[node]].flat_scratch, cpu.has(Features::XNACK));
         descriptor.sgprs = if cpu.has(Features::SGPR_INIT_BUG) { 96 } else { all.sgprs.max(launched.sgprs) + reserved };
         descriptor.vgprs = all.vgprs.max(launched.vgprs).max(1);
-        descriptor.dynamic_stack = depths[node].is_none();
+        descriptor.dynamic_stack = depths[node].is_none() || all.grows;
         descriptor.scratch_bytes = depths[node].unwrap_or(all.frame_bytes);
         if descriptor.scratch_bytes > MAX_SCRATCH_BYTES {
             let message = format!("private memory of `{}` exceeds limit ({MAX_SCRATCH_BYTES} bytes)", function.name);

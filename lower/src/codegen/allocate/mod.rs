@@ -14,12 +14,15 @@ use gcnsim_isa::{Diagnostic, Instruction, Op, Processor, Result};
 use self::occupancy::Occupancy;
 use self::webs::{Web, Webs};
 use super::convention::{self, SET_ASIDE};
-use super::machine::{Bank, Function, Kind, VCC};
+use super::machine::{Bank, Function, Inst, Kind, Role, Slice, VCC};
 
 /// Enough for the operands of any one instruction.
 const HELD_BACK: u16 = 12;
-/// Beyond this many VGPRs of SGPR slots, too few would be left for anything else.
-const MAX_LANE_VGPRS: u16 = 16;
+/// What the slots of SGPRs must leave: a call's registers, and those that are held back.
+const LEAST_VGPRS: u16 = convention::CLOBBERED + HELD_BACK;
+
+/// How many of the latest loads keep their registers.
+const MOST_HELD: usize = 4;
 
 /// What an allocation has taken. Counts are one more than the highest register.
 #[derive(Clone, Copy, Debug)]
@@ -30,19 +33,49 @@ pub struct Used {
     pub lanes: u32,
 }
 
-pub fn run(code: &mut Function, cpu: Processor, vgpr_budget: u16, stack: bool) -> Result<Used> {
+/// Gives nothing if VGPRs would have to be spilled, and may not be.
+pub fn run(
+    code: &mut Function,
+    cpu: Processor,
+    vgpr_budget: u16,
+    stack: bool,
+    may_spill: bool,
+) -> Result<Option<Used>> {
     let sgpr_budget = convention::sgpr_budget(cpu);
     let set_aside = if stack { SET_ASIDE } else { 0..0 };
     let mut scalars = Allocator { bank: Bank::Scalar, limit: sgpr_budget, set_aside, slots: 0 };
-    let sgprs = scalars.allocate(code)?.max(scalars.set_aside.end);
+    let Some(sgprs) = scalars.allocate(code, true)? else { return Ok(None) };
     // The frame adds a lane for each SGPR that a called function must keep.
     let lane_vgprs = if stack || scalars.slots > 0 { scalars.slots.div_ceil(64) + 1 } else { 0 };
-    if lane_vgprs > MAX_LANE_VGPRS.into() {
-        return Err(Diagnostic::new(format!("the count of live uniform values exceeds limit {}", 64 * MAX_LANE_VGPRS)));
+    let most = u32::from(vgpr_budget - LEAST_VGPRS);
+    if lane_vgprs > most {
+        return Err(Diagnostic::new(format!("the count of live uniform values exceeds limit {}", 64 * most)));
     }
     let limit = vgpr_budget - lane_vgprs as u16;
-    let vgprs = Allocator { bank: Bank::Vector, limit, set_aside: 0..0, slots: 0 }.allocate(code)?;
-    Ok(Used { sgprs, vgprs, lanes: scalars.slots })
+    let vgprs = Allocator { bank: Bank::Vector, limit, set_aside: 0..0, slots: 0 }.allocate(code, may_spill)?;
+    Ok(vgprs.map(|vgprs| Used { sgprs: sgprs.max(scalars.set_aside.end), vgprs, lanes: scalars.slots }))
+}
+
+/// Keeps all of a load's registers until its first use. Another value in one of them would have to wait for the load.
+pub fn hold_unread_results(code: &mut Function) {
+    for block in &mut code.blocks {
+        let mut pending: Vec<Slice> = Vec::new();
+        let mut out = Vec::with_capacity(block.insts.len());
+        for inst in std::mem::take(&mut block.insts) {
+            let is_used = |load: &mut Slice| {
+                inst.kind != Kind::Copy && inst.read().any(|read| load.cells().contains(&read.cell()))
+            };
+            out.extend(pending.extract_if(.., is_used).map(|load| Inst::pseudo(Kind::Marker).with(Role::Reads, load)));
+            pending.truncate(MOST_HELD);
+            let is_load = inst.asm.info().access.is_some();
+            inst.get(Role::Dst)
+                .filter(|dst| is_load && dst.dwords > 2)
+                .into_iter()
+                .for_each(|dst| pending.insert(0, dst));
+            out.push(inst);
+        }
+        block.insts = out;
+    }
 }
 
 struct Allocator {
@@ -54,7 +87,7 @@ struct Allocator {
 
 impl Allocator {
     /// Replaces the bank's virtual registers, and gives the count of registers used.
-    fn allocate(&mut self, code: &mut Function) -> Result<u16> {
+    fn allocate(&mut self, code: &mut Function, may_spill: bool) -> Result<Option<u16>> {
         let first_temporary = code.cells.len();
         let mut crowded = false;
         loop {
@@ -62,12 +95,15 @@ impl Allocator {
             let mut places = self.place(&webs, crowded);
             let is_homeless = |places: &[Option<u16>], id: usize| places[id].is_none() && webs.all[id].is_live();
             if !crowded && (0..places.len()).any(|id| is_homeless(&places, id)) {
+                if !may_spill {
+                    return Ok(None);
+                }
                 crowded = true;
                 places = self.place(&webs, crowded);
             }
             let homeless: Vec<usize> = (0..places.len()).filter(|&id| is_homeless(&places, id)).collect();
             if homeless.is_empty() {
-                return Ok(self.substitute(code, &webs, &places));
+                return Ok(Some(self.substitute(code, &webs, &places)));
             }
             if homeless.iter().any(|&id| webs.all[id].temporary) {
                 return Err(Diagnostic::new("one instruction needs more registers than there are"));

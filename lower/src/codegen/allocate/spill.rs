@@ -37,6 +37,9 @@ pub fn rewrite(code: &mut Function, bank: Bank, webs: &Webs, spilled: &[usize], 
             let origin = inst.notes.origin;
             let reload = |to: Slice, slot| Inst::pseudo(Kind::Reload(bank, slot)).dst(to).at(origin);
             let spill = |from: Slice, slot| Inst::pseudo(Kind::Spill(bank, slot)).src(0, from).at(origin);
+            if inst.kind == Kind::Marker {
+                inst.virtuals.retain(|&mut (_, slice)| slot_of(slice).is_none());
+            }
             match inst.as_copy().map(|(to, from)| (to, from, slot_of(to), slot_of(from))) {
                 Some((_, _, Some(to), Some(from))) if to == from => continue,
                 Some((_, from, Some(slot), None)) => inst = spill(from, slot),

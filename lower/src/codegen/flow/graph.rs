@@ -60,6 +60,10 @@ pub struct Graph {
     pub last_node: SecondaryMap<BlockId, Option<NodeId>>,
 }
 
+pub fn ends_lanes(op: &Op) -> bool {
+    matches!(op, Op::Intrinsic { intrinsic: Intrinsic::Kill | Intrinsic::EndPgm, .. })
+}
+
 fn kill_condition(op: &Op) -> Option<Value> {
     if let Op::Intrinsic { intrinsic: Intrinsic::Kill, args } = op { args.first().copied() } else { None }
 }
@@ -98,6 +102,7 @@ impl Graph {
                 Op::CondBr { condition, if_true, if_false } if if_true != if_false => {
                     Exit::Branch(condition, [target(if_true), target(if_false)])
                 }
+                Op::Intrinsic { intrinsic: Intrinsic::EndPgm, .. } => Exit::Jump(end),
                 Op::Br(block) | Op::CondBr { if_true: block, .. } => Exit::Jump(target(block)),
                 ref op => kill_condition(op).map_or(Exit::Jump(leave), |lives| Exit::Branch(lives, [node + 1, end])),
             };
@@ -114,7 +119,7 @@ impl Graph {
         let mut start = 0;
         for (index, &id) in func[block].insts.iter().enumerate() {
             self.node_of[id] = self.nodes.len();
-            if func[id].op.is_terminator() || kill_condition(&func[id].op).is_some() {
+            if func[id].op.is_terminator() || ends_lanes(&func[id].op) {
                 self.last_node[block] = Some(self.push(Kind::Code(block, start..index + 1), Exit::Stop, cycle));
                 start = index + 1;
             }

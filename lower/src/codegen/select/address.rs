@@ -9,7 +9,8 @@ use super::arithmetic::Shift;
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, wide};
 use super::{Selector, unsupported};
 use crate::codegen::convention::{FRAME_ALIGN, MAX_BUFFER_OFFSET, SCRATCH_DESCRIPTOR, STACK_POINTER};
-use crate::codegen::machine::{Arg, Bank, Inst, Slice};
+use crate::codegen::flow::graph::NodeId;
+use crate::codegen::machine::{Arg, Bank, Inst, Kind, Slice};
 use crate::codegen::plan::Input;
 use crate::ir::{self, BinOp, CastOp, GlobalId, InstId, Op, Space, Type, Value};
 
@@ -55,9 +56,38 @@ impl Selector<'_> {
         })
     }
 
+    /// The count of an `alloca` that makes one object of a known size.
+    pub(super) fn fixed_count(&self, node: NodeId, count: Value) -> Option<u128> {
+        self.module.as_int(count).filter(|_| self.graph.nodes[node].cycle.is_none())
+    }
+
+    /// Makes an object past the end of the frame. All lanes get as much as the one that asks for most.
+    fn grow_frame(&mut self, allocated: Type, count: Value, align: u32) -> Parts {
+        let grown = self.grown.expect("a function with such an alloca counts its growth");
+        let size = Const(self.module.types.size(allocated).try_into().unwrap_or(u32::MAX));
+        let own = self.extended(count, 1, false)[0];
+        let most = if own.is_vector() { self.reduce(SMaxU32, 0, own) } else { own };
+        let b = &mut self.b;
+        let (end, before) =
+            (b.define(Bank::Scalar, 1, Inst::pseudo(Kind::FrameEnd))[0], b.copied(Bank::Scalar, &[Part::Cell(grown)]));
+        let top = b.add(end, Part::Cell(before));
+        let lane_shift = Const(WAVE_LANES.ilog2());
+        let slack = align.saturating_sub(FRAME_ALIGN);
+        let start = b.shift(Shift::Right, top, lane_shift);
+        let start = b.add(start, Const(slack));
+        let address = b.and(start, Const(!(align - 1)));
+        let bytes = b.mul(most, size);
+        let bytes = b.add(bytes, Const(slack + FRAME_ALIGN - 1));
+        let bytes = b.and(bytes, Const(!(FRAME_ALIGN - 1)));
+        let wave_bytes = b.shift(Shift::Left, bytes, lane_shift);
+        let after = b.add(Part::Cell(before), wave_bytes);
+        b.assign(grown, &[after]);
+        Parts::from_elem(address, 1)
+    }
+
     pub(super) fn alloca(&mut self, allocated: Type, count: Value, align: u32) -> Result<Parts> {
-        let Some(count) = self.module.as_int(count).filter(|_| self.graph.nodes[self.node].cycle.is_none()) else {
-            return unsupported("an `alloca` in a loop, or of a size that is not constant");
+        let Some(count) = self.fixed_count(self.node, count) else {
+            return Ok(self.grow_frame(allocated, count, align));
         };
         let bytes = self.module.types.size(allocated).saturating_mul(count.try_into().unwrap_or(u64::MAX)).max(1);
         if self.func.is_entry() {

@@ -108,6 +108,8 @@ pub struct Builder {
     bounds: Vec<u32>,
     /// Results in the current block, with where each was last used.
     computed: FxHashMap<Computed, (Parts, usize)>,
+    /// The two-source vector operations that made some results in the current block.
+    pub makers: FxHashMap<Part, (Op, [Part; 2])>,
     pub products: FxHashMap<Pair, Product>,
     /// The scalar compare behind a lane mask.
     pub scalar_compares: FxHashMap<Pair, Inst>,
@@ -155,6 +157,7 @@ impl Builder {
             places: Vec::new(),
             bounds: Vec::new(),
             computed: FxHashMap::default(),
+            makers: FxHashMap::default(),
             products: FxHashMap::default(),
             scalar_compares: FxHashMap::default(),
         }
@@ -174,7 +177,7 @@ impl Builder {
         self.places[label] = Some(self.code.blocks.len());
         self.code.blocks.push(Block { depth, origin: self.origin, ..Block::default() });
         if !self.computed.is_empty() {
-            self.computed = FxHashMap::default();
+            (self.computed, self.makers) = Default::default();
         }
     }
 
@@ -394,9 +397,40 @@ impl Builder {
         }
     }
 
+    /// One operation for `op` and the maker of one of its sources, if there is one that needs no source moved. The
+    /// maker is often dead then, and otherwise nothing is lost.
+    fn fused(&self, op: Op, sources: &[Part]) -> Option<(Op, [Part; 3])> {
+        use Op::*;
+        let &[a, b] = sources else { return None };
+        [(a, b), (b, a)].into_iter().find_map(|(inner, other)| {
+            let &(maker, [x, y]) = self.makers.get(&inner)?;
+            let (fused, parts) = match (op, maker) {
+                (VAddU32 | VAddCoU32, VMulU32U24) => (VMadU32U24, [x, y, other]),
+                (VAddU32, VLshlrevB32) => (VLshlAddU32, [y, x, other]),
+                (VAddU32, VAddU32) => (VAdd3U32, [x, y, other]),
+                (VOrB32, VLshlrevB32) => (VLshlOrB32, [y, x, other]),
+                (VOrB32, VAndB32) => (VAndOrB32, [x, y, other]),
+                (VOrB32, VOrB32) => (VOr3B32, [x, y, other]),
+                (VLshlrevB32, VAddU32) if inner == b => (VAddLshlU32, [x, y, other]),
+                _ => return None,
+            };
+            let is_literal =
+                |part: &Part| part.constant().is_some_and(|bits| Operand::dword(self.cpu, bits).is_literal());
+            let scalars = parts.iter().filter(|part| !part.is_vector() && part.constant().is_none()).count();
+            (fused.exists_on(self.cpu) && scalars <= 1 && !parts.iter().any(is_literal)).then_some((fused, parts))
+        })
+    }
+
     /// A vector operation on single dwords.
     pub fn vector_of(&mut self, op: Op, sources: &[Part]) -> Part {
+        if let Some((fused, parts)) = self.fused(op, sources) {
+            return self.vector_of(fused, &parts);
+        }
         let sources: SmallVec<[Source; 3]> = sources.iter().map(|&part| part.into()).collect();
-        self.vector(op, &sources)[0]
+        let result = self.vector(op, &sources)[0];
+        if let [a, b] = &sources[..] {
+            self.makers.insert(result, (op, [a.parts[0], b.parts[0]]));
+        }
+        result
     }
 }

@@ -1,6 +1,6 @@
 //! Calls and returns, by the [convention](crate::codegen::convention). The launch's values come before the arguments.
 
-use gcnsim_isa::Op::{BufferLoadDword, BufferStoreDword};
+use gcnsim_isa::Op::{BufferLoadDword, BufferStoreDword, SAddU32, SSubU32};
 use gcnsim_isa::{Instruction, Operand, Register, Result};
 
 use super::builder::{Part, Parts, parts_of};
@@ -19,10 +19,18 @@ enum Frame {
 }
 
 impl Selector<'_> {
+    /// Moves a pointer past what the frame has gained at run time, or back.
+    fn skip_growth(&mut self, op: gcnsim_isa::Op, pointer: Register) {
+        if let Some(grown) = self.grown {
+            self.b.push(Inst::new(op).dst(pointer).src(0, pointer).src(1, grown));
+        }
+    }
+
     fn overflow_access(&mut self, op: gcnsim_isa::Op, frame: Frame, index: usize) -> Inst {
         let start = if frame == Frame::Own { STACK_POINTER } else { FAR_OFFSET };
         if frame == Frame::Callee {
             self.b.push(Inst::pseudo(Kind::FrameEnd).dst(FAR_OFFSET));
+            self.skip_growth(SAddU32, FAR_OFFSET);
         }
         let (far, access) = frame_access(self.b.cpu, op, Operand::from(start), 4 * index as u32);
         far.into_iter().for_each(|add| self.b.push(add.into()));
@@ -121,7 +129,9 @@ impl Selector<'_> {
             s.pass(&mut call, Bank::Scalar, &scalars);
             let [changed, sgprs] = [Bank::Vector, Bank::Scalar].map(|bank| s.b.pinned(bank, IN_REGISTERS, 0));
             let vcc = s.b.pinned(Bank::Scalar, Register::VCC.count.into(), VCC);
+            s.skip_growth(SAddU32, STACK_POINTER);
             s.b.push([changed, sgprs, vcc].into_iter().fold(call, |call, slice| call.with(Role::Writes, slice)));
+            s.skip_growth(SSubU32, STACK_POINTER);
             let copies =
                 changed.singles().take(count).map(|result| Part::Cell(s.b.copied(Bank::Vector, &parts_of(result))));
             let mut results: Parts = copies.collect();

@@ -8,10 +8,10 @@ use gcnsim_isa::{Operand, Register, Result};
 
 use super::builder::Pair;
 use super::{Selector, unsupported};
-use crate::codegen::flow::graph::{Exit, Kind, NodeId};
+use crate::codegen::flow::graph::{Exit, Kind, NodeId, ends_lanes};
 use crate::codegen::flow::linearise::{Arrival, Departure, Lanes, Link, Move, Park, Step, Waiting};
 use crate::codegen::machine::{Arg, Bank, BlockId, Inst, Slice};
-use crate::ir::{self, InstId, Intrinsic, Op, SecondaryMap, Type, Value};
+use crate::ir::{self, InstId, Op, SecondaryMap, Type, Value};
 
 const EXEC: Register = Register::EXEC;
 
@@ -119,8 +119,8 @@ impl Walk<'_, '_> {
         }
         s.instruction(id)?;
         match (op, &s.graph.nodes[s.node].kind) {
-            (Op::Intrinsic { intrinsic: Intrinsic::Kill, .. }, _) if !s.func.is_entry() => {
-                return unsupported("`llvm.amdgcn.kill` in a function that is called");
+            _ if ends_lanes(op) && !func.is_entry() => {
+                return unsupported("ending lanes in a function that is not inlined");
             }
             (&Op::Ret(Some(value)), _) => s.write_registers(&s.results.clone(), value),
             (_, &Kind::Code(block, _)) if op.is_terminator() => {

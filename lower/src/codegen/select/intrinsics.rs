@@ -114,7 +114,7 @@ impl Selector<'_> {
     fn action(&mut self, intrinsic: I, args: &[Value], ty: Type) -> Result<()> {
         let with_immediate = |op| Inst::new(op).imm((self.immediate(args[0]) & 0xffff) as i32);
         let inst = match intrinsic {
-            I::Kill | I::Assume | I::LifetimeStart | I::LifetimeEnd => return Ok(()),
+            I::Kill | I::EndPgm | I::Assume | I::LifetimeStart | I::LifetimeEnd => return Ok(()),
             I::Export | I::ExportCompr => return self.export(intrinsic == I::ExportCompr, args),
             I::SSendMsg | I::SSendMsgHalt => {
                 let message = with_immediate(if intrinsic == I::SSendMsg { SSendmsg } else { SSendmsghalt });
@@ -128,7 +128,7 @@ impl Selector<'_> {
             I::WaveBarrier => Inst::pseudo(Kind::Drain(Counters::empty())),
             I::Trap => Inst::new(STrap).imm(TRAP),
             I::DebugTrap => Inst::new(STrap).imm(DEBUG_TRAP),
-            I::EndPgm => Inst::new(SEndpgm),
+
             I::SSleep => with_immediate(SSleep),
             I::SNop => with_immediate(SNop),
             I::SSetPrio => with_immediate(SSetprio),
@@ -137,8 +137,10 @@ impl Selector<'_> {
             I::BufferWbinvl1Vol if self.b.since(Gfx7) => Inst::new(BufferWbinvl1Vol),
             I::BufferWbinvl1 | I::BufferWbinvl1Vol => Inst::new(BufferWbinvl1),
             _ => {
-                return self
-                    .unsupported_on(format!("llvm.{}", intrinsic.name()), args.first().map_or(ty, |&arg| self.ty(arg)));
+                return self.unsupported_on(
+                    format!("llvm.{}", intrinsic.name()),
+                    args.first().map_or(ty, |&arg| self.ty(arg)),
+                );
             }
         };
         self.b.push(inst.ordered());

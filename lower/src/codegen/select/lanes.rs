@@ -100,7 +100,7 @@ impl Selector<'_> {
         self.b.define(Bank::Scalar, 1, Inst::new(VReadlaneB32).src(0, source).src(1, lane))[0]
     }
 
-    fn reduce(&mut self, op: gcnsim_isa::Op, start: u32, part: Part) -> Part {
+    pub(super) fn reduce(&mut self, op: gcnsim_isa::Op, start: u32, part: Part) -> Part {
         let source = Part::Cell(self.b.vgprs(&[part]));
         let (total, left) = (self.b.copied(Bank::Scalar, &[Const(start)]), self.saved_exec());
         let head = self.start_loop();

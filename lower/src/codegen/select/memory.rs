@@ -123,7 +123,8 @@ impl Selector<'_> {
         self.memory_changed |= self.changes_memory(id);
     }
 
-    fn is_unchanged(&self, id: InstId, pointer: Value, space: Space) -> bool {
+    /// Whether nothing ever writes what a load reads.
+    fn is_unchanging(&self, id: InstId, pointer: Value, space: Space) -> bool {
         let is_read_only = match self.root(pointer) {
             Value::Arg(index) => {
                 self.func.params[index as usize].attrs.noalias
@@ -134,7 +135,7 @@ impl Selector<'_> {
         };
         let is_invariant = self.func[id].flags.has(ir::Flags::INVARIANT);
         matches!(space, Space::CONSTANT | Space::CONSTANT_32)
-            || space == Space::GLOBAL && (is_invariant || is_read_only || !self.memory_changed)
+            || space == Space::GLOBAL && (is_invariant || is_read_only)
     }
 
     /// Whether a value is a narrow load that extends the sign, because that is all its user does.
@@ -150,7 +151,9 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, id: InstId, pointer: Value, align: u32, atomic: Option<Atomic>) -> Result<Parts> {
         let (ty, space, notes) = (self.func[id].ty, self.space(pointer)?, self.notes(id, pointer, atomic.is_some()));
         let bytes = self.module.types.store_size(ty) as u32;
-        if !notes.ordered && self.is_uniform(pointer) && self.is_unchanged(id, pointer, space) {
+        let notes = Notes { unchanging: self.is_unchanging(id, pointer, space), ..notes };
+        let is_unchanged = notes.unchanging || space == Space::GLOBAL && !self.memory_changed;
+        if !notes.ordered && self.is_uniform(pointer) && is_unchanged {
             if let Some(dwords) = self.launch_bytes(pointer, bytes) {
                 return Ok(self.unpack(ty, &dwords));
             }

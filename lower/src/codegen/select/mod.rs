@@ -56,6 +56,8 @@ struct Selector<'a> {
     phis: FxHashMap<InstId, Vec<Slice>>,
     results: Vec<Slice>,
     return_address: Option<Slice>,
+    /// The bytes of the whole wavefront that have been added to the frame at run time, if any can be.
+    grown: Option<Slice>,
     launch: entry::Launch,
     /// In whole-quad mode, the lanes that are not helpers.
     live: Option<Pair>,
@@ -85,6 +87,7 @@ pub fn run(plan: &Plan, id: FuncId, stack: bool) -> Result<(machine::Function, O
         phis: FxHashMap::default(),
         results: Vec::new(),
         return_address: None,
+        grown: None,
         launch: entry::Launch::default(),
         live: None,
         memory_changed: !func.is_entry(),
@@ -98,6 +101,9 @@ pub fn run(plan: &Plan, id: FuncId, stack: bool) -> Result<(machine::Function, O
     } else {
         selector.enter_from_call().map(|()| None)?
     };
+    let grows = |id: InstId| matches!(func[id].op, Op::Alloca { count, .. } if selector.fixed_count(graph.node_of[id], count).is_none());
+    selector.b.code.grows = func.inst_ids().any(grows);
+    selector.grown = selector.b.code.grows.then(|| selector.b.copied(Bank::Scalar, &[ZERO]));
     control::walk(&mut selector, &steps)?;
     selector.place_preloads();
     Ok((selector.b.finish(), kernel))
