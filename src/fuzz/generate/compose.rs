@@ -14,6 +14,7 @@ use super::recipe::{Flow, Function, Home, Id, LITERAL, Recipe, Region, Role, Set
 use super::types::{Class, Type};
 
 const MAX_NESTING: u32 = 3;
+const MESA: &str = "amdgcn-mesa-mesa3d";
 
 pub(super) fn compose(options: &Programs, seed: u64) -> Recipe {
     let mut dice = Dice::new(seed);
@@ -37,7 +38,14 @@ fn setup(options: &Programs, dice: &mut Dice) -> Setup {
     });
     let mut features = options.features.without(dropped);
     let shaders = features.has(Feature::Shaders);
-    let triple = dice.percent(12).then(|| dice.pick(&["amdgcn--", "amdgcn-mesa-mesa3d", "amdgcn--amdpal"]));
+    // Under PAL, `llc` describes only one kernel of a module.
+    let triples = &["amdgcn--", MESA, "amdgcn--amdpal"][..if options.portable { 2 } else { 3 }];
+    let triple = dice.percent(12).then(|| dice.pick(triples));
+    // LLVM computes with halves as floats before gfx8, and under Mesa cannot find the LDS that it moves an alloca to.
+    if options.portable {
+        features = features.without((processor.generation < Generation::Gfx8).then_some(Feature::Half));
+        features = features.without((triple == Some(MESA)).then_some(Feature::Private));
+    }
     // Only HSA tells a kernel where the flat apertures are.
     if processor.generation == Generation::Gfx6 || shaders || triple.is_some() {
         features = features.without([Feature::Flat]);
