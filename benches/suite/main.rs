@@ -1,5 +1,6 @@
 //! All criterion benchmarks, in one binary so that they link once. `cargo bench -- NAME` picks a group.
 
+mod decode;
 mod fuzz;
 mod reference;
 
@@ -7,7 +8,7 @@ use criterion::Criterion;
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    let groups: &[fn(&mut Criterion)] = &[fuzz::campaign, reference::interpreter];
+    let groups: &[fn(&mut Criterion)] = &[decode::instructions, fuzz::campaign, reference::interpreter];
     groups.iter().for_each(|group| group(&mut criterion));
     criterion.final_summary();
 }

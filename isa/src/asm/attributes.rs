@@ -19,7 +19,7 @@ impl Assembler {
             ".protected" => (None, Some(elf::STV_PROTECTED)),
             ".internal" => (None, Some(elf::STV_INTERNAL)),
             ".amdgpu_hsa_kernel" => {
-                let id = self.symbols.id(&cursor.name()?);
+                let id = self.symbols.id(&cursor.name()?)?;
                 self.symbols[id].kind = elf::STT_AMDGPU_HSA_KERNEL;
                 self.target.has_kernel_code = true;
                 return Ok(true);
@@ -32,7 +32,7 @@ impl Assembler {
             _ => return Ok(false),
         };
         each_item(cursor, |cursor| {
-            let id = self.symbols.id(&cursor.name()?);
+            let id = self.symbols.id(&cursor.name()?)?;
             let symbol = &mut self.symbols[id];
             (symbol.binding, symbol.visibility) = (binding.or(symbol.binding), visibility.unwrap_or(symbol.visibility));
             Ok(())
@@ -41,7 +41,7 @@ impl Assembler {
     }
 
     fn describe(&mut self, directive: &str, name: &str, cursor: &mut Cursor) -> Result<()> {
-        let id = self.symbols.id(name);
+        let id = self.symbols.id(name)?;
         match directive {
             ".equiv" if self.symbols.is_defined(name) => self.symbols.define(name, Meaning::Undefined).map(drop),
             ".set" | ".equ" | ".equiv" => self.assign(name, cursor),
@@ -56,7 +56,7 @@ impl Assembler {
             }
             ".size" => {
                 let expression = self.reader(cursor).expression()?;
-                self.sizes.push(Size(id, expression, self.site()));
+                self.sizes.push(Size(id, self.symbols.keep(expression)?, self.site()));
                 Ok(())
             }
             _ => self.allocate(directive, id, cursor),

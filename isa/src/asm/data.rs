@@ -69,7 +69,7 @@ impl Assembler {
             let value = self.symbols.value(&expression)?.filter(|value| value.modifier.is_none());
             let number = value.and_then(|value| value.as_number());
             if number.is_none() {
-                self.defer(Patch::Data(bytes), self.sections.here(), expression);
+                self.defer(Patch::Data(bytes), self.sections.here(), expression)?;
             }
             let number = within(number.unwrap_or(0), either_sign(8 * bytes as u32), "the value")?;
             self.sections.append(&number.to_le_bytes()[..bytes])
@@ -90,7 +90,7 @@ impl Assembler {
     fn leb(&mut self, cursor: &mut Cursor, is_signed: bool) -> Result<()> {
         let expression = self.reader(cursor).expression()?;
         let Some(number) = self.symbols.value(&expression)?.and_then(|value| value.as_number()) else {
-            self.defer(Patch::Leb { is_signed }, self.sections.here(), expression);
+            self.defer(Patch::Leb { is_signed }, self.sections.here(), expression)?;
             return self.sections.append(&[0; PADDED_LEB_BYTES]);
         };
         self.sections.append(&leb(number, is_signed, 1))

@@ -31,14 +31,15 @@ impl Assembler {
             return Err(Diagnostic::new("a kernel descriptor belongs in a section that is loaded, such as `.rodata`"));
         }
         let (code, header) =
-            (self.symbols.id(&name), self.symbols.define(&format!("{name}.kd"), Meaning::Label(position))?);
+            (self.symbols.id(&name)?, self.symbols.define(&format!("{name}.kd"), Meaning::Label(position))?);
         let distance = [Term::Symbol(code, None), Term::Symbol(header, None), Term::Apply("-", 2)];
-        self.defer(Patch::Data(8), position.after(ENTRY_OFFSET_AT as u64), Expression(distance[..].into()));
+        self.defer(Patch::Data(8), position.after(ENTRY_OFFSET_AT as u64), Expression(distance[..].into()))?;
         self.sections.append(&[0; KERNEL_DESCRIPTOR_BYTES])?;
         let mut values = FxHashMap::default();
         self.block(".end_amdhsa_kernel", |this, cursor| {
             let name = field_name(this.cpu, cursor)?;
-            let value = (this.reader(cursor).expression()?, this.site());
+            let expression = this.reader(cursor).expression()?;
+            let value = (this.symbols.keep(expression)?, this.site());
             values
                 .insert(name, value)
                 .map_or(Ok(()), |_| Err(Diagnostic::new(format!("`.amdhsa_{name}` is given twice"))))

@@ -59,8 +59,10 @@ fn is_relative(expression: &Expression) -> bool {
 }
 
 impl Assembler {
-    pub(super) fn defer(&mut self, patch: Patch, position: Position, expression: Expression) {
+    pub(super) fn defer(&mut self, patch: Patch, position: Position, expression: Expression) -> Result<()> {
+        let expression = self.symbols.keep(expression)?;
         self.fixups.push(Fixup { patch, position, expression, site: self.site() });
+        Ok(())
     }
 
     pub(super) fn apply_fixups(&mut self) -> Result<Vec<Relocation>> {

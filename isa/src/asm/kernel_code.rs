@@ -121,8 +121,7 @@ impl Assembler {
                 return this.reader(cursor).integer_in(0..=0, "on gfx6 to gfx9 this").map(drop);
             }
             let ((patch, offset), expression) = (field(&name)?, this.reader(cursor).expression()?);
-            this.defer(patch, start.after(offset), expression);
-            Ok(())
+            this.defer(patch, start.after(offset), expression)
         })
     }
 

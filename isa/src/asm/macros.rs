@@ -55,7 +55,9 @@ impl Assembler {
                 let (parameter, mut values) = (cursor.name()?, Vec::new());
                 cursor.eat(",");
                 while !cursor.is_done() {
-                    values.push(self.macro_argument(cursor)?);
+                    let value = self.macro_argument(cursor)?;
+                    self.source.charge(if name == ".irpc" { value.len() + 1 } else { 1 }, 0)?;
+                    values.push(value);
                     cursor.eat(",");
                 }
                 if name == ".irpc" {
@@ -150,7 +152,8 @@ impl Assembler {
             return self.reader(cursor).integer().map(|value| value.to_string());
         }
         let rest = cursor.rest();
-        if let Some(end) = rest.find('>').filter(|_| self.macros.is_alternate && cursor.sees("<")) {
+        if self.macros.is_alternate && cursor.sees("<") {
+            let end = rest.find('>').ok_or_else(|| cursor.expected("an argument that ends with `>`"))?;
             return Ok(cursor.advance(end + 1)[1..end].into());
         }
         let is_operator = |character: char| "+-*/%&|^~!<>=".contains(character);

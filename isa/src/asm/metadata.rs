@@ -2,10 +2,12 @@
 
 use rmpv::Value;
 
-use super::{Assembler, each_item};
+use super::{Assembler, each_item, past_limit};
 use crate::code_object::document;
 use crate::syntax::{Cursor, either_sign};
 use crate::{Diagnostic, Os, Result, elf};
+
+const MAX_METADATA_BYTES: usize = 16 << 20;
 
 impl Assembler {
     pub(super) fn metadata_directive(&mut self, name: &str, cursor: &mut Cursor) -> Result<bool> {
@@ -52,6 +54,9 @@ impl Assembler {
     fn yaml(&mut self, directive: &str) -> Result<(String, Value)> {
         let lines = self.source.body(&[], &[&format!(".end_{}", &directive[1..])])?;
         let text: String = lines.iter().flat_map(|line| [&line.text, "\n"]).collect();
+        if text.len() > MAX_METADATA_BYTES {
+            return Err(past_limit("the metadata's size", MAX_METADATA_BYTES));
+        }
         match document::from_yaml(&text) {
             Ok(value) if value.is_map() => Ok((text, value)),
             Ok(_) => Err(Diagnostic::new("the metadata must be a YAML map")),

@@ -182,7 +182,7 @@ impl Assembler {
         if let Some(expression) = later {
             let is_branch = instruction.info().immediate == Immediate::Branch && instruction.literal().is_none();
             let (patch, skip) = if is_branch { (Patch::Branch, 0) } else { (Patch::Literal, 4) };
-            self.defer(patch, self.sections.here().after(skip), expression);
+            self.defer(patch, self.sections.here().after(skip), expression)?;
         }
         self.sections.append(&bytes)?;
         self.count_registers(&instruction)

@@ -8,10 +8,11 @@ use super::past_limit;
 use crate::syntax::Cursor;
 use crate::{Diagnostic, Result, Span};
 
-pub(super) const MAX_FILE_BYTES: usize = 128 << 20;
+const MAX_FILE_BYTES: usize = 128 << 20;
+const MAX_FILE_LINES: usize = 4_000_000;
 /// What macros, repetitions and included files may add up to.
-pub(super) const MAX_EXPANDED_LINES: usize = 2_000_000;
-pub(super) const MAX_EXPANDED_BYTES: usize = 64 << 20;
+const MAX_EXPANDED_LINES: usize = 2_000_000;
+const MAX_EXPANDED_BYTES: usize = 64 << 20;
 const MAX_NESTING: usize = 256;
 
 #[derive(Clone, Default)]
@@ -198,6 +199,9 @@ fn split(text: &str, file: usize) -> Result<Vec<Line>> {
         if !kept.is_empty() {
             let span = (start..start + kept.len()).into();
             lines.push(Line { text: kept.into(), file, number, span, is_rewritten: false });
+        }
+        if lines.len() > MAX_FILE_LINES {
+            return Err(past_limit("the number of lines", MAX_FILE_LINES).or_at(start..start));
         }
         start += raw.len();
     }

@@ -10,6 +10,8 @@ use crate::elf::{self, SymbolBind, SymbolType, SymbolVisibility};
 use crate::syntax::{Expression, Scope, SymbolId, Term, apply};
 use crate::{Diagnostic, Processor, Result};
 
+const MAX_SYMBOLS: usize = 4_000_000;
+const MAX_KEPT_TERMS: usize = 4_000_000;
 /// How many symbols deep a definition may go while none of them has a value.
 const MAX_CHAIN: usize = 500;
 /// Terms of such definitions that may be gone through in all.
@@ -65,6 +67,7 @@ pub(super) struct Symbols {
     /// The text has ended, so a symbol that is undefined now is left to the loader.
     pub is_complete: bool,
     last_labels: (Position, Vec<SymbolId>),
+    kept_terms: usize,
     work: usize,
 }
 
@@ -85,21 +88,32 @@ impl std::ops::IndexMut<SymbolId> for Symbols {
 impl Symbols {
     pub fn new(cpu: Processor) -> Symbols {
         let (all, named, last_labels) = Default::default();
-        Symbols { cpu, all, named, here: Position::default(), is_complete: false, last_labels, work: 0 }
+        Symbols { cpu, all, named, here: Position::default(), is_complete: false, last_labels, kept_terms: 0, work: 0 }
     }
 
-    fn add(&mut self, name: &str, meaning: Meaning) -> SymbolId {
+    fn add(&mut self, name: &str, meaning: Meaning) -> Result<SymbolId> {
+        if self.all.len() == MAX_SYMBOLS {
+            return Err(past_limit("the number of symbols", MAX_SYMBOLS));
+        }
         let (kind, visibility) = (elf::STT_NOTYPE, elf::STV_DEFAULT);
         self.all.push(Symbol { name: name.into(), meaning, kind, binding: None, visibility, size: 0 });
-        SymbolId(self.all.len() - 1)
+        Ok(SymbolId(self.all.len() - 1))
     }
 
-    pub fn id(&mut self, name: &str) -> SymbolId {
-        self.named.get(name).copied().unwrap_or_else(|| {
-            let id = self.add(name, Meaning::Undefined);
-            self.named.insert(name.into(), id);
-            id
-        })
+    pub fn id(&mut self, name: &str) -> Result<SymbolId> {
+        if let Some(&id) = self.named.get(name) {
+            return Ok(id);
+        }
+        self.add(name, Meaning::Undefined).inspect(|&id| _ = self.named.insert(name.into(), id))
+    }
+
+    /// Counts an expression that is kept for later against the limit.
+    pub fn keep(&mut self, expression: Expression) -> Result<Expression> {
+        self.kept_terms += expression.0.len();
+        if self.kept_terms > MAX_KEPT_TERMS {
+            return Err(past_limit("the length of the expressions that wait for later lines", MAX_KEPT_TERMS));
+        }
+        Ok(expression)
     }
 
     /// The symbols that have their names now, oldest first.
@@ -128,7 +142,7 @@ impl Symbols {
         if self.is_defined(name) || name == "." {
             return Err(Diagnostic::new(format!("`{}` is defined already", name.escape_debug())));
         }
-        let id = self.id(name);
+        let id = self.id(name)?;
         self[id].meaning = meaning;
         Ok(id)
     }
@@ -150,13 +164,17 @@ impl Symbols {
     }
 
     pub fn assign(&mut self, name: &str, expression: Expression) -> Result<()> {
-        let meaning = self.value(&expression)?.map_or_else(|| Meaning::Later(expression.into()), Meaning::Value);
-        let old = self.id(name);
+        let meaning = match self.value(&expression)? {
+            Some(value) => Meaning::Value(value),
+            None => Meaning::Later(self.keep(expression)?.into()),
+        };
+        let old = self.id(name)?;
         if !matches!(self[old].meaning, Meaning::Value(_) | Meaning::Later(_)) {
             return self.define(name, meaning).map(drop);
         }
-        self.all.push(Symbol { meaning, ..self[old].clone() });
-        self.named.insert(name.into(), SymbolId(self.all.len() - 1));
+        let new = self.add("", Meaning::Undefined)?;
+        self[new] = Symbol { meaning, ..self[old].clone() };
+        self.named.insert(name.into(), new);
         Ok(())
     }
 
@@ -262,13 +280,13 @@ impl Symbols {
 impl Scope for Symbols {
     fn refer(&mut self, name: &str) -> Result<SymbolId> {
         if name == "." {
-            return Ok(self.add("", Meaning::Label(self.here)));
+            return self.add("", Meaning::Label(self.here));
         }
         match name.strip_suffix('b').and_then(|digits| digits.parse::<u32>().ok()) {
             Some(number) if !self.is_defined(name) => {
                 Err(Diagnostic::new(format!("no label `{number}:` comes before")))
             }
-            _ => Ok(self.id(name)),
+            _ => self.id(name),
         }
     }
 

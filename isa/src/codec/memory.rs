@@ -156,10 +156,10 @@ impl Wire<'_> {
         self.flag(11, Flags::DONE);
         self.flag(12, Flags::VM);
         let is_on = [0, 1, 2, 3].map(|channel| self.bit(channel as u32, !self.given.src[channel].is_none()));
-        for channel in 0..4 {
+        for (channel, is_on) in is_on.into_iter().enumerate() {
             if is_compressed && channel % 2 == 1 {
                 self.read.src[channel] = self.read.src[channel - 1];
-            } else if is_on[channel] {
+            } else if is_on {
                 self.vgprs(Src(channel), 32 + channel as u32 * if is_compressed { 4 } else { 8 }, Some(1))?;
             }
         }

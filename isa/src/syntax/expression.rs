@@ -39,6 +39,8 @@ pub(crate) enum Term {
     Apply(&'static str, usize),
 }
 
+const MAX_TERMS: usize = 100_000;
+
 /// What may follow a symbol. One that starts with another comes before it.
 pub(crate) const MODIFIERS: [&str; 8] =
     ["@gotpcrel32@lo", "@gotpcrel32@hi", "@gotpcrel", "@rel32@lo", "@rel32@hi", "@rel64", "@abs32@lo", "@abs32@hi"];
@@ -183,6 +185,9 @@ impl Reader<'_, '_> {
         let (start, word) = (self.at(), self.peek_word());
         if depth > MAX_DEPTH {
             return Err(Diagnostic::at(start..start, format!("the expression's depth exceeds limit {MAX_DEPTH}")));
+        }
+        if out.0.len() > MAX_TERMS {
+            return Err(Diagnostic::at(start..start, format!("the expression's length exceeds limit {MAX_TERMS}")));
         }
         let is_numeric_label = word.strip_suffix(['b', 'f']).is_some_and(|digits| digits.parse::<u32>().is_ok());
         let term = if word.starts_with(|first: char| first.is_ascii_digit()) && !is_numeric_label {

@@ -126,6 +126,9 @@ fn build(
         Some(&longer) => attempt(longer),
         None => Err(error),
     })?;
+    if unresolved.is_some() && instruction.src.iter().filter(|source| source.is_literal()).count() > 1 {
+        return Err(Diagnostic::new("a symbol that has no value yet needs the instruction's one literal to itself"));
+    }
     Ok((instruction, unresolved))
 }
 

@@ -51,9 +51,12 @@ struct Text<'a> {
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        if f.width().is_some() {
-            return f.pad(&self.to_string());
-        }
+        if f.width().is_some() { f.pad(&fmt::from_fn(|f| self.write(f)).to_string()) } else { self.write(f) }
+    }
+}
+
+impl Text<'_> {
+    fn write(&self, f: &mut Formatter) -> fmt::Result {
         let Text { cpu, ref instruction, .. } = *self;
         write!(f, "{}{}", instruction.op.mnemonic(cpu), instruction.suffix(cpu))?;
         if instruction.op == Op::SEndpgm && instruction.imm == 0 {
@@ -71,9 +74,7 @@ impl Display for Text<'_> {
         }
         named::print(f, cpu, instruction)
     }
-}
 
-impl Text<'_> {
     fn modified_source(&self, f: &mut Formatter, index: usize) -> fmt::Result {
         let Instruction { op, modifiers, src, .. } = self.instruction;
         let [neg, abs, sext] = [modifiers.neg, modifiers.abs, modifiers.sext].map(|mask| mask >> index & 1 != 0);

@@ -113,6 +113,7 @@ fn errors_point_at_their_cause() {
     for (text, place, cause) in [
         ("s_nop 0\n  v_mov_b32 v0, v300 ; c", "v300", "no such register"),
         ("s_branch nowhere\ns_nop 0", "s_branch nowhere", "undefined symbol `nowhere`"),
+        ("v_madak_f32 v0, x, v1, 0\nx = 9", "v_madak_f32 v0, x, v1, 0", "literal to itself"),
         ("s_branch 1f", "s_branch 1f", "undefined symbol `1f`"),
         ("s_branch far\n.zero 0x20000\nfar:", "s_branch far", "from -32768 to 32767"),
         ("a: s_nop 0\na: s_nop 0", "a:", "defined already"),
@@ -146,10 +147,11 @@ fn input_past_a_limit_is_refused() {
     let chain: String = (0..600).map(|n| format!("a{n} = a{} + 1\n", n + 1)).collect();
     for text in [
         ".macro m\nm\n.endm\nm".into(),
-        ".macro m a\nm \\a\\a\\a\\a\\a\\a\\a\\a\n.endm\n.altmacro\n.macro n a\nn <a a a a>\n.endm\nn 1".into(),
+        ".altmacro\n.macro n a\nn <a a a a>\n.endm\nn 1".into(),
         ".rept 1000000000000\ns_nop 0\n.endr".into(),
         ".rept 2\n.rept 2000000\ns_nop 0\n.endr\n.endr".into(),
         ".zero 1 << 40".into(),
+        format!(".long {}1", "1+".repeat(60_000)),
         ".bss\n.fill 1 << 62, 8".into(),
         format!(".long {}1", "(-".repeat(100_000)),
         format!("{chain}a600 = 0\n.long a0"),

@@ -22,7 +22,16 @@ fn assert_agrees(llvm: u32, cpu: Processor, os: Os, text: &str) {
     let ours = assemble(text, None, None).unwrap_or_else(|error| panic!("{cpu} {os}: {error:?}"));
     let [ours, theirs] = [ours, theirs].map(|bytes| CodeObject::parse(&bytes, None).unwrap());
     assert_eq!((ours.processor, ours.os), (cpu, os));
-    assert_eq!(ours.kernels, theirs.kernels, "{cpu} {os}");
+    // `llvm-mc` drops an LDS symbol that no code names, so its object has the size of LDS only to the granule.
+    let coarse = |object: &CodeObject| {
+        let mut kernels = object.kernels.clone();
+        for kernel in kernels.iter_mut().filter(|_| os != Os::Hsa) {
+            kernel.descriptor.lds_bytes = kernel.descriptor.lds_bytes.next_multiple_of(cpu.lds_granule());
+            kernel.lds_variables.clear();
+        }
+        kernels
+    };
+    assert_eq!(coarse(&ours), coarse(&theirs), "{cpu} {os}");
     for name in theirs.sections.iter().map(|section| &section.name) {
         assert_eq!(section(&ours, name), section(&theirs, name), "{cpu} {os}: {name}");
     }
