@@ -5,6 +5,8 @@ use crate::ir::*;
 
 /// Each value that leaves a loop holds a register throughout it.
 const MOST_PER_LOOP: u32 = 48;
+/// How many nested loops a value leaves at most, which keeps the time linear.
+const MOST_LEVELS: usize = 8;
 
 pub fn run(module: &mut Module, id: FuncId) {
     let cfg = Cfg::new(&module[id]);
@@ -28,11 +30,9 @@ pub fn run(module: &mut Module, id: FuncId) {
             if counts[innermost] < MOST_PER_LOOP && may_run_early(module, func, &func[inst]) {
                 let sources: Vec<_> =
                     func[inst].op.operands().into_iter().filter_map(|operand| homes[as_inst(operand)?]).collect();
-                while let Some(above) = cycles.innermost(home).and_then(landing)
-                    && sources.iter().all(|&source| dominators.dominates(source, above))
-                {
-                    home = above;
-                }
+                let outwards = std::iter::successors(Some(block), |&inner| cycles.innermost(inner).and_then(landing));
+                let is_ready = |&above: &BlockId| sources.iter().all(|&source| dominators.dominates(source, above));
+                home = outwards.skip(1).take(MOST_LEVELS).take_while(is_ready).last().unwrap_or(block);
             }
             let insts = &mut module[id][home].insts;
             insts.insert(insts.len() - usize::from(home != block), inst);
