@@ -30,3 +30,17 @@ fn llvm_takes_what_we_print_and_we_take_what_it_prints() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn cpp_raises_no_false_alarm_and_leaves_no_byte_open() {
+    let sandbox = Sandbox::with("k.hip", include_str!("classes.hip"));
+    for level in ["-O0", "-O2"] {
+        let device = "--offload-device-only --offload-arch=gfx900 -nogpulib -nogpuinc";
+        sandbox.tool(&format!("clang-22 {device} {level} -g -S -emit-llvm k.hip -o k.ll"));
+        for against in ["", "--against llc"] {
+            let ran = sandbox.run(&format!("verify k.ll {against} --global 64 --local 64 --arg i32[64]"));
+            ran.exits(0).prints("agree in 256 bytes");
+        }
+    }
+}
