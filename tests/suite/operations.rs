@@ -288,3 +288,26 @@ fn private_arrays_and_block_moves() {
     let moves = [moved(1), moved(4), set(1), set(4)].map(|template| each("$len 0 7 21", &template));
     verify("i128", &moves.concat(), &[0, u128::MAX], "");
 }
+
+#[test]
+fn neighbouring_accesses() {
+    let steps = "$1 = getelementptr i32, ptr addrspace(1) %slot, i32 1; $2 = getelementptr i32, ptr addrspace(1) %slot, i32 2;
+        $n = and i32 %c, 3; $any = getelementptr i32, ptr addrspace(1) %slot, i32 $n; store i128 7, ptr addrspace(1) %slot";
+    let between = [
+        "$x = add T %c, 1",
+        "$x = load T, ptr addrspace(1) $any",
+        "$x = add T %c, 1; store T $x, ptr addrspace(1) $any",
+    ];
+    let stores = |between| {
+        format!(
+            "{steps}; store T %a, ptr addrspace(1) $1; {between}; store T %b, ptr addrspace(1) %slot; store T $x, ptr addrspace(1) $2;
+             load i128, ptr addrspace(1) %slot => i128"
+        )
+    };
+    let loads = |between| {
+        format!(
+            "{steps}; $p = load T, ptr addrspace(1) $1; {between}; $q = load T, ptr addrspace(1) %slot; $s = sub T $q, $p; xor T $s, $x"
+        )
+    };
+    verify("i32", &[between.map(stores), between.map(loads)].concat(), &[0, 1], "");
+}

@@ -1,9 +1,10 @@
-//! Inlines direct calls, callees first. `noinline` is honoured and recursion stays.
+//! Inlines direct calls, callees first. Recursion stays, and `noinline` is honoured unless the code generator cannot
+//! keep the call: lanes cannot end inside one, and whole-quad mode does not cross one.
 //!
 //! The module may grow only by a fixed factor, so a tree of calls that doubles at each level stays a tree of calls.
 
 use super::call_graph::{CallGraph, signature};
-use super::emit::edit;
+use super::emit::{contains, edit};
 use super::stack::{gather_allocas, is_dynamic_alloca};
 use crate::ir::*;
 
@@ -12,42 +13,69 @@ const SMALL: usize = 300;
 const GROWTH_FACTOR: usize = 4;
 const FREE_GROWTH: usize = 20_000;
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Wish {
+    No,
+    Pays,
+    Must,
+}
+
+#[derive(Clone, Copy)]
+struct Callee {
+    size: usize,
+    wish: Wish,
+}
+
+/// The functions that can be inlined.
+type Callees = SecondaryMap<FuncId, Option<Callee>>;
+
 pub(super) fn run(module: &mut Module) {
     let graph = CallGraph::new(module);
     let mut call_sites = SecondaryMap::<FuncId, u32>::new();
     graph.nodes.values().flat_map(|node| &node.calls).for_each(|&callee| call_sites[callee] += 1);
     let definitions = module.definitions();
     let mut budget = FREE_GROWTH + GROWTH_FACTOR * definitions.iter().map(|&id| module[id].insts.len()).sum::<usize>();
-    // The size of each function that is worth inlining.
-    let mut sizes = SecondaryMap::<FuncId, Option<usize>>::new();
+    let mut callees = Callees::new();
     for (func, recursive) in graph.bottom_up(&definitions) {
-        if graph.nodes[func].calls.iter().any(|&callee| sizes[callee].is_some()) {
-            inline_into(module, func, &sizes, &mut budget);
+        if graph.nodes[func].calls.iter().any(|&callee| callees[callee].is_some_and(|callee| callee.wish > Wish::No)) {
+            inline_into(module, func, &callees, Wish::No, &mut budget);
         }
-        let size = module[func].inst_ids().count();
-        let pays = size <= SMALL || call_sites[func] == 1 || module[func].attributes.has("alwaysinline");
-        sizes[func] = (pays && !recursive && can_inline(module, &module[func])).then_some(size);
+        if module[func].convention == Convention::Ps && uses(&module[func], &[Intrinsic::Wqm]) {
+            while inline_into(module, func, &callees, Wish::Must, &mut budget) {}
+        }
+        let body = &module[func];
+        let size = body.inst_ids().count();
+        let pays = size <= SMALL || call_sites[func] == 1 || body.attributes.has("alwaysinline");
+        let wish = match pays && !body.attributes.has("noinline") {
+            _ if uses(body, &[Intrinsic::Kill, Intrinsic::EndPgm, Intrinsic::Wqm]) => Wish::Must,
+            true => Wish::Pays,
+            false => Wish::No,
+        };
+        callees[func] = (!recursive && can_inline(module, body)).then_some(Callee { size, wish });
     }
+}
+
+fn uses(func: &Function, intrinsics: &[Intrinsic]) -> bool {
+    contains(func, |inst| matches!(inst.op, Op::Intrinsic { intrinsic, .. } if intrinsics.contains(&intrinsic)))
 }
 
 fn can_inline(module: &Module, func: &Function) -> bool {
     let is_dynamic =
         |&block: &BlockId| func[block].insts.iter().any(|&id| is_dynamic_alloca(module, func, block, &func[id]));
-    func.has_body()
-        && !func.convention.is_entry()
-        && !func.variadic
-        && !func.attributes.has("noinline")
-        && !func.order.iter().any(is_dynamic)
+    func.has_body() && !func.convention.is_entry() && !func.variadic && !func.order.iter().any(is_dynamic)
 }
 
-fn inline_into(module: &mut Module, func: FuncId, sizes: &SecondaryMap<FuncId, Option<usize>>, budget: &mut usize) {
+/// Says whether any call went.
+fn inline_into(module: &mut Module, func: FuncId, callees: &Callees, least: Wish, budget: &mut usize) -> bool {
+    let before = *budget;
     let mut allocas = EntitySet::new();
     edit(module, func, |e, _, inst| {
         let b = &mut **e.raw();
         let Op::Call { callee, args, site } = &inst.op else { return Rewrite::Keep };
-        let Some(callee) = b.as_function(*callee).filter(|_| !site.noinline) else { return Rewrite::Keep };
-        let Some(size) = sizes[callee].filter(|size| size <= budget) else { return Rewrite::Keep };
-        if signature(&b[callee]) != b.call_signature(b.function(), inst.ty, args) {
+        let Some(callee) = b.as_function(*callee) else { return Rewrite::Keep };
+        let Some(Callee { size, wish }) = callees[callee] else { return Rewrite::Keep };
+        let is_wanted = wish.max(least) >= if site.noinline { Wish::Must } else { Wish::Pays };
+        if !is_wanted || size > *budget || signature(&b[callee]) != b.call_signature(b.function(), inst.ty, args) {
             return Rewrite::Keep;
         }
         *budget -= size;
@@ -57,6 +85,7 @@ fn inline_into(module: &mut Module, func: FuncId, sizes: &SecondaryMap<FuncId, O
     });
     module[func].remove_unreachable_blocks();
     gather_allocas(module, func, &allocas);
+    *budget < before
 }
 
 /// An LDS variable counts towards the frame even if the callee ignores it, so its name must not vanish.

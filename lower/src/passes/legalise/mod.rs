@@ -20,7 +20,7 @@ mod widths;
 use gcnsim_isa::{Generation, Result};
 
 use super::emit::expand;
-use super::optimise::{address_spaces, clean_up, hoist, private_arrays, promote};
+use super::optimise::{address_spaces, clean_up, hoist, neighbours, private_arrays, promote};
 use crate::Target;
 use crate::ir::*;
 
@@ -55,6 +55,7 @@ pub fn legalise(module: &mut Module, target: &Target) -> Result<()> {
             promote::run(module, func);
             clean_up(module, func);
         }
+        neighbours::run(module, func);
         hoist::run(module, func);
         clean_up(module, func);
         if cfg!(debug_assertions) {

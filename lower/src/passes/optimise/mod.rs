@@ -8,6 +8,7 @@ mod dead_code;
 mod fold;
 pub(super) mod hoist;
 mod known_bits;
+pub(super) mod neighbours;
 mod offsets;
 pub(super) mod private_arrays;
 pub(super) mod promote;
