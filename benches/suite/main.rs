@@ -2,13 +2,14 @@
 
 mod decode;
 mod fuzz;
+mod lds;
 mod reference;
 
 use criterion::Criterion;
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    let groups: &[fn(&mut Criterion)] = &[decode::instructions, fuzz::campaign, reference::interpreter];
+    let groups: &[fn(&mut Criterion)] = &[decode::instructions, fuzz::campaign, lds::patterns, reference::interpreter];
     groups.iter().for_each(|group| group(&mut criterion));
     criterion.final_summary();
 }

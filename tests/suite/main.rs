@@ -8,6 +8,7 @@ mod lds;
 mod lds_layout;
 mod opencl;
 mod operations;
+mod profile;
 mod run;
 mod support;
 mod verify;

@@ -16,6 +16,8 @@ mod paths;
 mod pipeline;
 mod record;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 use gcnsim_isa::{Buffer, Dispatch, Outcome, Result};
