@@ -3,6 +3,7 @@
 //! Arithmetic is done in `f64` and rounded once more. A double has more than twice the digits of a float, so that gives
 //! the correctly rounded sum, product, quotient and root. The host's NaNs are never used.
 
+use gcnsim_isa::Generation;
 use half::f16;
 
 use super::{Answer, Compute, Flaw};
@@ -236,6 +237,7 @@ pub(super) fn intrinsic(intrinsic: Intrinsic, compute: &Compute, [a, b, c]: [u12
             format.extreme(matches!(intrinsic, Maximum | MaximumNum), false, a, b)
         }
         Ldexp => format.ldexp(a, b as i32),
+        FrexpMant if compute.mode.generation == Generation::Gfx6 && format.value(a).is_infinite() => format.invalid(),
         Frexp | FrexpMant => format.frexp(a).0,
         Modf => unary(|x| if x.is_infinite() { 0.0 } else { x - x.trunc() }.copysign(x)),
         IsFpClass | Class => (format.class(a) & b != 0).into(),

@@ -179,3 +179,14 @@ fn all_lanes_at_once_agree_with_one_at_a_time() {
         assert_eq!((together.words, together.inexact), (apart.words, apart.inexact), "{code}");
     }
 }
+
+#[test]
+fn only_the_raw_significand_has_gfx6_s_fault() {
+    let on_gfx6 = |ty, call| {
+        let mut case = storing(ty, &format!("call {ty} @llvm.{call}(float 0x7FF0000000000000)"), "");
+        case.options.target.processor = gcnsim_isa::Processor::from_name("tahiti").unwrap();
+        case.run().words[0]
+    };
+    assert_eq!(on_gfx6("float", "amdgcn.frexp.mant.f32"), 0xffc0_0000);
+    assert_eq!(on_gfx6("{ float, i32 }", "frexp.f32.i32"), 0x7f80_0000);
+}
