@@ -67,9 +67,12 @@ impl Fault {
     fn new(party: Party, finding: &Finding) -> Self {
         let complaint = (finding.kind == FindingKind::CompilerError).then(|| {
             let cause = finding.message.split_once("): ").map_or(&*finding.message, |(_, cause)| cause);
+            // LLVM goes on to the access and the function, which differ from case to case.
+            let cause =
+                [" :: ", "(in function"].iter().fold(cause, |cause, end| cause.split(end).next().unwrap_or(cause));
             let words = cause.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
             let general =
-                words.filter(|word| !word.is_empty() && !word.contains(|c: char| c.is_ascii_digit() || c == '/'));
+                words.filter(|word| word.len() > 1 && !word.contains(|c: char| c.is_ascii_digit() || c == '/'));
             general.take(COMPLAINT_WORDS).collect::<Vec<_>>().join(" ")
         });
         Fault { symptom: Symptom { party, kind: finding.kind, complaint }, message: finding.message.clone() }

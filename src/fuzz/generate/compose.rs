@@ -32,6 +32,7 @@ fn setup(options: &Programs, dice: &mut Dice) -> Setup {
     let processor = dice.pick(&options.processors);
     let dropped = Feature::value_variants().iter().copied().filter(|feature| match feature {
         Feature::Lds | Feature::Barriers | Feature::Narrow | Feature::Branches => dice.percent(20),
+        Feature::LdsInCalls => false,
         Feature::Shaders => dice.percent(85) || options.portable,
         Feature::Calls | Feature::Private | Feature::Globals => dice.percent(60),
         _ => dice.percent(40),

@@ -25,6 +25,8 @@ pub(crate) enum Feature {
     IndirectCalls,
     Recursion,
     Lds,
+    /// LDS variables that called functions name
+    LdsInCalls,
     Barriers,
     /// Allocas
     Private,
@@ -45,7 +47,7 @@ pub(crate) struct Features(u32);
 
 impl Feature {
     /// What LLVM's GlobalISel has no rules for.
-    pub const BEYOND_GLOBAL_ISEL: [Feature; 2] = [Feature::OddWidths, Feature::RareIntrinsics];
+    pub const BEYOND_GLOBAL_ISEL: [Feature; 3] = [Feature::LdsInCalls, Feature::OddWidths, Feature::RareIntrinsics];
 }
 
 impl Features {

@@ -213,7 +213,11 @@ pub(super) fn phase(body: &mut Body, statement: &Statement) -> Option<Value> {
 pub(super) fn broadcast(body: &mut Body, statement: &Statement) -> Option<Value> {
     let (ty, count) = (statement.ty.storable(), body.dice.pick(&[1, 1, 3, 5, 9]));
     let (stride, align) = (ty.bytes().next_power_of_two(), body.dice.pick(&[1, 2, 4, 4, 8, 16, 32]));
-    let left = body.module.lds_left.checked_sub(stride * count + 32).filter(|_| body.can_synchronise())?;
+    let left = body
+        .module
+        .lds_left
+        .checked_sub(stride * count + 32)
+        .filter(|_| body.can_synchronise() && body.can_name_lds())?;
     body.rely_on(Flow::Uniform)?;
     body.module.lds_left = left;
     let definition = format!("internal addrspace({LDS}) global [{} x i8] poison, align {align}", stride * count);

@@ -107,8 +107,13 @@ impl Body<'_, '_> {
         match area.region.home {
             Home::LdsArgument => self.function.role == Role::Kernel,
             Home::Buffer => self.is_entry(),
+            Home::Lds | Home::DynamicLds => self.can_name_lds(),
             _ => true,
         }
+    }
+
+    pub fn can_name_lds(&self) -> bool {
+        self.is_entry() || self.has(Feature::LdsInCalls)
     }
 
     fn is_passed(&self, area: &Area) -> bool {

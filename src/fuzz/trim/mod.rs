@@ -4,6 +4,7 @@
 //! finds its undefined behaviour, and so is passed over.
 
 mod operations;
+mod parameters;
 mod sketch;
 
 pub(crate) use self::operations::operations;
@@ -19,6 +20,7 @@ pub(crate) fn trim(case: Case, fails: impl FnMut(&Case) -> bool) -> Case {
     trimmer.attempt(trimmer.sketch.clone());
     while trimmer.round() {}
     trimmer.drop_parameters();
+    trimmer.attempt(trimmer.sketch.clone());
     trimmer.case
 }
 
@@ -74,22 +76,13 @@ impl<F: FnMut(&Case) -> bool> Trimmer<F> {
         kept
     }
 
-    /// Drops the entry points' unused parameters, and the buffers that only those were given.
+    /// Callees come first, so what they no longer take is unused by the time their callers' turn comes.
     fn drop_parameters(&mut self) {
-        let (mut sketch, mut case) = (self.sketch.clone(), self.case.clone());
-        for (function, launch) in sketch.functions.iter_mut().filter(|it| it.is_entry()).zip(&mut case.launches) {
-            let head = function.head.clone();
-            let Some((start, rest)) = head.split_once('(') else { continue };
-            let last = rest.rfind('%').unwrap_or(0);
-            let (parameters, end) = rest.split_at(last + rest[last..].find(')').unwrap_or(0));
-            let is_used = |name: &str| function.lines().flat_map(|line| names(line)).any(|used| used == name);
-            let pairs = parameters.split(", ").zip(launch.arguments.drain(..));
-            let (parameters, arguments): (Vec<_>, _) = pairs.filter(|(it, _)| names(it).any(is_used)).unzip();
-            function.head = format!("{start}({}{end}", parameters.join(", "));
-            launch.arguments = arguments;
+        for function in 0..self.sketch.functions.len() {
+            let (mut sketch, mut case) = (self.sketch.clone(), self.case.clone());
+            parameters::drop_unused(&mut sketch, &mut case, function);
+            self.keep_if_failing(sketch, case);
         }
-        case.buffers.retain(|name, _| case.launches.iter().any(|it| it.arguments.contains(&format!("@{name}"))));
-        self.keep_if_failing(sketch, case);
     }
 }
 
