@@ -3,6 +3,7 @@
 mod checks;
 mod docs;
 mod examples;
+mod fuzz;
 mod ir;
 mod lds;
 mod lds_layout;
