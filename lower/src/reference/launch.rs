@@ -15,7 +15,7 @@ use super::memory::{Mark, Marks, Memory, Shape, Storage};
 use super::races::{History, Published};
 use super::routine::Routine;
 use super::value::{Place, Scalar, Tag};
-use super::{Mode, Options, Stop, lds, translate};
+use super::{Inconclusive, Mode, Options, Stop, lds, translate};
 use crate::ir::*;
 
 /// Of all global variables together.
@@ -295,6 +295,24 @@ impl<'a> Launch<'a> {
 
     pub fn verifies(&self) -> bool {
         self.options.mode != Mode::Run
+    }
+
+    /// Whether a buffer is given twice where a compiler may assume that it is not. Its uses may still never meet.
+    pub fn broken_noalias(&self) -> Option<Inconclusive> {
+        let (params, arguments) = (&self.module[self.entry].params, &self.dispatch.arguments);
+        let is_shared = |index: usize| {
+            let is_alias = |other: usize| {
+                other != index
+                    && arguments[other] == arguments[index]
+                    && !(params[index].attrs.readonly && params[other].attrs.readonly)
+            };
+            params[index].attrs.noalias
+                && matches!(arguments[index], Argument::Buffer(_))
+                && (0..params.len()).any(is_alias)
+        };
+        let index = (0..params.len()).find(|&index| self.verifies() && is_shared(index))?;
+        let message = format!("argument {index} is `noalias`, and another argument is the same buffer");
+        Some(Inconclusive { message, site: Site::default() })
     }
 
     /// Of memory that nothing has written. Without a verdict, it just holds some value.

@@ -50,7 +50,7 @@ impl<'a> Group<'a> {
             lds_history: History::new(size),
             has_helpers: entry.inst_ids().any(is_wqm),
             clock: Clock::new(0, &launch.published),
-            inconclusive: None,
+            inconclusive: launch.broken_noalias(),
             exports: Vec::new(),
         })
     }

@@ -179,7 +179,7 @@ impl Executor<'_, '_> {
         let variable = Variable { name: String::new(), home, address, size, is_constant: false, tag };
         let bytes = size as usize * stack.lanes;
         match stack.allocations.get_mut(index) {
-            Some(dead) if dead.storage.size() >= bytes => dead.variable = variable,
+            Some(dead) if (bytes..=2 * bytes + 1024).contains(&dead.storage.size()) => dead.variable = variable,
             _ => {
                 stack.allocations.truncate(index);
                 stack.allocations.push(Allocation { variable, storage: Storage::zeroed(bytes)? });

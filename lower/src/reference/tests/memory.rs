@@ -139,3 +139,22 @@ fn a_descriptor_bounds_each_dword_in_its_generation_s_way() {
     let indexed = "struct.ptr.buffer.store.i32(i32 1, ptr addrspace(8) %d, i32 11, i32 4, i32 0, i32 0)";
     assert_eq!([store("gfx900", 8, indexed), store("fiji", 8, indexed)], [vec![23], vec![]]);
 }
+
+#[test]
+fn a_buffer_given_twice_to_a_noalias_parameter_is_inconclusive() {
+    for (attribute, expected) in [("noalias", true), ("", false)] {
+        let mut case = kernel("", "");
+        case.text = case.text.replacen("%out)", &format!("%out, ptr addrspace(1) {attribute} %again)"), 1);
+        case.dispatch.arguments.push(Argument::Buffer(OUT));
+        assert_eq!(case.run().is_inconclusive, expected);
+    }
+}
+
+#[test]
+fn huge_values_are_refused() {
+    let many: String =
+        (0..300).map(|n| format!("%v{n} = insertelement <65536 x i8> zeroinitializer, i8 1, i32 {n}|")).collect();
+    for body in [&*many, "%v = load [1000000000 x {}], ptr addrspace(1) %out"] {
+        assert!(kernel(body, "").try_run().unwrap_err().message.contains("exceeds limit"));
+    }
+}

@@ -21,7 +21,9 @@ use super::routine::{self, Action, Demand, Identity, Operand, Routine, Step};
 use super::value::{Mask, Place, Scalar, Slot};
 use crate::ir::*;
 
-const MAX_STEPS: usize = 1 << 22;
+const MAX_STEPS: usize = 1 << 21;
+const MAX_SCALARS: usize = 1 << 24;
+const MAX_CONSTANTS: usize = 1 << 18;
 
 /// The scalars of one value.
 type Parts = SmallVec<[Operand; 4]>;
@@ -34,6 +36,8 @@ struct Translator<'t> {
     constants: Vec<Scalar>,
     interned: FxHashMap<Scalar, u32>,
     values: FxHashMap<Value, Parts>,
+    /// In all of `values`.
+    scalars: usize,
     uses: SecondaryMap<InstId, u32>,
     place: Place,
 }
@@ -45,8 +49,10 @@ pub fn function(launch: &Launch, id: FuncId) -> Result<Routine> {
     translator.place = launch.place(id, func[func.entry_block()].insts[0]);
     let arguments = translator.parameters(id == launch.entry).map_err(|error| error.or_at(func.origin.span))?;
     for phi in cycles.order().iter().flat_map(|&block| func.phis(block)) {
-        let parts = translator.fresh(func[phi].ty).map_err(|error| error.or_at(func[phi].origin.span))?;
-        translator.values.insert(phi.into(), parts);
+        let parts = translator.fresh(func[phi].ty);
+        parts
+            .and_then(|parts| translator.define(phi.into(), parts))
+            .map_err(|error| error.or_at(func[phi].origin.span))?;
     }
     let mut start = 0;
     for (position, &block) in cycles.order().iter().enumerate() {
@@ -76,6 +82,7 @@ impl<'t> Translator<'t> {
             constants: Vec::new(),
             interned: FxHashMap::default(),
             values: FxHashMap::default(),
+            scalars: 0,
             uses: SecondaryMap::new(),
             place: Place::default(),
         }
@@ -181,7 +188,7 @@ impl<'t> Translator<'t> {
         let params = self.func.params.iter().zip(0..);
         for (param, index) in params.clone() {
             let parts = if is_entry { self.launch_argument(param, index as usize)? } else { self.fresh(param.ty)? };
-            self.values.insert(Value::Arg(index), parts);
+            self.define(Value::Arg(index), parts)?;
         }
         let slots = if is_entry { 0 } else { self.routine.slots };
         for (param, index) in params {
@@ -217,15 +224,27 @@ impl<'t> Translator<'t> {
             Op::Switch { value, default, ref cases } => self.branch(value, cases, default, block, cycles)?,
             _ => {
                 let parts = self.instruction(&inst.op, inst.ty, inst.flags, self.uses[id] > 0)?;
-                self.values.insert(id.into(), parts);
+                self.define(id.into(), parts)?;
             }
         }
-        if self.routine.steps.len() > MAX_STEPS {
-            return Err(Diagnostic::new(format!(
-                "the number of scalar operations in a function exceeds limit {MAX_STEPS}"
-            )));
-        }
-        Ok(())
+        self.check_size()
+    }
+
+    fn define(&mut self, value: Value, parts: Parts) -> Result<()> {
+        self.scalars += parts.len();
+        self.values.insert(value, parts);
+        self.check_size()
+    }
+
+    fn check_size(&self) -> Result<()> {
+        let sizes = [
+            ("scalar operations", self.routine.steps.len(), MAX_STEPS),
+            ("scalar values", self.scalars, MAX_SCALARS),
+            ("constants", self.constants.len(), MAX_CONSTANTS),
+        ];
+        sizes.into_iter().find(|(_, count, limit)| count > limit).map_or(Ok(()), |(what, _, limit)| {
+            Err(Diagnostic::new(format!("the number of {what} in a function exceeds limit {limit}")))
+        })
     }
 
     fn branch(
@@ -266,6 +285,6 @@ impl<'t> Translator<'t> {
         self.act(Action::Goto(cycles.position(to)), &[]);
         self.routine.steps[start].action =
             Action::Edge { value, length: (self.routine.steps.len() - start - 1) as u32 };
-        Ok(())
+        self.check_size()
     }
 }
