@@ -43,7 +43,9 @@ impl Llc {
                 Err(Error::new(format!("{name} is too old for {processor}")))
             }
             Some(status) if status.success() => Ok(LlcResult::Object(finished.output)),
-            Some(_) if finished.errors.contains("error: <stdin>:") => {
+            Some(_)
+                if finished.errors.contains(" <stdin>:") || finished.errors.contains("module cannot be verified") =>
+            {
                 Err(Error::new(format!("{name} is too old to read this IR, or rejects it: {cause}"))
                     .help("choose a newer one with --llc"))
             }

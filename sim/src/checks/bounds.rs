@@ -17,13 +17,20 @@ impl Bounds {
         Bounds { widened_reads: options.widened_reads }
     }
 
+    #[inline(always)]
     pub fn access(&self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
         let declared = step.view.machine.prepared().lds_bytes;
         let starts = (declared + 1).saturating_sub(access.bytes);
         // In this form the test of all lanes compiles to a few vector instructions.
-        if access.out_of_range == 0 && !access.low.iter().fold(false, |any, &address| any | (address >= starts)) {
+        if access.out_of_range == 0 && access.low.iter().fold(0, |highest, &address| address.max(highest)) < starts {
             return;
         }
+        self.report(step, access, starts, findings);
+    }
+
+    /// An access that begins at `starts` or later ends outside.
+    fn report(&self, step: &Step, access: &MemoryAccess, starts: u32, findings: &mut Findings) {
+        let declared = step.view.machine.prepared().lds_bytes;
         let may_be_widened = self.widened_reads && access.kind == AccessKind::Read;
         let is_widened = |address: u32| may_be_widened && address < declared && address.is_multiple_of(access.bytes);
         let is_outside = |&lane: &usize| access.low[lane] >= starts && !is_widened(access.low[lane]);

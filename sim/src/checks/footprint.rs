@@ -4,7 +4,7 @@
 
 use gcnsim_isa::WAVE_LANES;
 
-use crate::{MemoryAccess, lanes_of};
+use crate::{Lanes, MemoryAccess, lanes_of};
 
 pub(super) const LINE_BYTES: u64 = 64;
 const REMEMBERED_PATTERNS: usize = 512;
@@ -21,10 +21,13 @@ pub(super) struct Piece {
 pub(super) struct LaneMap([u8; 16]);
 
 impl LaneMap {
+    #[inline(always)]
     fn set(&mut self, bytes: u64, lane: usize) {
         let (first, last) = (bytes.trailing_zeros() as usize, bytes.ilog2() as usize);
-        self.0[first / 4..=last / 4].fill(lane as u8);
-        self.0[first / 4] |= (first as u8) << 6;
+        self.0[first / 4 % 16] = lane as u8 | (first as u8) << 6;
+        if last / 4 > first / 4 {
+            self.0[first / 4 + 1..=last / 4].fill(lane as u8);
+        }
     }
 
     /// Takes over what `other` says of these bytes.
@@ -58,59 +61,69 @@ impl Footprint<'_> {
 
 /// The offsets of the active lanes from the start of the first one's line.
 struct Pattern {
-    offsets: [u32; WAVE_LANES],
+    offsets: Lanes,
+    /// All ones in `lanes`.
+    active: Lanes,
     lanes: u64,
     width: u32,
     pieces: Vec<Piece>,
 }
 
-#[derive(Default)]
 pub(super) struct Footprints {
-    patterns: Vec<Option<Box<Pattern>>>,
+    patterns: Box<[Option<Box<Pattern>>; REMEMBERED_PATTERNS]>,
     scattered: Vec<Piece>,
-    /// The last mask of lanes, as a word of all ones or zeros for each.
-    spread: Option<(u64, [u32; WAVE_LANES])>,
+}
+
+impl Default for Footprints {
+    fn default() -> Self {
+        Footprints { patterns: Box::new([const { None }; REMEMBERED_PATTERNS]), scattered: Vec::new() }
+    }
+}
+
+impl Pattern {
+    fn new() -> Box<Pattern> {
+        Box::new(Pattern { offsets: Lanes::ZERO, active: Lanes::ZERO, lanes: 0, width: 0, pieces: Vec::new() })
+    }
+
+    #[inline(always)]
+    fn fits(&self, access: &MemoryAccess, base: u32, high: u32) -> bool {
+        let mut strays = 0;
+        for lane in 0..WAVE_LANES {
+            let (low, offset) = (access.low[lane], self.offsets[lane]);
+            strays |= (low.wrapping_sub(base) ^ offset | access.high[lane] ^ high | low >> 31) & self.active[lane];
+        }
+        strays == 0 && (self.lanes, self.width) == (access.lanes, access.bytes)
+    }
 }
 
 impl Footprints {
+    #[inline(always)]
     pub fn trace(&mut self, access: &MemoryAccess) -> Footprint<'_> {
         let Some(first) = lanes_of(access.lanes).next() else { return Footprint::default() };
         let (base, high) = (access.low[first] & !(LINE_BYTES as u32 - 1), access.high[first]);
-        let active = match &mut self.spread {
-            Some((lanes, active)) if *lanes == access.lanes => active,
-            stale => {
-                &mut stale
-                    .insert((
-                        access.lanes,
-                        std::array::from_fn(|lane| ((access.lanes >> lane & 1) as u32).wrapping_neg()),
-                    ))
-                    .1
+        let sample = |lane: usize| if access.lanes >> lane & 1 != 0 { access.low[lane].wrapping_sub(base) } else { 1 };
+        let key = [first, 1, 2, 5, 12, 19, 33, 63]
+            .iter()
+            .fold(access.lanes ^ u64::from(access.bytes), |key, &lane| key.rotate_left(7) ^ u64::from(sample(lane)));
+        let slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - REMEMBERED_PATTERNS.ilog2())) as usize;
+        let pattern = self.patterns[slot].get_or_insert_with(Pattern::new);
+        if !pattern.fits(access, base, high) {
+            (pattern.lanes, pattern.width) = (access.lanes, access.bytes);
+            pattern.offsets = access.low.apply(|low| low.wrapping_sub(base));
+            pattern.active = Lanes::from_fn(|lane| ((access.lanes >> lane & 1) as u32).wrapping_neg());
+            // Offsets describe only lanes that lie in the lower half of the same 4 GiB.
+            if !pattern.fits(access, base, high) {
+                pattern.lanes = 0;
+                gather(&mut self.scattered, access.lanes, access.bytes, |lane| access.address(lane) as i64);
+                return Footprint { first_line: 0, pieces: &self.scattered };
             }
-        };
-        let (mut offsets, mut strays, mut hash) = ([0; WAVE_LANES], 0, 0u32);
-        for lane in 0..WAVE_LANES {
-            offsets[lane] = access.low[lane].wrapping_sub(base) & active[lane];
-            strays |= (access.high[lane] ^ high | access.low[lane] >> 31) & active[lane];
-        }
-        if strays != 0 {
-            gather(&mut self.scattered, access.lanes, access.bytes, |lane| access.address(lane) as i64);
-            return Footprint { first_line: 0, pieces: &self.scattered };
-        }
-        for lane in [first, 1, 2, 5, 12, 19, 33, 46, 63] {
-            hash = (hash.rotate_left(7) ^ offsets[lane]).wrapping_mul(0x9e37_79b9);
-        }
-        hash = (hash ^ access.lanes.count_ones() ^ access.bytes << 8).wrapping_mul(0x9e37_79b9);
-        self.patterns.resize_with(REMEMBERED_PATTERNS, || None);
-        let pattern = self.patterns[(hash >> 20) as usize % REMEMBERED_PATTERNS]
-            .get_or_insert_with(|| Box::new(Pattern { offsets, lanes: 0, width: 0, pieces: Vec::new() }));
-        if (pattern.lanes, pattern.width) != (access.lanes, access.bytes) || pattern.offsets != offsets {
-            (pattern.lanes, pattern.width, pattern.offsets) = (access.lanes, access.bytes, offsets);
-            gather(&mut pattern.pieces, access.lanes, access.bytes, |lane| (offsets[lane] as i32).into());
+            gather(&mut pattern.pieces, access.lanes, access.bytes, |lane| (pattern.offsets[lane] as i32).into());
         }
         Footprint { first_line: access.address(first) / LINE_BYTES, pieces: &pattern.pieces }
     }
 }
 
+#[inline(always)]
 fn gather(pieces: &mut Vec<Piece>, lanes: u64, width: u32, address: impl Fn(usize) -> i64) {
     pieces.clear();
     // Where a line was last put. Two lines that share a slot only cost a second piece.
@@ -138,7 +151,7 @@ pub(super) fn pieces_of_lane(access: &MemoryAccess, lane: usize, mut add: impl F
     });
 }
 
-#[inline]
+#[inline(always)]
 fn cover(address: i64, width: u32, mut add: impl FnMut(u64, u64)) {
     let mut line = address.div_euclid(LINE_BYTES as i64) as u64;
     let (mut skip, mut length) = (address as u64 % LINE_BYTES, u64::from(width));
@@ -156,7 +169,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::{AccessKind, Lanes, Space};
+    use crate::{AccessKind, Space};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]

@@ -200,7 +200,8 @@ impl Roles {
         let nop_bits = if cpu.generation == Generation::Gfx9 { 15 } else { 7 };
         let extra = if instruction.op == Op::SNop { instruction.imm as u8 & nop_bits } else { 0 };
         let mut roles = Roles { wait_states: 1 + extra, ..Roles::default() };
-        for (index, rule) in RULES.iter().enumerate().filter(|(_, rule)| rule.wait_states[cpu.generation as usize] > 0) {
+        for (index, rule) in RULES.iter().enumerate().filter(|(_, rule)| rule.wait_states[cpu.generation as usize] > 0)
+        {
             roles.first |= u32::from(!(rule.first)(instruction).is_empty()) << index;
             roles.second |= u32::from(!(rule.second)(instruction).is_empty()) << index;
         }
@@ -275,9 +276,9 @@ impl Hazards {
     pub fn start(&mut self, group: &Workgroup) {
         self.0.resize_with(group.waves.len(), Recent::default);
         self.0.iter_mut().for_each(|recent| {
- recent.firsts.clear();
- recent.clause = None;
-});
+            recent.firsts.clear();
+            recent.clause = None;
+        });
     }
 
     #[inline]

@@ -22,6 +22,7 @@ use self::facts::Facts;
 use self::findings::{Findings, Spot};
 use self::footprint::Footprints;
 pub use self::live::Live;
+use crate::simd::vectorised;
 use crate::{Device, Machine, MemoryAccess, Observer, RunOptions, Space, View, Wave, Workgroup};
 
 #[derive(Clone, Debug)]
@@ -139,6 +140,28 @@ impl Checker {
             races,
         }
     }
+
+    #[inline(always)]
+    fn examine(&mut self, view: &View, access: &MemoryAccess) {
+        let (step, findings) = (Step::new(view, &self.facts[view.decoded.index as usize]), &mut self.findings);
+        if let Some(check) = self.bounds.as_ref().filter(|_| access.space == Space::Lds) {
+            check.access(&step, access, findings);
+        }
+        if let Some(check) = &mut self.waits {
+            check.access(&step, access, findings);
+        }
+        let is_traced = match access.space {
+            Space::Lds => self.races.is_some() || self.uninitialized.is_some(),
+            _ => self.races.as_ref().is_some_and(|check| check.watches(access)),
+        };
+        let footprint = if is_traced { self.footprints.trace(access) } else { Default::default() };
+        if let Some(check) = &mut self.uninitialized {
+            check.access(&step, access, footprint, findings);
+        }
+        if let Some(check) = self.races.as_mut().filter(|_| is_traced) {
+            check.access(&step, access, footprint, findings);
+        }
+    }
 }
 
 impl Observer for Checker {
@@ -171,24 +194,10 @@ impl Observer for Checker {
     }
 
     fn access(&mut self, view: &View, access: &MemoryAccess) {
-        let (step, findings) = (Step::new(view, &self.facts[view.decoded.index as usize]), &mut self.findings);
-        if let Some(check) = self.bounds.as_ref().filter(|_| access.space == Space::Lds) {
-            check.access(&step, access, findings);
-        }
-        if let Some(check) = &mut self.waits {
-            check.access(&step, access, findings);
-        }
-        let is_traced = match access.space {
-            Space::Lds => self.races.is_some() || self.uninitialized.is_some(),
-            _ => self.races.as_ref().is_some_and(|check| check.watches(access)),
-        };
-        let footprint = if is_traced { self.footprints.trace(access) } else { Default::default() };
-        if let Some(check) = &mut self.uninitialized {
-            check.access(&step, access, footprint, findings);
-        }
-        if let Some(check) = self.races.as_mut().filter(|_| is_traced) {
-            check.access(&step, access, footprint, findings);
-        }
+        vectorised(
+            #[inline(always)]
+            || self.examine(view, access),
+        );
     }
 
     fn release_barrier(&mut self, _: &Machine, group: &Workgroup) {

@@ -255,7 +255,7 @@ impl Waits {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
         let (Space::Lds, Some(queue)) = (access.space, step.facts.queues.result) else { return };
         let wave = &mut self.waves[step.wave];

@@ -70,6 +70,13 @@ fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Compiles what is inlined into `work` a second time, for AVX2.
+#[inline(always)]
+pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: `has` finds the instructions.
+    if has(SimdLevel::Avx2) { unsafe { with_avx2(work) } } else { work() }
+}
+
 /// As [`merge_part`], without a locked instruction where the part has the size of a move.
 #[inline(always)]
 pub(crate) fn store_part(word: &AtomicU64, start: usize, bytes: usize, value: u64) {

@@ -63,6 +63,8 @@ fn inputs() -> Vec<Buffer> {
     (0..3).map(|seed| Buffer::from_bytes("buffer", &bytes(seed)).unwrap()).collect()
 }
 
+type Holds = fn(Format) -> bool;
+
 /// A load whose results have been taken back out of their registers.
 struct Withheld {
     format: Format,
@@ -102,19 +104,14 @@ fn run_late(machine: &Machine, group: &mut Workgroup, wave: usize, flying: &mut 
         }
         let counts = Waitcnt::from_imm(processor, if instruction.op == Op::SWaitcnt { instruction.imm } else { -1 });
         let scalar = if counts.lgkm == 0 { 0 } else { u8::MAX };
-        let queues: [(fn(Format) -> bool, u8); 3] = [
+        let queues: [(Holds, u8); 3] = [
             (Format::is_vector_memory, counts.vm),
             (|f| f == Format::Ds, counts.lgkm),
             (|f| f == Format::Smem, scalar),
         ];
         for (holds, allowed) in queues {
             while flying.iter().filter(|load| holds(load.format)).count() > allowed.into() {
-                // Both compilers make code that is also safe with XNACK on.
-    let load = |text: &str| {
-        let mut object = CodeObject::parse(&gcnsim_isa::assemble(text, None, None).unwrap(), None).unwrap();
-        object.xnack = object.processor.has(gcnsim_isa::Features::XNACK);
-        Device::new(object)
-    };
+                let load = flying.remove(flying.iter().position(|load| holds(load.format))?);
                 deliver(machine, &mut group.waves[wave], load.lanes, &load.results);
             }
         }
@@ -143,8 +140,12 @@ fn adverse_result(device: &Device, dispatch: &Dispatch, backwards: bool) -> Opti
 type Tally = [[u32; 2]; 3];
 
 fn mutate(assembly: &str, dispatch: &Dispatch, tally: &mut Tally) {
-    let load =
-        |text: &str| Device::new(CodeObject::parse(&gcnsim_isa::assemble(text, None, None).unwrap(), None).unwrap());
+    // Both compilers make code that is also safe with XNACK on.
+    let load = |text: &str| {
+        let mut object = CodeObject::parse(&gcnsim_isa::assemble(text, None, None).unwrap(), None).unwrap();
+        object.xnack = object.processor.has(gcnsim_isa::Features::XNACK);
+        Device::new(object)
+    };
     let check =
         |device: &Device, buffers: &mut [Buffer]| checks::run(device, dispatch, buffers, &Default::default()).unwrap();
     let mut right = inputs();

@@ -55,10 +55,6 @@ pub(super) struct Record {
 pub(super) struct Line(SmallVec<[Record; 1]>);
 
 impl Line {
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
     #[inline]
     pub fn meeting(&self, bytes: u64) -> impl Iterator<Item = &Record> {
         self.0.iter().filter(move |record| record.bytes & bytes != 0)
@@ -98,6 +94,53 @@ impl Line {
         if new.bytes != 0 {
             self.0.push(new);
         }
+    }
+}
+
+/// A line of LDS, with a summary that settles most accesses without a search.
+#[derive(Default)]
+pub(super) struct LdsLine {
+    /// The barrier that the records come after.
+    since: u64,
+    wave: u8,
+    /// By class: the bytes that `wave` has touched in its present turn, and those touched before that.
+    recent: [u64; 3],
+    earlier: [u64; 3],
+    line: Line,
+}
+
+/// Past this many, records are merged.
+const LOOSE_RECORDS: usize = 64;
+
+impl LdsLine {
+    /// Gives the records if `new` is still to be compared with them and added. `is_simple` says that only barriers
+    /// and wavefronts order accesses.
+    #[inline(always)]
+    pub fn admit(&mut self, new: &Record, barrier: u64, is_simple: bool) -> Option<&mut Line> {
+        if self.since != barrier {
+            (self.since, self.wave, self.recent, self.earlier) = (barrier, new.wave, [0; 3], [0; 3]);
+            self.line.0.clear();
+        } else if self.wave != new.wave {
+            self.earlier = std::array::from_fn(|class| self.earlier[class] | self.recent[class]);
+            (self.wave, self.recent) = (new.wave, [0; 3]);
+        }
+        let [reads, writes, atomics] = self.earlier;
+        let contested = match new.class {
+            Class::Read if is_simple => writes | atomics,
+            Class::Write if is_simple => reads | writes | atomics,
+            Class::Atomic if is_simple => reads | writes,
+            _ => return Some(&mut self.line),
+        };
+        let recent = &mut self.recent[new.class as usize];
+        let fresh = new.bytes & !*recent;
+        *recent |= fresh;
+        if contested & new.bytes != 0 || fresh != 0 && self.line.0.len() >= LOOSE_RECORDS {
+            return Some(&mut self.line);
+        }
+        if fresh != 0 {
+            self.line.0.push(Record { bytes: fresh, ..*new });
+        }
+        None
     }
 }
 

@@ -16,7 +16,7 @@ use gcnsim_isa::address_map::{DRIVER_DATA, SLOT_BITS};
 use gcnsim_isa::{Action, FindingKind, Flags};
 use rustc_hash::FxHashMap;
 
-use self::history::{Class, Line, Lines, Record};
+use self::history::{Class, LdsLine, Line, Lines, Record};
 pub(super) use self::synchronizing::mark_synchronizing;
 use super::facts::Facts;
 use super::findings::{Address, Findings, Spot};
@@ -61,8 +61,7 @@ pub(super) struct Races {
     may_acquire: bool,
     strict_lanes: bool,
     strict_writes: bool,
-    /// Each line with the barrier that its records come after.
-    lds: Vec<(u64, Line)>,
+    lds: Vec<LdsLine>,
     /// The time of the last barrier, or of the workgroup's start.
     barrier: u64,
     acquired: [Acquired; MAX_WAVES],
@@ -130,6 +129,7 @@ impl Races {
         let acquires = self.may_acquire && acquires(facts);
         // A merged record keeps its older time, which would mislead whoever acquires it.
         let mergeable_after = if self.may_acquire && class != Class::Read { *clock - 1 } else { self.barrier };
+        let is_simple = !self.may_acquire && !self.strict_lanes;
         let mut judge = Judge {
             step,
             access,
@@ -140,9 +140,14 @@ impl Races {
             is_reported: false,
         };
         let mut visit = |piece: Piece, lane: Option<usize>| {
-            let line = if is_lds { lds_line(&mut self.lds, piece.line, self.barrier) } else { global.line(piece.line) };
-            let Some(line) = line else { return };
             let own = Record { bytes: piece.bytes, lanes: piece.lanes, lane: lane.map(|lane| lane as u8), ..own };
+            let line = match is_lds {
+                true => {
+                    self.lds.get_mut(piece.line as usize).and_then(|line| line.admit(&own, self.barrier, is_simple))
+                }
+                false => global.line(piece.line),
+            };
+            let Some(line) = line else { return };
             if acquires {
                 judge.acquire(line, &own);
             }
@@ -154,9 +159,11 @@ impl Races {
         if self.strict_lanes {
             lanes_of(access.lanes).for_each(|lane| pieces_of_lane(access, lane, |piece| visit(piece, Some(lane))));
         } else {
-            footprint.pieces().for_each(|piece| visit(piece, None));
+            for piece in footprint.pieces() {
+                visit(piece, None);
+            }
         }
-        if matches!(class, Class::Atomic | Class::Exchange) {
+        if self.may_acquire && matches!(class, Class::Atomic | Class::Exchange) {
             releases.entry(group).or_default().release(&own, self.barrier);
         }
     }
@@ -166,16 +173,6 @@ impl Races {
 pub(super) fn acquires(facts: &Facts) -> bool {
     let is_atomic = || facts.instruction.info().access.is_some_and(|access| matches!(access.action, Action::Atomic(_)));
     !facts.outputs.is_empty() && (facts.synchronizes || is_atomic())
-}
-
-#[inline]
-fn lds_line(lines: &mut [(u64, Line)], index: u64, barrier: u64) -> Option<&mut Line> {
-    let (since, line) = lines.get_mut(index as usize)?;
-    if *since != barrier {
-        *since = barrier;
-        line.clear();
-    }
-    Some(line)
 }
 
 impl Released {
