@@ -1,6 +1,7 @@
 //! End-to-end tests of the command, in one binary so that they link once.
 
 mod checks;
+mod compiler;
 mod docs;
 mod examples;
 mod fuzz;

@@ -37,8 +37,9 @@ fn is_wall(inst: &Inst) -> bool {
 }
 
 fn may_overwrite(store: &Inst, load: &Inst) -> bool {
-    let formats = [store, load].map(|inst| inst.asm.info().format());
-    let shares_memory = formats.contains(&Format::Flat) || (formats[0] == Format::Ds) == (formats[1] == Format::Ds);
+    let both = [store, load];
+    let shares_memory =
+        both.iter().all(|inst| inst.may_access_lds()) || both.iter().all(|inst| inst.asm.info().format() != Format::Ds);
     store.asm.info().access.is_some_and(|access| access.action != Action::Load)
         && shares_memory
         && !load.notes.unchanging

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use gcnsim_isa::{Counters, Implicit, Instruction, Op, Operand, Register};
+use gcnsim_isa::{Counters, Format, Implicit, Instruction, Op, Operand, Register};
 use smallvec::SmallVec;
 
 use crate::ir::{ConstId, GlobalId, Origin};
@@ -117,6 +117,8 @@ pub struct Notes {
     pub ordered: bool,
     /// A load of memory that no store changes.
     pub unchanging: bool,
+    /// An access to global memory, even if it is a flat instruction.
+    pub global: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -245,6 +247,11 @@ impl Inst {
     pub fn ordered(mut self) -> Inst {
         self.notes.ordered = true;
         self
+    }
+
+    pub fn may_access_lds(&self) -> bool {
+        let row = self.asm.info();
+        row.access.is_some() && matches!(row.format(), Format::Ds | Format::Flat) && !self.notes.global
     }
 
     pub fn writes_exec(&self) -> bool {

@@ -16,6 +16,8 @@ mod plan;
 mod resources;
 mod select;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod waits;
 
 use gcnsim_isa::{Kernel, LdsVariable, Result, Unit};

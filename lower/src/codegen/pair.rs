@@ -29,7 +29,6 @@ fn single(inst: &Inst) -> Option<Single> {
 
 /// Whether an access may not change places with `other`.
 fn conflicts(moved: &Inst, other: &Inst) -> bool {
-    let row = other.asm.info();
     if other.notes.ordered || other.writes_exec() || matches!(other.kind, Kind::Call | Kind::Drain(_)) {
         return true;
     }
@@ -38,10 +37,7 @@ fn conflicts(moved: &Inst, other: &Inst) -> bool {
         ([Some(own), None], [Some(first), second]) => own != first && Some(own) != second,
         _ => false,
     };
-    row.access.is_some()
-        && matches!(row.format(), Format::Ds | Format::Flat)
-        && !(loads(moved) && loads(other))
-        && !apart
+    other.may_access_lds() && !(loads(moved) && loads(other)) && !apart
 }
 
 /// What to add to the base, the stride, and the two offsets.

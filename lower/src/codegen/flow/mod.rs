@@ -2,4 +2,6 @@
 
 pub mod graph;
 pub mod linearise;
+#[cfg(test)]
+mod tests;
 pub mod uniformity;

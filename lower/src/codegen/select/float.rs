@@ -106,8 +106,7 @@ impl Selector<'_> {
         let (a, b) = (self.source(lhs), self.source(rhs));
         match op {
             BinOp::FAdd => self.compute("add", ty, &[a, b]),
-            // There is no subtraction, and adding the negative would change the sign of a NaN.
-            BinOp::FSub if ty == Type::DOUBLE => self.compute("fma", ty, &[b, wide((-1f64).to_bits()).into(), a]),
+            BinOp::FSub if ty == Type::DOUBLE => self.compute("add", ty, &[a, Source { neg: !b.neg, ..b }]),
             BinOp::FSub => self.compute("sub", ty, &[a, b]),
             BinOp::FMul => self.compute("mul", ty, &[a, b]),
             BinOp::FDiv if ty != Type::HALF => self.divide(ty, lhs, rhs),

@@ -97,7 +97,8 @@ impl Selector<'_> {
 
     fn notes(&self, id: InstId, pointer: Value, atomic: bool) -> Notes {
         let ordered = atomic || self.func[id].flags.has(ir::Flags::VOLATILE);
-        Notes { variables: [self.lds_variable(pointer), None], ordered, ..Notes::default() }
+        let global = matches!(self.space(pointer), Ok(Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32));
+        Notes { variables: [self.lds_variable(pointer), None], ordered, global, ..Notes::default() }
     }
 
     /// Whether an instruction may change global memory, or make another wavefront's changes visible.
