@@ -1,5 +1,6 @@
 //! All criterion benchmarks, in one binary so that they link once. `cargo bench -- NAME` picks a group.
 
+mod compiler;
 mod decode;
 mod fuzz;
 mod lds;
@@ -9,7 +10,14 @@ use criterion::Criterion;
 
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
-    let groups: &[fn(&mut Criterion)] = &[decode::instructions, fuzz::campaign, lds::patterns, reference::interpreter];
+    let groups: &[fn(&mut Criterion)] = &[
+        compiler::beside_llc,
+        compiler::scaling,
+        decode::instructions,
+        fuzz::campaign,
+        lds::patterns,
+        reference::interpreter,
+    ];
     groups.iter().for_each(|group| group(&mut criterion));
     criterion.final_summary();
 }

@@ -113,3 +113,27 @@ fn every_triple_runs_calls_and_private_memory() {
         sandbox.run(&format!("verify k.ll --mcpu gfx803 --mtriple {triple} {launch}")).exits(0).prints("match");
     }
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn the_benchmark_kernels_execute_about_as_few_instructions_as_llvms_and_use_no_scratch() {
+    let launches: serde_json::Value =
+        serde_json::from_str(include_str!("../../benches/kernels/launches.json")).unwrap();
+    let mut ratios = Vec::new();
+    for (name, launch) in launches.as_object().unwrap() {
+        let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+        let source = std::fs::read(format!("{}/benches/kernels/{name}.cl", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let sandbox = Sandbox::with("k.cl", source);
+        sandbox.run("lower k.cl --emit input -o k.ll").exits(0);
+        sandbox.tool("llc-22 -O2 -mcpu=gfx900 -filetype=obj k.ll -o llvm.o");
+        let mut options =
+            format!("--json --local {} --global {}", text(&launch["local"]), text(&launch["small"]["global"]));
+        options.extend(launch["small"]["args"].as_array().unwrap().iter().map(|spec| format!(" --arg {}", text(spec))));
+        let executed =
+            |file| sandbox.run(&format!("run {file} {options}")).exits(0).json()["wave_instructions"].as_f64().unwrap();
+        ratios.push(executed("k.ll") / executed("llvm.o"));
+        assert_eq!(sandbox.run("info k.ll --json").exits(0).json()["kernels"][0]["scratch_bytes"], 0, "{name}");
+    }
+    let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+    assert!(mean <= 1.3, "{mean}: {ratios:?}");
+}

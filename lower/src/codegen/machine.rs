@@ -227,10 +227,6 @@ impl Inst {
         self.virtuals.iter().find(|(role, _)| *role == wanted).map(|&(_, slice)| slice)
     }
 
-    pub fn source(&self, index: usize) -> Arg {
-        self.get(Role::Src(index as u8)).map_or(Arg::Fixed(self.asm.src[index]), Arg::Virtual)
-    }
-
     pub fn written(&self) -> impl Iterator<Item = Slice> {
         self.virtuals.iter().filter(|(role, _)| role.writes()).map(|&(_, slice)| slice)
     }

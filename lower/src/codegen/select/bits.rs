@@ -41,6 +41,7 @@ impl Selector<'_> {
         let types = &self.module.types;
         match &types[ty] {
             _ if ty == Type::I1 => 2,
+            _ if types.bits(ty) == 0 => 0,
             crate::ir::TypeKind::Struct { fields, .. } => fields.iter().map(|&field| self.width(field)).sum(),
             _ if let Some((element, _)) = types.member(ty, 0) => types.member_count(ty) as usize * self.width(element),
             _ => types.bits(ty).div_ceil(32) as usize,

@@ -76,7 +76,7 @@ impl Builder {
     pub fn test(&mut self, condition: Pair) {
         match self.scalar_compares.get(&condition) {
             Some(compare) => self.push(compare.clone()),
-            None => drop(self.active(condition)),
+            None => _ = self.active(condition),
         }
     }
 

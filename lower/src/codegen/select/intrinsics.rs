@@ -102,7 +102,7 @@ impl Selector<'_> {
             (VMulI32I24, Type::I64) => dwords.extend(self.b.vector(VMulHiI32I24, &sources)),
             (VMulU32U24, Type::I64) => dwords.extend(self.b.vector(VMulHiU32U24, &sources)),
             (VMbcntLoU32B32 | VMbcntHiU32B32, _) => {
-                drop(self.b.bounded(dwords[0], u64::from(self.b.bound(sources[1].parts[0])) + 32))
+                self.b.bounded(dwords[0], u64::from(self.b.bound(sources[1].parts[0])) + 32);
             }
             _ if self.module.types.bits(ty) > 32 => return self.unsupported_on(op.name(), ty),
             _ => {}
