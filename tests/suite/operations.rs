@@ -311,3 +311,16 @@ fn neighbouring_accesses() {
     };
     verify("i32", &[between.map(stores), between.map(loads)].concat(), &[0, 1], "");
 }
+
+#[test]
+fn across_lanes() {
+    let reductions = each("umin umax min max add and or xor", "call T @llvm.amdgcn.wave.reduce.?(T %a, i32 0)");
+    verify("i64", &reductions, &integer_edges(64), "");
+    for ty in ["i16", "half", "double", "i128", "<3 x i8>"] {
+        let moves = [
+            "call T @llvm.amdgcn.readfirstlane(T %b)",
+            "call T @llvm.amdgcn.writelane(T zeroinitializer, i32 1, T %a)",
+        ];
+        verify(ty, &moves.map(String::from), &[1, u128::MAX], "");
+    }
+}
