@@ -324,3 +324,23 @@ fn across_lanes() {
         verify(ty, &moves.map(String::from), &[1, u128::MAX], "");
     }
 }
+
+#[test]
+fn a_virtual_table_may_have_a_pure_slot() {
+    let text = "@table = internal addrspace(1) constant [2 x ptr] [ptr @seven, ptr @__cxa_pure_virtual]
+        declare void @__cxa_pure_virtual()
+        define internal i32 @seven() { ret i32 7 }
+        define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %index) {
+          %slot = getelementptr ptr, ptr addrspace(1) @table, i32 %index
+          %method = load ptr, ptr addrspace(1) %slot
+          %result = call i32 %method()
+          store i32 %result, ptr addrspace(1) %out
+          ret void
+        }";
+    let mut device = Device::new(&Program::from_ir(text, None).unwrap());
+    let out = device.buffer("out", &[0u32]).unwrap();
+    let mut call = |index: u32| device.run(&Launch::new("k", &[1], &[1]).buffer(&out).value(index)).unwrap();
+    assert!(call(0).findings().is_empty());
+    assert_eq!(call(1).findings()[0].kind(), "trap");
+    assert_eq!(device.read(&out).unwrap(), [7]);
+}

@@ -9,6 +9,7 @@ pub mod lds;
 mod legalise;
 mod optimise;
 mod prune;
+mod runtime;
 mod stack;
 
 use gcnsim_isa::Result;
@@ -22,6 +23,7 @@ pub use legalise::legalise;
 pub fn lay_out(module: &Module, target: &Target, strategy: Strategy) -> Result<(Module, Layout)> {
     lds::check_initializers(module)?;
     let mut module = module.clone();
+    runtime::run(&mut module);
     let entries = module.entry_points();
     prune::run(&mut module, &entries);
     stack::run(&mut module);
