@@ -20,6 +20,8 @@ use crate::text::{counted, printable};
 use crate::toolchain::Llc;
 
 const DEFAULT_CASES: u64 = 1000;
+/// As a shell reports a process that Ctrl-C ended.
+const INTERRUPTED_TWICE: i32 = 130;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -184,8 +186,12 @@ impl Options {
         if is_new && self.shard.of == 1 {
             std::fs::remove_dir(&self.out).map_err(|error| files::cannot("remove", &self.out, error))?;
         }
-        ctrlc::set_handler(|| INTERRUPTED.store(true, Relaxed))
-            .map_err(|error| Error::new(format!("cannot catch Ctrl-C: {error}")))?;
+        let on_signal = || {
+            if INTERRUPTED.swap(true, Relaxed) {
+                std::process::exit(INTERRUPTED_TWICE);
+            }
+        };
+        ctrlc::set_handler(on_signal).map_err(|error| Error::new(format!("cannot catch Ctrl-C: {error}")))?;
         Ok(Report { campaign: identity, ..campaign.run(&Bar::new(&campaign), &INTERRUPTED)? })
     }
 }

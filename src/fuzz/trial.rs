@@ -14,8 +14,6 @@ use crate::toolchain::Llc;
 use crate::verify::{Compiler, Expected, Verdict, Verification};
 use gcnsim_lower::reference::Mode;
 
-/// Far more than a generated program needs, and few enough that a trimmed one that never ends costs little.
-const MAX_STEPS: u64 = 100_000;
 /// How many words of a compiler's complaint tell it from another.
 const COMPLAINT_WORDS: usize = 12;
 
@@ -228,7 +226,7 @@ fn plan(case: &Case, program: &Path) -> Result<Plan> {
         mcpu: Some(case.processor.name.into()),
         mtriple: case.triple.map(String::from),
         lds_strategy: case.strategy.map(String::from),
-        max_steps: Some(MAX_STEPS),
+        max_steps: Some(case.max_steps),
         buffers: case.buffers.iter().map(|(name, spec)| Ok((name.clone(), spec.parse()?))).collect::<Result<_>>()?,
         dispatches: dispatches.collect::<Result<_>>()?,
         ..Plan::for_program(program)

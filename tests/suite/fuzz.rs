@@ -120,7 +120,7 @@ mod with_a_faulty_llc {
 
     #[test]
     fn an_interrupt_keeps_what_was_found() {
-        let sandbox = llc(&format!("[ -e first ] && kill -INT $PPID; touch first; {CRASHES}"));
+        let sandbox = llc(&format!("[ -e first ] && mkdir second 2>&- && kill -INT $PPID; touch first; {CRASHES}"));
         let report = sandbox.run(&format!("{CAMPAIGN} --time 600 --threads 1")).exits(1).json();
         assert_eq!(report["interrupted"], true);
         assert_eq!(launch_files(&sandbox.path("found")).len(), 1);

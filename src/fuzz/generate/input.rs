@@ -24,6 +24,7 @@ impl Body<'_, '_> {
         self.close_regions();
         self.line("ret void");
 
+        self.module.cost = self.module.cost.max(self.effects.cost);
         let setup = self.module.setup;
         let dimensions = setup.local.iter().rposition(|&extent| extent > 1).map_or(1, |last| last + 1);
         let local = setup.local[..dimensions].to_vec();

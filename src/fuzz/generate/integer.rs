@@ -94,6 +94,8 @@ pub(super) fn widening(body: &mut Body, statement: &Statement) -> Option<Value> 
 pub(super) fn division(body: &mut Body, statement: &Statement) -> Option<Value> {
     let ty = Some(statement.ty).filter(|ty| ty.bits > 2 && (ty.bits <= 64 || ty.lanes == 1))?;
     let opcode = body.dice.pick(&["udiv", "urem", "sdiv", "srem"]);
+    // Compilers divide wider integers a bit at a time.
+    body.effects.cost += if ty.bits > 64 { 2 * ty.bits * body.repeats } else { 0 };
     let dividend = body.operand(statement, 0, ty);
     // Neither 0 nor -1 is left as a divisor.
     let divisor = if body.dice.percent(40) {

@@ -68,6 +68,8 @@ pub(crate) struct Case {
     pub strategy: Option<&'static str>,
     pub buffers: BTreeMap<String, String>,
     pub launches: Vec<Launch>,
+    /// Ample for any wavefront, and no more, so that code that hangs is soon stopped.
+    pub max_steps: u64,
     /// The construct of each statement.
     pub constructs: Vec<&'static str>,
 }

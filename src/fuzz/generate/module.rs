@@ -42,6 +42,8 @@ pub(super) struct Module<'a> {
     pub launches: Vec<Launch>,
     pub constructs: Vec<&'static str>,
     pub totals: u32,
+    /// That of the dearest entry point.
+    pub cost: u32,
     row_bytes: u32,
 }
 
@@ -76,6 +78,7 @@ pub(super) fn render(recipe: &Recipe) -> Case {
         launches: Vec::new(),
         constructs: Vec::new(),
         totals: 0,
+        cost: 0,
         row_bytes: 0,
     };
     let functions: Vec<_> = recipe.functions.iter().map(|function| define(&mut module, function)).collect();
@@ -94,6 +97,7 @@ pub(super) fn render(recipe: &Recipe) -> Case {
         strategy: setup.strategy.filter(|&strategy| strategy != "kernel" || module.launches.len() == 1),
         buffers: module.buffers,
         launches: module.launches,
+        max_steps: (4 * u64::from(module.cost) + 2000).next_multiple_of(1000),
         constructs: module.constructs,
     }
 }
