@@ -4,12 +4,12 @@
 //! executes many to the same effect, and without an observer does so in a loop that only calls handlers.
 
 use gcnsim_isa::abi::Prepared;
-use gcnsim_isa::{Grid, Processor};
+use gcnsim_isa::{Generation, Grid, Processor};
 
 use crate::fault::Stop;
 use crate::micro::{Context, Flow, MicroOp};
 use crate::observer::{View, Watch};
-use crate::program::{END, MAX_WEIGHT};
+use crate::program::END;
 use crate::{Decoded, Fault, Launch, Lds, Memory, Observer, Program, Wave, WaveState, Workgroup, exec};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +33,7 @@ pub struct Machine<'a> {
     max_steps: u64,
     entry: u32,
     pub(crate) processor: Processor,
+    pub(crate) generation: Generation,
 }
 
 impl<'a> Machine<'a> {
@@ -40,7 +41,15 @@ impl<'a> Machine<'a> {
         let (program, prepared) = (&*launch.program, &launch.prepared);
         let entry = program.position_of(prepared.entry).filter(|_| prepared.end != Some(prepared.entry));
         let (max_steps, processor) = (launch.dispatch.max_steps, program.processor());
-        Machine { launch, memory, ops: &program.ops, max_steps, entry: entry.unwrap_or(END), processor }
+        Machine {
+            launch,
+            memory,
+            ops: &program.ops,
+            max_steps,
+            entry: entry.unwrap_or(END),
+            processor,
+            generation: processor.generation,
+        }
     }
 
     pub fn launch(&self) -> &'a Launch {
@@ -59,6 +68,7 @@ impl<'a> Machine<'a> {
         &self.launch.prepared.grid
     }
 
+    #[inline]
     pub fn memory(&self) -> &Memory<'a> {
         &self.memory
     }
@@ -107,12 +117,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Steps a wavefront until it stops running, or `budget` times.
-    #[inline]
     pub fn run_wave(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> Step {
         self.take_turn(group, wave, budget, observer).0
     }
 
     /// Lets the wavefronts at a barrier go on, if none is still running. Tells whether it did.
+    #[inline]
     pub fn release_barrier(&self, group: &mut Workgroup, observer: Watch) -> bool {
         if group.waves.iter().any(|wave| wave.state == WaveState::Running) || group.has_ended() {
             return false;
@@ -127,6 +137,7 @@ impl<'a> Machine<'a> {
     }
 
     /// As [`run_wave`](Self::run_wave), and tells whether the wavefront may be waiting for another workgroup.
+    #[inline(always)]
     pub(crate) fn take_turn(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> (Step, bool) {
         let wave = &mut group.waves[wave];
         let observer = observer.map(|observer| observer as &mut dyn Observer);
@@ -136,7 +147,7 @@ impl<'a> Machine<'a> {
         let mut flow = Flow::Next;
         while wave.state == WaveState::Running && wave.steps < until && flow != Flow::Stop {
             let room = until.min(self.max_steps).saturating_sub(wave.steps);
-            let is_plain = room >= MAX_WEIGHT.into() && context.observer.is_none() && !exec::alters_operands(wave);
+            let is_plain = room > 1 && context.observer.is_none() && !exec::alters_operands(wave);
             flow = if is_plain { self.sprint(wave, room, &mut context) } else { Flow::Defer };
             if flow == Flow::Defer {
                 flow = self.single_step(wave, &mut context);
@@ -152,31 +163,37 @@ impl<'a> Machine<'a> {
         (step, context.polled)
     }
 
-    /// The fast loop. It executes at most `room` instructions, which must be at least [`MAX_WEIGHT`].
+    /// The fast loop. It executes at most `room` instructions. Between branches it walks along the program, so that
+    /// the host never waits to learn which is next, and counts them by the distance.
     #[inline(always)]
     fn sprint(&self, wave: &mut Wave, room: u64, context: &mut Context) -> Flow {
-        let (last_start, mut steps, mut position) = (room - u64::from(MAX_WEIGHT), 0, wave.position);
-        let (op, flow) = loop {
-            let op = &self.ops[position as usize];
-            if steps > last_start {
-                break (op, None);
-            }
-            match (op.quick)(wave, op, context) {
-                Flow::Next => (position, steps) = (op.skip_to, steps + u64::from(op.weight)),
-                flow => {
+        let (mut left, mut position) = (room.min(u32::MAX.into()) as usize, wave.position as usize);
+        let allowed = left;
+        let flow = 'sprint: loop {
+            let ahead = &self.ops[position..];
+            for op in &ahead[..left.min(ahead.len())] {
+                let Some(quick) = op.quick else { continue };
+                let flow = quick(wave, op, context);
+                if flow != Flow::Next {
+                    left -= op.decoded.index as usize - position;
+                    position = op.decoded.index as usize;
                     if flow != Flow::Branch {
-                        break (op, Some(flow));
+                        break 'sprint Some(flow);
                     }
-                    (position, steps) = (op.target, steps + 1);
+                    (left, position) = (left - 1, op.target as usize);
+                    continue 'sprint;
                 }
             }
+            (left, position) = (0, position + left);
+            break None;
         };
-        (wave.position, wave.pc) = (position, op.decoded.pc);
-        wave.steps += steps;
+        let op = &self.ops[position];
+        (wave.position, wave.pc) = (position as u32, op.decoded.pc);
+        wave.steps += (allowed - left) as u64;
         flow.map_or(Flow::Next, |flow| self.retire(wave, op, flow, context))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn single_step(&self, wave: &mut Wave, context: &mut Context) -> Flow {
         let op = &self.ops[wave.position as usize];
         if !op.is_instruction {

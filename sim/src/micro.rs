@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
-use gcnsim_isa::{Access, Action, Addressing, Instruction, Operand, Processor, Special, Type};
+use gcnsim_isa::{Access, Action, Addressing, Flags, Format, Instruction, Operand, Processor, Special, Type};
 
 use crate::exec::{Adaptation, LdsPlan};
 use crate::fault::Stop;
@@ -136,13 +136,10 @@ impl Source {
     /// A dword of any source, for every lane.
     #[inline(always)]
     pub fn lanes<'a, S: Simd>(&self, wave: &'a Wave, index: u8, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
-        let row = match wave.rows.get(usize::from(self.row) + usize::from(index)) {
-            None if self.is_vector() => {
-                std::hint::cold_path();
-                wave.vgprs().first()
-            }
-            row => row,
-        };
+        let row = wave.rows.get(usize::from(self.row) + usize::from(index)).or_else(|| {
+            std::hint::cold_path();
+            wave.rows.get(usize::from(SPARE_ROWS)).filter(|_| self.is_vector())
+        });
         S::operand(row, self.dword(wave, index), spare)
     }
 
@@ -165,7 +162,7 @@ impl Wave {
         match self.rows.get_mut(usize::from(row)) {
             Some(row) if mask == ALL_LANES => *row = *values,
             Some(row) => S::blend(row, values, mask),
-            None => {}
+            None => std::hint::cold_path(),
         }
     }
 }
@@ -173,11 +170,8 @@ impl Wave {
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
 pub(crate) struct MicroOp {
-    /// What the fast loop calls: `handler`, or one that defers to the single-step path.
-    pub quick: Handler,
-    /// The next instruction that does anything, and how many are executed on the way there, this one included.
-    pub skip_to: u32,
-    pub weight: u32,
+    /// What the fast loop calls: `handler`, one that defers to the single-step path, or none for a wait or a no-op.
+    pub quick: Option<Handler>,
     pub target: u32,
     /// The row of a vector result, and the slot of a scalar one.
     pub dst: u16,
@@ -193,6 +187,7 @@ pub(crate) struct MicroOp {
     pub polls: bool,
     /// What a load, store or atomic does.
     pub access: Access,
+    pub format: Format,
     pub plan: LdsPlan,
     pub decoded: Decoded,
     pub next: u32,
@@ -220,12 +215,10 @@ impl MicroOp {
         let (action, addressing) = (Action::Load, Addressing::Plain);
         let no_access = Access { action, bytes: 4, signed: false, half: None, components: 0, addressing };
         MicroOp {
-            quick: defer,
+            quick: Some(defer),
             handler: defer,
             general: defer,
             plan: LdsPlan::default(),
-            skip_to: 0,
-            weight: 1,
             next: 0,
             target: 0,
             dst: results[1].row,
@@ -236,11 +229,17 @@ impl MicroOp {
             polls: false,
             reads_flags: src.iter().any(is_flag),
             src,
+            format: instruction.info().format(),
             access: instruction.info().access.unwrap_or(no_access),
             adaptation: Adaptation::NONE,
             decoded,
             is_instruction: true,
         }
+    }
+
+    #[inline(always)]
+    pub fn has(&self, flag: Flags) -> bool {
+        self.decoded.instruction.modifiers.flags.bits() & flag.bits() != 0
     }
 
     #[inline(always)]

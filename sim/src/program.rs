@@ -32,8 +32,6 @@ pub struct Program {
 
 /// The position of a wavefront that has run past the end of a fragment or shader.
 pub(crate) const END: u32 = 0;
-/// The most instructions that one round of the fast loop executes.
-pub(crate) const MAX_WEIGHT: u32 = 8;
 
 impl Program {
     pub(crate) fn new(object: Arc<CodeObject>, simd: SimdLevel) -> Program {
@@ -46,7 +44,7 @@ impl Program {
             program.sweep(start, simd);
         }
         program.link(simd);
-        program.skip_idle_instructions();
+        program.prepare_fast_loop();
         program
     }
 
@@ -132,21 +130,15 @@ impl Program {
         }
     }
 
-    /// Waits and no-ops are a fifth of compiled code, and the fast loop only has to count them.
-    fn skip_idle_instructions(&mut self) {
-        let is_idle = |op: &MicroOp| op.is_instruction && matches!(op.instruction().op, Op::SWaitcnt | Op::SNop);
-        for index in 0..self.ops.len() {
-            let (mut skip_to, mut weight) = (self.ops[index].next, 1);
-            while weight < MAX_WEIGHT && is_idle(&self.ops[skip_to as usize]) {
-                (skip_to, weight) = (self.ops[skip_to as usize].next, weight + 1);
-            }
-            let op = &mut self.ops[index];
-            (op.skip_to, op.weight) = (skip_to, weight);
-            // So that a wavefront that ends without `s_endpgm` is left with the pc of its last instruction.
-            if skip_to == END && op.instruction().info().flow != isa::Flow::End
-                || op.target == END && op.instruction().branch_target(0).is_some()
-            {
-                op.quick = defer;
+    /// The fast loop takes the next instruction to be the next in the list, and never ends a wavefront by itself.
+    fn prepare_fast_loop(&mut self) {
+        for op in &mut self.ops {
+            let (instruction, falls_through) = (op.decoded.instruction, op.next == op.decoded.index + 1);
+            let leaves = op.target == END && instruction.branch_target(0).is_some();
+            if leaves || !falls_through && instruction.info().flow != isa::Flow::End {
+                op.quick = Some(defer);
+            } else if matches!(instruction.op, Op::SWaitcnt | Op::SNop) {
+                op.quick = None;
             }
         }
     }

@@ -23,7 +23,7 @@ pub(super) fn needs_single_step(op: Op) -> bool {
 }
 
 pub(crate) fn execute_altered(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-    let format = op.instruction().info().format();
+    let format = op.format;
     if wave.mode & SKIPPING != 0 && !format.is_salu() && format != Format::Smem {
         return Flow::Next;
     }

@@ -26,13 +26,14 @@ pub(crate) fn translate(processor: Processor, simd: SimdLevel, decoded: Decoded)
     op.handler = meaning(processor, simd, &mut op)
         .filter(|_| undefined_form(&decoded.instruction).is_none())
         .unwrap_or(unsupported);
-    op.quick = if op.reads_flags || altered::needs_single_step(decoded.instruction.op) { defer } else { op.handler };
+    let defers = op.reads_flags || altered::needs_single_step(decoded.instruction.op);
+    op.quick = Some(if defers { defer } else { op.handler });
     op
 }
 
 /// It may also rearrange the operands to suit the handler.
 fn meaning(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
-    match op.instruction().info().format() {
+    match op.format {
         Format::Mimg => None,
         Format::Exp => Some(export::export),
         format if format.is_salu() => {
@@ -71,7 +72,7 @@ fn undefined_form(instruction: &Instruction) -> Option<&'static str> {
 }
 
 fn unsupported(_: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-    context.stop(Stop::Unsupported(match op.instruction().info().format() {
+    context.stop(Stop::Unsupported(match op.format {
         Format::Mimg => "image instructions are not simulated".into(),
         _ => undefined_form(op.instruction()).unwrap_or("it is not simulated").into(),
     }))

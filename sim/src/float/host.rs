@@ -173,3 +173,33 @@ pub(crate) fn sine(turns: f32) -> f32 {
 pub(crate) fn cosine(turns: f32) -> f32 {
     nan_if(is_awkward_angle(turns), small_sine(super::approximate::folded_for_cosine(turns.widen())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::approximate;
+    use super::*;
+    use crate::lanes::Lane;
+
+    #[test]
+    fn approximations_give_the_exact_bits_and_seldom_decline() {
+        type Pair = (fn(f32) -> f32, fn(f64) -> f64);
+        let pairs: [Pair; 6] = [
+            (reciprocal_root, approximate::reciprocal_root),
+            (f32::sqrt, f64::sqrt),
+            (exp2, libm::exp2),
+            (log2, libm::log2),
+            (sine, approximate::sine),
+            (cosine, approximate::cosine),
+        ];
+        for (place, (short_cut, meaning)) in pairs.into_iter().enumerate() {
+            let mut declined = 0;
+            for value in (0..=u32::MAX).step_by(65_521).chain((0x3c00_0000..0x4380_0000).step_by(2039)) {
+                let value = f32::from_bits(value).flushed();
+                let (quick, exact) = (short_cut(value).flushed(), Mode(0).through_f64(value, meaning));
+                assert!(quick.is_nan() || quick.to_bits() == exact.to_bits(), "function {place} of {value:e}");
+                declined += u32::from(quick.is_nan() && (1e-30..256.0).contains(&value));
+            }
+            assert!(declined < 20, "function {place} declined {declined} ordinary values");
+        }
+    }
+}

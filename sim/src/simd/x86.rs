@@ -265,8 +265,11 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn only<'a>(lanes: &'a Lanes, mask: u64, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
-        let parts = Self::split(lanes);
-        spare.write(Self::join(each!(i in 0 1 2 3 => unsafe { _mm512_maskz_mov_epi32(Self::part(mask, i), parts[i]) })))
+        let mut parts = Self::split(lanes);
+        if mask != u64::MAX {
+            parts = each!(i in 0 1 2 3 => unsafe { _mm512_maskz_mov_epi32(Self::part(mask, i), parts[i]) });
+        }
+        spare.write(Self::join(parts))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -6,7 +6,7 @@ use gcnsim_sim::{Device, Lanes, SimdLevel, Workgroup};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRng, TestRunner};
 
-use crate::harness::{self, device};
+use crate::harness::{self, device, mix};
 
 /// With this bit of MODE, which changes only halves that overflow, no float result comes from the host's arithmetic.
 const EXACT_PATH: u32 = 1 << 23;
@@ -14,11 +14,6 @@ const EXACT_PATH: u32 = 1 << 23;
 fn runner(cases: u32) -> TestRunner {
     let config = Config { cases, failure_persistence: None, ..Config::default() };
     TestRunner::new_with_rng(config.clone(), TestRng::deterministic_rng(config.rng_algorithm))
-}
-
-fn mix(seed: u64, index: usize) -> u32 {
-    let product = (seed ^ index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((product ^ product >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32) as u32
 }
 
 /// A NaN in any lane sends a whole instruction to the exact path, so most kinds have none.

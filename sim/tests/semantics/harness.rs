@@ -16,6 +16,12 @@ pub struct Finished {
     pub fault: Option<Box<Fault>>,
 }
 
+/// A pseudo-random dword.
+pub fn mix(seed: u64, index: usize) -> u32 {
+    let product = (seed ^ index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((product ^ product >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32) as u32
+}
+
 /// Instructions with `;` between them.
 pub fn parse(processor: Processor, text: &str) -> Vec<Instruction> {
     let parse = |line: &str| isa::parse(processor, line.trim()).unwrap_or_else(|error| panic!("`{line}`: {error}"));

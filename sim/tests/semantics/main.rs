@@ -3,5 +3,6 @@
 mod agreement;
 mod cases;
 mod coverage;
+mod division;
 mod harness;
 mod observed;

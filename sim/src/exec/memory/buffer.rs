@@ -14,7 +14,7 @@ use crate::simd::{Routine, Simd};
 use crate::wave::Wave;
 
 pub(super) fn handler(simd: SimdLevel, op: &mut MicroOp) -> Handler {
-    if op.instruction().has(Flags::LDS) {
+    if op.has(Flags::LDS) {
         op.dst = STAGING_ROW;
     }
     simd.handler::<General>()
@@ -22,15 +22,15 @@ pub(super) fn handler(simd: SimdLevel, op: &mut MicroOp) -> Handler {
 
 /// What the descriptor's record count means depends on the generation.
 #[inline(always)]
-fn range(descriptor: Descriptor, instruction: &Instruction, generation: Generation, scalar_offset: u32) -> Range {
-    let (is_indexed, stride, count) = (instruction.has(Flags::IDXEN), descriptor.stride(), descriptor.records());
+fn range(descriptor: Descriptor, op: &MicroOp, generation: Generation, scalar_offset: u32) -> Range {
+    let (is_indexed, stride, count) = (op.has(Flags::IDXEN), descriptor.stride(), descriptor.records());
     let counts_records = stride != 0
         && match generation {
             Generation::Gfx6 | Generation::Gfx7 => true,
             Generation::Gfx8 => descriptor.swizzle(generation).is_some(),
             Generation::Gfx9 => is_indexed,
         };
-    if instruction.has(Flags::ADDR64) || descriptor.adds_lane() && !is_indexed {
+    if op.has(Flags::ADDR64) || descriptor.adds_lane() && !is_indexed {
         Range::Unchecked
     } else if counts_records {
         Range::Records { count, size: if is_indexed && generation < Generation::Gfx9 { stride } else { u32::MAX } }
@@ -53,17 +53,17 @@ impl Routine for General {
 
 #[inline(always)]
 fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Attempt {
-    let (instruction, generation) = (op.instruction(), context.machine.processor.generation);
+    let (instruction, generation) = (op.instruction(), context.machine.generation);
     let descriptor = Descriptor::read(wave, &op.src[Instruction::BASE]);
     let (address, scalar_offset) = (&op.src[Instruction::ADDRESS], op.src[Instruction::SOFFSET].dword(wave, 0));
-    let (is_indexed, is_wide) = (instruction.has(Flags::IDXEN), instruction.has(Flags::ADDR64));
+    let (is_indexed, is_wide) = (op.has(Flags::IDXEN), op.has(Flags::ADDR64));
     let is_typed = op.access.components > 0;
 
     let mut indices = if is_indexed { address.copy::<S>(wave, 0) } else { Lanes::ZERO };
     if descriptor.adds_lane() {
         indices = Lanes::from_fn(|lane| indices[lane].wrapping_add(lane as u32));
     }
-    let has_offset = instruction.has(Flags::OFFEN) || is_wide;
+    let has_offset = op.has(Flags::OFFEN) || is_wide;
     let mut offsets = if has_offset { address.copy::<S>(wave, is_indexed.into()) } else { Lanes::ZERO };
     let pages = if is_wide { address.copy::<S>(wave, 1) } else { Lanes::ZERO };
     let mut base = descriptor.base() + u64::from(scalar_offset);
@@ -78,13 +78,12 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
         offsets = offsets.apply(|offset| offset.wrapping_sub(offset.wrapping_add(base as u32) & low_bits));
     }
     let extends_stride = generation >= Generation::Gfx8 && descriptor.adds_lane() && !is_typed;
-    let is_unbound =
-        descriptor.data_format() == 0 && !descriptor.adds_lane() && instruction.info().format() == Format::Mubuf;
+    let is_unbound = descriptor.data_format() == 0 && !descriptor.adds_lane() && op.format == Format::Mubuf;
     let layout = Layout {
         base,
         stride: descriptor.stride() | if extends_stride { descriptor.data_format() << 14 } else { 0 },
         swizzle: descriptor.swizzle(generation),
-        range: if is_unbound { Range::Bytes(0) } else { range(descriptor, instruction, generation, scalar_offset) },
+        range: if is_unbound { Range::Bytes(0) } else { range(descriptor, op, generation, scalar_offset) },
         lanes: wave.exec(),
         indices: &indices,
         offsets: &offsets,
@@ -109,9 +108,9 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
         Some(conversion) => conversion.finish_load(wave, op),
         None => finish_load::<S>(wave, op),
     }
-    if instruction.has(Flags::LDS) {
+    if op.has(Flags::LDS) {
         return Window::exchange(Action::Store, wave, op, context);
-    } else if let Some(result) = instruction.dst.register().filter(|_| instruction.has(Flags::TFE)) {
+    } else if let Some(result) = instruction.dst.register().filter(|_| op.has(Flags::TFE)) {
         // Every page is resident.
         wave.write_row::<S>(op.dst + u16::from(result.count) - 1, &Lanes::ZERO, wave.exec());
     }

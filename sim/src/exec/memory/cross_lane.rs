@@ -52,7 +52,7 @@ impl Routine for Pull {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
         let (pattern, exec) = (op.instruction().imm as u32 & 0xffff, wave.exec());
-        let is_gfx9 = context.machine.processor.generation >= gcnsim_isa::Generation::Gfx9;
+        let is_gfx9 = context.machine.generation >= gcnsim_isa::Generation::Gfx9;
         let (data, sources) = match op.instruction().op {
             Op::DsBpermuteB32 => (1, addressed_lanes::<S>(wave, op)),
             _ if is_gfx9 && pattern >= 0xc000 => (0, Lanes::INDICES.apply(|lane| swizzled_on_gfx9(pattern, lane))),

@@ -15,7 +15,7 @@ use crate::simd::{Routine, Simd};
 use crate::wave::Wave;
 
 pub(super) fn handler(simd: SimdLevel, op: &mut MicroOp) -> Handler {
-    if op.instruction().has(Flags::LDS) {
+    if op.has(Flags::LDS) {
         op.dst = STAGING_ROW;
     }
     simd.handler::<General>()
@@ -50,10 +50,10 @@ impl Routine for General {
 fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Attempt {
     let (instruction, exec) = (op.instruction(), wave.exec());
     let (address, base) = (&op.src[Instruction::ADDRESS], op.src[Instruction::BASE].qword(wave));
-    let is_wide = instruction.src[Instruction::BASE].is_none();
+    let is_wide = matches!(instruction.src[Instruction::BASE], gcnsim_isa::Operand::None);
     let pages = if is_wide { address.copy::<S>(wave, 1) } else { Lanes::ZERO };
     let in_aperture = |aperture: u64| S::mask(|lane| pages[lane] == (aperture >> 32) as u32) & exec;
-    let (shared, private) = match instruction.info().format() {
+    let (shared, private) = match op.format {
         Format::Flat => (in_aperture(SHARED_APERTURE), in_aperture(PRIVATE_APERTURE)),
         Format::Scratch => (0, exec),
         _ => (0, 0),
@@ -81,7 +81,7 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
         transfer.perform::<S>(&targets, wave, op, context)?;
     }
     finish_load::<S>(wave, op);
-    if instruction.has(Flags::LDS) && transfer.action == Action::Load {
+    if op.has(Flags::LDS) && transfer.action == Action::Load {
         return Window::exchange(Action::Store, wave, op, context);
     }
     Ok(())

@@ -120,11 +120,11 @@ pub(super) struct Conversion {
 impl Conversion {
     pub fn new(descriptor: Descriptor, op: &MicroOp, context: &Context) -> Result<Conversion, Box<Stop>> {
         let modifiers = op.instruction().modifiers;
-        let (data, number, selects) = match op.instruction().info().format() {
+        let (data, number, selects) = match op.format {
             Format::Mtbuf => (modifiers.dfmt.into(), modifiers.nfmt.into(), [4, 5, 6, 7]),
             _ => (descriptor.data_format(), descriptor.number_format(), descriptor.selects()),
         };
-        let is_invalid = data == 0 && op.instruction().info().format() == Format::Mtbuf;
+        let is_invalid = data == 0 && op.format == Format::Mtbuf;
         let number = Number::ALL[number as usize % Number::ALL.len()];
         let has_floats = |components: &[u32]| components.iter().all(|&bits| bits >= 10);
         match COMPONENTS.get(data as usize) {

@@ -37,7 +37,7 @@ impl Window {
     /// All of the workgroup's LDS.
     #[inline(always)]
     pub fn whole(context: &Context) -> Window {
-        let alignment = if context.machine.processor.generation < Generation::Gfx9 { 16 } else { 1 };
+        let alignment = if context.machine.generation < Generation::Gfx9 { 16 } else { 1 };
         Window { space: Space::Lds, start: 0, bytes: context.lds.size, alignment }
     }
 
@@ -45,7 +45,7 @@ impl Window {
     #[inline(always)]
     pub fn lds(wave: &Wave, context: &Context) -> Window {
         let whole = Window::whole(context);
-        if context.machine.processor.generation < Generation::Gfx9 {
+        if context.machine.generation < Generation::Gfx9 {
             Window { bytes: whole.bytes.min(field(wave.m0(), 0, 17)), ..whole }
         } else {
             whole
@@ -65,7 +65,7 @@ impl Window {
 
     #[inline(always)]
     fn of(wave: &Wave, op: &MicroOp, context: &Context) -> Window {
-        if op.instruction().has(Flags::GDS) {
+        if op.has(Flags::GDS) {
             let gds = Window::gds(wave);
             Window { bytes: gds.bytes.min(field(wave.m0(), 0, 16)), ..gds }
         } else {
@@ -111,7 +111,7 @@ impl Routine for General {
             _ => op.src[Instruction::ADDRESS].copy::<S>(wave, 0),
         };
         // gfx6 checks the base by itself, as an unsigned number.
-        let is_gfx6 = context.machine.processor.generation == Generation::Gfx6;
+        let is_gfx6 = context.machine.generation == Generation::Gfx6;
         let refused = if is_gfx6 { S::signs(&base) & wave.exec() } else { 0 };
         let mut transfer = Transfer::of::<S>(wave, op);
         let (offsets, count) = match op.access.addressing {
@@ -175,7 +175,7 @@ pub(super) fn update_counter(
 /// `ds_append` and `ds_consume`. In LDS, M0 holds the counter's address.
 pub(super) fn count_lanes(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
     let offset = op.instruction().imm as u32;
-    let counter = match op.instruction().has(Flags::GDS) {
+    let counter = match op.has(Flags::GDS) {
         true => (Window::gds(wave), offset),
         false => (Window::whole(context), field(wave.m0(), 0, 16) + offset),
     };

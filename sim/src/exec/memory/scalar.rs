@@ -51,7 +51,7 @@ fn general(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
     let (address, in_range) = match op.access.addressing {
         Addressing::ScalarBuffer => {
             let (descriptor, offset) = (Descriptor::read(wave, base), offset(wave, op, 1) & !3);
-            let counts_bytes = context.machine.processor.generation == Generation::Gfx8;
+            let counts_bytes = context.machine.generation == Generation::Gfx8;
             let size =
                 u64::from(descriptor.records()) * if counts_bytes { 1 } else { descriptor.stride().max(1).into() };
             (descriptor.base().wrapping_add(offset), size.saturating_sub(offset).min(bytes.into()) as u32 & !3)

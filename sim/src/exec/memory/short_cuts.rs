@@ -33,9 +33,8 @@ pub(super) fn around(general: Handler, simd: SimdLevel, op: &mut MicroOp) -> Han
             }
         };
     }
-    let is_pointer =
-        matches!(instruction.info().format(), Format::Flat | Format::Global) || instruction.has(Flags::ADDR64);
-    let is_ds = instruction.info().format() == Format::Ds;
+    let is_pointer = matches!(op.format, Format::Flat | Format::Global) || op.has(Flags::ADDR64);
+    let is_ds = op.format == Format::Ds;
     op.general = general;
     match (access.action, access.addressing) {
         (Action::Load, _) if is_pointer => by_size!(GlobalLoad),
@@ -152,11 +151,11 @@ fn global_indices<'a, S: Simd>(
 ) -> Option<(&'a [AtomicU64], Lanes)> {
     let (instruction, exec, row) = (op.instruction(), wave.exec(), usize::from(op.src[Instruction::ADDRESS].row));
     let mut base = op.src[Instruction::BASE].qword(wave);
-    if instruction.has(Flags::ADDR64) {
+    if op.has(Flags::ADDR64) {
         let descriptor = Descriptor::read(wave, &op.src[Instruction::BASE]);
         base = descriptor.pointer()? + u64::from(op.src[Instruction::SOFFSET].dword(wave, 0));
     }
-    let is_wide = instruction.src[Instruction::BASE].is_none() || instruction.has(Flags::ADDR64);
+    let is_wide = matches!(instruction.src[Instruction::BASE], gcnsim_isa::Operand::None) || op.has(Flags::ADDR64);
     let (low, high) = (wave.rows.get(row)?, if is_wide { wave.rows.get(row + 1)? } else { &Lanes::ZERO });
     let page = high[first_lane(exec)];
     // The base is taken as a signed distance from a page, so that with offsets below 2^31 no sum carries.

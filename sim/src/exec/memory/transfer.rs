@@ -59,7 +59,7 @@ impl Transfer {
     #[inline(always)]
     fn stage<S: Simd>(self, wave: &mut Wave, op: &MicroOp) {
         let (data, dwords) = (&op.src[Instruction::DATA], self.dwords() as u8);
-        let is_ds = op.instruction().info().format() == Format::Ds;
+        let is_ds = op.format == Format::Ds;
         for row in 0..self.data_rows() as u8 {
             wave.rows[usize::from(row)] = match self.action {
                 _ if op.access.half == Some(Half::High) => data.copy::<S>(wave, 0).apply(|value| value >> 16),

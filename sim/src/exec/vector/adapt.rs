@@ -223,7 +223,7 @@ impl Routine for Adapted {
         }
         match adaptation.adjusts {
             None => {}
-            Some(Type::F32) if output_factor::<f32>(op, mode).is_none() && op.instruction().has(Flags::CLAMP) => {
+            Some(Type::F32) if output_factor::<f32>(op, mode).is_none() && op.has(Flags::CLAMP) => {
                 let clamped = wave.row(op.dst).apply(|value| mode.clamp(f32::from_bits(value)).to_bits());
                 wave.write_row::<S>(op.dst, &clamped, executing);
             }
@@ -262,7 +262,7 @@ fn adjusted<F: Float>(op: &MicroOp, mode: Mode, raw: u64) -> u64 {
         value = mode.mul(value, factor);
         value = if value.is_zero() { F::zero() } else { value };
     }
-    if op.instruction().has(Flags::CLAMP) { mode.clamp(value) } else { value }.raw()
+    if op.has(Flags::CLAMP) { mode.clamp(value) } else { value }.raw()
 }
 
 /// The output multiplier, then `clamp`.

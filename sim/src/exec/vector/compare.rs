@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use gcnsim_isa::{Compare, Number, Predicate};
 
 use super::Meaning;
-use super::lanewise::{Column, Room};
+use super::lanewise::{Column, ROOM};
 use crate::SimdLevel;
 use crate::float::{Float, Half, Mode};
-use crate::lanes::{ALL_LANES, Lane, Precision};
+use crate::lanes::{Lane, Precision};
 use crate::micro::{Context, Flow, MicroOp};
 use crate::simd::{Routine, Simd};
 use crate::wave::{Wave, slot};
@@ -77,9 +77,11 @@ struct Test<T, const OUTCOMES: u8>(PhantomData<T>);
 impl<T: Lane + PartialOrd, const OUTCOMES: u8> Routine for Test<T, OUTCOMES> {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, _: &mut Context) -> Flow {
-        let (mode, mut first, mut second) = (Mode(wave.mode), Room::new(), Room::new());
-        let a = Column::of::<S, T>(wave, &op.src[0], Some((mode, ALL_LANES)), &mut first);
-        let b = Column::of::<S, T>(wave, &op.src[1], Some((mode, ALL_LANES)), &mut second);
+        let (mode, mut first, mut second) = (Mode(wave.mode), ROOM, ROOM);
+        let a = Column::of::<S, T>(wave, &op.src[0], &mut first);
+        let b = Column::of::<S, T>(wave, &op.src[1], &mut second);
+        let [for_a, for_b] = &mut { ROOM };
+        let (a, b) = (a.flushed::<S, T>(mode, for_a), b.flushed::<S, T>(mode, for_b));
         let holds = S::mask(
             #[inline(always)]
             |lane| {
@@ -106,9 +108,9 @@ struct Class<F>(PhantomData<F>);
 impl<F: Float> Routine for Class<F> {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, _: &mut Context) -> Flow {
-        let (mut first, mut second) = (Room::new(), Room::new());
-        let values = Column::of::<S, F>(wave, &op.src[0], None, &mut first);
-        let classes = Column::of::<S, u32>(wave, &op.src[1], None, &mut second);
+        let (mut first, mut second) = (ROOM, ROOM);
+        let values = Column::of::<S, F>(wave, &op.src[0], &mut first);
+        let classes = Column::of::<S, u32>(wave, &op.src[1], &mut second);
         let holds = S::mask(
             #[inline(always)]
             |lane| classes.get::<u32>(lane) >> values.get::<F>(lane).class() & 1 != 0,

@@ -148,6 +148,21 @@ fn permuted_byte(high: u32, low: u32, selector: u32) -> u32 {
     }
 }
 
+/// By halves, since that is how the lanes are stored. Every address in a kernel passes through here.
+#[inline(always)]
+fn shift_left(value: u64, count: u32) -> u64 {
+    let (low, high, count) = (value as u32, (value >> 32) as u32, count % 64);
+    let carried = low.unbounded_shr(32u32.wrapping_sub(count)) | low.unbounded_shl(count.wrapping_sub(32));
+    join(low.unbounded_shl(count), high.unbounded_shl(count) | carried)
+}
+
+#[inline(always)]
+fn shift_right(value: u64, count: u32) -> u64 {
+    let (low, high, count) = (value as u32, (value >> 32) as u32, count % 64);
+    let carried = high.unbounded_shl(32u32.wrapping_sub(count)) | high.unbounded_shr(count.wrapping_sub(32));
+    join(low.unbounded_shr(count) | carried, high.unbounded_shr(count))
+}
+
 fn shifts(op: Op) -> Option<Meaning> {
     Some(match op {
         VLshlrevB32 => quick!(|a: u32, b: u32| b.wrapping_shl(a)),
@@ -156,11 +171,11 @@ fn shifts(op: Op) -> Option<Meaning> {
         VLshlB32 => quick!(|a: u32, b: u32| a.wrapping_shl(b)),
         VLshrB32 => quick!(|a: u32, b: u32| a.wrapping_shr(b)),
         VAshrI32 => quick!(|a: i32, b: u32| a.wrapping_shr(b)),
-        VLshlrevB64 => quick!(|a: u32, b: u64| b.wrapping_shl(a)),
-        VLshrrevB64 => quick!(|a: u32, b: u64| b.wrapping_shr(a)),
+        VLshlrevB64 => quick!(|a: u32, b: u64| shift_left(b, a)),
+        VLshrrevB64 => quick!(|a: u32, b: u64| shift_right(b, a)),
         VAshrrevI64 => quick!(|a: u32, b: i64| b.wrapping_shr(a)),
-        VLshlB64 => quick!(|a: u64, b: u32| a.wrapping_shl(b)),
-        VLshrB64 => quick!(|a: u64, b: u32| a.wrapping_shr(b)),
+        VLshlB64 => quick!(|a: u64, b: u32| shift_left(a, b)),
+        VLshrB64 => quick!(|a: u64, b: u32| shift_right(a, b)),
         VAshrI64 => quick!(|a: i64, b: u32| a.wrapping_shr(b)),
         VLshlOrB32 => quick!(|a: u32, b: u32, c: u32| a.wrapping_shl(b) | c),
         VBfmB32 => quick!(|a: u32, b: u32| (1u32.wrapping_shl(a) - 1).wrapping_shl(b)),

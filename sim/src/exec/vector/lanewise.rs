@@ -90,12 +90,12 @@ fn each_active_lane(
 ) -> Flow {
     let mut arguments = [[0; 4]; WAVE_LANES];
     for (place, shape) in shapes.into_iter().enumerate().filter(|&(_, shape)| shape != Shape::Absent) {
-        let (source, mut room) = (&op.src[place], Room::new());
+        let (source, mut room) = (&op.src[place], ROOM);
         let column = match shape {
-            Shape::Bit => Column::of::<Portable, bool>(wave, source, None, &mut room),
-            Shape::Index => Column::of::<Portable, LaneIndex>(wave, source, None, &mut room),
-            Shape::Wide => Column::of::<Portable, u64>(wave, source, None, &mut room),
-            _ => Column::of::<Portable, u32>(wave, source, None, &mut room),
+            Shape::Bit => Column::of::<Portable, bool>(wave, source, &mut room),
+            Shape::Index => Column::of::<Portable, LaneIndex>(wave, source, &mut room),
+            Shape::Wide => Column::of::<Portable, u64>(wave, source, &mut room),
+            _ => Column::of::<Portable, u32>(wave, source, &mut room),
         };
         arguments.iter_mut().enumerate().for_each(|(lane, raw)| raw[place] = column.get(lane));
     }
@@ -113,54 +113,46 @@ fn each_active_lane(
 }
 
 /// Where an operand lies that is not simply a row of the vector file.
-pub(super) struct Room([MaybeUninit<Lanes>; 4]);
-
-impl Room {
-    #[inline(always)]
-    pub fn new() -> Room {
-        Room([const { MaybeUninit::uninit() }; 4])
-    }
-}
+pub(super) type Room = [MaybeUninit<Lanes>; 2];
+pub(super) const ROOM: Room = [MaybeUninit::uninit(); 2];
 
 /// The low and high dwords of an operand.
 #[derive(Clone, Copy)]
 pub(super) struct Column<'a>([&'a Lanes; 2]);
 
 impl<'a> Column<'a> {
-    /// With a `mode`, a float is flushed as it says, and is zero outside `lanes`: what an
-    /// inactive lane holds is often a denormal, which the host would take a hundred cycles over.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn of<S: Simd, T: Lane>(
-        wave: &'a Wave,
-        source: &Source,
-        mode: Option<(Mode, u64)>,
-        room: &'a mut Room,
-    ) -> Self {
-        let [first, second, third, fourth] = &mut room.0;
-        if const { matches!(T::SHAPE, Shape::Absent) } {
-            return Column([&Lanes::ZERO; 2]);
-        } else if const { matches!(T::SHAPE, Shape::Index) } {
-            return Column([&Lanes::INDICES, &Lanes::ZERO]);
-        } else if const { matches!(T::SHAPE, Shape::Bit) } {
-            return Column([first.write(S::expand(source.qword(wave))), &Lanes::ZERO]);
-        }
-        let mut low = source.lanes::<S>(wave, 0, first);
-        if const { matches!(T::SHAPE, Shape::Wide) } {
-            return Column([low, source.lanes::<S>(wave, 1, second)]);
-        }
-        if const { matches!(T::PRECISION, Some(Precision::Single)) }
-            && let Some((mode, lanes)) = mode
-        {
-            low = S::only(low, lanes, third);
-            low = S::flushed(low, mode.flushes_input::<f32>(), fourth);
-        }
-        Column([low, &Lanes::ZERO])
+    pub fn of<S: Simd, T: Lane>(wave: &'a Wave, source: &Source, [low, high]: &'a mut Room) -> Self {
+        Column(match T::SHAPE {
+            Shape::Absent => [&Lanes::ZERO; 2],
+            Shape::Index => [&Lanes::INDICES, &Lanes::ZERO],
+            Shape::Bit => [low.write(S::expand(source.qword(wave))), &Lanes::ZERO],
+            Shape::Narrow => [source.lanes::<S>(wave, 0, low), &Lanes::ZERO],
+            Shape::Wide => [source.lanes::<S>(wave, 0, low), source.lanes::<S>(wave, 1, high)],
+        })
+    }
+
+    /// An `f32` becomes zero outside `lanes`. An inactive lane often holds a denormal, which the host is slow with.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn only<S: Simd, T: Lane>(self, lanes: u64, spare: &'a mut MaybeUninit<Lanes>) -> Self {
+        if const { is_single::<T>() } { Column([S::only(self.0[0], lanes, spare), &Lanes::ZERO]) } else { self }
+    }
+
+    /// An `f32` is flushed if `mode` says so.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn flushed<S: Simd, T: Lane>(self, mode: Mode, spare: &'a mut MaybeUninit<Lanes>) -> Self {
+        let flushes = mode.flushes_input::<f32>();
+        if const { is_single::<T>() } { Column([S::flushed(self.0[0], flushes, spare), &Lanes::ZERO]) } else { self }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get<T: Lane>(self, lane: usize) -> T {
         T::from_raw(join(self.0[0][lane], self.0[1][lane]))
     }
+}
+
+const fn is_single<T: Lane>() -> bool {
+    matches!(T::PRECISION, Some(Precision::Single))
 }
 
 struct Computed {
@@ -176,11 +168,25 @@ fn compute<S: Simd, I: Arguments, O: Results>(
     mode: Option<(Mode, u64)>,
     function: impl Fn(I) -> O,
 ) -> Computed {
-    let (mut first, mut second, mut third, mut fourth) = (Room::new(), Room::new(), Room::new(), Room::new());
-    let a = Column::of::<S, I::A>(wave, &op.src[0], mode, &mut first);
-    let b = Column::of::<S, I::B>(wave, &op.src[1], mode, &mut second);
-    let c = Column::of::<S, I::C>(wave, &op.src[2], mode, &mut third);
-    let d = Column::of::<S, I::D>(wave, &op.src[3], mode, &mut fourth);
+    let (mut first, mut second, mut third, mut fourth) = (ROOM, ROOM, ROOM, ROOM);
+    let mut a = Column::of::<S, I::A>(wave, &op.src[0], &mut first);
+    let mut b = Column::of::<S, I::B>(wave, &op.src[1], &mut second);
+    let mut c = Column::of::<S, I::C>(wave, &op.src[2], &mut third);
+    let d = Column::of::<S, I::D>(wave, &op.src[3], &mut fourth);
+    let (mut for_a, mut for_b, mut for_c) = (ROOM, ROOM, ROOM);
+    if const { is_single::<I::A>() }
+        && let Some((mode, lanes)) = mode
+    {
+        let ([masked_a, flushed_a], [masked_b, flushed_b], [masked_c, flushed_c]) =
+            (&mut for_a, &mut for_b, &mut for_c);
+        // Step by step for all operands, so that the compiler tests each condition once.
+        a = a.only::<S, I::A>(lanes, masked_a);
+        b = b.only::<S, I::B>(lanes, masked_b);
+        c = c.only::<S, I::C>(lanes, masked_c);
+        a = a.flushed::<S, I::A>(mode, flushed_a);
+        b = b.flushed::<S, I::B>(mode, flushed_b);
+        c = c.flushed::<S, I::C>(mode, flushed_c);
+    }
     let (mut low, mut high, mut flags) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
     let mut lane = 0;
     while lane < WAVE_LANES {
@@ -236,8 +242,11 @@ pub(super) fn on_host<S: Simd, I: Arguments, O: Results>(
     }
     let exec = wave.exec();
     let mut computed = compute::<S, I, O>(wave, op, Some((mode, exec)), function);
-    let is_single = const { matches!(O::Value::PRECISION, Some(Precision::Single)) };
+    let is_single = const { is_single::<O::Value>() };
     if !is_single || S::has_nan(&computed.halves[0]) {
+        if is_single {
+            std::hint::cold_path();
+        }
         let result = Column([&computed.halves[0], &computed.halves[1]]);
         if exec == ALL_LANES && is_single
             || S::mask(

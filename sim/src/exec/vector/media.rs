@@ -1,4 +1,4 @@
-//! Video operations: sums of absolute differences, and averages of bytes.
+//! Video and raster operations: sums of absolute differences, averages of bytes, and screen partitions.
 
 use gcnsim_isa::{Flags, Op, Op::*};
 
@@ -8,6 +8,26 @@ use crate::lanes::{Lanes, join};
 use crate::micro::{Context, Flow, MicroOp};
 use crate::simd::Portable;
 use crate::wave::Wave;
+
+/// Which of four shader engines a small rectangle touches: a digit for each entry of the hardware's table, in order.
+const SCREEN_PARTITIONS: [u64; 16] = [
+    0x137f5fff7fffffff,
+    0xf26efafffbffffff,
+    0xdf4cff5fffdfffff,
+    0x9bf8fffafffeffff,
+    0xffff4cdf6fffefff,
+    0xfffff89bf99ffdff,
+    0xffff7f13ff9fffbf,
+    0xffff6ef26ff6fff7,
+    0xbfffffff23bfafff,
+    0xf7fffffff19df5ff,
+    0xffefffffef8cffaf,
+    0xfffdffff67f4fff5,
+    0x9fffdfffffff8cef,
+    0xf66ffefffffff467,
+    0xff6fff7fffffbf23,
+    0x9ff9fffbffff9df1,
+];
 
 /// Over the parts of `bits` bits.
 fn distance(a: u32, b: u32, bits: u32) -> u32 {
@@ -49,6 +69,9 @@ macro_rules! sums_of_distances {
 pub(super) fn meaning(op: Op) -> Option<Meaning> {
     match op {
         VLerpU8 => Some(plain!(|a: u32, b: u32, c: u32| average_bytes(a, b, c))),
+        VScreenPartition4seB32 => {
+            Some(plain!(|a: u32| (SCREEN_PARTITIONS[a as usize / 16 % 16] << (a % 16 * 4) >> 60) as u32))
+        }
         VMqsadU32U8 => Some(|_| sliding_into_dwords),
         _ => sums_of_distances!(op, wrapping_add),
     }
@@ -60,7 +83,7 @@ pub(super) fn saturating(op: Op) -> Option<Meaning> {
 
 /// The only vector operation with operands of 128 bits.
 fn sliding_into_dwords(wave: &mut Wave, op: &MicroOp, _: &mut Context) -> Flow {
-    let add = if op.instruction().has(Flags::CLAMP) { u32::saturating_add } else { u32::wrapping_add };
+    let add = if op.has(Flags::CLAMP) { u32::saturating_add } else { u32::wrapping_add };
     let sums = [0, 1, 2, 3].map(|place: u8| {
         Lanes::from_fn(|lane| {
             let read = |source: usize, dword| op.src[source].lane(wave, dword, lane);
