@@ -1,4 +1,4 @@
-//! The fast engine: each class of instruction at each level of SIMD, starting wavefronts, decoding, and whole kernels.
+//! The fast engine: each class of instruction at each level of SIMD, starting wavefronts, loading, and whole kernels.
 
 use criterion::{BenchmarkId, Criterion, Throughput};
 use gcnsim_isa::{self as isa, Argument, Buffer, BufferId, CodeObject, Dispatch, Grid, Processor};
@@ -58,8 +58,8 @@ fn dispatch(global: u32, local: u32) -> Dispatch {
     Dispatch::new(isa::FRAGMENT_NAME, Grid::new(&[global], &[local], &[]).unwrap(), Vec::new())
 }
 
-pub fn instructions(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("instructions");
+pub fn execution(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("execution");
     group.throughput(Throughput::Elements((COPIES * ROUNDS) as u64));
     let (mut dispatch, mut buffers) = (dispatch(64, 64), [Buffer::zeroed("data", 4096).unwrap()]);
     (dispatch.dynamic_lds, dispatch.presets) = (4096, vec![("s[0:3]".into(), Argument::Buffer(BufferId(0)))]);
@@ -93,18 +93,10 @@ pub fn launch(criterion: &mut Criterion) {
     group.finish();
 }
 
-pub fn decoding(criterion: &mut Criterion) {
+pub fn loading(criterion: &mut Criterion) {
     let object = fragment(&CLASSES.map(|(_, _, instruction)| instruction).repeat(COPIES).join(";"));
-    let mut group = criterion.benchmark_group("decoding");
+    let mut group = criterion.benchmark_group("loading");
     group.throughput(Throughput::Elements((CLASSES.len() * COPIES) as u64));
-    group.bench_function("words to instructions", |bencher| {
-        bencher.iter(|| {
-            let mut rest = &object.image[..];
-            while !rest.is_empty() {
-                rest = &rest[isa::decode(CPU, rest).unwrap().1..];
-            }
-        })
-    });
     group.bench_function("words to handlers", |bencher| bencher.iter(|| Device::new(object.clone())));
     group.finish();
 }

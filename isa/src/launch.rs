@@ -139,6 +139,7 @@ impl Grid {
     }
 
     /// The size of one workgroup, whose work-items fill wavefronts in order with x fastest.
+    #[inline]
     pub fn group_size(&self, id: [u32; 3]) -> [u32; 3] {
         std::array::from_fn(|axis| self.local[axis].min(self.global[axis] - id[axis] * self.local[axis]))
     }

@@ -13,7 +13,7 @@ use gcnsim_isa::{Outcome, Result, WAVE_LANES};
 
 use crate::observer::Watch;
 use crate::wave::SPARE_ROWS;
-use crate::{Lanes, LowestFault, Machine, Observer, Step, Wave, WaveState, Workgroup, spread};
+use crate::{Lanes, LowestFault, Machine, Observer, Wave, WaveState, Workgroup, spread};
 
 /// Instructions in a wavefront's turn.
 const QUANTUM: u64 = 4096;
@@ -182,18 +182,13 @@ impl<'a, O: Observer> Worker<'a, O> {
         }
         let mut longest = 0;
         while longest < QUANTUM {
-            let mut round = 0;
-            for wave in 0..group.waves.len() {
-                let before = group.waves[wave].steps;
-                let (step, polled) = machine.take_turn(group, wave, QUANTUM, watch(observer));
-                if let Step::Fault(cause) = step {
+            match machine.run_round(group, QUANTUM, watch(observer)) {
+                Ok(round) => (longest, self.polled) = (longest + round.longest, self.polled | round.polled),
+                Err(cause) => {
                     fault.report(group.index, *cause);
                     return false;
                 }
-                self.polled |= polled;
-                round = round.max(group.waves[wave].steps - before);
             }
-            longest += round;
             if !machine.release_barrier(group, watch(observer)) && group.has_ended() {
                 observer.iter_mut().for_each(|observer| observer.end_group(machine, group));
                 self.finished += 1;

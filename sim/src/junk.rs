@@ -26,19 +26,23 @@ impl Fill {
     }
 
     /// Fills `words`, the first of which has index `first`.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, words: &mut [u32], first: usize) {
         match self.0 {
             None => words.fill(0),
-            Some(_) => words.iter_mut().zip(first..).for_each(|(word, index)| *word = self.word(index)),
+            Some(_) => self.write_junk(words, first),
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn write_junk(self, words: &mut [u32], first: usize) {
+        words.iter_mut().zip(first..).for_each(|(word, index)| *word = self.word(index));
+    }
+
+    #[inline(always)]
     pub fn write_rows(self, rows: &mut [Lanes]) {
-        match self.0 {
-            None => rows.fill(Lanes::ZERO),
-            Some(_) => rows.iter_mut().zip(0..).for_each(|(row, index)| self.of(index).write(&mut row.0, 0)),
+        for (row, index) in rows.iter_mut().zip(0..) {
+            self.of(index).write(&mut row.0, 0);
         }
     }
 }

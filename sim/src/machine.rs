@@ -10,7 +10,7 @@ use crate::fault::Stop;
 use crate::micro::{Context, Flow, MicroOp};
 use crate::observer::{View, Watch};
 use crate::program::END;
-use crate::{Decoded, Fault, Launch, Lds, Memory, Observer, Program, Wave, WaveState, Workgroup, exec};
+use crate::{Decoded, Fault, Launch, Lds, Memory, Program, Wave, WaveState, Workgroup, exec};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -23,6 +23,14 @@ pub enum Step {
     Ended,
     /// It stands at the instruction that faulted, some of whose lanes may have reached memory.
     Fault(Box<Fault>),
+}
+
+/// How a turn of each of a workgroup's wavefronts went.
+pub(crate) struct Round {
+    /// The most instructions that one of them executed.
+    pub longest: u64,
+    /// Whether any may be waiting for another workgroup.
+    pub polled: bool,
 }
 
 /// A launch and its memory. Threads share it, and each steps workgroups of its own.
@@ -83,6 +91,17 @@ impl<'a> Machine<'a> {
 
     /// As [`start_group`](Self::start_group), in the storage of an earlier group of this launch.
     pub fn restart_group(&self, group: &mut Workgroup, index: u32, observer: Watch) {
+        self.program().simd.run(
+            #[inline(always)]
+            || self.reset_group(group, index),
+        );
+        if let Some(observer) = observer {
+            observer.start_group(self, group);
+        }
+    }
+
+    #[inline(always)]
+    fn reset_group(&self, group: &mut Workgroup, index: u32) {
         let (prepared, fill) = (self.prepared(), self.launch.fill);
         let id = prepared.grid.group_id(index);
         group.index = index;
@@ -92,9 +111,6 @@ impl<'a> Machine<'a> {
             wave.reset(index, number, prepared.mode, fill);
             prepared.start_wave(id, number, wave);
             self.move_to(wave, self.entry);
-        }
-        if let Some(observer) = observer {
-            observer.start_group(self, group);
         }
     }
 
@@ -117,8 +133,16 @@ impl<'a> Machine<'a> {
     }
 
     /// Steps a wavefront until it stops running, or `budget` times.
+    #[inline]
     pub fn run_wave(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> Step {
-        self.take_turn(group, wave, budget, observer).0
+        let (wave, mut context) = (&mut group.waves[wave], Context::new(self, &mut group.lds, observer));
+        match (self.take_turn(wave, budget, &mut context), wave.state) {
+            (Flow::Stop, _) => Step::Fault(self.fault(wave, &mut context)),
+            (_, WaveState::Ended) => Step::Ended,
+            (_, WaveState::AtBarrier) => Step::Barrier,
+            (Flow::Next, WaveState::Running) => Step::Next,
+            (_, WaveState::Running) => Step::Branched,
+        }
     }
 
     /// Lets the wavefronts at a barrier go on, if none is still running. Tells whether it did.
@@ -136,31 +160,37 @@ impl<'a> Machine<'a> {
         true
     }
 
-    /// As [`run_wave`](Self::run_wave), and tells whether the wavefront may be waiting for another workgroup.
+    /// Gives each running wavefront a turn of at most `budget` instructions.
     #[inline(always)]
-    pub(crate) fn take_turn(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> (Step, bool) {
-        let wave = &mut group.waves[wave];
-        let observer = observer.map(|observer| observer as &mut dyn Observer);
-        let mut context =
-            Context { machine: self, lds: &mut group.lds, observer, destination: 0, stop: None, polled: false };
-        let until = wave.steps.saturating_add(budget);
-        let mut flow = Flow::Next;
+    pub(crate) fn run_round(&self, group: &mut Workgroup, budget: u64, observer: Watch) -> Result<Round, Box<Fault>> {
+        let (mut context, mut longest) = (Context::new(self, &mut group.lds, observer), 0);
+        for wave in &mut group.waves {
+            let before = wave.steps;
+            if self.take_turn(wave, budget, &mut context) == Flow::Stop {
+                return Err(self.fault(wave, &mut context));
+            }
+            longest = longest.max(wave.steps - before);
+        }
+        Ok(Round { longest, polled: context.polled })
+    }
+
+    #[inline(always)]
+    fn take_turn(&self, wave: &mut Wave, budget: u64, context: &mut Context) -> Flow {
+        let (until, mut flow) = (wave.steps.saturating_add(budget), Flow::Next);
         while wave.state == WaveState::Running && wave.steps < until && flow != Flow::Stop {
             let room = until.min(self.max_steps).saturating_sub(wave.steps);
             let is_plain = room > 1 && context.observer.is_none() && !exec::alters_operands(wave);
-            flow = if is_plain { self.sprint(wave, room, &mut context) } else { Flow::Defer };
+            flow = if is_plain { self.sprint(wave, room, context) } else { Flow::Defer };
             if flow == Flow::Defer {
-                flow = self.single_step(wave, &mut context);
+                flow = self.single_step(wave, context);
             }
         }
-        let step = match (context.stop, wave.state) {
-            (Some(stop), _) => Step::Fault(Box::new(self.explain(*stop, wave))),
-            (None, WaveState::Ended) => Step::Ended,
-            (None, WaveState::AtBarrier) => Step::Barrier,
-            (None, WaveState::Running) if flow == Flow::Next => Step::Next,
-            (None, WaveState::Running) => Step::Branched,
-        };
-        (step, context.polled)
+        flow
+    }
+
+    #[cold]
+    fn fault(&self, wave: &Wave, context: &mut Context) -> Box<Fault> {
+        Box::new(self.explain(context.stop.take().map_or(Stop::NoInstruction, |stop| *stop), wave))
     }
 
     /// The fast loop. It executes at most `room` instructions. Between branches it walks along the program, so that
@@ -193,7 +223,7 @@ impl<'a> Machine<'a> {
         flow.map_or(Flow::Next, |flow| self.retire(wave, op, flow, context))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn single_step(&self, wave: &mut Wave, context: &mut Context) -> Flow {
         let op = &self.ops[wave.position as usize];
         if !op.is_instruction {

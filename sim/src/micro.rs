@@ -7,6 +7,7 @@ use gcnsim_isa::{Access, Action, Addressing, Flags, Format, Instruction, Operand
 
 use crate::exec::{Adaptation, LdsPlan};
 use crate::fault::Stop;
+use crate::float::Mode;
 use crate::lanes::{ALL_LANES, Lanes};
 use crate::observer::{MemoryAccess, View, Watch};
 use crate::simd::Simd;
@@ -42,7 +43,13 @@ pub(crate) struct Context<'a> {
     pub polled: bool,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    #[inline(always)]
+    pub fn new(machine: &'a Machine<'a>, lds: &'a mut Lds, observer: Watch<'a, '_>) -> Self {
+        let observer = observer.map(|observer| observer as _);
+        Context { machine, lds, observer, destination: 0, stop: None, polled: false }
+    }
+
     #[cold]
     pub fn stop(&mut self, stop: Stop) -> Flow {
         self.stop = Some(Box::new(stop));
@@ -180,8 +187,10 @@ pub(crate) struct MicroOp {
     pub inverts: bool,
     pub src: [Source; 4],
     pub writes_exec: bool,
-    /// A compare takes its sources the other way round.
+    /// The handler takes the first two sources the other way round.
     pub swapped: bool,
+    /// Bits of MODE that the operation takes as set.
+    pub forced_mode: u8,
     pub reads_flags: bool,
     /// It is an access that a wavefront might repeat while it waits for another.
     pub polls: bool,
@@ -226,6 +235,7 @@ impl MicroOp {
             inverts: false,
             writes_exec: false,
             swapped: false,
+            forced_mode: 0,
             polls: false,
             reads_flags: src.iter().any(is_flag),
             src,
@@ -235,6 +245,11 @@ impl MicroOp {
             decoded,
             is_instruction: true,
         }
+    }
+
+    #[inline(always)]
+    pub fn mode(&self, wave: &Wave) -> Mode {
+        Mode(wave.mode | u32::from(self.forced_mode))
     }
 
     #[inline(always)]

@@ -28,6 +28,7 @@ pub struct Program {
     object: Arc<CodeObject>,
     pub(crate) ops: Vec<MicroOp>,
     by_pc: FxHashMap<u64, u32>,
+    pub(crate) simd: SimdLevel,
 }
 
 /// The position of a wavefront that has run past the end of a fragment or shader.
@@ -35,15 +36,15 @@ pub(crate) const END: u32 = 0;
 
 impl Program {
     pub(crate) fn new(object: Arc<CodeObject>, simd: SimdLevel) -> Program {
-        let mut program = Program { object: object.clone(), ops: Vec::new(), by_pc: FxHashMap::default() };
+        let mut program = Program { object: object.clone(), ops: Vec::new(), by_pc: FxHashMap::default(), simd };
         program.push_gap(0);
         let entries = object.kernels.iter().map(|kernel| kernel.entry);
         let symbols = object.symbols.iter().map(|symbol| symbol.address).filter(|&pc| program.code_from(pc).is_some());
         let starts: Vec<u64> = object.code.iter().map(|range| range.start).chain(entries).chain(symbols).collect();
         for start in starts {
-            program.sweep(start, simd);
+            program.sweep(start);
         }
-        program.link(simd);
+        program.link();
         program.prepare_fast_loop();
         program
     }
@@ -91,7 +92,7 @@ impl Program {
     }
 
     /// Decodes from `start` until it meets what is decoded already or leaves the code, and gives its position.
-    fn sweep(&mut self, start: u64, simd: SimdLevel) -> u32 {
+    fn sweep(&mut self, start: u64) -> u32 {
         let (mut pc, processor) = (start, self.processor());
         while !self.by_pc.contains_key(&pc) {
             let index = self.ops.len() as u32;
@@ -99,7 +100,7 @@ impl Program {
             match self.code_from(pc).map(|bytes| isa::decode(processor, bytes)) {
                 Some(Ok((instruction, size))) => {
                     let decoded = Decoded { instruction, pc, index, size: size as u32 };
-                    self.ops.push(exec::translate(processor, simd, decoded));
+                    self.ops.push(exec::translate(processor, self.simd, decoded));
                     pc += size as u64;
                 }
                 Some(Err(_)) => {
@@ -112,7 +113,7 @@ impl Program {
         self.by_pc[&start]
     }
 
-    fn link(&mut self, simd: SimdLevel) {
+    fn link(&mut self) {
         let kernels = self.object.kernels.iter();
         let bodies: Vec<Range<u64>> = kernels.filter_map(|kernel| Some(kernel.entry..kernel.end?)).collect();
         let mut index = 0;
@@ -120,11 +121,11 @@ impl Program {
             let ends_at = |pc| bodies.iter().any(|body| body.end == pc && body.contains(&decoded.pc));
             if is_instruction {
                 let next = decoded.pc + u64::from(decoded.size);
-                self.ops[index].next = if ends_at(next) { END } else { self.sweep(next, simd) };
+                self.ops[index].next = if ends_at(next) { END } else { self.sweep(next) };
             }
             if let Some(target) = decoded.instruction.branch_target(decoded.pc) {
                 let leaves = ends_at(target) && decoded.instruction.info().flow != isa::Flow::Call;
-                self.ops[index].target = if leaves { END } else { self.sweep(target, simd) };
+                self.ops[index].target = if leaves { END } else { self.sweep(target) };
             }
             index += 1;
         }

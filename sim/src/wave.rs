@@ -84,6 +84,7 @@ impl Wave {
     }
 
     /// Forgets all that the last wavefront in this place did.
+    #[inline(always)]
     pub(crate) fn reset(&mut self, group: u32, index: u32, mode: u32, fill: Fill) {
         let fill = fill.of(group).of(index);
         fill.of(0).write(&mut self.scalars.0[..slot::REGISTERS], 0);
@@ -154,6 +155,7 @@ impl Wave {
         &self.rows[SPARE_ROWS.into()..]
     }
 
+    #[inline]
     pub fn vgprs_mut(&mut self) -> &mut [Lanes] {
         &mut self.rows[SPARE_ROWS.into()..]
     }
@@ -220,12 +222,12 @@ impl PartialEq for Wave {
 }
 
 impl FirstRegisters for Wave {
-    #[inline]
+    #[inline(always)]
     fn set_scalar(&mut self, code: u16, value: u32) {
         self.scalars.0[usize::from(code) % slot::REGISTERS] = value;
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_vector(&mut self, index: u16, lanes: &[u32; WAVE_LANES]) {
         if let Some(row) = self.vgprs_mut().get_mut(usize::from(index)) {
             row.0 = *lanes;

@@ -95,11 +95,13 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
 }
 
 impl Prepared {
+    #[inline]
     pub fn waves_in_group(&self, group_id: [u32; 3]) -> u32 {
         self.grid.group_size(group_id).iter().product::<u32>().div_ceil(WAVE_LANES as u32)
     }
 
     /// Sets every register that the launch initialises, EXEC included, and no other. It allocates nothing.
+    #[inline(always)]
     pub fn start_wave(&self, group_id: [u32; 3], wave: u32, registers: &mut impl FirstRegisters) {
         self.recipe.start(&self.grid, group_id, wave, registers);
     }

@@ -167,6 +167,7 @@ impl Recipe {
         }
     }
 
+    #[inline(always)]
     pub fn start(&self, grid: &Grid, group_id: [u32; 3], wave: u32, registers: &mut impl FirstRegisters) {
         let size = grid.group_size(group_id);
         let (items, first) = (size.iter().product::<u32>(), wave * WAVE_LANES as u32);

@@ -41,7 +41,7 @@ fn meaning(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Ha
             scalar::translate(op).or_else(|| control::handler(opcode)).or_else(|| hardware_registers::handler(opcode))
         }
         format if format.is_valu() => vector::translate(processor, simd, op),
-        _ => memory::translate(simd, op),
+        _ => memory::translate(processor.generation, simd, op),
     }
 }
 

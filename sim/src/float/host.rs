@@ -92,6 +92,11 @@ fn decided(estimate: f64) -> f32 {
 }
 
 #[inline(always)]
+fn is_positive_normal(value: f32) -> bool {
+    (f32::MIN_POSITIVE.to_bits()..=f32::MAX.to_bits()).contains(&value.to_bits())
+}
+
+#[inline(always)]
 fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
     let (mut sum, mut index) = (coefficients[N - 1], N - 1);
     while index > 0 {
@@ -118,7 +123,12 @@ const fn taylor<const N: usize>(first: usize, step: usize, ratio: f64) -> [f64; 
 
 #[inline(always)]
 pub(crate) fn reciprocal_root(value: f32) -> f32 {
-    super::approximate::reciprocal_root(value.widen()) as f32
+    // Halving the exponent gives 5 bits, two Newton steps 17, and one step of third order in `f64` the rest.
+    let step = |root: f32| root * (1.5 - 0.5 * (value * root * root));
+    let root = step(step(f32::from_bits(0x5f37_5a86 - (value.magnitude() as u32 >> 1)))).widen();
+    let error = 1.0 - value.widen() * root * root;
+    let result = decided(root + root * error * (0.5 + 0.375 * error));
+    if value == 0.0 { f32::INFINITY.copysign(value) } else { nan_if(!is_positive_normal(value), result) }
 }
 
 /// A result that would be denormal is flushed anyway, unless it rounds up to the smallest normal, which none does.
@@ -148,7 +158,7 @@ pub(crate) fn log2(value: f32) -> f32 {
     let significand = f32::from_bits(value.to_bits().wrapping_sub((exponent << 23) as u32)).widen();
     let s = (significand - 1.0) / (significand + 1.0);
     let estimate = f64::from(exponent) + s * polynomial(s * s, SERIES);
-    nan_if(!(f32::MIN_POSITIVE..=f32::MAX).contains(&value), decided(estimate))
+    nan_if(!is_positive_normal(value), decided(estimate))
 }
 
 /// Of an angle of at most a quarter turn.

@@ -32,10 +32,12 @@ pub enum SimdLevel {
     Portable,
     Avx2,
     Avx512,
+    /// The portable level without memory's short cuts, for tests to compare the others with.
+    Plain,
 }
 
 impl SimdLevel {
-    /// Those that this host has, the fastest last.
+    /// Those worth using that this host has, the fastest last.
     pub fn available() -> impl Iterator<Item = SimdLevel> {
         [SimdLevel::Portable, SimdLevel::Avx2, SimdLevel::Avx512].into_iter().filter(|level| level.is_available())
     }
@@ -50,6 +52,15 @@ impl SimdLevel {
             return true;
         }
         self == SimdLevel::Portable
+    }
+
+    /// Calls `work`, which may use the level's instructions if it is inlined.
+    #[inline(always)]
+    pub(crate) fn run(self, work: impl FnOnce()) {
+        #[cfg(target_arch = "x86_64")]
+        return x86::run(self, work);
+        #[cfg(not(target_arch = "x86_64"))]
+        work()
     }
 
     /// The routine compiled for this level, or for the portable one on a host that lacks it.
@@ -158,6 +169,20 @@ pub(crate) trait Simd: Sized {
         gather_by_pattern::<Self>(words, indices, mask, offsets, take, |words| {
             indices.apply(|index| words.get(index as usize).copied().unwrap_or(0))
         });
+    }
+
+    #[inline(always)]
+    fn gather(words: &[u32], indices: &Lanes, mask: u64) -> Lanes {
+        let mut gathered = Lanes::ZERO;
+        Self::gather_each(
+            words,
+            indices,
+            mask,
+            &[0],
+            #[inline(always)]
+            |_, values| gathered = *values,
+        );
+        gathered
     }
 
     /// The reverse of a gather. Of several lanes with one index, the highest wins.

@@ -1,8 +1,8 @@
-//! AVX2 and AVX-512. This is the project's only unsafe code; the `simd` benchmark shows what it buys.
+//! AVX2 and AVX-512. This is the project's only unsafe code; the `execution` benchmark shows what it buys.
 //!
 //! Two facts make it sound:
 //!
-//! - [`Avx2`] and [`Avx512`] are private, and are named only by entry points that [`handler`] gives out after it has
+//! - [`Avx2`] and [`Avx512`] are private, and are named only by [`handler`] and [`run`], after they have
 //!   detected their instructions. So their methods run only on a host that has those.
 //! - Memory that threads share is touched only by inline assembly, never through a plain pointer. An x86 move does
 //!   not tear an aligned element and leaves its neighbours alone, so each has the effect of the atomic loads or
@@ -13,6 +13,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 use std::mem::{MaybeUninit, transmute};
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
 
 use gcnsim_isa::WAVE_LANES;
@@ -27,13 +28,11 @@ macro_rules! detected {
 }
 
 pub(super) fn has(level: SimdLevel) -> bool {
-    match level {
-        SimdLevel::Portable => true,
-        SimdLevel::Avx2 => detected!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt"),
-        SimdLevel::Avx512 => {
-            has(SimdLevel::Avx2) && detected!("avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512cd")
-        }
-    }
+    static FOUND: LazyLock<[bool; 4]> = LazyLock::new(|| {
+        let avx2 = detected!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
+        [true, avx2, avx2 && detected!("avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512cd"), true]
+    });
+    FOUND[level as usize]
 }
 
 pub(super) fn handler<R: Routine>(level: SimdLevel) -> Option<Handler> {
@@ -50,7 +49,7 @@ pub(super) fn handler<R: Routine>(level: SimdLevel) -> Option<Handler> {
     }
 
     let entry: Unchecked = match level {
-        SimdLevel::Portable => return None,
+        SimdLevel::Portable | SimdLevel::Plain => return None,
         SimdLevel::Avx2 => avx2::<R>,
         SimdLevel::Avx512 => avx512::<R>,
     };
@@ -70,11 +69,21 @@ fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+<<<<<<< HEAD
 /// Compiles what is inlined into `work` a second time, for AVX2.
 #[inline(always)]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: `has` finds the instructions.
     if has(SimdLevel::Avx2) { unsafe { with_avx2(work) } } else { work() }
+=======
+#[inline(always)]
+pub(super) fn run(level: SimdLevel, work: impl FnOnce()) {
+    match level {
+        SimdLevel::Avx512 if has(level) => Avx512::outlined(work),
+        SimdLevel::Avx2 if has(level) => Avx2::outlined(work),
+        _ => work(),
+    }
+>>>>>>> f85e661 (Speed up launches, barriers, modifiers and observed accesses)
 }
 
 /// As [`merge_part`], without a locked instruction where the part has the size of a move.
@@ -104,7 +113,13 @@ macro_rules! each {
 /// Where 64 dwords start, all of which are inside `words`.
 #[inline(always)]
 fn row_pointer(words: &[AtomicU64], first: usize) -> *mut u32 {
-    words[first / 2..(first + WAVE_LANES).div_ceil(2)].as_ptr().cast::<u32>().cast_mut().wrapping_add(first % 2)
+    let at = words[first / 2..(first + WAVE_LANES).div_ceil(2)].as_ptr().cast::<u32>().wrapping_add(first % 2);
+    // The wavefronts that follow mostly go on from here, and the host stops fetching ahead at each page.
+    for line in 0..4 {
+        // SAFETY: a prefetch may have any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(at.wrapping_add(4 * WAVE_LANES + 16 * line).cast()) }
+    }
+    at.cast_mut()
 }
 
 /// Moves of a whole vector from and to shared memory, all of which the caller must have found to be inside.
@@ -320,7 +335,11 @@ impl Simd for Avx512 {
     #[inline(always)]
     fn gather_each(words: &[u32], indices: &Lanes, mask: u64, offsets: &[u32], mut take: impl FnMut(usize, &Lanes)) {
         let parts = Self::split(indices);
-        let firsts = each!(i in 0 1 2 3 => if Self::part(mask, i) == 0 { 0 } else { indices[16 * i] });
+        let mut firsts = each!(i in 0 1 2 3 => indices[16 * i]);
+        if mask != u64::MAX {
+            std::hint::cold_path();
+            firsts = each!(i in 0 1 2 3 => if Self::part(mask, i) == 0 { 0 } else { firsts[i] });
+        }
         let relative =
             each!(i in 0 1 2 3 => unsafe { _mm512_sub_epi32(parts[i], _mm512_set1_epi32(firsts[i] as i32)) });
         let end =

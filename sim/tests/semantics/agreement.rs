@@ -2,7 +2,7 @@
 //! one, and memory's short cuts and its general path.
 
 use gcnsim_isa::{Instruction, Op, Operand, Processor, Register, Traits, Type};
-use gcnsim_sim::{Device, Lanes, SimdLevel, Workgroup};
+use gcnsim_sim::{AccessKind, Device, Lanes, MemoryAccess, Observer, SimdLevel, Space, View, Workgroup, lanes_of};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRng, TestRunner};
 
@@ -97,6 +97,19 @@ fn vector_operations_agree() {
     assert!(tested > 450, "only {tested} operations could be encoded");
 }
 
+/// Each lane's part in each access.
+#[derive(Default, PartialEq)]
+struct Log(Vec<(Space, AccessKind, u64, u64, u32, Vec<u32>)>);
+
+impl Observer for Log {
+    fn access(&mut self, _: &View, access: &MemoryAccess) {
+        for lane in lanes_of(access.lanes) {
+            let data = access.data.iter().map(|row| row[lane]).collect();
+            self.0.push((access.space, access.kind, access.out_of_range, access.address(lane), access.bytes, data));
+        }
+    }
+}
+
 #[test]
 fn memory_operations_agree() {
     let programs = [
@@ -112,6 +125,11 @@ fn memory_operations_agree() {
         (Processor::GFX900, "global_load_dwordx2 v[8:9], v[2:3], off; global_store_dwordx2 v2, v[4:5], s[40:41]"),
         (Processor::GFX803, "flat_load_dwordx3 v[8:10], v[2:3]; flat_load_ubyte v11, v[2:3]"),
         (Processor::GFX803, "flat_load_dwordx4 v[8:11], v[2:3]; flat_store_byte v[2:3], v4"),
+        (
+            Processor::GFX803,
+            "v_and_b32 v2, 61, v2; buffer_store_dword v5, off, s[44:47], 0 offset:56; \
+             buffer_store_dword v4, v2, s[44:47], 0 offen; buffer_load_dword v8, v2, s[44:47], 0 offen",
+        ),
         (Processor::GFX700, "s_mov_b32 s41, 0; buffer_load_dword v8, v[2:3], s[40:43], 4 addr64"),
         (
             Processor::GFX900,
@@ -126,8 +144,9 @@ fn memory_operations_agree() {
     let starts = prop::sample::select(&[0u32, 4, 16, 32, 130, 1776, 1792, 1796, 2032][..]);
     let inputs = (any::<u64>(), starts, strides, prop::sample::select(&[64, 64, 16, 5, 0][..]), masks());
     for (processor, text) in programs {
-        let devices = devices(processor, &harness::parse(processor, text));
-        let result = runner(60).run(&inputs, |(seed, start, stride, period, exec)| {
+        let program = harness::parse(processor, text);
+        let (plain, devices) = (device(processor, SimdLevel::Plain, &program), devices(processor, &program));
+        let result = runner(40).run(&inputs, |(seed, start, stride, period, exec)| {
             let prepare = |group: &mut Workgroup| {
                 group.lds.bytes_mut().iter_mut().enumerate().for_each(|(index, byte)| *byte = mix(seed, index) as u8);
                 let wave = &mut group.waves[0];
@@ -147,10 +166,12 @@ fn memory_operations_agree() {
                 }
                 wave.sgprs_mut()[126..].copy_from_slice(&[exec as u32, (exec >> 32) as u32]);
             };
-            let expected = harness::run(&devices[0], prepare, Some(&mut ()));
+            let (mut expected_log, mut log) = (Log::default(), Log::default());
+            let expected = harness::run(&plain, prepare, Some(&mut expected_log));
             for device in &devices {
                 assert!(harness::run(device, prepare, None) == expected);
-                assert!(harness::run(device, prepare, Some(&mut ())) == expected);
+                assert!(harness::run(device, prepare, Some(&mut log)) == expected);
+                assert!(std::mem::take(&mut log) == expected_log);
             }
             Ok(())
         });

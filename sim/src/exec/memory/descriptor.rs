@@ -32,6 +32,15 @@ impl Descriptor {
         (self.0[1] >> 31 == 0 && !self.adds_lane() && self.data_format() != 0).then(|| self.base())
     }
 
+    /// The dword of private memory at the base, if the descriptor interleaves the lanes by dwords in the usual way.
+    #[inline(always)]
+    pub fn private_dword(self, generation: Generation, scalar_offset: u32) -> Option<u32> {
+        let has_stride = self.stride() != 0 || generation >= Generation::Gfx8 && self.data_format() != 0;
+        let is_usual = self.swizzle(generation) == Some(Swizzle::PRIVATE) && self.adds_lane() && !has_stride;
+        let start = u32::try_from((self.base() + u64::from(scalar_offset)).wrapping_sub(SCRATCH)).ok()?;
+        (is_usual && start.is_multiple_of(4)).then_some(start / 4)
+    }
+
     pub fn stride(self) -> u32 {
         field(self.0[1], 16, 14)
     }
@@ -65,7 +74,7 @@ impl Descriptor {
 }
 
 /// Elements of `2^element_bits` bytes are interleaved among each `2^index_bits` records.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Swizzle {
     element_bits: u32,
     index_bits: u32,

@@ -10,7 +10,7 @@ use crate::fault::Stop;
 use crate::float::Mode;
 use crate::lanes::{Lanes, first_lane, join, lanes_of};
 use crate::observer::Space;
-use crate::simd::Simd;
+use crate::simd::{Simd, store_part};
 
 #[inline(always)]
 pub(super) fn perform<S: Simd>(
@@ -37,6 +37,12 @@ pub(super) fn perform<S: Simd>(
         ),
         Action::Store if strays == 0 && transfer.bytes == 4 => {
             S::scatter_shared(words, &dword_indices(low, 0), &rows[usize::from(transfer.from)], lanes);
+        }
+        Action::Store if strays == 0 && transfer.bytes < 4 => {
+            let (data, bytes) = (&rows[usize::from(transfer.from)], transfer.bytes as usize);
+            for (lane, address) in lanes_of(lanes).map(|lane| (lane, low[lane] as usize)) {
+                store_part(&words[address / 8], address % 8, bytes, data[lane].into());
+            }
         }
         _ => return lane_by_lane(transfer, targets, memory, rows, mode),
     }

@@ -30,7 +30,7 @@ pub(super) struct Window {
     start: u32,
     pub bytes: u32,
     /// An access is aligned to its size or to this, if it is less. The low bits of its address are dropped for that.
-    pub alignment: u32,
+    alignment: u32,
 }
 
 impl Window {

@@ -7,7 +7,6 @@ use super::atomic::combine;
 use super::transfer::{Targets, Transfer, dword_indices};
 use crate::float::Mode;
 use crate::lanes::{Lanes, join, lanes_of};
-use crate::micro::NO_ROW;
 use crate::simd::Simd;
 
 #[inline(always)]
@@ -24,18 +23,7 @@ pub(super) fn perform<S: Simd>(
             rows,
             targets,
             #[inline(always)]
-            |indices| {
-                let mut gathered = Lanes::ZERO;
-                S::gather_each(
-                    words,
-                    indices,
-                    targets.lanes,
-                    &[0],
-                    #[inline(always)]
-                    |_, values| gathered = *values,
-                );
-                gathered
-            },
+            |indices| S::gather(words, indices, targets.lanes),
         ),
         Action::Store if is_aligned && transfer.bytes >= 4 => {
             for dword in 0..transfer.dwords() {
@@ -74,15 +62,6 @@ fn store_bytes(transfer: Transfer, targets: &Targets, memory: &mut [u8], rows: &
 
 /// Lane by lane, lowest first.
 fn update(transfer: Transfer, atomic: Atomic, targets: &Targets, words: &mut [u32], rows: &mut [Lanes], mode: Mode) {
-    if (atomic, transfer.bytes) == (Atomic::Add, 4) && transfer.into >= NO_ROW {
-        // Counting is by far the commonest use, and its loop is then three instructions.
-        let data = &rows[usize::from(transfer.from)];
-        for lane in lanes_of(targets.lanes) {
-            let word = &mut words[targets.low[lane] as usize / 4];
-            *word = word.wrapping_add(data[lane]);
-        }
-        return;
-    }
     for lane in lanes_of(targets.lanes) {
         let place = &mut words[targets.low[lane] as usize / 4..][..transfer.dwords().into()];
         let old = join(place[0], place.get(1).copied().unwrap_or(0));

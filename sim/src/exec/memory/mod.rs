@@ -17,7 +17,7 @@ mod short_cuts;
 mod sync;
 mod transfer;
 
-use gcnsim_isa::{Flags, Format, Op, Op::*};
+use gcnsim_isa::{Flags, Format, Generation, Op, Op::*};
 
 pub(super) use self::lds::read_lds_direct;
 pub(crate) use self::short_cuts::LdsPlan;
@@ -29,7 +29,7 @@ use crate::micro::{Handler, MicroOp};
 
 type Attempt = Result<(), Box<Stop>>;
 
-pub(super) fn translate(simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
+pub(super) fn translate(generation: Generation, simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
     let instruction = *op.instruction();
     let row = instruction.info();
     if row.access.is_none() {
@@ -43,7 +43,7 @@ pub(super) fn translate(simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
         Format::Mubuf | Format::Mtbuf => buffer::handler(simd, op),
         _ => flat::handler(simd, op),
     };
-    Some(short_cuts::around(general, simd, op))
+    Some(if simd == SimdLevel::Plain { general } else { short_cuts::around(general, generation, simd, op) })
 }
 
 fn without_access(op: Op, simd: SimdLevel) -> Option<Handler> {

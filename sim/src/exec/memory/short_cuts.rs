@@ -1,59 +1,74 @@
-//! Loads and stores of whole dwords, where nobody watches and every lane is aligned and in range.
+//! Loads and stores of whole dwords, where every lane is aligned and in range.
 //!
 //! These are nearly all the accesses that kernels make. One vector test tells whether a short cut applies, and if it
 //! does not, the format's general handler takes over with nothing done.
 
 use std::sync::atomic::AtomicU64;
 
-use gcnsim_isa::{Action, Addressing, Flags, Format, Instruction, WAVE_LANES};
+use gcnsim_isa::{Action, Addressing, Atomic, Flags, Format, Generation, Instruction, WAVE_LANES};
 
 use super::descriptor::Descriptor;
 use super::lds::Window;
-use crate::SimdLevel;
-use crate::lanes::{ALL_LANES, Lanes, first_lane};
+use super::transfer::{Targets, Transfer};
+use crate::lanes::{ALL_LANES, Lanes, first_lane, lanes_of};
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::simd::{Routine, Simd};
 use crate::wave::Wave;
+use crate::{SimdLevel, Space};
+
+macro_rules! sized {
+    ($simd:ident, $routine:ident, $dwords:expr) => {
+        match $dwords {
+            1 => $simd.handler::<$routine<1>>(),
+            2 => $simd.handler::<$routine<2>>(),
+            3 => $simd.handler::<$routine<3>>(),
+            _ => $simd.handler::<$routine<4>>(),
+        }
+    };
+}
 
 /// A handler that tries a short cut before `general`, or else `general` itself.
-pub(super) fn around(general: Handler, simd: SimdLevel, op: &mut MicroOp) -> Handler {
-    let (access, instruction) = (op.access, *op.instruction());
-    let is_plain =
-        access.half.is_none() && !op.polls && !instruction.modifiers.flags.intersects(Flags::LDS | Flags::TFE);
-    if !is_plain || !op.src[Instruction::ADDRESS].is_vector() || access.bytes < 4 {
+pub(super) fn around(general: Handler, generation: Generation, simd: SimdLevel, op: &mut MicroOp) -> Handler {
+    let (access, flags) = (op.access, op.instruction().modifiers.flags);
+    if access.half.is_some() || op.polls || flags.intersects(Flags::LDS | Flags::TFE | Flags::IDXEN) || access.bytes < 4
+    {
         return general;
     }
-    macro_rules! by_size {
-        ($routine:ident) => {
-            match access.bytes {
-                4 => simd.handler::<$routine<1>>(),
-                8 => simd.handler::<$routine<2>>(),
-                12 => simd.handler::<$routine<3>>(),
-                _ => simd.handler::<$routine<4>>(),
-            }
-        };
-    }
     let is_pointer = matches!(op.format, Format::Flat | Format::Global) || op.has(Flags::ADDR64);
-    let is_ds = op.format == Format::Ds;
+    let is_lds = op.format == Format::Ds && matches!(access.addressing, Addressing::Plain | Addressing::Pair { .. });
+    let lds_dwords = if is_lds { plan_lds(op, generation) } else { None };
     op.general = general;
-    match (access.action, access.addressing) {
-        (Action::Load, _) if is_pointer => by_size!(GlobalLoad),
-        (Action::Store, _) if is_pointer => by_size!(GlobalStore),
-        (Action::Load | Action::Store, Addressing::Plain | Addressing::Pair { .. }) if is_ds => {
-            let Some(dwords) = lds_dwords(op) else { return general };
-            match (access.action, dwords) {
-                (Action::Load, 1) => simd.handler::<LdsLoad<1>>(),
-                (Action::Load, 2) => simd.handler::<LdsLoad<2>>(),
-                (Action::Load, 3) => simd.handler::<LdsLoad<3>>(),
-                (Action::Load, _) => simd.handler::<LdsLoad<4>>(),
-                (_, 1) => simd.handler::<LdsStore<1>>(),
-                (_, 2) => simd.handler::<LdsStore<2>>(),
-                (_, 3) => simd.handler::<LdsStore<3>>(),
-                _ => simd.handler::<LdsStore<4>>(),
-            }
+    match (access.action, lds_dwords) {
+        (Action::Load, Some(dwords)) => sized!(simd, LdsLoad, dwords),
+        (Action::Store, Some(dwords)) => sized!(simd, LdsStore, dwords),
+        (Action::Atomic(Atomic::Add), Some(1)) => simd.handler::<LdsAdd>(),
+        (Action::Load, _) if is_pointer => sized!(simd, GlobalLoad, access.bytes / 4),
+        (Action::Store, _) if is_pointer => sized!(simd, GlobalStore, access.bytes / 4),
+        (Action::Load | Action::Store, _) if op.format == Format::Mubuf && access.bytes == 4 => {
+            simd.handler::<Private>()
         }
         _ => general,
     }
+}
+
+/// Tells the observer of the access whose data is in row `from`, at `distance` bytes from the dwords `indices`.
+#[inline(always)]
+fn report<S: Simd>(
+    (space, page): (Space, u32),
+    (indices, distance): (Lanes, u32),
+    from: u16,
+    wave: &Wave,
+    op: &MicroOp,
+    context: &mut Context,
+) {
+    S::outlined(
+        #[inline(always)]
+        || {
+            let (low, high) = (&indices.apply(|index| (index << 2).wrapping_add(distance)), &Lanes::splat(page));
+            let transfer = Transfer { action: op.access.action, bytes: op.access.bytes.into(), from, into: op.dst };
+            transfer.report(&Targets { space, lanes: wave.exec(), out_of_range: 0, low, high }, wave, op, context);
+        },
+    );
 }
 
 /// Each dword that a DS instruction moves.
@@ -65,10 +80,14 @@ pub(crate) struct LdsPlan {
     rows: [u16; 4],
     /// The bytes from the lane's address to the end of the last.
     reach: u32,
+    /// How many low bits of an address must be zero.
+    alignment: u8,
+    /// The vector file must have so many rows.
+    rows_needed: u16,
 }
 
 /// Makes the instruction's plan and tells how many dwords it has, if its offsets are aligned and distinct.
-fn lds_dwords(op: &mut MicroOp) -> Option<usize> {
+fn plan_lds(op: &mut MicroOp, generation: Generation) -> Option<usize> {
     let (instruction, bytes) = (*op.instruction(), u32::from(op.access.bytes));
     let starts = match op.access.addressing {
         Addressing::Pair { stride } => {
@@ -85,21 +104,87 @@ fn lds_dwords(op: &mut MicroOp) -> Option<usize> {
     for (place, (offset, row)) in dwords.enumerate() {
         (op.plan.offsets[place], op.plan.rows[place]) = (offset, row);
         op.plan.reach = op.plan.reach.max(4 * offset + 4);
+        op.plan.rows_needed = op.plan.rows_needed.max(if op.access.action == Action::Load { 0 } else { row + 1 });
     }
+    op.plan.alignment = if generation < Generation::Gfx9 { bytes.next_power_of_two().ilog2() as u8 } else { 2 };
     Some(starts.len() * bytes as usize / 4)
 }
 
-/// The dword that each lane's address names.
+/// The dword that each lane's address names. If there is one, the access has been reported.
 #[inline(always)]
-fn lds_indices<S: Simd>(wave: &Wave, op: &MicroOp, context: &Context) -> Option<Lanes> {
-    let (window, addresses) =
-        (Window::lds(wave, context), wave.rows.get(usize::from(op.src[Instruction::ADDRESS].row))?);
-    let last = window.bytes.checked_sub(op.plan.reach).filter(|_| context.observer.is_none())?;
+fn lds_indices<S: Simd>(wave: &Wave, op: &MicroOp, context: &mut Context) -> Option<Lanes> {
+    let (plan, addresses) = (&op.plan, wave.rows.get(usize::from(op.src[Instruction::ADDRESS].row))?);
+    let last = Window::lds(wave, context).bytes.checked_sub(plan.reach)?;
     // Rotating puts the bits that misalign an address on top, where they make it too large.
-    let alignment = u32::from(op.access.bytes).next_power_of_two().min(window.alignment).max(4).trailing_zeros();
-    let strays =
-        S::any_above(&addresses.apply(|address| address.rotate_right(alignment)), last >> alignment, wave.exec());
-    (!strays).then(|| addresses.apply(|address| address / 4))
+    let rotated = addresses.apply(|address| address.rotate_right(plan.alignment.into()));
+    if S::any_above(&rotated, last >> plan.alignment, wave.exec()) || usize::from(plan.rows_needed) > wave.rows.len() {
+        return None;
+    }
+    if context.observer.is_some() {
+        std::hint::cold_path();
+        let parts = if matches!(op.access.addressing, Addressing::Pair { .. }) { 2 } else { 1 };
+        for first in (0..parts).map(|part| part * usize::from(op.access.bytes / 4)) {
+            let place = (addresses.apply(|address| address / 4), 4 * plan.offsets[first]);
+            report::<S>((Space::Lds, 0), place, plan.rows[first], wave, op, context);
+        }
+    }
+    Some(addresses.apply(|address| address / 4))
+}
+
+/// Counting is by far the commonest use of an atomic.
+struct LdsAdd;
+
+impl Routine for LdsAdd {
+    #[inline(always)]
+    fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+        let Some(indices) = lds_indices::<S>(wave, op, context) else { return (op.general)(wave, op, context) };
+        let (exec, data, mut old) = (wave.exec(), wave.row(op.plan.rows[0]), Lanes::ZERO);
+        let words = &mut context.lds.words[op.plan.offsets[0] as usize..];
+        let mut add = |lane: usize| {
+            let word = &mut words[indices[lane] as usize];
+            old[lane] = std::mem::replace(word, word.wrapping_add(data[lane]));
+        };
+        if exec == ALL_LANES {
+            (0..WAVE_LANES).for_each(&mut add)
+        } else {
+            lanes_of(exec).for_each(&mut add)
+        }
+        wave.write_row::<S>(op.dst, &old, exec);
+        Flow::Next
+    }
+}
+
+/// A dword of private memory that has been touched before: a spill, or an element of an array.
+struct Private;
+
+impl Private {
+    #[inline(always)]
+    fn indices<S: Simd>(wave: &Wave, op: &MicroOp, context: &Context) -> Option<Lanes> {
+        let descriptor = Descriptor::read(wave, &op.src[Instruction::BASE]);
+        let first =
+            descriptor.private_dword(context.machine.generation, op.src[Instruction::SOFFSET].dword(wave, 0))?;
+        let last_row = (wave.scratch.len() as u32).checked_sub(first + WAVE_LANES as u32)? / WAVE_LANES as u32;
+        let offsets = op.src[Instruction::ADDRESS].copy::<S>(wave, 0);
+        let rows = offsets.apply(|offset| offset.wrapping_add_signed(op.instruction().imm).rotate_right(2));
+        let indices = Lanes::from_fn(|lane| (rows[lane] << WAVE_LANES.ilog2()).wrapping_add(first + lane as u32));
+        (!S::any_above(&rows, last_row, wave.exec()) && context.observer.is_none()).then_some(indices)
+    }
+}
+
+impl Routine for Private {
+    #[inline(always)]
+    fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+        let Some(indices) = Private::indices::<S>(wave, op, context) else { return (op.general)(wave, op, context) };
+        let exec = wave.exec();
+        if op.access.action == Action::Load {
+            let values = S::gather(&wave.scratch, &indices, exec);
+            wave.write_row::<S>(op.dst, &values, exec);
+        } else {
+            let values = op.src[Instruction::DATA].copy::<S>(wave, 0);
+            S::scatter(&mut wave.scratch, &indices, &values, exec);
+        }
+        Flow::Next
+    }
 }
 
 struct LdsLoad<const N: usize>;
@@ -140,7 +225,7 @@ impl<const N: usize> Routine for LdsStore<N> {
     }
 }
 
-/// The allocation that all lanes point into, and the dword at which each one's `dwords` dwords start.
+/// The words that all lanes point into, the dword at which each one's `dwords` dwords start, and the words' page.
 #[inline(always)]
 fn global_indices<'a, S: Simd>(
     wave: &Wave,
@@ -148,7 +233,7 @@ fn global_indices<'a, S: Simd>(
     context: &Context<'a>,
     dwords: usize,
     writes: bool,
-) -> Option<(&'a [AtomicU64], Lanes)> {
+) -> Option<(&'a [AtomicU64], Lanes, u32)> {
     let (instruction, exec, row) = (op.instruction(), wave.exec(), usize::from(op.src[Instruction::ADDRESS].row));
     let mut base = op.src[Instruction::BASE].qword(wave);
     if op.has(Flags::ADDR64) {
@@ -160,13 +245,12 @@ fn global_indices<'a, S: Simd>(
     let page = high[first_lane(exec)];
     // The base is taken as a signed distance from a page, so that with offsets below 2^31 no sum carries.
     let base = base.wrapping_add_signed(instruction.imm.into()).wrapping_add(u64::from(page) << 32);
-    let (words, last) =
-        context.machine.memory().page((base.wrapping_add(1 << 31) >> 32) as u32, 4 * dwords as u32, writes)?;
+    let nearest_page = (base.wrapping_add(1 << 31) >> 32) as u32;
+    let (words, last) = context.machine.memory().page(nearest_page, 4 * dwords as u32, writes)?;
     let indices = low.apply(|low| low.wrapping_add(base as u32).rotate_right(2));
-    let tested =
-        Lanes::from_fn(|lane| if (high[lane] ^ page) | low[lane] >> 31 == 0 { indices[lane] } else { u32::MAX });
-    let applies = context.observer.is_none() && !S::any_above(&tested, last.min(i32::MAX as u32) / 4, exec);
-    applies.then_some((words, indices))
+    // A stray high half or top bit makes the index too large.
+    let tested = Lanes::from_fn(|lane| indices[lane] | (high[lane] ^ page).min(1).wrapping_neg() | low[lane] & 1 << 31);
+    (!S::any_above(&tested, last.min(i32::MAX as u32) / 4, exec)).then_some((words, indices, nearest_page))
 }
 
 struct GlobalLoad<const N: usize>;
@@ -174,10 +258,14 @@ struct GlobalLoad<const N: usize>;
 impl<const N: usize> Routine for GlobalLoad<N> {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-        let Some((words, indices)) = global_indices::<S>(wave, op, context, N, false) else {
+        let Some((words, indices, page)) = global_indices::<S>(wave, op, context, N, false) else {
             return (op.general)(wave, op, context);
         };
         let exec = wave.exec();
+        if context.observer.is_some() {
+            std::hint::cold_path();
+            report::<S>((Space::Global, page), (indices, 0), 0, wave, op, context);
+        }
         if exec == ALL_LANES
             && let Some(origin) = S::origin(&indices, N as u32, exec)
         {
@@ -205,13 +293,19 @@ impl<const N: usize> Routine for GlobalStore<N> {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
         let data = wave.rows.get(op.src[Instruction::DATA].row.into()..).and_then(<[Lanes]>::first_chunk::<N>);
-        let (Some(data), Some((words, indices))) = (data, global_indices::<S>(wave, op, context, N, true)) else {
+        let (Some(data), Some((words, indices, page))) = (data, global_indices::<S>(wave, op, context, N, true)) else {
             return (op.general)(wave, op, context);
         };
         let exec = wave.exec();
-        if exec == ALL_LANES
-            && let Some(origin) = S::origin(&indices, N as u32, exec)
-        {
+        let origin = if exec == ALL_LANES { S::origin(&indices, N as u32, exec) } else { None };
+        if N == 2 && origin.is_none() {
+            // It may be an atomic store, whose halves must not part.
+            return (op.general)(wave, op, context);
+        } else if context.observer.is_some() {
+            std::hint::cold_path();
+            report::<S>((Space::Global, page), (indices, 0), op.src[Instruction::DATA].row, wave, op, context);
+        }
+        if let Some(origin) = origin {
             let mut block = [[0; N]; WAVE_LANES];
             for (lane, dwords) in block.iter_mut().enumerate() {
                 *dwords = std::array::from_fn(|dword| data[dword][lane]);
@@ -219,9 +313,6 @@ impl<const N: usize> Routine for GlobalStore<N> {
             for (row, values) in block.as_flattened().as_chunks().0.iter().enumerate() {
                 S::store_row(words, origin + row * WAVE_LANES, &Lanes(*values));
             }
-        } else if N == 2 {
-            // It may be an atomic store, whose halves must not part.
-            return (op.general)(wave, op, context);
         } else {
             for (dword, values) in (0..).zip(data) {
                 S::scatter_shared(words, &indices.apply(|index| index.wrapping_add(dword)), values, exec);

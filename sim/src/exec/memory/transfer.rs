@@ -148,19 +148,12 @@ impl Transfer {
 
     #[inline(always)]
     fn perform_here<S: Simd>(self, targets: &Targets, wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Attempt {
-        let &Targets { space, lanes, out_of_range, low, high } = targets;
+        let &Targets { space, lanes, out_of_range, low, .. } = targets;
         if lanes | out_of_range == 0 {
             return Ok(());
         }
         context.polled |= op.polls;
-        if context.observer.is_some() {
-            let (kind, data) = (self.kind(), &wave.rows[self.from.into()..][..self.data_rows().into()]);
-            context.report(
-                wave,
-                op,
-                &MemoryAccess { space, kind, lanes, out_of_range, low, high, bytes: self.bytes, data },
-            );
-        }
+        self.report(targets, wave, op, context);
         let mode = Mode(wave.mode);
         let mut share;
         let words = match space {
@@ -186,6 +179,16 @@ impl Transfer {
             (0..self.dwords()).for_each(|dword| wave.write_row::<S>(self.into + dword, &Lanes::ZERO, out_of_range));
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    pub fn report(self, targets: &Targets, wave: &Wave, op: &MicroOp, context: &mut Context) {
+        let &Targets { space, lanes, out_of_range, low, high } = targets;
+        if context.observer.is_some() && lanes | out_of_range != 0 {
+            let data = wave.rows.get(self.from.into()..(self.from + self.data_rows()).into()).unwrap_or_default();
+            let (kind, bytes) = (self.kind(), self.bytes);
+            context.report(wave, op, &MemoryAccess { space, kind, lanes, out_of_range, low, high, bytes, data });
+        }
     }
 
     #[cold]

@@ -21,11 +21,10 @@ enum Selection {
     Whole,
     /// The value is 64 bits wide.
     Wide,
-    /// Shifted left, then right.
+    /// Shifted left, then right with its sign.
     Field {
         left: u8,
         right: u8,
-        signed: bool,
     },
     /// The shifts that bring each half of a packed source down.
     Halves {
@@ -72,23 +71,21 @@ impl Adaptation {
     };
 }
 
-fn field_selection(select: Select, signed: bool) -> Selection {
-    let (first, width) = select.field();
-    match select {
-        Select::Dword => Selection::Whole,
-        _ => Selection::Field { left: (32 - first - width) as u8, right: (32 - width) as u8, signed },
-    }
-}
-
 fn input(instruction: &Instruction, place: usize) -> Option<Input> {
     let (row, modifiers) = (instruction.info(), instruction.modifiers);
     let (ty, has) = (row.src[place]?, |mask: u8| mask >> place & 1 != 0);
     let (shift, bit) = (|mask| 16 * u8::from(has(mask)), |mask, bit: u32| u32::from(has(mask)) << bit);
     let sign = if ty.bits() == 16 { 15 } else { 31 };
     let (mut cleared, mut flipped) = (bit(modifiers.abs, sign), bit(modifiers.neg, sign));
+    let mut part = |select: Select, signed: bool| {
+        let (first, width) = select.field();
+        cleared |= if signed { 0 } else { u32::MAX.unbounded_shl(width) };
+        let (left, right) = ((32 - first - width) as u8, (32 - width) as u8);
+        if select == Select::Dword { Selection::Whole } else { Selection::Field { left, right } }
+    };
     let selection = match (ty, instruction.encoding) {
         (Type::Mask, _) => return None,
-        (_, Encoding::Sdwa(sdwa)) => field_selection(*sdwa.src.get(place)?, has(modifiers.sext)),
+        (_, Encoding::Sdwa(sdwa)) => part(*sdwa.src.get(place)?, has(modifiers.sext)),
         (Type::B16x2 | Type::F16x2, _) => {
             flipped = bit(modifiers.neg, 15) | bit(modifiers.neg_hi, 31);
             match (shift(modifiers.op_sel), shift(modifiers.op_sel_hi)) {
@@ -104,7 +101,7 @@ fn input(instruction: &Instruction, place: usize) -> Option<Input> {
                 Selection::Whole
             }
         }
-        (Type::B16 | Type::F16, _) if has(modifiers.op_sel) => field_selection(Select::Word1, false),
+        (Type::B16 | Type::F16, _) if has(modifiers.op_sel) => part(Select::Word1, false),
         _ if ty.dwords() > 1 => Selection::Wide,
         _ => Selection::Whole,
     };
@@ -128,7 +125,7 @@ fn placement(processor: Processor, instruction: &Instruction) -> Option<(Select,
     }
 }
 
-/// `inner` itself, unless the instruction needs adapting. It also swaps the sources of a compare that asks for it.
+/// `inner` itself, unless the instruction needs adapting. It also swaps the sources, if `op` asks for that.
 pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inner: Handler) -> Handler {
     let instruction = *op.instruction();
     let row = instruction.info();
@@ -151,9 +148,15 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
     if adaptation.placement.is_some() {
         op.dst = RESULT_ROW;
     }
-    let is_needed = adaptation.inputs != [None; 3] || adaptation.adjusts.is_some() || adaptation.placement.is_some();
     (op.adaptation, op.general) = (adaptation, inner);
-    if is_needed { simd.handler::<Adapted>() } else { inner }
+    let is_wide = adaptation.inputs.iter().flatten().any(|input| input.selection == Selection::Wide);
+    if is_wide || adaptation.shuffle.is_some() || adaptation.adjusts.is_some() || adaptation.placement.is_some() {
+        simd.handler::<Adapted>()
+    } else if adaptation.inputs != [None; 3] {
+        simd.handler::<ModifiedSources>()
+    } else {
+        inner
+    }
 }
 
 impl MicroOp {
@@ -176,22 +179,43 @@ impl MicroOp {
 
 impl Input {
     #[inline(always)]
-    fn apply(self, values: &Lanes, mode: Mode) -> Lanes {
-        let selected = match self.selection {
-            Selection::Whole | Selection::Wide => *values,
-            Selection::Field { left, right, signed: false } => {
-                values.apply(|value| value.wrapping_shl(left.into()).wrapping_shr(right.into()))
-            }
-            Selection::Field { left, right, signed: true } => {
-                values.apply(|value| (value.wrapping_shl(left.into()) as i32).wrapping_shr(right.into()) as u32)
+    fn prepare(self, values: &Lanes, mode: Mode, into: &mut Lanes) {
+        let modified = |value: u32| value & !self.cleared ^ self.flipped;
+        match self.selection {
+            Selection::Whole | Selection::Wide => *into = values.apply(modified),
+            Selection::Field { left, right } => {
+                let field = |value: u32| (value.wrapping_shl(left.into()) as i32).wrapping_shr(right.into()) as u32;
+                *into = values.apply(|value| modified(field(value)));
             }
             Selection::Halves { low, high } => {
-                values.apply(|value| value.wrapping_shr(low.into()) & 0xffff | value.wrapping_shr(high.into()) << 16)
+                let halves =
+                    |value: u32| value.wrapping_shr(low.into()) & 0xffff | value.wrapping_shr(high.into()) << 16;
+                *into = values.apply(|value| modified(halves(value)));
             }
-            Selection::Widened { first } => values
-                .apply(|value| mode.input(Half::from_bits(value.wrapping_shr(first.into()) as u16)).to_f32().to_bits()),
-        };
-        selected.apply(|value| value & !self.cleared ^ self.flipped)
+            Selection::Widened { first } => {
+                let half = |value: u32| mode.input(Half::from_bits(value.wrapping_shr(first.into()) as u16));
+                *into = values.apply(
+                    #[inline(always)]
+                    |value| modified(half(value).to_f32().to_bits()),
+                );
+            }
+        }
+    }
+}
+
+/// Where only sources are modified, and each is a row by itself.
+struct ModifiedSources;
+
+impl Routine for ModifiedSources {
+    #[inline(always)]
+    fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+        for (place, input) in op.adaptation.inputs.iter().enumerate() {
+            if let Some(input) = input {
+                let values = op.adaptation.sources[place].copy::<S>(wave, 0);
+                input.prepare(&values, Mode(wave.mode), &mut wave.rows[2 * place]);
+            }
+        }
+        (op.general)(wave, op, context)
     }
 }
 
@@ -211,7 +235,7 @@ impl Routine for Adapted {
             } else if let (0, Some(shuffle)) = (place, &adaptation.shuffle) {
                 (values, executing) = shuffle.apply::<S>(&values, exec);
             }
-            wave.rows[row] = input.apply(&values, mode);
+            input.prepare(&values, mode, &mut wave.rows[row]);
         }
         wave.set_pair(slot::EXEC, executing);
         let flow = (op.general)(wave, op, context);

@@ -8,17 +8,16 @@ use crate::float::{Float, Half, Mode, host};
 use crate::lanes::Lane;
 
 pub(super) fn meaning(op: Op, generation: Generation) -> Option<Meaning> {
-    let before_gfx9 = [unflushed_extremes, limited_angles].into_iter().filter(|_| generation < Generation::Gfx9);
+    let before_gfx9 = (generation < Generation::Gfx9).then_some(limited_angles as fn(Op) -> _);
     let on_gfx6 = (generation == Generation::Gfx6).then_some(infinity_has_no_significand as fn(Op) -> _);
     let groups = [single, double, half, rounding, approximations, legacy, cube];
-    before_gfx9.chain(on_gfx6).chain(groups).find_map(|group| group(op))
+    before_gfx9.into_iter().chain(on_gfx6).chain(groups).find_map(|group| group(op))
 }
 
 fn single(op: Op) -> Option<Meaning> {
     Some(match op {
         VAddF32 => float!(m, |a: f32, b: f32| m.add(a, b), a + b),
         VSubF32 => float!(m, |a: f32, b: f32| m.sub(a, b), a - b),
-        VSubrevF32 => float!(m, |a: f32, b: f32| m.sub(b, a), b - a),
         VMulF32 => float!(m, |a: f32, b: f32| m.mul(a, b), a * b),
         VFmaF32 | VFmacF32 | VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16 => {
             float!(m, |a: f32, b: f32, c: f32| m.fma(a, b, c), a.mul_add(b, c))
@@ -71,7 +70,6 @@ fn half(op: Op) -> Option<Meaning> {
     Some(match op {
         VAddF16 => float!(m, |a: Half, b: Half| m.add(a, b), a + b),
         VSubF16 => float!(m, |a: Half, b: Half| m.sub(a, b), a - b),
-        VSubrevF16 => plain!(m, |a: Half, b: Half| m.sub(b, a)),
         VMulF16 => float!(m, |a: Half, b: Half| m.mul(a, b), a * b),
         VFmaF16 | VFmaLegacyF16 => float!(m, |a: Half, b: Half, c: Half| m.fma(a, b, c), a.fused(b, c)),
         VMadF16 | VMadLegacyF16 | VMacF16 | VMadmkF16 | VMadakF16 => {
@@ -86,26 +84,6 @@ fn half(op: Op) -> Option<Meaning> {
         VFrexpMantF16 => plain!(m, |a: Half| m.frexp(a).0),
         VFrexpExpI16F16 => plain!(m, |a: Half| m.frexp(a).1 as i16),
         VDivFixupF16 | VDivFixupLegacyF16 => plain!(m, |a: Half, b: Half, c: Half| m.div_fixup(a, b, c)),
-        _ => return None,
-    })
-}
-
-/// Before gfx9 these pass a denormal on, whatever MODE says.
-fn unflushed_extremes(op: Op) -> Option<Meaning> {
-    Some(match op {
-        VMinF32 => float!(m under keeping_denormals, |a: f32, b: f32| m.min(a, b), host::min(a, b)),
-        VMaxF32 => float!(m under keeping_denormals, |a: f32, b: f32| m.max(a, b), host::max(a, b)),
-        VMin3F32 => {
-            float!(m under keeping_denormals, |a: f32, b: f32, c: f32| m.min3(a, b, c), host::min(host::min(a, b), c))
-        }
-        VMax3F32 => {
-            float!(m under keeping_denormals, |a: f32, b: f32, c: f32| m.max3(a, b, c), host::max(host::max(a, b), c))
-        }
-        VMed3F32 => float!(m under keeping_denormals, |a: f32, b: f32, c: f32| m.med3(a, b, c), host::med3(a, b, c)),
-        VMinF64 => float!(m under keeping_denormals, |a: f64, b: f64| m.min(a, b), host::min(a, b)),
-        VMaxF64 => float!(m under keeping_denormals, |a: f64, b: f64| m.max(a, b), host::max(a, b)),
-        VMinF16 => plain!(m, |a: Half, b: Half| m.keeping_denormals().min(a, b)),
-        VMaxF16 => plain!(m, |a: Half, b: Half| m.keeping_denormals().max(a, b)),
         _ => return None,
     })
 }

@@ -37,7 +37,7 @@ macro_rules! routine {
 macro_rules! plain {
     (|$($name:ident: $type:ty),*| $body:expr) => { plain!(_mode, |$($name: $type),*| $body) };
     ($mode:ident, |$($name:ident: $type:ty),*| $body:expr) => {
-        |_| |wave, op, _| super::lanewise::one_by_one(wave, op, $crate::float::Mode(wave.mode), |$mode, ($($name,)*): ($($type,)*)| $body)
+        |_| |wave, op, _| super::lanewise::one_by_one(wave, op, op.mode(wave), |$mode, ($($name,)*): ($($type,)*)| $body)
     };
 }
 
@@ -58,7 +58,7 @@ macro_rules! float {
             super::lanewise::one_by_one(wave, op, mode, |$mode, ($($name,)*): ($($type,)*)| $exact)
         }
         routine!(|wave, op| {
-            let mode = $crate::float::Mode(wave.mode)$(.$change())?;
+            let mode = op.mode(wave)$(.$change())?;
             match super::lanewise::on_host::<S, _, _>(wave, op, mode, #[inline(always)] |($($name,)*): ($($type,)*)| $host) {
                 true => $crate::micro::Flow::Next,
                 false => exact(wave, op, mode),

@@ -14,10 +14,11 @@ mod media;
 mod moves;
 mod packed;
 
-use gcnsim_isa::{Flags, Generation, Implicit, Op, Processor, Traits};
+use gcnsim_isa::{Flags, Generation, Implicit, Op, Op::*, Processor, Traits};
 
 pub(crate) use self::adapt::Adaptation;
 use crate::SimdLevel;
+use crate::float::Mode;
 use crate::micro::{Handler, MicroOp, Source};
 use crate::wave::slot;
 
@@ -33,11 +34,40 @@ pub(super) fn translate(processor: Processor, simd: SimdLevel, op: &mut MicroOp)
     if row.reads.contains(Implicit::VCC) {
         op.src[3] = Source::scalar(slot::VCC);
     }
+    let opcode = reversed(instruction.op).unwrap_or(instruction.op);
+    op.swapped = opcode != instruction.op;
+    if processor.generation < Generation::Gfx9 && only_chooses(opcode) {
+        op.forced_mode = Mode(0).keeping_denormals().0 as u8;
+    }
     let meaning = match row.compare {
         Some(compare) => compare::translate(compare, op),
-        None => meaning(instruction.op, processor.generation, instruction.has(Flags::CLAMP))?,
+        None => meaning(opcode, processor.generation, instruction.has(Flags::CLAMP))?,
     };
     Some(adapt::wrap(processor, simd, op, meaning(simd)))
+}
+
+/// The operation that does the same with its first two sources the other way round.
+fn reversed(op: Op) -> Option<Op> {
+    Some(match op {
+        VSubrevU16 => VSubU16,
+        VSubrevU32 => VSubU32,
+        VSubrevCoU32 => VSubCoU32,
+        VSubbrevCoU32 => VSubbCoU32,
+        VSubrevF16 => VSubF16,
+        VSubrevF32 => VSubF32,
+        VLshlB32 => VLshlrevB32,
+        VLshrB32 => VLshrrevB32,
+        VAshrI32 => VAshrrevI32,
+        VLshlB64 => VLshlrevB64,
+        VLshrB64 => VLshrrevB64,
+        VAshrI64 => VAshrrevI64,
+        _ => return None,
+    })
+}
+
+/// Before gfx9 these pass a denormal on, whatever MODE says.
+fn only_chooses(op: Op) -> bool {
+    matches!(op, VMinF16 | VMaxF16 | VMinF32 | VMaxF32 | VMin3F32 | VMax3F32 | VMed3F32 | VMinF64 | VMaxF64)
 }
 
 fn meaning(op: Op, generation: Generation, clamps: bool) -> Option<Meaning> {
