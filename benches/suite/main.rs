@@ -2,6 +2,7 @@
 
 mod compiler;
 mod decode;
+mod engine;
 mod fuzz;
 mod lds;
 mod reference;
@@ -11,6 +12,10 @@ use criterion::Criterion;
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     let groups: &[fn(&mut Criterion)] = &[
+        engine::execution,
+        engine::launch,
+        engine::loading,
+        engine::kernels,
         compiler::beside_llc,
         compiler::scaling,
         decode::instructions,
