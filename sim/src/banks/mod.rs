@@ -17,6 +17,7 @@ use serde::Serialize;
 
 pub use self::chip::Chip;
 pub use self::shape::{Kind, Shape};
+pub use crate::lanes_of;
 
 /// The LDS of one compute unit.
 pub const LDS_BYTES: u32 = 64 << 10;
@@ -49,6 +50,7 @@ pub struct Cost {
 }
 
 impl AddAssign for Cost {
+    #[inline]
     fn add_assign(&mut self, other: Cost) {
         self.cycles += other.cycles;
         self.conflict_cycles += other.conflict_cycles;
@@ -88,15 +90,6 @@ impl Phase {
     }
 }
 
-/// The numbers of the set bits, lowest first.
-pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % WAVE_LANES);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
-}
-
 impl Access<'_> {
     pub fn cost(&self) -> Cost {
         let mut cost = Cost::default();
@@ -108,6 +101,7 @@ impl Access<'_> {
     }
 
     /// That of the first active lane.
+    #[inline]
     pub fn first_address(&self) -> Option<u32> {
         self.addresses.get(self.exec.trailing_zeros() as usize).copied()
     }
@@ -137,8 +131,18 @@ impl Access<'_> {
         })
     }
 
+    #[inline(always)]
     fn for_each_dword(&self, lanes: u64, mut visit: impl FnMut(usize, u32)) {
         let storing = if self.shape.kind == Kind::Crossbar { 0 } else { self.exec };
+        // The usual phase: half a wavefront, with one whole dword for each lane.
+        let first = lanes.trailing_zeros() as usize;
+        if self.shape.bytes == BANK_BYTES
+            && lanes & storing == u64::from(u32::MAX) << first
+            && let Some(half) = self.addresses[first..].first_chunk::<{ WAVE_LANES / 2 }>()
+            && half.iter().fold(0, |bits, address| bits | address) & !(LDS_BYTES - BANK_BYTES) == 0
+        {
+            return (first..).zip(half).for_each(|(lane, address)| visit(lane, address / BANK_BYTES));
+        }
         for lane in lanes_of(lanes & storing) {
             let address = self.addresses[lane];
             if address <= LDS_BYTES - self.shape.bytes {
@@ -168,33 +172,51 @@ impl Access<'_> {
 
 /// Remembers the costs of recent patterns. Moving every address by the same number of dwords only rotates the banks,
 /// so most accesses of a kernel repeat a few patterns, and one comparison of the lanes replaces the count.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Memo(Box<[Option<Pattern>; 32]>);
+#[derive(Clone, Debug)]
+pub(crate) struct Memo([Option<Box<Pattern>>; 1 << MEMO_BITS]);
+
+const MEMO_BITS: u32 = 8;
 
 #[derive(Clone, Debug)]
+#[repr(C, align(64))]
 struct Pattern {
-    key: (Banks, Shape, u64),
     /// From the dword of the first active lane.
     offsets: [u32; WAVE_LANES],
+    key: (Banks, Kind, u32, u64),
     cost: Cost,
 }
 
+impl Default for Memo {
+    fn default() -> Self {
+        Memo([const { None }; _])
+    }
+}
+
 impl Memo {
+    /// The active lanes must be inside the LDS, whose end a move would otherwise cut other lanes off at.
     pub fn cost(&mut self, access: &Access) -> Cost {
-        let addresses = access.addresses;
-        let origin = addresses[access.exec.trailing_zeros() as usize % WAVE_LANES] & !(BANK_BYTES - 1);
-        // The end of the LDS cuts lanes off, which a move does change.
-        let bound = addresses.iter().fold(0, |bits, &address| bits | address);
-        if bound > LDS_BYTES - access.shape.bytes && addresses.iter().any(|&at| at > LDS_BYTES - access.shape.bytes) {
-            return access.cost();
+        let Access { banks, shape, exec, addresses } = *access;
+        let origin = access.first_address().unwrap_or(0) & !(BANK_BYTES - 1);
+        let offset = |lane: usize| addresses[lane].wrapping_sub(origin);
+        let key = (banks, shape.kind, shape.bytes, exec);
+        let seed = exec ^ u64::from(shape.bytes + shape.kind as u32 * 32);
+        let samples =
+            [1, 2, 4, 8, 16, 63].into_iter().fold(seed, |hash, lane| hash.rotate_left(11) ^ u64::from(offset(lane)));
+        let slot = &mut self.0[(samples.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - MEMO_BITS)) as usize];
+        let differs =
+            |known: &Pattern| (0..WAVE_LANES).fold(0, |bits, lane| bits | (known.offsets[lane] ^ offset(lane))) != 0;
+        match slot {
+            Some(known) if known.key == key && !differs(known) => known.cost,
+            _ => Memo::learn(slot, Pattern { offsets: std::array::from_fn(offset), key, cost: access.cost() }),
         }
-        let offsets = addresses.map(|address| address.wrapping_sub(origin));
-        let key = (access.banks, access.shape, access.exec);
-        let samples = [offsets[1], offsets[21], offsets[63], access.shape.bytes + access.shape.kind as u32 * 32];
-        let mix = |hash: u64, sample| (hash.rotate_left(23) ^ u64::from(sample)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        match &mut self.0[(samples.into_iter().fold(access.exec, mix) >> 59) as usize] {
-            Some(known) if known.key == key && known.offsets == offsets => known.cost,
-            slot => slot.insert(Pattern { key, offsets, cost: access.cost() }).cost,
+    }
+
+    fn learn(slot: &mut Option<Box<Pattern>>, pattern: Pattern) -> Cost {
+        let cost = pattern.cost;
+        match slot {
+            Some(known) => **known = pattern,
+            None => *slot = Some(Box::new(pattern)),
         }
+        cost
     }
 }

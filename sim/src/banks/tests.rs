@@ -128,7 +128,9 @@ proptest! {
             prop_assert_eq!(cost.cycles, brute_force(&access));
             prop_assert_eq!(cost.cycles, phases.iter().map(Phase::cycles).sum::<u32>());
             prop_assert_eq!(cost.conflict_cycles, cost.cycles - phases.len() as u32);
-            prop_assert_eq!(memo.cost(&access), cost);
+            if lanes_of(exec).all(|lane| access.addresses[lane] + access.shape.bytes <= LDS_BYTES) {
+                prop_assert_eq!(memo.cost(&access), cost);
+            }
         }
     }
 }

@@ -16,19 +16,23 @@ impl Default for Agenda {
 
 impl Agenda {
     /// The earliest cycle and its slot; of equals, the lowest slot.
+    #[inline(always)]
     pub fn first(&self) -> Option<(u64, usize)> {
         let root = self.0[1];
         (root != ABSENT).then_some((root >> SLOT_BITS, root as usize % LEAVES))
     }
 
+    #[inline(always)]
     pub fn schedule(&mut self, slot: usize, cycle: u64) {
         self.set(slot, cycle << SLOT_BITS | slot as u64);
     }
 
+    #[inline(always)]
     pub fn remove(&mut self, slot: usize) {
         self.set(slot, ABSENT);
     }
 
+    #[inline(always)]
     fn set(&mut self, slot: usize, mut key: u64) {
         let mut node = LEAVES + slot % LEAVES;
         for _ in 0..SLOT_BITS {

@@ -7,14 +7,17 @@
 use gcnsim_isa::WAVE_LANES;
 
 use super::cache::LINE_BYTES;
-use crate::banks::lanes_of;
+use crate::lanes::{join, lanes_of};
 
 const ROW_LANES: usize = 16;
 const QUAD_LANES: usize = 4;
 
 pub struct Lanes<'a> {
     pub exec: u64,
-    pub addresses: &'a [u64; WAVE_LANES],
+    /// The halves of each lane's address, and what to add to all.
+    pub low: &'a [u32; WAVE_LANES],
+    pub high: &'a [u32; WAVE_LANES],
+    pub base: u64,
     /// For each lane, 1 to 16.
     pub bytes: u32,
     /// Lanes of an atomic take turns even on one address.
@@ -25,53 +28,75 @@ impl Lanes<'_> {
     /// Gives the cycles, and lists the lines in lane order, without immediate repeats.
     pub fn coalesce(&self, lines: &mut Vec<u64>) -> u32 {
         lines.clear();
-        let bytes = u64::from(self.bytes);
-        let mut touch = |start: u64, bytes: u64| {
+        let mut touch = |lane: usize, bytes: u32| {
+            let start = self.address(lane);
             let first = start / LINE_BYTES;
             let repeated = u64::from(lines.last() == Some(&first));
-            lines.extend(first + repeated..first + (start % LINE_BYTES + bytes).div_ceil(LINE_BYTES));
+            (first + repeated..first + (start % LINE_BYTES + u64::from(bytes)).div_ceil(LINE_BYTES))
+                .for_each(|line| lines.push(line));
         };
         let mut cycles = 0;
-        for (index, row) in self.addresses.as_chunks::<ROW_LANES>().0.iter().enumerate() {
-            let active = (self.exec >> (index * ROW_LANES)) & 0xffff;
-            let gaps = || row.windows(2).fold(0, |gaps, pair| gaps | (pair[1].wrapping_sub(pair[0]) ^ bytes));
-            if active == 0xffff && gaps() == 0 {
-                touch(row[0], bytes * ROW_LANES as u64);
+        for first in (0..WAVE_LANES).step_by(ROW_LANES) {
+            let active = (self.exec >> first) & 0xffff;
+            let step = self.low[first + 1].wrapping_sub(self.low[first]);
+            if active == 0 {
+                cycles += 1;
+            } else if active == 0xffff
+                && (step == self.bytes || step == 0 && !self.atomic)
+                && self.steps_by(first, step)
+            {
+                touch(first, self.bytes + step * (ROW_LANES as u32 - 1));
                 cycles += if self.may_merge() { 1 } else { (ROW_LANES / QUAD_LANES) as u32 };
             } else {
-                lanes_of(active).for_each(|lane| touch(row[lane], bytes));
-                cycles += self.row_cycles(row, active);
+                lanes_of(active << first).for_each(|lane| touch(lane, self.bytes));
+                cycles += self.row_cycles(first, active);
             }
         }
         cycles
+    }
+
+    fn address(&self, lane: usize) -> u64 {
+        join(self.low[lane], self.high[lane]).wrapping_add(self.base)
+    }
+
+    /// Whether each lane of a row is `step` bytes after the one before.
+    fn steps_by(&self, first: usize, step: u32) -> bool {
+        let (low, high) = (&self.low[first..][..ROW_LANES], &self.high[first..][..ROW_LANES]);
+        let error = |lane: usize| (low[lane].wrapping_sub(step * lane as u32) ^ low[0]) | (high[lane] ^ high[0]);
+        (0..ROW_LANES).fold(0, |errors, lane| errors | error(lane)) == 0 && low[0] <= low[ROW_LANES - 1]
     }
 
     fn may_merge(&self) -> bool {
         self.bytes <= 4 && !self.atomic
     }
 
-    fn row_cycles(&self, row: &[u64; ROW_LANES], active: u64) -> u32 {
-        let quads = (0..ROW_LANES / QUAD_LANES)
-            .map(|quad| lanes_of(active & (0xf << (quad * QUAD_LANES))).map(|lane| row[lane] / 4));
-        let mut spreads = quads.clone().map(|dwords| dwords.clone().max().unwrap_or(0) - dwords.min().unwrap_or(0));
-        if self.may_merge() && spreads.all(|spread| spread < QUAD_LANES as u64) {
-            return 1;
+    fn row_cycles(&self, first: usize, active: u64) -> u32 {
+        let (mut cycles, mut merges) = (0, self.may_merge());
+        for quad in (0..ROW_LANES).step_by(QUAD_LANES) {
+            let (mut dwords, mut count, mut least, mut greatest) = ([0; QUAD_LANES], 0, u64::MAX, 0);
+            for lane in lanes_of(active & (0xf << quad)) {
+                let dword = self.address(first + lane) / 4;
+                (dwords[count], count, least, greatest) = (dword, count + 1, least.min(dword), greatest.max(dword));
+            }
+            let spread = greatest.saturating_sub(least);
+            merges &= spread < QUAD_LANES as u64;
+            let has_own_banks = !self.atomic && spread + u64::from(self.bytes.div_ceil(4)) <= u16::BITS.into();
+            cycles += if has_own_banks { count.min(1) as u32 } else { self.quad_cycles(&dwords[..count]) };
         }
-        quads.map(|dwords| self.quad_cycles(dwords)).sum::<u32>().max(1)
+        if merges { 1 } else { cycles }
     }
 
-    fn quad_cycles(&self, first_dwords: impl Iterator<Item = u64>) -> u32 {
+    fn quad_cycles(&self, first_dwords: &[u64]) -> u32 {
         let width = self.bytes.div_ceil(4);
         let whole = (1u16 << width) - 1;
         // Bit b of `levels[n]` says that bank b has more than n requests.
         let mut levels = [0u16; QUAD_LANES];
-        let mut earlier = [0u64; QUAD_LANES];
-        for (lane, first) in first_dwords.enumerate() {
+        for (lane, &first) in first_dwords.iter().enumerate() {
             let mut fresh = whole;
-            for &other in earlier[..lane].iter().filter(|other| !self.atomic && other.abs_diff(first) < width.into()) {
+            let overlaps = |other: &&u64| !self.atomic && other.abs_diff(first) < width.into();
+            for &other in first_dwords[..lane].iter().filter(overlaps) {
                 fresh &= !(if other >= first { whole << (other - first) } else { whole >> (first - other) });
             }
-            earlier[lane] = first;
             let mut banks = fresh.rotate_left(first as u32 % u16::BITS);
             for level in &mut levels {
                 (*level, banks) = (*level | banks, *level & banks);
@@ -85,10 +110,10 @@ impl Lanes<'_> {
 mod tests {
     use super::*;
 
-    fn cycles_and_lines(bytes: u32, exec: u64, address: impl Fn(u64) -> u64) -> (u32, usize) {
-        let addresses = std::array::from_fn(|lane| address(lane as u64));
+    fn cycles_and_lines(bytes: u32, exec: u64, address: impl Fn(u32) -> u32) -> (u32, usize) {
+        let low = std::array::from_fn(|lane| address(lane as u32));
         let mut lines = Vec::new();
-        (Lanes { exec, addresses: &addresses, bytes, atomic: false }.coalesce(&mut lines), lines.len())
+        (Lanes { exec, low: &low, high: &[0; _], base: 0, bytes, atomic: false }.coalesce(&mut lines), lines.len())
     }
 
     #[test]
@@ -107,7 +132,7 @@ mod tests {
         assert_eq!(cycles_and_lines(4, !0, |lane| lane * 64), (64, 64));
         assert_eq!(cycles_and_lines(4, !0, |lane| lane * 32), (32, 32));
         assert_eq!(cycles_and_lines(4, 1, |lane| lane * 64), (4, 1));
-        let atomic = Lanes { exec: !0, addresses: &[8; WAVE_LANES], bytes: 4, atomic: true };
+        let atomic = Lanes { exec: !0, low: &[8; _], high: &[0; _], base: 0, bytes: 4, atomic: true };
         assert_eq!(atomic.coalesce(&mut Vec::new()), 64);
     }
 }

@@ -1,18 +1,19 @@
 //! What each instruction of a program costs to issue, worked out once so that the scheduler only looks it up.
 
-use gcnsim_isa::{Action, Cost, Counters, Flags, Flow, Format, Instruction, Op, Processor, Waitcnt};
+use gcnsim_isa::{Action, Addressing, Cost, Counters, Flags, Flow, Format, Instruction, Op, Processor, Waitcnt};
 
 use super::occupancy::SIMDS;
 use super::parameters::Parameters;
 use super::paths::Direction;
 use crate::Program;
 use crate::banks::Shape;
+use crate::program::END;
 
 /// A SIMD has the scheduler's attention once in this many cycles.
 pub const TURN: u32 = SIMDS as u32;
 const SLEEP_CYCLES: u32 = 64;
-/// A wavefront keeps a port for a run of instructions, but no longer than this.
-const LONGEST_HOLD: u32 = 256;
+/// A block grows no further once it takes this long.
+const LONGEST_BLOCK: u32 = 64;
 
 /// In one turn, each of these takes an instruction from one wavefront of the SIMD.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +28,23 @@ pub enum Port {
     None,
 }
 
-pub const PORTS: usize = Port::None as usize + 1;
+pub const PORTS: usize = Port::None as usize;
+/// The first few are all that a block needs.
+pub const BLOCK_PORTS: usize = Port::Lds as usize;
+
+/// Instructions that run in a straight line and touch only the wavefront's own registers. Only the last can be a
+/// branch, a wait or a barrier. The block of the second instruction is the rest of the first's.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Block {
+    /// 0 for a memory instruction.
+    pub len: u32,
+    /// Until its last instruction issues, for a lone wavefront.
+    pub lead_cycles: u32,
+    /// Until that one has issued too.
+    pub cycles: u32,
+    /// The cycles for which it needs each port.
+    pub demand: [u32; BLOCK_PORTS],
+}
 
 /// What an instruction does to the wait counters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,12 +61,9 @@ pub enum Effect {
 #[derive(Clone, Copy, Debug)]
 pub struct IssueCost {
     pub port: Port,
-    /// Until another wavefront can use the port: after this instruction and those for which it keeps the port.
-    pub port_cycles: u32,
-    /// The next instruction follows at once, on the same port.
-    pub keeps_port: bool,
-    /// How many instructions from here on run in a straight line and touch only the wavefront's own registers.
-    pub private_run: u32,
+    pub block: Block,
+    /// It starts a block that ends no wavefront, and so need not keep its place among other wavefronts' events.
+    pub may_follow: bool,
     /// Until this wavefront can go on.
     pub cycles: u32,
     /// Further cycles before what follows can use a result.
@@ -59,6 +73,8 @@ pub struct IssueCost {
     pub direction: Direction,
     /// Should it reach the LDS.
     pub shape: Shape,
+    /// Its second access is its first, moved by whole elements.
+    pub is_pair: bool,
 }
 
 pub fn whole_turns(cycles: u32) -> u32 {
@@ -92,13 +108,21 @@ pub fn issue_costs(program: &Program, parameters: &Parameters) -> Vec<IssueCost>
             _ => {}
         }
     }
-    for index in (0..costs.len()).rev().filter(|&index| pair(index).is_some()) {
-        let (next, this) = (costs[index + 1], &mut costs[index]);
-        if this.private_run > 0 {
-            this.private_run += next.private_run;
-            let is_seamless = this.port == next.port && this.port_cycles == this.cycles + this.delay;
-            this.keeps_port = is_seamless && next.private_run > 0 && next.port_cycles < LONGEST_HOLD;
-            this.port_cycles += if this.keeps_port { next.port_cycles } else { 0 };
+    for (index, op) in program.ops.iter().enumerate().rev() {
+        let rest = pair(index).map(|_| costs[index + 1]).filter(|next| next.may_follow);
+        let (this, instruction) = (&mut costs[index], op.instruction());
+        let may_end = instruction.info().flow == Flow::End
+            || op.next == END
+            || op.target == END && instruction.branch_target(0).is_some();
+        this.may_follow = this.block.len > 0 && !may_end;
+        if let Some(rest) = rest.filter(|rest| this.effect == Effect::None && rest.block.cycles < LONGEST_BLOCK) {
+            let own = this.cycles + this.delay;
+            this.block = Block {
+                len: 1 + rest.block.len,
+                lead_cycles: own + rest.block.lead_cycles,
+                cycles: own + rest.block.cycles,
+                demand: std::array::from_fn(|port| this.block.demand[port] + rest.block.demand[port]),
+            };
         }
     }
     costs
@@ -143,24 +167,20 @@ fn cost_of(processor: Processor, parameters: &Parameters, instruction: &Instruct
         _ => Direction::Load,
     };
     let cycles = whole_turns(cycles);
-    let port_cycles = match port {
-        Port::Vector => cycles,
-        Port::None => 0,
-        _ => TURN,
-    };
-    let (counters, shape) = (instruction.counters(processor), Shape::of(instruction.op));
-    let private_run = matches!(effect, Effect::None | Effect::Wait(_)).into();
+    let port_cycles = if port == Port::Vector { cycles } else { TURN };
+    let demand = std::array::from_fn(|index| if index == port as usize { port_cycles } else { 0 });
+    let len = matches!(effect, Effect::None | Effect::Wait(_)).into();
     IssueCost {
         port,
-        port_cycles,
-        keeps_port: false,
-        private_run,
+        block: Block { len, lead_cycles: 0, cycles, demand },
+        may_follow: false,
         cycles,
         delay: 0,
         effect,
-        counters,
+        counters: instruction.counters(processor),
         direction,
-        shape,
+        shape: Shape::of(instruction.op),
+        is_pair: row.access.is_some_and(|access| matches!(access.addressing, Addressing::Pair { .. })),
     }
 }
 

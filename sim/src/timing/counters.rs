@@ -1,7 +1,5 @@
 //! A wavefront's three wait counters, as the lists of the operations that they count.
 
-use std::collections::VecDeque;
-
 use super::record::Activity;
 
 /// A memory operation that a wait counter counts.
@@ -15,36 +13,47 @@ pub struct InFlight {
     pub wait: Activity,
 }
 
-/// The latest operations, sorted by when they are done. Some may be done already.
-#[derive(Clone, Debug, Default)]
-pub struct Counter(VecDeque<InFlight>);
+/// A ring of the latest operations, sorted by when they are done. Some may be done already. `N` is a power of two
+/// above the counter's limit.
+#[derive(Clone, Debug)]
+pub struct Counter<const N: usize> {
+    last: usize,
+    ring: [InFlight; N],
+}
 
-impl Counter {
-    /// Counts an operation. If that makes more than `limit`, gives the one to wait for before going on.
-    pub fn add(&mut self, operation: InFlight, limit: u8) -> Option<InFlight> {
-        match self.0.back() {
-            Some(last) if last.done > operation.done => {
-                self.0.insert(self.0.partition_point(|earlier| earlier.done <= operation.done), operation);
-            }
-            _ => self.0.push_back(operation),
+impl<const N: usize> Default for Counter<N> {
+    fn default() -> Self {
+        Counter { last: 0, ring: [InFlight { instruction: 0, done: 0, wait: Activity::Lds }; N] }
+    }
+}
+
+impl<const N: usize> Counter<N> {
+    #[inline(always)]
+    pub fn add(&mut self, operation: InFlight) {
+        self.last = self.last.wrapping_add(1);
+        let mut later = 0;
+        while later < N as u8 - 1 && self.awaited(later + 1).done > operation.done {
+            self.ring[self.last.wrapping_sub(later.into()) % N] = *self.awaited(later + 1);
+            later += 1;
         }
-        if self.0.len() > limit.into() { self.0.pop_front() } else { None }
+        self.ring[self.last.wrapping_sub(later.into()) % N] = operation;
+    }
+
+    /// As [`add`](Self::add), for an operation that is done no sooner than those before it.
+    #[inline(always)]
+    pub fn add_in_order(&mut self, operation: InFlight) {
+        let done = operation.done.max(self.awaited(0).done);
+        self.last = self.last.wrapping_add(1);
+        self.ring[self.last % N] = InFlight { done, ..operation };
     }
 
     /// The operation whose end brings the count down to `count`.
-    pub fn awaited(&self, count: u8) -> Option<InFlight> {
-        self.0.get(self.0.len().wrapping_sub(1 + usize::from(count))).copied()
-    }
-
-    pub fn last_done(&self) -> u64 {
-        self.0.back().map_or(0, |last| last.done)
+    #[inline(always)]
+    pub fn awaited(&self, count: u8) -> &InFlight {
+        &self.ring[self.last.wrapping_sub(count.into()) % N]
     }
 
     pub fn pending(&self, now: u64) -> impl Iterator<Item = InFlight> {
-        self.0.iter().copied().filter(move |operation| operation.done > now)
-    }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
+        (0..N as u8).rev().map(|count| *self.awaited(count)).filter(move |operation| operation.done > now)
     }
 }

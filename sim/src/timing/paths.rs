@@ -2,7 +2,9 @@
 //!
 //! Each is a first-come first-served queue, so the cycle at which a request finishes is known when it is made.
 
-use super::cache::{Cache, LINE_BYTES};
+use std::hint::select_unpredictable;
+
+use super::cache::{Cache, LINE_BYTES, Line};
 use super::coalesce::Lanes;
 use super::occupancy::SIMDS;
 use super::parameters::Parameters;
@@ -19,6 +21,7 @@ pub struct Queue(u64);
 
 impl Queue {
     /// Gives the cycle at which the request starts.
+    #[inline(always)]
     pub fn serve(&mut self, now: u64, cycles: u32) -> u64 {
         let start = self.0.max(now);
         self.0 = start + u64::from(cycles);
@@ -26,8 +29,17 @@ impl Queue {
     }
 
     /// Gives the cycle at which it ends.
+    #[inline(always)]
     fn finish(&mut self, now: u64, cycles: u32) -> u64 {
         self.serve(now, cycles) + u64::from(cycles)
+    }
+
+    /// As [`finish`](Self::finish), but a request for no cycles passes the queue by.
+    #[inline(always)]
+    pub fn finish_if_any(&mut self, now: u64, cycles: u32) -> u64 {
+        let end = select_unpredictable(cycles > 0, self.0.max(now) + u64::from(cycles), 0);
+        self.0 = self.0.max(end);
+        end
     }
 }
 
@@ -47,6 +59,7 @@ impl Link {
         Link { free: 0, line_ticks: share.max(ticks / L2_PORT_BYTES_PER_CYCLE) }
     }
 
+    #[inline(always)]
     fn serve(&mut self, now: u64) -> u64 {
         let start = self.free.max(now * Link::TICKS);
         self.free = start + self.line_ticks;
@@ -68,6 +81,7 @@ impl Lds {
     }
 
     /// Gives the cycle at which the instruction is done. `cost` is that of all its parts.
+    #[inline(always)]
     pub fn access(&mut self, now: u64, simd: usize, shape: Shape, cost: banks::Cost) -> u64 {
         let (inward, outward) = (shape.dwords_in * DWORD_CYCLES, shape.dwords_out * DWORD_CYCLES);
         // The published peak rate of these two is lower than ports and banks explain.
@@ -115,18 +129,19 @@ struct Backing {
 
 impl Backing {
     /// Gives the cycle at which the wavefront has its answer.
+    #[inline(always)]
     fn access(&mut self, now: u64, number: u64, direction: Direction) -> u64 {
         let start = self.l2_link.serve(now);
         let (line, hit) = self.l2.touch(number);
         *if hit { &mut self.traffic.l2_hits } else { &mut self.traffic.l2_misses } += 1;
-        if !hit && direction != Direction::Store {
-            line.arrives = self.memory_link.serve(start) + self.memory_latency;
-        }
-        let writes = matches!(direction, Direction::Store | Direction::Atomic);
+        let is_store = direction == Direction::Store;
+        let arrives =
+            if hit || is_store { line.arrives() } else { self.memory_link.serve(start) + self.memory_latency };
+        let writes = is_store || direction == Direction::Atomic;
         // The write-back is paid for when a line first becomes dirty, which also holds a stream of stores to its rate.
-        let accepted = if writes && !line.dirty { self.memory_link.serve(start) } else { start };
-        line.dirty |= writes;
-        (accepted + self.l2_latency).max(if direction == Direction::Store { 0 } else { line.arrives })
+        let accepted = if writes && !line.is_dirty() { self.memory_link.serve(start) } else { start };
+        *line = Line::new(arrives, writes || line.is_dirty());
+        (accepted + self.l2_latency).max(if is_store { 0 } else { arrives })
     }
 }
 
@@ -178,9 +193,9 @@ impl Memory {
         for number in address / LINE_BYTES..address.saturating_add(bytes.into()).div_ceil(LINE_BYTES) {
             let (line, hit) = self.scalar_cache.touch(number);
             if !hit {
-                line.arrives = self.backing.access(start, number, Direction::Load);
+                *line = Line::new(self.backing.access(start, number, Direction::Load), false);
             }
-            done = done.max(line.arrives);
+            done = done.max(line.arrives());
         }
         done
     }
@@ -196,9 +211,9 @@ impl Memory {
                 let (line, hit) = self.l1.touch(number);
                 *if hit { &mut self.backing.traffic.l1_hits } else { &mut self.backing.traffic.l1_misses } += 1;
                 if !hit {
-                    line.arrives = self.backing.access(start, number, direction);
+                    *line = Line::new(self.backing.access(start, number, direction), false);
                 }
-                line.arrives
+                line.arrives()
             } else {
                 self.backing.access(start, number, direction)
             };

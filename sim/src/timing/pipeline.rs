@@ -2,7 +2,10 @@
 //!
 //! Wavefronts are served in the order in which they become ready. Every unit that they share is a first-come
 //! first-served queue, so all the times of an instruction are known as it issues: it is one event, however long it
-//! takes, and idle cycles cost nothing. A wavefront keeps an ALU for a run of instructions that need only that one.
+//! takes, and idle cycles cost nothing.
+//!
+//! A [`Block`] is one event too. It takes its whole share of each port at once, and starts late enough to end no
+//! sooner than any of those shares. So a lone wavefront and a busy port are exact, and what lies between is smoothed.
 
 use std::ops::Range;
 
@@ -11,7 +14,7 @@ use serde::Serialize;
 
 use super::agenda::Agenda;
 use super::coalesce::Lanes;
-use super::costs::{Effect, IssueCost, PORTS, Port, TURN, whole_turns};
+use super::costs::{BLOCK_PORTS, Block, Effect, IssueCost, PORTS, TURN, whole_turns};
 use super::counters::{Counter, InFlight};
 use super::occupancy::{Occupancy, SIMDS};
 use super::parameters::Parameters;
@@ -37,38 +40,43 @@ pub struct Relief {
 }
 
 impl Relief {
+    #[inline]
     fn covers(&self, instruction: u32, access: &Access) -> bool {
         let holds = |range: &Range<u32>| access.first_address().is_some_and(|address| range.contains(&address));
         self.instructions.binary_search(&instruction).is_ok() && self.addresses.as_ref().is_none_or(holds)
     }
 }
 
-/// An instruction that has its issue cycle, and gathers what its accesses cost while it executes.
+/// A memory instruction that has its issue cycle, and gathers what its accesses cost while it executes.
 pub struct Issue<'a> {
     pub slot: usize,
     pub cycle: u64,
     instruction: u32,
     cost: &'a IssueCost,
     lds: Option<banks::Cost>,
+    /// The lanes and cost of its last LDS access.
+    last_part: Option<(u64, banks::Cost)>,
     /// When a memory access leaves the registers, and when it is done.
     memory: Option<(u64, u64)>,
 }
 
 #[derive(Clone, Debug, Default)]
+#[repr(C, align(64))]
 struct WaveClock {
     /// Where its spans have reached. It is always on a turn of its SIMD.
     time: u64,
-    group: u32,
-    group_slot: usize,
-    wave: u8,
-    holds_port: bool,
-    /// The barrier that it waits at.
-    barrier: Option<u32>,
-    vm: Counter,
-    lgkm: Counter,
-    exp: Counter,
     /// One wavefront's LDS operations finish in order.
     lds_done: u64,
+    group: u32,
+    group_slot: u8,
+    wave: u8,
+    /// Instructions that remain of a block that has its ports.
+    reserved: u32,
+    /// The barrier that it waits at.
+    barrier: Option<u32>,
+    lgkm: Counter<16>,
+    exp: Counter<8>,
+    vm: Counter<64>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -101,13 +109,14 @@ pub struct Pipeline {
 }
 
 /// The first turn of a slot's SIMD at or after `cycle`.
+#[inline(always)]
 fn on_turn(slot: usize, cycle: u64) -> u64 {
     cycle + (slot as u64).wrapping_sub(cycle) % u64::from(TURN)
 }
 
 impl WaveClock {
     /// Moves on to `end`, unless it is past that already.
-    #[inline]
+    #[inline(always)]
     fn spend(
         &mut self,
         recorder: &mut impl Recorder,
@@ -119,19 +128,22 @@ impl WaveClock {
         if end > self.time {
             let (slot, instruction, group, wave) = (at.0 as u8, at.1, self.group, self.wave);
             recorder.span(Span { slot, group, wave, instruction, activity, cause, start: self.time, end });
-            self.time = end;
         }
+        self.time = self.time.max(end);
     }
 
-    /// Waits for the last of these operations to be done.
-    fn wait(&mut self, recorder: &mut impl Recorder, at: (usize, u32), operations: [Option<InFlight>; 3]) {
-        if let Some(last) = operations.into_iter().flatten().max_by_key(|operation| operation.done) {
-            self.spend(recorder, at, last.wait, Some(last.instruction), on_turn(at.0, last.done));
-        }
+    /// Waits until the counters are down to `counts`.
+    #[inline(always)]
+    fn wait(&mut self, recorder: &mut impl Recorder, at: (usize, u32), counts: Waitcnt) {
+        let later = |a: InFlight, b: InFlight| if a.done > b.done { a } else { b };
+        let last =
+            later(later(*self.vm.awaited(counts.vm), *self.lgkm.awaited(counts.lgkm)), *self.exp.awaited(counts.exp));
+        self.await_operation(recorder, at, last);
     }
 
-    fn awaited(&self, counts: Waitcnt) -> [Option<InFlight>; 3] {
-        [self.vm.awaited(counts.vm), self.lgkm.awaited(counts.lgkm), self.exp.awaited(counts.exp)]
+    #[inline(always)]
+    fn await_operation(&mut self, recorder: &mut impl Recorder, at: (usize, u32), operation: InFlight) {
+        self.spend(recorder, at, operation.wait, Some(operation.instruction), on_turn(at.0, operation.done));
     }
 }
 
@@ -173,9 +185,10 @@ impl Pipeline {
     /// The place of a slot's workgroup on the unit, and the wavefront's number in it.
     #[inline]
     pub fn locate(&self, slot: usize) -> (usize, usize) {
-        (self.waves[slot].group_slot, self.waves[slot].wave.into())
+        (self.waves[slot].group_slot.into(), self.waves[slot].wave.into())
     }
 
+    #[inline]
     pub fn slots(&self, group_slot: usize) -> Range<usize> {
         group_slot * self.waves_per_group..(group_slot + 1) * self.waves_per_group
     }
@@ -196,7 +209,7 @@ impl Pipeline {
     pub fn in_flight(&self, slot: usize) -> Vec<InFlight> {
         let wave = &self.waves[slot];
         let mut all: Vec<_> =
-            [&wave.vm, &wave.lgkm, &wave.exp].into_iter().flat_map(|c| c.pending(wave.time)).collect();
+            wave.vm.pending(wave.time).chain(wave.lgkm.pending(wave.time)).chain(wave.exp.pending(wave.time)).collect();
         all.sort_by_key(|operation| operation.done);
         all.dedup();
         all
@@ -209,8 +222,7 @@ impl Pipeline {
         for (number, slot) in self.slots(group_slot).take(waves).enumerate() {
             let wave = &mut self.waves[slot];
             wave.time = on_turn(slot, self.launcher.serve(vacated, self.wave_launch_cycles));
-            (wave.group, wave.group_slot, wave.wave, wave.barrier) = (group, group_slot, number as u8, None);
-            [&mut wave.vm, &mut wave.lgkm, &mut wave.exp].into_iter().for_each(Counter::clear);
+            (wave.group, wave.group_slot, wave.wave) = (group, group_slot as u8, number as u8);
             self.agenda.schedule(slot, wave.time);
         }
     }
@@ -221,30 +233,68 @@ impl Pipeline {
         self.slots(group_slot).for_each(|slot| self.agenda.remove(slot));
     }
 
-    /// If not, the instruction's times depend on no other wavefront, and it need not wait for its place on the agenda.
-    #[inline]
-    pub fn needs_port(&self, slot: usize, cost: &IssueCost) -> bool {
-        cost.port != Port::None && !self.waves[slot].holds_port
-    }
-
     /// Puts the wavefront in line for its next instruction.
-    #[inline]
+    #[inline(always)]
     pub fn requeue(&mut self, slot: usize) {
         self.agenda.schedule(slot, self.waves[slot].time);
     }
 
-    /// Issues the next instruction of the wavefront that [`next`](Self::next) names. Its accesses follow, and then
-    /// [`retire`](Self::retire).
-    #[inline]
-    pub fn issue<'a>(&mut self, slot: usize, instruction: u32, cost: &'a IssueCost) -> Issue<'a> {
-        let mut cycle = self.waves[slot].time;
-        if self.needs_port(slot, cost) {
-            cycle = self.ports[slot % SIMDS][cost.port as usize].serve(cycle, cost.port_cycles);
-        }
-        self.waves[slot].holds_port = cost.keeps_port;
-        Issue { slot, cycle, instruction, cost, lds: None, memory: None }
+    /// The instructions that remain of the block that the wavefront is in.
+    #[inline(always)]
+    pub fn reserved(&self, slot: usize) -> u32 {
+        self.waves[slot].reserved
     }
 
+    /// Takes the ports for the block that the wavefront stands before, and waits for them.
+    #[inline(always)]
+    pub fn reserve(&mut self, slot: usize, instruction: u32, block: &Block, recorder: &mut impl Recorder) {
+        let (wave, ports) = (&mut self.waves[slot], &mut self.ports[slot % SIMDS]);
+        let mut end = wave.time + u64::from(block.cycles);
+        for (port, cycles) in ports[..BLOCK_PORTS].iter_mut().zip(block.demand) {
+            end = end.max(port.finish_if_any(wave.time, cycles));
+        }
+        wave.reserved = block.len;
+        wave.spend(recorder, (slot, instruction), Activity::UnitBusy, None, end - u64::from(block.cycles));
+    }
+
+    /// Times instructions of the reserved block, the last of which may have `jumped`.
+    #[inline(always)]
+    pub fn pass<R: Recorder>(
+        &mut self,
+        slot: usize,
+        mut instructions: Range<u32>,
+        costs: &[IssueCost],
+        jumped: bool,
+        recorder: &mut R,
+    ) {
+        let wave = &mut self.waves[slot];
+        wave.reserved -= instructions.end - instructions.start;
+        if !R::WANTS_SPANS && wave.reserved == 0 {
+            wave.time += u64::from(costs[instructions.start as usize].block.lead_cycles);
+            instructions.start = instructions.end - 1;
+        }
+        for instruction in instructions.clone() {
+            let (cost, at) = (&costs[instruction as usize], (slot, instruction));
+            let is_taken = jumped && instruction + 1 == instructions.end;
+            let executed = wave.time + u64::from(if is_taken { self.taken_branch_cycles } else { cost.cycles });
+            wave.spend(recorder, at, Activity::Executing, None, executed);
+            if let Effect::Wait(counts) = cost.effect {
+                wave.wait(recorder, at, counts);
+            }
+            wave.spend(recorder, at, Activity::Dependency, None, executed + u64::from(cost.delay));
+        }
+    }
+
+    /// Issues a memory instruction of the wavefront that [`next`](Self::next) names. Its accesses follow, and then
+    /// [`retire`](Self::retire).
+    #[inline(always)]
+    pub fn issue<'a>(&mut self, slot: usize, instruction: u32, cost: &'a IssueCost) -> Issue<'a> {
+        let cycle = self.ports[slot % SIMDS][cost.port as usize].serve(self.waves[slot].time, TURN);
+        Issue { slot, cycle, instruction, cost, lds: None, last_part: None, memory: None }
+    }
+
+    /// The active lanes must be inside the LDS.
+    #[inline]
     pub fn access_lds(
         &mut self,
         issue: &mut Issue,
@@ -253,8 +303,13 @@ impl Pipeline {
         recorder: &mut impl Recorder,
     ) {
         let access = Access { banks: self.banks, shape: issue.cost.shape, exec, addresses };
-        // The addresses of an atomic are seldom regular, and counting them is no slower than comparing them.
-        let mut cost = if access.shape.kind == banks::Kind::Atomic { access.cost() } else { self.memo.cost(&access) };
+        let mut cost = match issue.last_part {
+            Some((lanes, cost)) if issue.cost.is_pair && lanes == exec => cost,
+            // The addresses of an atomic are seldom regular, and counting them is no slower than comparing them.
+            _ if access.shape.kind == banks::Kind::Atomic => access.cost(),
+            _ => self.memo.cost(&access),
+        };
+        issue.last_part = Some((exec, cost));
         if relief.covers(issue.instruction, &access) {
             cost = banks::Cost { cycles: cost.cycles - cost.conflict_cycles, conflict_cycles: 0, degree: 1 };
         }
@@ -262,53 +317,38 @@ impl Pipeline {
         *issue.lds.get_or_insert_default() += cost;
     }
 
+    #[inline]
     pub fn access_scalar(&mut self, issue: &mut Issue, address: u64, bytes: u32) {
         issue.memory = Some((issue.cycle, self.memory.scalar(issue.cycle, address, bytes)));
     }
 
-    pub fn access_vector(&mut self, issue: &mut Issue, exec: u64, addresses: &[u64; WAVE_LANES], bytes: u32) {
+    /// The addresses are the low and high halves, and what to add to all.
+    #[inline]
+    pub fn access_vector(
+        &mut self,
+        issue: &mut Issue,
+        exec: u64,
+        (low, high, base): (&[u32; WAVE_LANES], &[u32; WAVE_LANES], u64),
+        bytes: u32,
+    ) {
         let direction = issue.cost.direction;
-        let lanes = Lanes { exec, addresses, bytes: bytes.clamp(1, 16), atomic: direction == Direction::Atomic };
+        let lanes = Lanes { exec, low, high, base, bytes: bytes.clamp(1, 16), atomic: direction == Direction::Atomic };
         let (sent, done) = self.memory.vector(issue.cycle, &lanes, direction);
         issue.memory = Some((sent, done.max(issue.memory.map_or(0, |(_, earlier)| earlier))));
     }
 
-    /// Works out when the wavefront is ready again. [`requeue`](Self::requeue), a barrier or an end follows.
-    #[inline]
-    pub fn retire(&mut self, issue: &mut Issue, jumped: bool, recorder: &mut impl Recorder) {
-        let (cost, at) = (issue.cost, (issue.slot, issue.instruction));
-        let wave = &mut self.waves[issue.slot];
-        let executed = issue.cycle + u64::from(if jumped { self.taken_branch_cycles } else { cost.cycles });
-        wave.spend(recorder, at, Activity::UnitBusy, None, issue.cycle);
-        wave.spend(recorder, at, Activity::Executing, None, executed);
-        match cost.effect {
-            Effect::None => {}
-            Effect::Wait(counts) => wave.wait(recorder, at, wave.awaited(counts)),
-            _ => {
-                let overflowing = self.count(issue, recorder);
-                self.waves[issue.slot].wait(recorder, at, overflowing);
-            }
-        }
-        let wave = &mut self.waves[issue.slot];
-        wave.spend(recorder, at, Activity::Dependency, None, executed + u64::from(cost.delay));
-    }
-
-    /// Raises the counters of a memory instruction. Gives what must be done before each has room again.
-    fn count(&mut self, issue: &mut Issue, recorder: &mut impl Recorder) -> [Option<InFlight>; 3] {
-        // An instruction with no lanes or no addresses still takes its path.
-        match issue.cost.effect {
-            Effect::Lds if issue.lds.is_none() => {
-                (0..issue.cost.shape.parts)
-                    .for_each(|_| self.access_lds(issue, (0, &[0; _]), &Relief::default(), recorder));
-            }
-            Effect::ScalarMemory if issue.memory.is_none() => self.access_scalar(issue, 0, 0),
-            Effect::VectorMemory if issue.memory.is_none() && issue.lds.is_none() => {
-                self.access_vector(issue, 0, &[0; _], 4);
-            }
-            _ => {}
+    /// Raises the counters of a memory instruction, and works out when the wavefront is ready again. Tells whether
+    /// that is its very next turn.
+    #[inline(always)]
+    pub fn retire(&mut self, issue: &mut Issue, recorder: &mut impl Recorder) -> bool {
+        if issue.lds.is_none() && issue.memory.is_none() {
+            self.access_nothing(issue, recorder);
         }
         let Issue { slot, cycle, instruction, cost, .. } = *issue;
-        let wave = &mut self.waves[slot];
+        let (wave, at) = (&mut self.waves[slot], (slot, instruction));
+        let (next_turn, executed) = (wave.time + u64::from(TURN), cycle + u64::from(cost.cycles));
+        wave.spend(recorder, at, Activity::UnitBusy, None, cycle);
+        wave.spend(recorder, at, Activity::Executing, None, executed);
         let (mut sent, mut operation) =
             (cycle + u64::from(self.export_cycles), InFlight { instruction, done: 0, wait: Activity::Export });
         if let Some(lds) = issue.lds {
@@ -323,36 +363,59 @@ impl Pipeline {
                 if cost.effect == Effect::ScalarMemory { Activity::ScalarMemory } else { Activity::VectorMemory };
             (sent, operation.done, operation.wait) = (memory.0, operation.done.max(memory.1), wait);
         }
-        let in_order = |counter: &Counter, done: u64| InFlight { done: done.max(counter.last_done()), ..operation };
-        let (vm, exp) = (in_order(&wave.vm, operation.done), in_order(&wave.exp, sent));
-        let limits = self.counter_limits;
-        [
-            cost.counters.contains(Counters::VM).then(|| wave.vm.add(vm, limits.vm)).flatten(),
-            cost.counters.contains(Counters::LGKM).then(|| wave.lgkm.add(operation, limits.lgkm)).flatten(),
-            cost.counters.contains(Counters::EXP).then(|| wave.exp.add(exp, limits.exp)).flatten(),
-        ]
+        // A full counter holds the wavefront until it has room again.
+        if cost.counters.contains(Counters::VM) {
+            wave.vm.add_in_order(operation);
+            wave.await_operation(recorder, at, *wave.vm.awaited(self.counter_limits.vm));
+        }
+        if cost.counters.contains(Counters::LGKM) {
+            wave.lgkm.add(operation);
+            wave.await_operation(recorder, at, *wave.lgkm.awaited(self.counter_limits.lgkm));
+        }
+        if cost.counters.contains(Counters::EXP) {
+            wave.exp.add_in_order(InFlight { done: sent, ..operation });
+            wave.await_operation(recorder, at, *wave.exp.awaited(self.counter_limits.exp));
+        }
+        wave.spend(recorder, at, Activity::Dependency, None, executed + u64::from(cost.delay));
+        wave.time == next_turn
+    }
+
+    /// An instruction with no lanes or no addresses still takes its path.
+    #[inline(never)]
+    fn access_nothing(&mut self, issue: &mut Issue, recorder: &mut impl Recorder) {
+        const NOWHERE: &[u32; WAVE_LANES] = &[0; _];
+        match issue.cost.effect {
+            Effect::Lds => {
+                let parts = 0..issue.cost.shape.parts;
+                parts.for_each(|_| self.access_lds(issue, (0, NOWHERE), &Relief::default(), recorder));
+            }
+            Effect::ScalarMemory => self.access_scalar(issue, 0, 0),
+            Effect::VectorMemory => self.access_vector(issue, 0, (NOWHERE, NOWHERE, 0), 4),
+            _ => {}
+        }
     }
 
     /// The wavefront waits at a barrier. Tells whether that opens it.
     pub fn arrive(&mut self, slot: usize, instruction: u32, recorder: &mut impl Recorder) -> bool {
         let wave = &mut self.waves[slot];
         wave.barrier = Some(instruction);
-        self.groups[wave.group_slot].at_barrier += 1;
+        self.groups[usize::from(wave.group_slot)].at_barrier += 1;
         self.withdraw(slot, recorder)
     }
 
     /// The wavefront ends, once what it has in flight is done. Tells whether that opens a barrier.
     pub fn end(&mut self, slot: usize, instruction: u32, recorder: &mut impl Recorder) -> bool {
-        self.groups[self.waves[slot].group_slot].running -= 1;
+        self.groups[usize::from(self.waves[slot].group_slot)].running -= 1;
         let opened = self.withdraw(slot, recorder);
         let wave = &mut self.waves[slot];
-        wave.wait(recorder, (slot, instruction), wave.awaited(Waitcnt { vm: 0, exp: 0, lgkm: 0 }));
-        let group = &mut self.groups[wave.group_slot];
+        wave.wait(recorder, (slot, instruction), Waitcnt { vm: 0, exp: 0, lgkm: 0 });
+        let group = &mut self.groups[usize::from(wave.group_slot)];
         group.ended = group.ended.max(wave.time);
         self.last_end = self.last_end.max(wave.time);
         opened
     }
 
+    #[inline]
     pub fn has_ended(&self, group_slot: usize) -> bool {
         self.groups[group_slot].running == 0
     }
@@ -360,7 +423,7 @@ impl Pipeline {
     /// Takes a wavefront off the agenda, and opens the barrier if all that still run are at it.
     fn withdraw(&mut self, slot: usize, recorder: &mut impl Recorder) -> bool {
         self.agenda.remove(slot);
-        let group_slot = self.waves[slot].group_slot;
+        let group_slot = self.locate(slot).0;
         let group = &mut self.groups[group_slot];
         group.arrived = group.arrived.max(self.waves[slot].time);
         if group.at_barrier == 0 || group.at_barrier < group.running {

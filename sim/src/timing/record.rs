@@ -49,6 +49,9 @@ pub struct Span {
 
 /// Each wavefront's spans come in order. `()` records nothing, and costs nothing.
 pub trait Recorder {
+    /// If not, the scheduler may leave spans out.
+    const WANTS_SPANS: bool = true;
+
     /// What follows happens on this compute unit.
     fn enter_unit(&mut self, _unit: u32) {}
 
@@ -58,7 +61,9 @@ pub trait Recorder {
     fn lds(&mut self, _instruction: u32, _access: &Access, _cost: banks::Cost) {}
 }
 
-impl Recorder for () {}
+impl Recorder for () {
+    const WANTS_SPANS: bool = false;
+}
 
 impl<A: Recorder, B: Recorder> Recorder for (A, Option<B>) {
     fn enter_unit(&mut self, unit: u32) {

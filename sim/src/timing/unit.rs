@@ -1,7 +1,7 @@
 //! One compute unit: its share of the grid, the workgroups that it holds, and their clock. A clone is a snapshot.
 //!
 //! Instructions that touch only a wavefront's own registers mean the same whenever they execute, so [`Unit::run`]
-//! executes a straight line of them at once and times them afterwards. [`Unit::step`] does not, to the same cycles.
+//! executes a block of them at once. [`Unit::step`] takes them one by one, to the same cycles.
 
 use gcnsim_isa::address_map::SCRATCH;
 use gcnsim_isa::{Waitcnt, abi};
@@ -17,7 +17,6 @@ use crate::{Fault, Machine, MemoryAccess, Observer, Space, Step, View, Watch, Wa
 pub struct Unit {
     pipeline: Pipeline,
     groups: Vec<Workgroup>,
-    cursors: Vec<Cursor>,
     /// The next workgroup of its share, and the first that is not to run.
     next_group: u64,
     end_group: u32,
@@ -39,26 +38,6 @@ pub struct Turn {
 /// A fault, and the index of its workgroup in the grid.
 pub type GroupFault = (u32, Box<Fault>);
 
-/// Instructions of a wavefront that have been executed and not yet timed.
-#[derive(Clone, Copy, Debug, Default)]
-struct Cursor {
-    /// Of the first of them, or if there are none, of the wavefront's next instruction.
-    position: u32,
-    count: u32,
-    /// What the last of them did, and where it led.
-    ending: Ending,
-    resume: u32,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Ending {
-    #[default]
-    Next,
-    Branched,
-    Barrier,
-    Ended,
-}
-
 impl Unit {
     /// Unit `index` of [`Model::busy_units`], with its first workgroups started.
     pub fn new(machine: &Machine, model: &Model, index: u32, mut observer: Watch) -> Unit {
@@ -67,7 +46,6 @@ impl Unit {
         let mut unit = Unit {
             pipeline: Pipeline::new(&model.parameters, model.occupancy, model.busy_units, limits),
             groups: Vec::new(),
-            cursors: vec![Cursor::default(); places * model.occupancy.waves_per_group as usize],
             next_group: index.into(),
             end_group: machine.grid().group_count(),
             finished_groups: 0,
@@ -83,7 +61,7 @@ impl Unit {
         &self.groups
     }
 
-    /// For changing registers and LDS. The timing follows no change to a wavefront's position.
+    /// For changing registers and LDS, but not a wavefront's position.
     pub fn groups_mut(&mut self) -> &mut [Workgroup] {
         &mut self.groups
     }
@@ -183,65 +161,69 @@ impl Unit {
         recorder: &mut impl Recorder,
         mut observer: Watch,
     ) -> Result<(), GroupFault> {
-        let mut cursor = self.cursors[slot];
-        let (ending, position) = loop {
-            let position = cursor.position;
-            let cost = &model.costs[position as usize];
-            let mut issue = self.pipeline.issue(slot, position, cost);
-            if cursor.count == 0 {
-                let (place, wave) = self.pipeline.locate(slot);
-                let group = &mut self.groups[place];
-                let before = group.waves[wave].steps();
-                let step = if HURRY && cost.private_run > 0 {
-                    machine.run_wave(group, wave, cost.private_run.into(), None)
-                } else {
-                    group.waves[wave].clock = Some(issue.cycle);
-                    let (pipeline, relief, other) = (&mut self.pipeline, &model.relief, observer.as_deref_mut());
-                    let mut accesses = Accesses { pipeline, issue: &mut issue, relief, recorder, other };
-                    machine.step(group, wave, Some(&mut accesses))
+        let (pipeline, costs) = (&mut self.pipeline, &model.costs[..]);
+        let (place, number) = pipeline.locate(slot);
+        let group = &mut self.groups[place];
+        let first_step = group.waves[number].steps;
+        let (step, last) = loop {
+            let (position, before) = (group.waves[number].position, group.waves[number].steps);
+            let cost = &costs[position as usize];
+            let (step, last, is_prompt) = if cost.block.len == 0 {
+                let mut issue = pipeline.issue(slot, position, cost);
+                group.waves[number].clock = Some(issue.cycle);
+                let (relief, other) = (&model.relief, observer.as_deref_mut());
+                let mut accesses = Accesses { pipeline, issue: &mut issue, relief, recorder, other };
+                let step = machine.step(group, number, Some(&mut accesses));
+                let is_prompt = !matches!(step, Step::Fault(_)) && pipeline.retire(&mut issue, recorder);
+                (step, position, is_prompt)
+            } else {
+                if pipeline.reserved(slot) == 0 {
+                    pipeline.reserve(slot, position, &cost.block, recorder);
+                }
+                let step = match HURRY {
+                    true => machine.take_turn(group, number, pipeline.reserved(slot).into(), None).0,
+                    false => machine.step(group, number, observer.as_deref_mut()),
                 };
-                let wave = &group.waves[wave];
-                self.steps += wave.steps() - before;
-                (cursor.count, cursor.resume) = (((wave.steps() - before) as u32).max(1), wave.position());
-                cursor.ending = match step {
-                    Step::Next => Ending::Next,
-                    Step::Branched => Ending::Branched,
-                    Step::Barrier => Ending::Barrier,
-                    Step::Ended => Ending::Ended,
-                    Step::Fault(fault) => return Err((group.index(), fault)),
-                };
+                let end = position + (group.waves[number].steps - before) as u32;
+                pipeline.pass(slot, position..end, costs, matches!(step, Step::Branched), recorder);
+                (step, end.wrapping_sub(1), false)
+            };
+            if !matches!(step, Step::Next | Step::Branched) {
+                break (step, last);
             }
-            cursor.count -= 1;
-            let (ending, next) =
-                if cursor.count == 0 { (cursor.ending, cursor.resume) } else { (Ending::Next, position + 1) };
-            cursor.position = next;
-            self.pipeline.retire(&mut issue, ending == Ending::Branched, recorder);
-            let goes_on = HURRY && matches!(ending, Ending::Next | Ending::Branched);
-            if !goes_on || self.pipeline.needs_port(slot, &model.costs[next as usize]) {
-                break (ending, position);
+            let position = group.waves[number].position;
+            let next = &costs[position as usize];
+            let follows = next.may_follow && (is_prompt || next.block.demand == [0; _]);
+            if follows && pipeline.reserved(slot) == 0 {
+                pipeline.reserve(slot, position, &next.block, recorder);
+            }
+            if !(HURRY && follows) {
+                break (step, last);
             }
         };
-        self.cursors[slot] = cursor;
-        match ending {
-            Ending::Next | Ending::Branched => self.pipeline.requeue(slot),
-            _ => self.stop_wave(machine, model, (slot, position), ending, recorder, observer),
+        self.steps += group.waves[number].steps - first_step;
+        match step {
+            Step::Next | Step::Branched => pipeline.requeue(slot),
+            Step::Fault(fault) => return Err((group.index(), fault)),
+            stop => self.stop_wave(machine, model, (slot, last), stop, recorder, observer),
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn stop_wave(
         &mut self,
         machine: &Machine,
         model: &Model,
         (slot, position): (usize, u32),
-        ending: Ending,
+        stop: Step,
         recorder: &mut impl Recorder,
         mut observer: Watch,
     ) {
         let place = self.pipeline.locate(slot).0;
         let group = &mut self.groups[place];
-        let opens = match ending {
-            Ending::Barrier => self.pipeline.arrive(slot, position, recorder),
+        let opens = match stop {
+            Step::Barrier => self.pipeline.arrive(slot, position, recorder),
             _ => self.pipeline.end(slot, position, recorder),
         };
         if opens {
@@ -270,8 +252,6 @@ impl Unit {
             let waves = &self.groups[place].waves;
             // Only an empty fragment has ended already.
             if waves[0].state() != WaveState::Ended {
-                self.cursors[self.pipeline.slots(place)]
-                    .fill(Cursor { position: waves[0].position(), ..Cursor::default() });
                 return self.pipeline.start_group(place, index, waves.len());
             }
             self.first_wave = self.first_wave.take().or_else(|| (index == 0).then(|| waves[0].clone()));
@@ -305,8 +285,7 @@ impl<R: Recorder> Observer for Accesses<'_, '_, '_, R> {
                 // Wavefronts that are resident together have private memory at different addresses.
                 let own_scratch = SCRATCH + self.issue.slot as u64 * u64::from(abi::MAX_SCRATCH_BYTES) * 64;
                 let base = if access.space == Space::Scratch { own_scratch } else { 0 };
-                let addresses = std::array::from_fn(|lane| access.address(lane).wrapping_add(base));
-                self.pipeline.access_vector(self.issue, access.lanes, &addresses, access.bytes);
+                self.pipeline.access_vector(self.issue, access.lanes, (access.low, access.high, base), access.bytes);
             }
         }
     }

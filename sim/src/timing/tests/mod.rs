@@ -6,8 +6,8 @@ mod rules;
 
 use gcnsim_isa::{Argument, Buffer, BufferId, CodeObject, Dispatch, Grid, Outcome, Processor};
 
-use super::{Overrides, Timing};
-use crate::{Device, RunOptions};
+use super::{Model, Overrides, Timing, Unit};
+use crate::{Device, Launch, RunOptions};
 
 /// A kernel with its workgroup's id in `s0`, its work-item's in `v0`, a buffer's descriptor in `s[4:7]`, its address
 /// in `s[8:9]`, 16 VGPRs and 16 KiB of LDS.
@@ -40,6 +40,10 @@ impl Experiment {
         Experiment { text, device, dispatch, buffers, overrides: Overrides::default() }
     }
 
+    fn launch(&self) -> Launch {
+        self.device.launch(&self.dispatch, &self.buffers, &RunOptions::default()).unwrap()
+    }
+
     fn run(&mut self) -> (Outcome, Timing) {
         self.device.run_timed(&self.dispatch, &mut self.buffers, &RunOptions::default(), &self.overrides).unwrap()
     }
@@ -67,6 +71,11 @@ fn cycles_per_step(cpu: &str, setup: &str, step: &str, waves: u32) -> f64 {
     let cycles =
         |steps| Experiment::new(cpu, &format!("{setup}\n{}", format!("{step}\n").repeat(steps)), 1, waves).cycles();
     (cycles(2 * STEPS) - cycles(STEPS)) as f64 / STEPS as f64 / f64::from(waves)
+}
+
+/// The cycles of a busy SIMD for one `step` of one wavefront, to a tenth.
+fn simd_cycles(cpu: &str, step: &str) -> f64 {
+    (40.0 * cycles_per_step(cpu, "", step, 8)).round() / 10.0
 }
 
 /// Gives `v1` the lane's number times `stride`.

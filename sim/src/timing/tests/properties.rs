@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::super::{Model, Recorder, Span, Unit};
+use super::super::{Recorder, Span};
 use super::*;
 
 /// A piece of a race-free kernel. `v1` is a work-item's own 16 bytes of the buffer, `v2` and `s1` are running values.

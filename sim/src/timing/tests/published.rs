@@ -47,8 +47,7 @@ fn arithmetic_chains() {
                 (&integer, 1.0),
                 half,
             ];
-            let figure =
-                |(&published, (step, elements))| (published, 4.0 * cycles_per_step(cpu, "", step, 8) / elements);
+            let figure = |(&published, (step, elements))| (published, simd_cycles(cpu, step) / elements);
             (format!("{number} | {cpu}"), published.iter().zip(steps).map(figure).collect())
         }),
     );
@@ -86,7 +85,12 @@ fn load_cycles(cpu: &str, pattern: &str, dwords: u32) -> f64 {
         }
         let mut experiment = Experiment::with_lds(cpu, &body, 40, 4, 0);
         experiment.overrides.compute_units = 4.try_into().ok();
-        experiment.cycles() as f64
+        // Four units share a scalar cache, and all do the same.
+        let launch = experiment.launch();
+        let (model, machine) = (Model::new(&launch, &experiment.overrides), launch.attach(&mut experiment.buffers));
+        let mut unit = Unit::new(&machine, &model, 0, None);
+        unit.run(&machine, &model, (u64::MAX, u32::MAX), &mut (), None).unwrap();
+        unit.cycle() as f64
     };
     (cycles(48) - cycles(16)) / 32.0 / 40.0
 }

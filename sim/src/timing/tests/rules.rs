@@ -1,14 +1,14 @@
 use gcnsim_isa::FindingKind;
 
-use super::super::{Activity, Model, Relief, Tally, Unit};
+use super::super::{Activity, InstructionTally, Relief, Tally};
 use super::*;
 
 fn lone(step: &str) -> f64 {
     cycles_per_step("gfx900", &strided(4), step, 1)
 }
 
-fn tally(experiment: &mut Experiment) -> Vec<(String, super::super::InstructionTally)> {
-    let launch = experiment.device.launch(&experiment.dispatch, &experiment.buffers, &RunOptions::default()).unwrap();
+fn tally(experiment: &mut Experiment) -> Vec<(String, InstructionTally)> {
+    let launch = experiment.launch();
     let model = Model::new(&launch, &experiment.overrides);
     let mut run = model.run(&launch.attach(&mut experiment.buffers), || Tally::new(&launch), || None::<()>).unwrap();
     let name = |index| launch.program().get(index).map(|d| d.instruction.display(Processor::GFX900).to_string());
@@ -26,7 +26,7 @@ fn a_wavefront_issues_once_in_four_cycles() {
 
 #[test]
 fn wavefronts_of_a_simd_overlap_only_on_different_units() {
-    let per_simd = |step| 4.0 * cycles_per_step("gfx900", "", step, 8);
+    let per_simd = |step| simd_cycles("gfx900", step).round();
     assert_eq!(per_simd("v_add_f32 v2, v2, v2\nv_add_f32 v2, v2, v2"), 8.0);
     assert_eq!(per_simd("v_add_f32 v2, v2, v2\ns_add_u32 s1, s1, 1"), 4.0);
 }
@@ -81,8 +81,7 @@ fn a_conflict_can_hide_behind_a_load() {
         let body = format!("{}\n{other_work}\nds_read_b32 v2, v1\ns_waitcnt vmcnt(0) lgkmcnt(0)", strided(128));
         let mut experiment = Experiment::new("gfx900", &body, 1, 1);
         let cycles = experiment.cycles();
-        let launch =
-            experiment.device.launch(&experiment.dispatch, &experiment.buffers, &RunOptions::default()).unwrap();
+        let launch = experiment.launch();
         let relief = Relief { instructions: (0..launch.program().positions() as u32).collect(), addresses: None };
         let model = Model::new(&launch, &Overrides::default()).with_relief(relief);
         cycles - model.run(&launch.attach(&mut experiment.buffers), || (), || None::<()>).unwrap().timing.cycles
@@ -126,7 +125,7 @@ fn the_fault_of_the_lowest_workgroup_wins() {
 #[test]
 fn a_unit_tells_what_is_in_flight() {
     let mut experiment = Experiment::new("gfx900", "buffer_load_dword v2, off, s[4:7], 0\nds_read_b32 v3, v2", 1, 1);
-    let launch = experiment.device.launch(&experiment.dispatch, &experiment.buffers, &RunOptions::default()).unwrap();
+    let launch = experiment.launch();
     let (model, machine) = (Model::new(&launch, &experiment.overrides), launch.attach(&mut experiment.buffers));
     let mut unit = Unit::new(&machine, &model, 0, None);
     (0..3).for_each(|_| unit.step(&machine, &model, &mut (), None).unwrap());
