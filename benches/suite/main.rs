@@ -1,6 +1,7 @@
 //! All criterion benchmarks, in one binary so that they link once. `cargo bench -- NAME` picks a group.
 
 mod compiler;
+mod debugger;
 mod decode;
 mod engine;
 mod fuzz;
@@ -18,6 +19,7 @@ fn main() {
         engine::kernels,
         compiler::beside_llc,
         compiler::scaling,
+        debugger::reverse_step,
         decode::instructions,
         fuzz::campaign,
         lds::patterns,

@@ -2,6 +2,7 @@
 
 mod checks;
 mod compiler;
+mod debug;
 mod docs;
 mod examples;
 mod fuzz;

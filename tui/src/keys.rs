@@ -79,11 +79,11 @@ impl Interface {
         self.messages = result.unwrap_or_else(|error| {
             vec![format!("error: {error}{}", error.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default())]
         });
-        // The pane shows the finding in full.
-        if self.session.pane == Pane::Findings
-            && self.messages.first().is_some_and(|first| first.starts_with("finding "))
-        {
+        // The panes show a finding in full, and where the wavefront stands.
+        if self.messages.first().is_some_and(|first| first.starts_with("finding ")) {
             self.messages.drain(..self.messages.len() - 1);
+        } else if self.messages.len() > 1 {
+            self.messages.pop_if(|last| *last == self.session.position());
         }
         if self.session.pane != pane {
             self.choose(self.session.pane);

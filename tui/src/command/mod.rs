@@ -49,13 +49,13 @@ impl Session {
     }
 
     fn move_and_report(&mut self, verb: Verb, operands: &str, pulse: Pulse) -> Result<Vec<String>> {
-        let (before, time, known) = (self.present(), self.debugger.world().time, self.debugger.findings().len());
+        let (before, time, known) = (self.present(), self.debugger.world().time, self.debugger.findings());
         let arrival = self.motion(verb, operands, pulse)?;
         if self.debugger.world().time != time {
             self.previous = Some(before);
         }
         self.follow();
-        Ok(self.report(verb, &arrival, known))
+        Ok(self.report(verb, &arrival, &known))
     }
 
     fn number(&mut self, text: &str) -> Result<u64> {
@@ -89,7 +89,10 @@ impl Session {
     fn jump(&mut self, verb: Verb, operands: &str, pulse: Pulse) -> Result<Arrival> {
         match verb {
             Verb::ReverseContinue => Ok(self.debugger.run_back(pulse)),
-            Verb::Restart => self.debugger.travel(0).map(|()| Arrival::Start),
+            Verb::Restart | Verb::Run => {
+                self.debugger.restart();
+                if verb == Verb::Run { self.debugger.run(Goal::Onward, true, pulse) } else { Ok(Arrival::Start) }
+            }
             Verb::Wave => self.debugger.select(self.wave_id(operands)?, pulse),
             Verb::Goto => self.goto(operands, pulse),
             _ => match (verb, self.number(operands)?) {

@@ -6,7 +6,7 @@ use gcnsim_sim::{Fault, WaveState, lanes_of};
 
 use super::table::Verb;
 use crate::Session;
-use crate::model::{Arrival, Cause, Debugger, Hit, Place, WaveId, file_name};
+use crate::model::{Arrival, Cause, Debugger, Found, Hit, Place, WaveId, file_name};
 use crate::session::Pane;
 
 /// With the variable or buffer that it lies in.
@@ -56,7 +56,7 @@ pub(crate) fn finding_lines(index: usize, finding: &Finding) -> Vec<String> {
 
 impl Session {
     /// `known` findings were there before the command.
-    pub(super) fn report(&mut self, verb: Verb, arrival: &Arrival, known: usize) -> Vec<String> {
+    pub(super) fn report(&mut self, verb: Verb, arrival: &Arrival, known: &[Found]) -> Vec<String> {
         let (findings, time) = (self.debugger.findings(), self.debugger.world().time);
         let shown = match arrival {
             Arrival::Finding(index) => Some(*index),
@@ -74,15 +74,17 @@ impl Session {
             (Arrival::Goal, _) if verb == Verb::ToConflict => self.show_conflict().into_iter().collect(),
             _ => Vec::new(),
         };
-        if findings.len() > known && shown.is_none() {
-            let kinds: Vec<_> = findings[known..].iter().take(3).map(|found| found.finding.kind.name()).collect();
-            lines.push(format!("found on the way: {}; `finding {}` goes there", kinds.join(", "), known + 1));
+        let is_new =
+            |found: &&Found| !known.iter().any(|old| (old.time, old.finding.kind) == (found.time, found.finding.kind));
+        if let Some(first) = findings.iter().position(|found| is_new(&found)).filter(|_| shown.is_none()) {
+            let kinds: Vec<_> = findings.iter().filter(is_new).take(3).map(|found| found.finding.kind.name()).collect();
+            lines.push(format!("found on the way: {}; `finding {}` goes there", kinds.join(", "), first + 1));
         }
         lines.push(self.position());
         lines
     }
 
-    fn position(&self) -> String {
+    pub(crate) fn position(&self) -> String {
         let (id, wave) = (self.debugger.selected(), self.debugger.wave());
         let next = self.debugger.code.describe(wave.pc());
         match wave.state() {

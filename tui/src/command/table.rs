@@ -21,6 +21,7 @@ pub(crate) enum Verb {
     Goto,
     Time,
     Restart,
+    Run,
     Dispatch,
     Finding,
     Wave,
@@ -60,7 +61,7 @@ const fn command(
 }
 
 #[rustfmt::skip]
-pub(crate) static COMMANDS: [Command; 33] = {
+pub(crate) static COMMANDS: [Command; 34] = {
     use Verb::*;
     [
         command(Step, &["step", "s", "stepi", "si"], "[N]", 's', "one instruction of this wavefront"),
@@ -79,7 +80,8 @@ pub(crate) static COMMANDS: [Command; 33] = {
         command(ReverseContinue, &["reverse-continue", "rc"], "", 'C', "back to a breakpoint or a watchpoint"),
         command(Goto, &["goto"], "[GROUP.WAVE] STEP", ' ', "to where it has executed STEP instructions"),
         command(Time, &["time"], "TIME", ' ', "to a time that `who` names"),
-        command(Restart, &["restart"], "", 'R', "back to the start"),
+        command(Restart, &["restart"], "", 'R', "start afresh, without your changes"),
+        command(Run, &["run", "r"], "", ' ', "restart and continue"),
         command(Dispatch, &["dispatch"], "N", ' ', "to the start of a launch file's dispatch"),
         command(Finding, &["finding"], "N", ' ', "to where a finding was made"),
         command(Wave, &["wave", "thread"], "GROUP.WAVE", ' ', "select a wavefront"),

@@ -8,6 +8,8 @@ use super::pages::{self, Journal, Pages};
 use super::world::World;
 
 const FIRST_INTERVAL: u64 = 1 << 13;
+/// Each checkpoint copies the code object's variables, so large ones make checkpoints rare.
+const COPIED_BYTES_PER_INSTRUCTION: usize = 64;
 const MAX_CHECKPOINTS: usize = 2048;
 
 struct Checkpoint {
@@ -81,9 +83,11 @@ impl Checkpoints {
         let mut checkpoint = Checkpoint { world: world.clone(), shared, events, pages, bytes: 0 };
         checkpoint.measure(previous);
         self.bytes += checkpoint.bytes;
+        self.interval = self.interval.max((checkpoint.shared.bytes() / COPIED_BYTES_PER_INSTRUCTION) as u64);
         self.list.push(checkpoint);
+        let cap = self.cap.max(journal.least_history_bytes() + self.cap / 4);
         // One checkpoint is kept beyond the first even so: without it every step back would replay the whole run.
-        while self.list.len() > MAX_CHECKPOINTS || self.list.len() > 2 && self.bytes + journal.bytes() > self.cap {
+        while self.list.len() > MAX_CHECKPOINTS || self.list.len() > 2 && self.bytes + journal.bytes() > cap {
             self.thin_out();
         }
         self.base = self.list.len() - 1;

@@ -66,8 +66,8 @@ pub struct Pursuit<'a> {
     returns: Vec<u64>,
     is_conflict: bool,
     has_moved: bool,
-    /// The wavefront that reached the goal.
-    pub arrived: Option<WaveId>,
+    /// The workgroup of the last instruction.
+    pub last_group: u32,
 }
 
 impl<'a> Pursuit<'a> {
@@ -84,7 +84,7 @@ impl<'a> Pursuit<'a> {
             returns: Vec::new(),
             is_conflict: false,
             has_moved: false,
-            arrived: None,
+            last_group: wave.group,
         }
     }
 
@@ -139,7 +139,6 @@ impl<'a> Pursuit<'a> {
 impl Monitor for Pursuit<'_> {
     fn before(&mut self, machine: &Machine, world: &World) -> bool {
         if matches!(self.goal, Goal::Dispatch(index) if world.dispatch >= index) {
-            self.arrived = Some(world.turn());
             return true;
         }
         // A wavefront that is stepped from a barrier stands at the instruction after it, and must get past that too.
@@ -164,7 +163,7 @@ impl Monitor for Pursuit<'_> {
     fn after(&mut self, world: &World, wave: WaveId, decoded: &Decoded) -> bool {
         self.is_conflict &= !self.is_leaving(world.time - 1, wave);
         self.has_moved |= wave == self.wave;
-        self.arrived = self.has_arrived(world, wave, decoded).then_some(wave);
-        self.lookout.after(world, wave, decoded) || self.arrived.is_some()
+        self.last_group = wave.group;
+        self.has_arrived(world, wave, decoded) | self.lookout.after(world, wave, decoded)
     }
 }

@@ -13,6 +13,7 @@ mod scope;
 mod stops;
 mod world;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gcnsim_isa::address_map::{DRIVER_DATA, SCRATCH};
@@ -78,6 +79,8 @@ pub struct Debugger {
     pub lane: usize,
     stops: Vec<Stop>,
     stops_made: usize,
+    /// The times from which the user has run on.
+    departures: BTreeSet<u64>,
     /// What the run cannot get past, and when.
     fault: Option<(u64, Fault)>,
     clock: Option<Clock>,
@@ -100,6 +103,7 @@ impl Debugger {
             lane: 0,
             stops: Vec::new(),
             stops_made: 0,
+            departures: BTreeSet::new(),
             fault: None,
             clock: None,
         })
@@ -201,6 +205,7 @@ impl Debugger {
 
     fn record(&mut self, event: Event) {
         self.fault = None;
+        self.departures.split_off(&(self.world().time + 1));
         self.recording.record(event);
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
+use gcnsim_isa::{Diagnostic, FindingKind, Op, Result, WAVE_LANES};
 use gcnsim_sim::{Decoded, Fault, Machine, MemoryAccess, View, WaveState};
 
 use super::goal::{Goal, Pursuit};
@@ -10,6 +10,9 @@ use super::recording::{Event, Halt, Monitor, Pulse, Recording};
 use super::stops::{Cause, Hit, Lookout, Stop, Trigger};
 use super::world::{Policy, WaveId, World};
 use super::{Debugger, Place};
+
+/// The most instructions that the checks run ahead.
+const LOOKAHEAD: u64 = 1 << 18;
 
 /// Why a command stopped where it did.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,6 +90,17 @@ impl<F: Fn(&World) -> bool> Monitor for Latest<F> {
     }
 }
 
+/// Stops when a workgroup's barrier opens, or it ends.
+struct PhaseEnd(u32);
+
+impl Monitor for PhaseEnd {
+    fn after(&mut self, world: &World, wave: WaveId, decoded: &Decoded) -> bool {
+        let has_opened = || world.wave(wave).is_some_and(|wave| wave.state() == WaveState::Running);
+        world.group(self.0).is_none_or(|group| group.has_ended())
+            || wave.group == self.0 && decoded.instruction.op == Op::SBarrier && has_opened()
+    }
+}
+
 /// Replays the past from the present back to `earliest`, a stretch at a time, until the monitor `has_found` something.
 /// The run is left anywhere.
 fn search_back<M: Monitor>(
@@ -131,6 +145,12 @@ impl Debugger {
         Ok(())
     }
 
+    /// Starts afresh, with the same breakpoints and watchpoints.
+    pub fn restart(&mut self) {
+        self.recording.erase();
+        (self.selected, self.departures, self.fault) = Default::default();
+    }
+
     /// Selects a wavefront. Its workgroup starts if it has not; if it is gone, the run goes back to just before it ended.
     pub fn select(&mut self, id: WaveId, pulse: Pulse) -> Result<Arrival> {
         let grid = self.launch().prepared().grid;
@@ -147,19 +167,21 @@ impl Debugger {
         } else if self.world().group(id.group).is_none() {
             let dispatch = self.world().dispatch;
             let is_running = |world: &World| world.dispatch == dispatch && world.turn().group == id.group;
-            let Some(time) = self.latest(is_running, pulse) else { return Ok(Arrival::Interrupted) };
-            self.recording.seek(time.unwrap_or(0));
+            if self.rewind_to(is_running, pulse).is_none() {
+                return Ok(Arrival::Interrupted);
+            }
         }
         self.focus(id);
         Ok(Arrival::Goal)
     }
 
-    /// The last time before now at which `test` held; none if the search was interrupted. The run stays where it is.
-    fn latest(&mut self, test: impl Fn(&World) -> bool, pulse: Pulse) -> Option<Option<u64>> {
+    /// Goes back to the last time at which `test` held, and gives that. If interrupted, it stays where it is.
+    fn rewind_to(&mut self, test: impl Fn(&World) -> bool, pulse: Pulse) -> Option<u64> {
         let (now, mut latest) = (self.world().time, Latest { test, time: None });
         let search = search_back(&mut self.recording, 0, &mut latest, |latest| latest.time.is_some(), pulse);
-        self.recording.seek(now);
-        search.is_continue().then_some(latest.time)
+        let time = search.continue_value().map(|()| latest.time.unwrap_or(0));
+        self.seek(time.unwrap_or(now), Some(self.selected));
+        time
     }
 
     /// Runs to a goal, or to a breakpoint or watchpoint on the way if it `heeds_stops`.
@@ -176,6 +198,7 @@ impl Debugger {
         let (policy, names) = (goal.policy(id), self.buffer_names.clone());
         let mut pursuit = Pursuit::new(goal, Lookout::new(&stops, &names, self.lane), &object, self.world(), id);
         let stays = self.world().turn() == id;
+        self.departures.insert(start);
         let arrival = loop {
             // The findings that the checks have made already do not come again as the run passes them.
             let is_ahead = |time: u64| time > start || time == start && !stays;
@@ -190,6 +213,7 @@ impl Debugger {
                 break Arrival::Interrupted;
             }
             match self.recording.play(until, &mut pursuit, pulse) {
+                Halt::Found if pursuit.goal == Goal::Finding => self.look_for_race(pursuit.last_group),
                 Halt::Reached | Halt::Found => {}
                 Halt::Monitor => break pursuit.lookout.hit.take().map_or(Arrival::Goal, Arrival::Hit),
                 Halt::Ended => break Arrival::End,
@@ -213,6 +237,17 @@ impl Debugger {
             _ => self.focus(id),
         }
         Ok(arrival)
+    }
+
+    /// A read of unwritten LDS may turn out to race with a later write, which is the better finding. So the checks
+    /// see the workgroup up to its next barrier before the run stops at one.
+    fn look_for_race(&mut self, group: u32) {
+        let now = self.world().time;
+        if self.recording.findings().last().is_some_and(|found| found.finding.kind == FindingKind::LdsUninitialized) {
+            let (until, pulse) = (now + LOOKAHEAD, &mut |_| ControlFlow::Continue(()));
+            while self.recording.play(until, &mut PhaseEnd(group), pulse) == Halt::Found {}
+            self.recording.seek(now);
+        }
     }
 
     /// Makes the run follow `policy`, and tells up to what time it is sure to. The recorded future is kept for as long
@@ -262,19 +297,13 @@ impl Debugger {
                     && world.next().is_some_and(|wave| wave.steps() == steps)
             }
         };
-        let (now, mut latest) = (self.world().time, Latest { test: is_about_to(target), time: None });
-        let search = search_back(&mut self.recording, 0, &mut latest, |latest| latest.time.is_some(), pulse);
-        self.seek(latest.time.filter(|_| search.is_continue()).unwrap_or(now), Some(id));
-        if search.is_break() {
-            return Arrival::Interrupted;
-        }
-        // What others ran only to open a barrier for that instruction is undone with it.
-        let is_after_barrier = self.code.follows_barrier(self.wave().pc());
-        if target > 0 && is_after_barrier && self.world().policy == Policy::Only(id) {
-            let since = self.recording.events().last().map_or(0, |(time, _)| *time);
-            if let Some(Some(time)) = self.latest(is_about_to(target - 1), pulse) {
-                self.seek(since.max(time + 1), Some(id));
-            }
+        let Some(before) = self.rewind_to(is_about_to(target), pulse) else { return Arrival::Interrupted };
+        // Others may have run since its instruction before that, to open a barrier. That is undone too, as far back
+        // as where the user last stood.
+        if target > 0 && self.code.follows_barrier(self.wave().pc()) {
+            let stood = self.departures.range(..=before).next_back().copied().unwrap_or(0);
+            let Some(earlier) = self.rewind_to(is_about_to(target - 1), pulse) else { return Arrival::Interrupted };
+            self.seek(stood.max(earlier + 1), Some(id));
         }
         if count > steps { Arrival::Start } else { Arrival::Goal }
     }

@@ -93,6 +93,11 @@ impl Journal {
         buffers
     }
 
+    /// What history takes however few its checkpoints: each written page as it was, and as it is.
+    pub fn least_history_bytes(&self) -> usize {
+        self.original_bytes + self.originals.len() * PAGE_BYTES as usize
+    }
+
     pub fn bytes(&self) -> usize {
         self.original_bytes
     }

@@ -207,6 +207,15 @@ impl Recording {
         self.tape.apply_events(&self.launches[self.tape.world.dispatch].attach(&mut self.buffers), &mut self.journal);
     }
 
+    /// Goes back to the start, and forgets all that has happened.
+    pub fn erase(&mut self) {
+        self.tape.events.clear();
+        self.restore(0);
+        self.tape.checkpoints.drop_future();
+        self.tape.frontier = 0;
+        self.restart_checks();
+    }
+
     fn restart_checks(&mut self) {
         let tape = &mut self.tape;
         tape.checks = Live::new(self.launches[0].program(), &self.options);
@@ -242,13 +251,13 @@ impl Recording {
 
     /// Lets the checks see the run up to the present. False if that was interrupted.
     pub fn catch_up(&mut self, pulse: Pulse) -> bool {
-        let now = self.tape.world.time;
-        if self.tape.checked.0 < now {
-            self.seek(self.tape.checked.0);
-            while self.play(now, &mut (), pulse) == Halt::Found {}
-            self.seek(now);
+        let now = (self.tape.world.time, self.tape.applied);
+        if self.tape.checked < now {
+            self.restore(self.tape.checked.0);
+            while self.play(now.0, &mut (), pulse) == Halt::Found {}
+            self.seek(now.0);
         }
-        self.tape.checked.0 >= now
+        self.tape.checked >= now
     }
 
     /// Runs forwards, through the recorded future and then beyond it.
@@ -277,7 +286,7 @@ impl Recording {
         let (index, tape) = (self.tape.world.dispatch + 1, &mut self.tape);
         let Some(launch) = self.launches.get(index).filter(|_| tape.world.next().is_none()) else { return false };
         let time = tape.world.time;
-        let is_new = tape.checked.0 == time && tape.checks_dispatch < index;
+        let is_new = tape.checked == (time, tape.applied) && tape.checks_dispatch < index;
         if is_new {
             let findings = tape.own_findings(&self.launches[index - 1], &self.buffers);
             tape.earlier_findings.extend(findings);
@@ -338,7 +347,7 @@ impl Tape {
             } else if time % PULSE_INTERVAL == PULSE_INTERVAL - 1 && pulse(time).is_break() {
                 return Halt::Interrupted;
             }
-            let is_new = self.checked.0 == time;
+            let is_new = self.checked == (time, self.applied);
             let mut checks: Checks = is_new.then_some(&mut self.checks);
             let mut probe = Probe { journal, monitor, checks: checks.as_mut().map(|checks| checks.observer(id.group)) };
             let step =

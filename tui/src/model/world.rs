@@ -148,6 +148,9 @@ impl World {
         self.groups.retain(|group| !group.has_ended() || group.index() == kept);
         let group = machine.start_group(index, observer(checks, index));
         self.groups.insert(self.groups.partition_point(|group| group.index() < index), Arc::new(group));
+        if self.group(self.turn.group).is_none() {
+            self.turn = WaveId { group: index, wave: 0 };
+        }
         self.early.insert(index);
         while self.early.remove(&self.unstarted) {
             self.unstarted += 1;

@@ -35,7 +35,12 @@ pub(super) fn instructions(session: &Session, room: Room) -> Panel {
         last_line = line.or(last_line);
     }
     let top = scrolled(cursor_row, lines.len(), room.height);
-    Panel::new("code", lines.into_iter().skip(top).take(room.height).collect())
+    let line =
+        code.instructions.get(cursor).and_then(|listed| code.object.line_at(listed.pc)).filter(|_| room.is_alone);
+    let title = line.map_or("code".into(), |at| {
+        format!("{}:{}  {}", file_name(&at.file), at.line, code.source_text(&at).unwrap_or_default().trim())
+    });
+    Panel::new(title.trim_end(), lines.into_iter().skip(top).take(room.height).collect())
 }
 
 fn instruction_line(session: &Session, listed: &ListedInstruction, number: &str, is_cursor: bool) -> Line<'static> {

@@ -75,12 +75,13 @@ pub(crate) fn draw(interface: &mut Interface, frame: &mut Frame) {
         return frame.render_widget(Paragraph::new(text).wrap(Default::default()), area);
     }
     let console = console(interface, area);
-    let [title, body, messages, bar] =
-        Layout::vertical([Length(1), Fill(1), Length(console.len() as u16), Length(1)]).areas(area);
+    let [title, body, choices, messages, bar] =
+        Layout::vertical([Length(1), Fill(1), Length(1), Length(console.len() as u16), Length(1)]).areas(area);
     let (panes, exec) = arrange(interface, body);
     draw_panes(interface, &panes, frame);
     frame.render_widget(title_line(interface), title);
     frame.render_widget(registers::exec(&interface.session), exec);
+    frame.render_widget(tabs(interface.session.pane, area.width.into()), choices);
     frame.render_widget(Paragraph::new(console), messages);
     match &interface.prompt {
         Some(input) => {
@@ -109,10 +110,7 @@ fn draw_panes(interface: &mut Interface, panes: &[(Pane, Rect)], frame: &mut Fra
             style::HEADING
         };
         let heading = Line::from(Span::styled(format!(" {} ", panel.title), look.not_dim()));
-        let room = usize::from(area.width).saturating_sub(heading.width() + 2);
-        let tabs = (index + 1 == panes.len() && !interface.is_helping).then(|| tabs(interface.session.pane, room));
-        let block = block.title(heading).title(tabs.unwrap_or_default().right_aligned());
-        frame.render_widget(Paragraph::new(panel.lines).block(block), area);
+        frame.render_widget(Paragraph::new(panel.lines).block(block.title(heading)), area);
         interface.placed.push(Placed { pane, area, row_items: panel.row_items });
     }
 }
@@ -124,7 +122,7 @@ pub(crate) fn draw_progress(buffer: &mut Buffer, time: u64) {
     Line::styled(format!(" running, at time {time}; Esc interrupts "), style::CURSOR).render(bar, buffer);
 }
 
-/// What the last command printed, in two lines or as many as it needs.
+/// What the last command printed, in as many lines as it needs.
 fn console(interface: &Interface, area: Rect) -> Vec<Line<'static>> {
     let look = if interface.has_failed { style::BAD } else { style::PLAIN };
     let mut lines: Vec<_> =
@@ -134,7 +132,7 @@ fn console(interface: &Interface, area: Rect) -> Vec<Line<'static>> {
         lines.truncate(most - 1);
         lines.push("... (the rest does not fit)".into());
     }
-    lines.resize(lines.len().max(2), String::new());
+    lines.resize(lines.len().max(1), String::new());
     lines.into_iter().map(|text| Line::styled(text, look)).collect()
 }
 
@@ -158,19 +156,15 @@ fn title_line(interface: &Interface) -> Line<'static> {
     Line::from(format!(" {kernel}  {}", parts.join("  "))).style(style::CURSOR)
 }
 
-/// Each pane's key, with as much of its name as there is room for.
-fn tabs(chosen: Pane, room: usize) -> Line<'static> {
-    let line = |letters: usize| -> Line {
-        let tab = |(pane, key): (&Pane, u8)| {
-            let name: String = pane.name().chars().take(letters).collect();
-            match *pane == chosen {
-                true => Span::styled(format!("[{key}{name}]"), style::HEADING.not_dim()),
-                false => Span::raw(format!(" {key}{name} ")),
-            }
-        };
-        Pane::ALL[..Pane::NUMBERED].iter().zip(1..).map(tab).collect()
+/// Each pane's key and name, on a rule that ends the panes.
+fn tabs(chosen: Pane, width: usize) -> Line<'static> {
+    let tab = |(pane, key): (&Pane, u8)| match *pane == chosen {
+        true => Span::styled(format!("[{key} {}]", pane.name()), style::HEADING),
+        false => Span::styled(format!("{key} {}", pane.name()), style::FAINT),
     };
-    [usize::MAX, 4, 3, 0].into_iter().map(line).find(|line| line.width() <= room).unwrap_or_default()
+    let rule = |count| Span::styled("─".repeat(count), style::FAINT);
+    let tabs = Pane::ALL[..Pane::NUMBERED].iter().zip(1..).map(tab);
+    tabs.flat_map(|tab| [tab, rule(1)]).chain([rule(width)]).collect()
 }
 
 fn key_bar(interface: &Interface, width: usize) -> Line<'static> {
@@ -182,9 +176,9 @@ fn key_bar(interface: &Interface, width: usize) -> Line<'static> {
         Pane::Vgprs | Pane::Sgprs | Pane::Lds => &[("o", "who"), ("w", "watch"), ("t", "format"), ("e", "edit")],
         _ => &[],
     };
-    let first = [("s/S", "step/back"), ("c/C", "run/back"), ("f", "finding"), ("x", "conflict")];
-    let rest = [("[]", "wave"), ("l", "line"), ("a", "all"), ("Tab", "focus"), ("z", "zoom"), (":", "command")];
-    let last = [("?", "help"), ("q", "quit")];
+    let first = [("s", "step"), ("S", "back"), ("c", "run"), ("f", "finding"), ("x", "conflict")];
+    let rest = [("[]", "wave"), ("C", "run back"), ("l", "line"), ("a", "all"), ("Tab", "focus"), ("z", "zoom")];
+    let last = [(":", "cmd"), ("?", "help"), ("q", "quit")];
     let size = |(key, text): &(&str, &str)| key.chars().count() + text.len() + 2;
     let mut room = width.saturating_sub(last.iter().map(size).sum());
     let fitting = first
