@@ -15,6 +15,9 @@ CELL_WIDTH, CELL_HEIGHT, MARGIN = 8, 16, 10
 BACKGROUND, FOREGROUND = "#1b1e24", "#d4d8e0"
 COLOURS = ["#1b1e24", "#f07178", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2", "#d4d8e0"]
 PATIENCE_SECONDS = 60
+UNPADDED_TRANSPOSE = (
+    "examples/transpose/transpose.cl -DPAD=0 --global 64,16 --arg u32[4096] --arg u32[4096]=iota --arg u32:64 --arg u32:64"
+)
 
 
 @dataclass(frozen=True)
@@ -69,12 +72,13 @@ def capture(command: list[str], keys: list[str], columns: int, rows: int) -> str
 def draw(text: str, column: int, row: int, look: Look) -> str:
     left, top = MARGIN + column * CELL_WIDTH, MARGIN + row * CELL_HEIGHT
     box = f'<rect x="{left}" y="{top}" width="{len(text) * CELL_WIDTH}" height="{CELL_HEIGHT}" fill="{look.colour}"/>'
-    # Every character has its own place, so that columns line up in any font.
-    shown = [(left + index * CELL_WIDTH, letter) for index, letter in enumerate(text) if letter != " "]
-    places, letters = " ".join(str(x) for x, _ in shown), html.escape("".join(letter for _, letter in shown))
+    # Each run has its own place and length, so that columns line up in any font.
+    shown, start = text.strip(), left + (len(text) - len(text.lstrip())) * CELL_WIDTH
+    place = f'x="{start}" y="{top + 12}" textLength="{len(shown) * CELL_WIDTH}"'
+    letters = html.escape(shown).replace(" ", "\N{NO-BREAK SPACE}")
     style = f'fill="{BACKGROUND if look.reverse else look.colour}"'
     style += ' font-weight="bold"' * look.bold + ' opacity=".55"' * look.dim
-    return box * look.reverse + f'<text x="{places}" y="{top + 12}" {style}>{letters}</text>' * bool(shown)
+    return box * look.reverse + f"<text {place} {style}>{letters}</text>" * bool(shown)
 
 
 def svg(screen: str, columns: int, rows: int) -> str:
@@ -100,9 +104,9 @@ def svg(screen: str, columns: int, rows: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gcnsim", default="target/release/gcnsim")
-    parser.add_argument("--launch", default="example:conflict", help="what follows `gcnsim debug`")
-    parser.add_argument("--keys", default="x x x S s", help="as tmux names them")
-    parser.add_argument("--size", type=int, nargs=2, default=[150, 34], metavar=("COLUMNS", "ROWS"))
+    parser.add_argument("--launch", default=UNPADDED_TRANSPOSE, help="what follows `gcnsim debug`")
+    parser.add_argument("--keys", default="x S s", help="as tmux names them")
+    parser.add_argument("--size", type=int, nargs=2, default=[150, 36], metavar=("COLUMNS", "ROWS"))
     parser.add_argument("-o", "--output", type=Path, default=Path(__file__).with_name("debugger.svg"))
     options = parser.parse_args()
     screen = capture([options.gcnsim, "debug", *shlex.split(options.launch)], options.keys.split(), *options.size)

@@ -52,7 +52,9 @@ pub(super) fn heat_map(session: &mut Session, room: Room) -> Panel {
     }
     lines.push(row("cycles".into(), &|bank| {
         let (_, cycles) = load(&access, bank, u64::MAX);
-        cell((cycles as u32, cycles))
+        let cell = cell((cycles as u32, cycles));
+        // Two digits fill a narrow cell, so neighbours are told apart by their look.
+        if cycles >= 10 && width == 2 && bank % 2 == 1 { cell.style(style::BAD) } else { cell }
     }));
     let cost = access.cost;
     let verdict = match cost.degree {

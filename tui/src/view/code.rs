@@ -15,6 +15,7 @@ pub(super) fn instructions(session: &Session, room: Room) -> Panel {
     let (code, cursor) = (&session.debugger.code, session.cursors.instruction);
     let near = cursor.saturating_sub(room.height)..code.instructions.len().min(cursor + room.height + 1);
     let (mut lines, mut cursor_row, mut last_line) = (Vec::new(), 0, None);
+    let findings = session.debugger.findings();
     for index in near {
         let listed = &code.instructions[index];
         let line = code.object.line_at(listed.pc);
@@ -31,7 +32,8 @@ pub(super) fn instructions(session: &Session, room: Room) -> Panel {
             true => String::new(),
             false => format!("{:>4}", line.as_ref().map(|line| line.line.to_string()).unwrap_or_default()),
         };
-        lines.push(instruction_line(session, listed, &number, index == cursor));
+        let is_blamed = findings.iter().flat_map(|found| &found.finding.sites).any(|site| site.pc == Some(listed.pc));
+        lines.push(instruction_line(session, listed, &number, is_blamed, index == cursor));
         last_line = line.or(last_line);
     }
     let top = scrolled(cursor_row, lines.len(), room.height);
@@ -43,7 +45,13 @@ pub(super) fn instructions(session: &Session, room: Room) -> Panel {
     Panel::new(title.trim_end(), lines.into_iter().skip(top).take(room.height).collect())
 }
 
-fn instruction_line(session: &Session, listed: &ListedInstruction, number: &str, is_cursor: bool) -> Line<'static> {
+fn instruction_line(
+    session: &Session,
+    listed: &ListedInstruction,
+    number: &str,
+    is_blamed: bool,
+    is_cursor: bool,
+) -> Line<'static> {
     let debugger = &session.debugger;
     let mut here =
         debugger.group().waves.iter().filter(|wave| wave.pc() == listed.pc && wave.state() != WaveState::Ended);
@@ -56,7 +64,8 @@ fn instruction_line(session: &Session, listed: &ListedInstruction, number: &str,
     let has_break = debugger.stops().iter().any(|stop| stop.trigger.breaks_at(listed.pc));
     Line::from(vec![
         Span::styled(if has_break { "●" } else { " " }, style::BAD),
-        Span::styled(format!("{arrow} "), look),
+        Span::styled(arrow.to_string(), look),
+        Span::styled(if is_blamed { "!" } else { " " }, style::BAD),
         Span::styled(format!("{:#06x}", listed.pc), if is_cursor { style::CURSOR } else { style::FAINT }),
         Span::styled(format!("{number} "), style::NAME),
         Span::styled(listed.text.clone(), look),

@@ -23,6 +23,8 @@ const STRIP_HEIGHT: u16 = 5;
 /// From this many on, the heat map has four lanes to a row instead of eight.
 const TALL_FROM: u16 = 38;
 const PANE_HEIGHTS: [u16; 2] = [11, 19];
+/// Eight to a row.
+const SGPRS_WIDTH: u16 = 80;
 const WAVES_WIDTH: u16 = 27;
 
 /// Where a pane was last drawn.
@@ -49,8 +51,10 @@ fn arrange(interface: &Interface, body: Rect) -> (Vec<(Pane, Rect)>, Rect) {
     let has_source = body.width >= SOURCE_WIDTH && !interface.session.debugger.code.object.source_files().is_empty();
     let [text, waves] = Layout::horizontal([Fill(1), Length(WAVES_WIDTH)]).areas(upper);
     let halves = |area| Layout::horizontal([Fill(1), Fill(1)]).areas::<2>(area);
-    let ([code, source], [scalars, in_flight]) =
-        (if has_source { halves(text) } else { [text, Rect::ZERO] }, halves(strip));
+    let ([code, source], [scalars, in_flight]) = (
+        if has_source { halves(text) } else { [text, Rect::ZERO] },
+        Layout::horizontal([Length(SGPRS_WIDTH.min(body.width / 3 * 2)), Fill(1)]).areas(strip),
+    );
     let mut panes = vec![
         (Pane::Code, code),
         (Pane::Source, source),

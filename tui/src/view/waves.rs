@@ -10,7 +10,7 @@ use crate::Session;
 use crate::model::{WaveClock, WaveId};
 
 const HEAD_COLUMNS: usize = 7;
-const COUNTING: &str = "counting cycles ...";
+const COUNTING: &str = "cycles are not counted yet";
 
 fn clock<'a>(session: &'a Session, wave: &Wave) -> Option<&'a WaveClock> {
     session.debugger.clocks().filter(|_| wave.group() == session.debugger.selected().group)?.get(wave.index() as usize)

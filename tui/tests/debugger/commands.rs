@@ -191,7 +191,7 @@ fn an_interrupted_run_goes_on_from_where_it_is() {
     let session = &mut open(subject(1, 400));
     let impatient = &mut |time| if time > 3000 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
     assert_eq!(session.execute("continue", impatient).unwrap()[0], "interrupted");
-    assert_eq!(session.execute("who s9", impatient).unwrap(), ["interrupted"]);
+    assert_eq!(session.execute("who s9", &mut |_| ControlFlow::Break(())).unwrap(), ["interrupted"]);
     leaves(session, "", "time > 3000 && time < 6000");
     leaves(session, "continue", "data[0] == 400");
 }
