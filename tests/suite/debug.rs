@@ -51,6 +51,7 @@ fn a_race_is_not_mistaken_for_a_read_of_unwritten_lds() {
 #[cfg(unix)]
 mod terminal {
     use std::io::{Read, Write};
+    use std::os::unix::process::ExitStatusExt;
     use std::process::Child;
     use std::sync::mpsc::{Receiver, channel};
     use std::time::Duration;
@@ -103,7 +104,7 @@ mod terminal {
         }
 
         #[track_caller]
-        fn expect_restored(&mut self) {
+        fn expect_restored(&mut self, signal: Option<i32>) {
             assert!(self.parser.screen().alternate_screen());
             while let Ok(bytes) = self.output.recv_timeout(PATIENCE) {
                 self.parser.process(&bytes);
@@ -111,7 +112,8 @@ mod terminal {
             let screen = self.parser.screen();
             assert!(!screen.alternate_screen() && !screen.hide_cursor());
             assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
-            assert!(self.child.wait().unwrap().success());
+            let status = self.child.wait().unwrap();
+            assert_eq!((status.success(), status.signal()), (signal.is_none(), signal));
         }
     }
 
@@ -133,25 +135,27 @@ mod terminal {
         terminal.pty.resize(Size::new(40, 150)).unwrap();
         terminal.expect("", "in flight");
         terminal.expect("q", "");
-        terminal.expect_restored();
+        terminal.expect_restored(None);
     }
 
     #[test]
     fn an_endless_run_can_be_interrupted_quit_or_terminated() {
         let sandbox = Sandbox::with("k.s", "again: s_branch again\n");
-        for by_signal in [false, true] {
+        const HANG_UP: i32 = 1;
+        const TERMINATE: i32 = 15;
+        for signal in [None, Some(HANG_UP), Some(TERMINATE)] {
             let mut terminal = Terminal::start(&[sandbox.path("k.s").to_str().unwrap(), "--max-steps", "0"]);
             terminal.expect("", "q quit");
             terminal.expect("c", "Esc interrupts");
             terminal.expect("\x03", "q quit");
             terminal.expect("c", "Esc interrupts");
-            if by_signal {
-                let kill = format!("kill {}", terminal.child.id());
+            if let Some(signal) = signal {
+                let kill = format!("kill -{signal} {}", terminal.child.id());
                 assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
             } else {
                 terminal.expect("q", "");
             }
-            terminal.expect_restored();
+            terminal.expect_restored(signal);
         }
     }
 }

@@ -1,15 +1,14 @@
 //! Runs an [`Interface`] on the real terminal, and leaves that as it found it, however it ends.
 //!
-//! There is one thread. A long command looks at the keyboard between slices of work, and so does the timed run that
+//! A long command looks at the keyboard between slices of work, and so does the timed run that
 //! counts cycles while the user thinks.
 
 use std::collections::VecDeque;
 use std::io::{self, stdout};
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use crossterm::cursor::Show;
 use crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, Event, KeyCode, KeyModifiers};
 use crossterm::execute;
 use ratatui::DefaultTerminal;
@@ -18,9 +17,8 @@ use ratatui::buffer::Buffer;
 use crate::session::Pane;
 use crate::{Interface, view};
 
-/// How long work may go on without a look at the keyboard, and a wait without a look at the signals.
+/// How long work may go on without a look at the keyboard.
 const SLICE: Duration = Duration::from_millis(40);
-const WAIT: Duration = Duration::from_millis(200);
 /// Counting cycles takes a copy of the buffers. For larger ones it waits until the timeline is asked for.
 const FREELY_COPIED_BYTES: usize = 128 << 20;
 
@@ -30,38 +28,52 @@ struct Screen {
     frame: Buffer,
     /// What was typed while a command ran.
     pending: VecDeque<Event>,
-    /// Set by `q` during a command, and by a signal.
-    must_quit: Arc<AtomicBool>,
+    /// Set by `q` during a command.
+    must_quit: bool,
+}
+
+fn restore() {
+    // A terminal that has gone needs no restoring.
+    let _ = execute!(stdout(), DisableMouseCapture, Show);
+    let _ = ratatui::try_restore();
 }
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        // A terminal that has gone needs no restoring.
-        let _ = execute!(stdout(), DisableMouseCapture);
-        let _ = ratatui::try_restore();
+        restore();
     }
+}
+
+/// It takes a thread: after a hang-up, crossterm's wait for a key never returns.
+#[cfg(unix)]
+fn restore_on_signal() -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    std::thread::spawn(move || {
+        signals.forever().try_for_each(|signal| {
+            let _nothing_more_is_drawn = stdout().lock();
+            restore();
+            signal_hook::low_level::emulate_default_handler(signal)
+        })
+    });
+    Ok(())
 }
 
 /// Runs `commands`, and then does as the user says until they quit.
 pub fn interact(interface: &mut Interface, commands: &[String]) -> io::Result<()> {
-    let must_quit = Arc::new(AtomicBool::new(false));
-    let signals = signal_hook::consts::TERM_SIGNALS.iter().copied();
     #[cfg(unix)]
-    let signals = signals.chain([signal_hook::consts::SIGHUP]);
-    for signal in signals {
-        signal_hook::flag::register(signal, must_quit.clone())?;
-    }
+    restore_on_signal()?;
     let mut screen =
-        Screen { terminal: ratatui::try_init()?, frame: Buffer::default(), pending: VecDeque::new(), must_quit };
+        Screen { terminal: ratatui::try_init()?, frame: Buffer::default(), pending: VecDeque::new(), must_quit: false };
     execute!(stdout(), EnableMouseCapture)?;
     screen.draw(interface)?;
     for command in commands {
         interface.run(command, &mut screen.pulse());
-        if interface.has_failed {
+        if interface.has_failed || screen.must_quit {
             break;
         }
     }
-    while !interface.session.has_quit() && !screen.must_quit.load(Ordering::Relaxed) {
+    while !interface.session.has_quit() && !screen.must_quit {
         if screen.pending.is_empty() && !event::poll(Duration::ZERO)? {
             count_cycles(interface);
             screen.draw(interface)?;
@@ -95,15 +107,10 @@ impl Screen {
 
     /// None if there is work to get on with.
     fn next_event(&mut self, interface: &Interface) -> io::Result<Option<Event>> {
-        let wait = if wants_cycles(interface) { Duration::ZERO } else { WAIT };
-        while self.pending.is_empty() && !self.must_quit.load(Ordering::Relaxed) {
-            if event::poll(wait)? {
-                return event::read().map(Some);
-            } else if wait.is_zero() {
-                break;
-            }
+        match self.pending.pop_front() {
+            None if !wants_cycles(interface) || event::poll(Duration::ZERO)? => event::read().map(Some),
+            pending => Ok(pending),
         }
-        Ok(self.pending.pop_front())
     }
 
     fn pulse(&mut self) -> impl FnMut(u64) -> ControlFlow<()> {
@@ -129,9 +136,7 @@ impl Screen {
                     self.pending.clear();
                     return Ok(false);
                 }
-                Event::Key(key) if key.code == KeyCode::Char('q') && !self.is_typing_ahead() => {
-                    self.must_quit.store(true, Ordering::Relaxed)
-                }
+                Event::Key(key) if key.code == KeyCode::Char('q') && !self.is_typing_ahead() => self.must_quit = true,
                 event @ Event::Key(_) => self.pending.push_back(event),
                 _ => {}
             }
@@ -141,7 +146,7 @@ impl Screen {
             buffer.area.intersection(self.frame.area).positions().for_each(|at| buffer[at] = self.frame[at].clone());
             view::draw_progress(buffer, time);
         })?;
-        Ok(!self.must_quit.load(Ordering::Relaxed))
+        Ok(!self.must_quit)
     }
 
     /// Whether the pending keys have opened the prompt, where `q` is a letter.
