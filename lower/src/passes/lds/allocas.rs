@@ -3,8 +3,8 @@
 //! Only a variable that is indexed at run time and is no plain short array moves: the others do better in registers.
 //! Its address must go nowhere but into accesses, so one that `is.shared` or `is.private` observes stays private.
 
-use gcnsim_isa::Os;
 use gcnsim_isa::abi::packet;
+use gcnsim_isa::{MAX_GROUP_ITEMS, Os};
 
 use super::SIZE_ATTRIBUTE;
 use super::bind::Names;
@@ -14,7 +14,6 @@ use crate::ir::*;
 use crate::passes::emit::{Emit, at_start, edit};
 use crate::passes::stack::alloca_bytes;
 
-const LARGEST_GROUP: u32 = 1024;
 const WAVES_PER_UNIT: u64 = 40;
 const BARRIERS_PER_UNIT: u64 = 16;
 /// The longest array that counts as fit for registers.
@@ -28,7 +27,7 @@ pub(super) fn move_to_lds(module: &mut Module, target: &Target, plan: &mut Plan)
     if !kernel.convention.is_kernel() || kernel.attributes.has(SIZE_ATTRIBUTE) || launch_adds_lds || !knows_group_size {
         return;
     }
-    let items = u64::from(kernel.max_group_items().unwrap_or(LARGEST_GROUP).clamp(1, LARGEST_GROUP));
+    let items = u64::from(kernel.max_group_items().unwrap_or(MAX_GROUP_ITEMS).clamp(1, MAX_GROUP_ITEMS));
     let budget = budget(target, items, plan.bytes);
     // Counting each variable at its raised alignment keeps a kernel from moving what LLVM would find no room for.
     let padded = plan.addresses.keys().map(|&variable| item(module, variable).raised());

@@ -1,6 +1,6 @@
 //! Integer division, which the chip lacks: by a constant it is a multiplication, else an estimate that is corrected.
 
-use super::integers::product_high;
+use super::integers::{product_high, signed_product_high};
 use crate::ir::IntPredicate::*;
 use crate::ir::*;
 use crate::passes::emit::Emit;
@@ -12,6 +12,16 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
     let wide = e.int_type(e.bits(lhs).next_power_of_two().max(32));
     let known = if signed { e.raw().as_signed(rhs).map(i128::unsigned_abs) } else { e.as_int(rhs) };
     let [x, y] = [lhs, rhs].map(|value| e.extend(value, wide, signed));
+    let constant = e.raw().as_signed(rhs).filter(|divisor| divisor.unsigned_abs() > 1);
+    if let Some(divisor) = constant.filter(|_| signed && wide != Type::I128) {
+        let quotient = signed_by_constant(e, x, divisor.unsigned_abs());
+        let result = match op {
+            SDiv if divisor < 0 => e.neg(quotient),
+            SDiv => quotient,
+            _ => e.sub(x, e.mul(quotient, divisor.unsigned_abs())),
+        };
+        return Some(e.resize(result, inst.ty));
+    }
     let [x_sign, y_sign] = [x, y].map(|value| if signed { e.sign_mask(value) } else { e.like(value, 0) });
     let (x, y) = (e.negate_if(x, x_sign), e.negate_if(y, y_sign));
     let (quotient, remainder) = match (known, wide) {
@@ -43,6 +53,18 @@ fn by_constant(e: &Emit, x: Value, divisor: u128) -> Value {
     let factor = (((2 << shift) - divisor) << bits) / divisor + 1;
     let partial = product_high(e, x, e.like(x, factor));
     e.lshr(e.add(e.lshr(e.sub(x, partial), 1), partial), shift)
+}
+
+/// The same for a signed dividend, rounding towards zero. The divisor is at least 2.
+fn signed_by_constant(e: &Emit, x: Value, divisor: u128) -> Value {
+    let (bits, shift) = (e.bits(x), divisor.ilog2());
+    if divisor.is_power_of_two() {
+        return e.ashr(e.add(x, e.lshr(e.sign_mask(x), bits - shift)), shift);
+    }
+    // The factor has its top bit set, so as a signed number it is 2^bits too small; adding `x` makes that good.
+    let factor = e.like(x, (1u128 << (bits + shift)) / divisor + 1);
+    let floor = e.ashr(e.add(signed_product_high(e, x, factor), x), shift);
+    e.sub(floor, e.sign_mask(x))
 }
 
 /// Takes the divisor off once more, if it fits.

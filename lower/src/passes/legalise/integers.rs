@@ -131,14 +131,18 @@ pub(super) fn product_high(e: &Emit, a: Value, b: Value) -> Value {
     e.add(e.add(e.mul(high(a), high(b)), high(first)), high(second))
 }
 
+pub(super) fn signed_product_high(e: &Emit, a: Value, b: Value) -> Value {
+    if e.ty(a) == Type::I32 {
+        return e.high(e.mul(e.resize_signed(a, Type::I64), e.resize_signed(b, Type::I64)));
+    }
+    e.sub(product_high(e, a, b), e.add(e.and(e.sign_mask(a), b), e.and(e.sign_mask(b), a)))
+}
+
 fn product_overflows(e: &Emit, a: Value, b: Value, signed: bool) -> Value {
     let (ty, wide) = (e.ty(a), e.int_type(e.bits(a).next_power_of_two().max(32)));
     let [a, b] = [a, b].map(|value| e.extend(value, wide, signed));
-    let (low, mut high) = (e.mul(a, b), product_high(e, a, b));
-    if signed {
-        let correction = e.add(e.and(e.sign_mask(a), b), e.and(e.sign_mask(b), a));
-        high = e.xor(e.sub(high, correction), e.sign_mask(low));
-    }
+    let low = e.mul(a, b);
+    let high = if signed { e.xor(signed_product_high(e, a, b), e.sign_mask(low)) } else { product_high(e, a, b) };
     e.or(e.icmp(Ne, high, 0), e.icmp(Ne, e.extend(e.resize(low, ty), wide, signed), low))
 }
 

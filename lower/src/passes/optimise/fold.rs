@@ -7,6 +7,8 @@ use crate::ir::*;
 use crate::passes::emit::low_mask;
 
 const PLAIN: Flags = Flags::NONE;
+/// How far back a sign extension is looked for.
+const SIGN_DEPTH: u32 = 3;
 
 fn signed(number: u128, bits: u32) -> i128 {
     (number << (128 - bits)) as i128 >> (128 - bits)
@@ -238,6 +240,7 @@ impl Simplifier<'_> {
             (Trunc, ZExt) if is_round_trip && matches!(to, Type::I32 | Type::I64) => {
                 self.binary_imm(And, source, low_mask(self.bits(value)), PLAIN)
             }
+            (Trunc, SExt) if is_round_trip && self.is_sign_extended(source, self.bits(value), SIGN_DEPTH) => source,
             (Bitcast, Bitcast) if is_round_trip => source,
             (PtrToInt, IntToPtr) | (IntToPtr, PtrToInt) if is_round_trip && self.bits(value) == bits => source,
             _ => return None,

@@ -1,10 +1,10 @@
 //! Which bits of an integer of up to 64 bits, or of an LDS address, are known to be zero, and what follows from that.
 
+use gcnsim_isa::MAX_GROUP_ITEMS;
+
 use super::simplify::Simplifier;
 use crate::ir::*;
 use crate::passes::emit::low_mask;
-
-const LARGEST_GROUP: u32 = 1024;
 
 /// The zeros of a number that is at most `largest` and a multiple of `1 << trailing`.
 fn zeros_of_range(largest: u64, trailing: u32) -> u64 {
@@ -33,6 +33,20 @@ impl Simplifier<'_> {
 
     pub fn is_non_negative(&self, value: Value) -> bool {
         self.word_mask(self.b.ty(value)).is_some_and(|mask| self.possible(value) <= mask >> 1)
+    }
+
+    /// Whether an integer is the sign extension of its low `bits` bits.
+    pub fn is_sign_extended(&self, value: Value, bits: u32, depth: u32) -> bool {
+        let fits = |value| depth > 0 && self.is_sign_extended(value, bits, depth - 1);
+        match self.op_of(value) {
+            Some(&Op::Cast { op: CastOp::SExt, value }) => self.bits(value) <= bits,
+            Some(&Op::Binary { op: BinOp::AShr, lhs, .. }) => fits(lhs),
+            Some(&Op::Select { if_true, if_false, .. }) => fits(if_true) && fits(if_false),
+            Some(Op::Intrinsic { intrinsic: Intrinsic::SMin | Intrinsic::SMax, args }) => {
+                args.iter().copied().all(fits)
+            }
+            _ => self.b.as_signed(value).is_some_and(|number| matches!(number >> (bits - 1), 0 | -1)),
+        }
     }
 
     pub fn deduce_zeros(&self, inst: &Inst) -> u64 {
@@ -75,7 +89,7 @@ impl Simplifier<'_> {
         let func = self.b.function();
         let last_item = |axis: usize| {
             let stated = func.reqd_work_group_size.map(|size| size[axis]).filter(|_| func.is_entry());
-            u64::from(stated.unwrap_or(LARGEST_GROUP).saturating_sub(1))
+            u64::from(stated.unwrap_or(MAX_GROUP_ITEMS).saturating_sub(1))
         };
         match intrinsic {
             Intrinsic::WorkitemIdX => last_item(0),

@@ -80,27 +80,33 @@ impl Place<'_, '_, '_> {
         self.e.shl(self.e.and(self.offset, 3), 3)
     }
 
-    /// The addresses that the access's dword number `index` may have, each with the condition for it.
-    fn candidates(&self, index: u32) -> Vec<(Value, Value)> {
-        let e = self.e;
-        let address = |start: i64| e.offset(self.array.alloca.into(), start + 4 * i64::from(index));
-        if let Some(offset) = self.access.offset {
-            return vec![(address(offset & !3), e.constant(Type::I1, 1))];
-        }
-        let step = self.access.align.min(self.array.align).max(4) as usize / 4;
-        let starts = (0..(self.array.dwords + 1).saturating_sub(self.bits().div_ceil(32))).step_by(step);
-        starts
-            .map(|start| (address(4 * i64::from(start)), e.icmp(IntPredicate::Eq, e.lshr(self.offset, 2), start)))
-            .collect()
+    /// The bytes between the places that the access may start at.
+    fn stride(&self) -> u32 {
+        self.access.align.min(self.array.align).max(4)
     }
 
+    /// The addresses that the access's dword number `index` may have, in order.
+    fn candidates(&self, index: u32) -> Vec<Value> {
+        let address = |start: i64| self.e.offset(self.array.alloca.into(), start + 4 * i64::from(index));
+        if let Some(offset) = self.access.offset {
+            return vec![address(offset & !3)];
+        }
+        let last = 4 * self.array.dwords.saturating_sub(self.bits().div_ceil(32));
+        (0..=last).step_by(self.stride() as usize).map(|start| address(start.into())).collect()
+    }
+
+    /// Each bit of the offset halves the candidates.
     fn load(&self) -> Value {
         let e = self.e;
         let dword = |index| {
-            let none = e.raw().undef(Type::I32);
-            let choose =
-                |others, (address, chosen)| e.select(chosen, e.load(Type::I32, address, 4, Flags::NONE), others);
-            self.candidates(index).into_iter().fold(none, choose)
+            let load = |address| e.load(Type::I32, address, 4, Flags::NONE);
+            let (mut left, mut bit) = (Vec::from_iter(self.candidates(index).into_iter().map(load)), self.stride());
+            while left.len() > 1 {
+                let is_set = e.icmp(IntPredicate::Ne, e.and(self.offset, bit), 0);
+                left = left.chunks(2).map(|pair| e.select(is_set, pair[pair.len() - 1], pair[0])).collect();
+                bit *= 2;
+            }
+            left[0]
         };
         let dwords: Vec<_> = (0..self.bits().div_ceil(32)).map(dword).collect();
         match self.bits() {
@@ -116,7 +122,11 @@ impl Place<'_, '_, '_> {
         let dwords =
             len.map_or_else(|| dwords(e, value), |len| (0..len).map(|index| e.element(value, index)).collect());
         for (dword, index) in dwords.into_iter().zip(0..) {
-            for (address, chosen) in self.candidates(index) {
+            for (address, number) in self.candidates(index).into_iter().zip(0u32..) {
+                let chosen = match self.access.offset {
+                    Some(_) => e.constant(Type::I1, 1),
+                    None => e.icmp(IntPredicate::Eq, e.lshr(self.offset, self.stride().ilog2()), number),
+                };
                 let old = e.load(Type::I32, address, 4, Flags::NONE);
                 let new = match self.bits() {
                     bits @ ..32 => {
