@@ -69,13 +69,13 @@ fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-<<<<<<< HEAD
 /// Compiles what is inlined into `work` a second time, for AVX2.
 #[inline(always)]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: `has` finds the instructions.
     if has(SimdLevel::Avx2) { unsafe { with_avx2(work) } } else { work() }
-=======
+}
+
 #[inline(always)]
 pub(super) fn run(level: SimdLevel, work: impl FnOnce()) {
     match level {
@@ -83,7 +83,6 @@ pub(super) fn run(level: SimdLevel, work: impl FnOnce()) {
         SimdLevel::Avx2 if has(level) => Avx2::outlined(work),
         _ => work(),
     }
->>>>>>> f85e661 (Speed up launches, barriers, modifiers and observed accesses)
 }
 
 /// As [`merge_part`], without a locked instruction where the part has the size of a move.
