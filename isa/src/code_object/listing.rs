@@ -96,12 +96,35 @@ fn numbers(bytes: &[u8]) -> String {
     format!("{directive} {}", items.join(", "))
 }
 
+/// An assembler refers to a local symbol by its section and an addend. This undoes that.
+fn by_nearest_symbol(object: &CodeObject, reference: &Reference) -> Reference {
+    let rebased = || {
+        let Referent::Address(base) = reference.target else { return None };
+        let usual_addend = match reference.kind {
+            RelocationKind::Rel32Lo => 4,
+            RelocationKind::Rel32Hi => 12,
+            RelocationKind::Abs32Lo | RelocationKind::Abs32Hi | RelocationKind::Abs64 => 0,
+            _ => return None,
+        };
+        let section = object.section_at(base).filter(|section| section.range.start == base)?;
+        let meant = base.checked_add_signed(reference.addend.checked_sub(usual_addend)?)?;
+        let symbol = object.symbol_at(meant).filter(|symbol| section.range.contains(&symbol.address))?;
+        let addend = reference.addend - (symbol.address - base) as i64;
+        Some(Reference { target: Referent::Address(symbol.address), addend, ..*reference })
+    };
+    rebased().unwrap_or_else(|| reference.clone())
+}
+
 impl<'a> Lister<'a> {
     fn new(object: &'a CodeObject) -> Self {
         let mut lister = Lister {
             object,
             decoded: BTreeMap::new(),
-            references: object.references.clone(),
+            references: object
+                .references
+                .iter()
+                .map(|(&at, reference)| (at, by_nearest_symbol(object, reference)))
+                .collect(),
             labels: BTreeMap::new(),
             tabled: (object.references.values())
                 .filter_map(|reference| match reference.target {

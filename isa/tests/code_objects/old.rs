@@ -9,6 +9,8 @@ pub const OLD: [(u8, &[u8]); 2] = [(2, include_bytes!("data/version-2.o")), (3, 
 fn versions_2_and_3_load_with_their_arguments() {
     for (version, bytes) in OLD {
         let object = CodeObject::parse(bytes, None).unwrap();
+        let again = CodeObject::parse(&assemble(&object.listing(), None, None).unwrap(), None).unwrap();
+        assert_eq!((&again.image, &again.kernels), (&object.image, &object.kernels));
         let kernel = object.kernel("old").unwrap();
         assert_eq!((object.version, object.processor), (version, Processor::GFX803));
         assert_eq!((kernel.entry, object.code[0].start), if version == 2 { (256, 256) } else { (0, 0) });

@@ -126,6 +126,17 @@ fn an_object_loads_as_its_unit_on_every_target() {
 }
 
 #[test]
+fn our_assembler_makes_the_same_program_of_the_text_and_of_the_listing() {
+    let load = |text: &str| CodeObject::parse(&assemble(text, None, None).unwrap(), None).unwrap();
+    for (cpu, os) in [Processor::GFX600, Processor::GFX900].into_iter().flat_map(|cpu| SYSTEMS.map(|os| (cpu, os))) {
+        let object = load(&sample(cpu, os).to_text().unwrap());
+        assert_is_sample(&object, os);
+        assert!(object.listing().contains("\"s0\"@rel32@hi+12"), "{}", object.listing());
+        assert_is_sample(&load(&object.listing()), os);
+    }
+}
+
+#[test]
 fn objects_with_a_note_of_version_1_open() {
     for (os, bytes) in STORED {
         assert_is_sample(&CodeObject::parse(bytes, None).unwrap(), os);
