@@ -181,7 +181,7 @@ impl Unit {
                     pipeline.reserve(slot, position, &cost.block, recorder);
                 }
                 let step = match HURRY {
-                    true => machine.take_turn(group, number, pipeline.reserved(slot).into(), None).0,
+                    true => machine.run_wave(group, number, pipeline.reserved(slot).into(), None),
                     false => machine.step(group, number, observer.as_deref_mut()),
                 };
                 let end = position + (group.waves[number].steps - before) as u32;
