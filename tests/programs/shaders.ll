@@ -50,3 +50,25 @@ define amdgpu_cs void @descriptors(ptr addrspace(1) inreg %out, i32 %lane) {
   %old = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.add.i32(i32 %lane, ptr addrspace(8) %buffer, i32 4, i32 0, i32 0)
   ret void
 }
+
+; Reductions over the lanes that take a branch.
+define amdgpu_cs void @reductions(ptr addrspace(1) inreg %out, i32 %lane) {
+entry:
+  %odd = trunc i32 %lane to i1
+  br i1 %odd, label %reduce, label %done
+reduce:
+  %wide = zext i32 %lane to i64
+  %large = mul i64 %wide, -3000000000
+  %least = call i64 @llvm.amdgcn.wave.reduce.min.i64(i64 %large, i32 0)
+  %sum = call i64 @llvm.amdgcn.wave.reduce.add.i64(i64 %large, i32 0)
+  %difference = sub i64 %least, %sum
+  %quotient = udiv i64 %difference, 3000000000
+  %narrow = trunc i64 %quotient to i32
+  %count = call i32 @llvm.amdgcn.wave.reduce.add.i32(i32 1000, i32 0)
+  %result = add i32 %narrow, %count
+  %at = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  store i32 %result, ptr addrspace(1) %at
+  br label %done
+done:
+  ret void
+}

@@ -55,6 +55,11 @@ fn killed_and_ended_lanes_stop_and_the_others_go_on() {
 }
 
 #[test]
+fn a_reduction_takes_the_active_lanes() {
+    assert_eq!(shader("reductions", 8)[..2], [0, 4000 + 1 + 3 + 5]);
+}
+
+#[test]
 fn each_lane_may_have_its_own_descriptor() {
     assert_eq!(shader("descriptors", 64)[..3], [0, 28, 92]);
 }

@@ -26,6 +26,10 @@ impl Bank {
         if self == Bank::Scalar { u16::from(dwords).next_power_of_two().min(4) } else { 1 }
     }
 
+    pub fn mov(self) -> Op {
+        if self == Bank::Scalar { Op::SMovB32 } else { Op::VMovB32 }
+    }
+
     pub fn register(self, first: u16, dwords: u8) -> Register {
         match self {
             Bank::Vector => Register::vgprs(first, dwords),
@@ -272,6 +276,11 @@ pub struct Block {
 }
 
 impl Block {
+    /// A guess at how often it runs.
+    pub fn frequency(&self) -> u64 {
+        8u64.pow(self.depth.min(6))
+    }
+
     pub fn wave_successors(&self) -> impl Iterator<Item = BlockId> + use<> {
         self.branch.map(|(_, target)| target).into_iter().chain(self.next)
     }

@@ -2,6 +2,7 @@
 
 mod allocate;
 mod cluster;
+mod constants;
 mod convention;
 mod data;
 mod dead_code;
@@ -72,23 +73,24 @@ fn generate(module: &Module, target: &Target) -> Result<Unit> {
     })
 }
 
-/// Code with its registers allocated, by the first attempt that suits: spilling VGPRs is worse than leaving loads
-/// where they are, and needs private memory to be set up.
+/// Code with its registers allocated, by the first attempt that suits: spilling VGPRs is worse than doing without the
+/// passes that spend registers, and needs private memory to be set up.
 fn allocated(plan: &Plan, id: FuncId) -> Result<(machine::Function, Option<Kernel>, allocate::Used)> {
     let cpu = plan.target.processor;
-    let (mut stack, mut clusters) = (plan.needs[id].stack, true);
+    let (mut stack, mut roomy) = (plan.needs[id].stack, true);
     loop {
         let (mut code, entry) = select::run(plan, id, stack)?;
         dead_code::remove(&mut code);
         pair::run(&mut code, cpu);
-        if clusters {
+        if roomy {
             cluster::run(&mut code);
+            constants::hoist(&mut code);
         }
         allocate::hold_unread_results(&mut code);
-        let may_spill = stack && !clusters;
+        let may_spill = stack && !roomy;
         match allocate::run(&mut code, cpu, plan.vgpr_budget(id), stack, may_spill)? {
             Some(used) => return Ok((code, entry, used)),
-            None if clusters => clusters = false,
+            None if roomy => roomy = false,
             None => stack = true,
         }
     }

@@ -142,6 +142,18 @@ fn loads_are_issued_together_and_awaited_one_by_one() {
     assert_eq!(waits, ["(2)", "(1)", "(0)"], "{text}");
 }
 
+#[test]
+fn a_loop_does_not_set_its_constants_again() {
+    let body = "br label %loop
+        loop: %x = phi i32 [%id, %entry], [%next, %loop]
+        %next = mul i32 %x, 305419896
+        %more = icmp ugt i32 %next, %n
+        br i1 %more, label %loop, label %done
+        done: store i32 %next, ptr addrspace(1) %out";
+    let text = assembly(Processor::GFX900, &kernel(body));
+    assert!(text.find("0x12345678").unwrap() < text.find(".LBB").unwrap(), "{text}");
+}
+
 /// Holds `count` values of each lane at once.
 fn crowded(count: usize, attributes: &str) -> String {
     let each = |line: fn(usize) -> String| (0..count).map(line).collect::<String>();

@@ -9,7 +9,7 @@ mod occupancy;
 mod spill;
 mod webs;
 
-use gcnsim_isa::{Diagnostic, Instruction, Op, Processor, Result};
+use gcnsim_isa::{Diagnostic, Instruction, Processor, Result};
 
 use self::occupancy::Occupancy;
 use self::webs::{Web, Webs};
@@ -165,8 +165,7 @@ impl Allocator {
                     }
                 }
                 if is_own_copy {
-                    let op = if self.bank == Bank::Scalar { Op::SMovB32 } else { Op::VMovB32 };
-                    inst.asm = Instruction::new(op).with_dst(inst.asm.dst).with_src(0, inst.asm.src[0]);
+                    inst.asm = Instruction::new(self.bank.mov()).with_dst(inst.asm.dst).with_src(0, inst.asm.src[0]);
                     inst.kind = Kind::Plain;
                 }
                 !is_own_copy || inst.asm.dst != inst.asm.src[0]

@@ -75,7 +75,7 @@ impl Webs {
             for inst in &block.insts {
                 for &(role, slice) in inst.virtuals.iter().filter(|(_, slice)| slice.bank == bank) {
                     let web = &mut webs.all[webs.places[slice.cell()].0 as usize];
-                    web.weight += 8u64.pow(block.depth.min(6));
+                    web.weight += block.frequency();
                     web.is_mask |= role == Role::Sdst;
                 }
                 let copy = inst.as_copy().filter(|(to, _)| to.bank == bank);

@@ -44,6 +44,11 @@ impl Builder {
         }
     }
 
+    fn is_short_signed(&self, part: Part) -> bool {
+        let fits = |bits: u32| (-(1 << 23)..1 << 23).contains(&(bits as i32));
+        self.short_signed.contains(&part) || self.bound(part) < 1 << 23 || part.constant().is_some_and(fits)
+    }
+
     pub fn mul(&mut self, a: Part, b: Part) -> Part {
         let (most_a, most_b) = self.bounds(a, b);
         let product = match (a, b) {
@@ -52,7 +57,9 @@ impl Builder {
             (Const(power), other) | (other, Const(power)) if power.is_power_of_two() => {
                 self.shift(Shift::Left, other, Const(power.ilog2()))
             }
-            _ => self.either(SMulI32, if (most_a | most_b) < 1 << 24 { VMulU32U24 } else { VMulLoU32 }, &[a, b]),
+            _ if (most_a | most_b) < 1 << 24 => self.either(SMulI32, VMulU32U24, &[a, b]),
+            _ if self.is_short_signed(a) && self.is_short_signed(b) => self.either(SMulI32, VMulI32I24, &[a, b]),
+            _ => self.either(SMulI32, VMulLoU32, &[a, b]),
         };
         self.bounded(product, most_a * most_b)
     }
@@ -123,6 +130,7 @@ impl Builder {
             } else {
                 self.scalar(if signed { SBfeI32 } else { SBfeU32 }, &[&[value], &[Const(width << 16 | offset)]])[0]
             };
+            self.short_signed.extend((signed && width <= 24).then_some(result));
             self.bounded(result, if signed { u64::MAX } else { mask.into() })
         }
     }
@@ -133,7 +141,7 @@ impl Builder {
     }
 
     fn note_product(&mut self, result: Pair, product: Product) -> Pair {
-        if product.value.is_vector() && result[1] != ZERO && (!product.signed || product.factor >> 31 == 0) {
+        if product.value.constant().is_none() && result[1] != ZERO && (!product.signed || product.factor >> 31 == 0) {
             self.products.insert(result, product);
         }
         result
@@ -154,7 +162,9 @@ impl Builder {
             return [self.add(a[0], b[0]), self.add(a[1], b[1])];
         }
         for (scaled, other) in [(a, b), (b, a)] {
-            let product = self.products.get(&scaled).filter(|product| product.factor > 1 && self.since(Gfx7));
+            let is_vector = any_vector(&a) || any_vector(&b);
+            let product =
+                self.products.get(&scaled).filter(|product| product.factor > 1 && is_vector && self.since(Gfx7));
             if let Some(&Product { value, factor, signed }) = product {
                 let op = if signed { VMadI64I32 } else { VMadU64U32 };
                 return pair(&self.vector(op, &[value.into(), Const(factor).into(), other.into()]));
@@ -182,10 +192,17 @@ impl Builder {
 
     pub fn mul64(&mut self, a: Pair, b: Pair) -> Pair {
         let (most_a, most_b) = self.bounds(a[0], b[0]);
-        let carried = if most_a * most_b >> 32 == 0 { ZERO } else { self.either(SMulHiU32, VMulHiU32, &[a[0], b[0]]) };
+        let [low, carried] = match () {
+            () if (most_a * most_b) >> 32 == 0 => [self.mul(a[0], b[0]), ZERO],
+            // One instruction gives both halves, but a high multiply alone should not pay for a pair of registers.
+            () if any_vector(&[a[0], b[0]]) && [a[1], b[1]] != [ZERO; 2] && self.since(Gfx7) => {
+                pair(&self.vector(VMadU64U32, &[a[0].into(), b[0].into(), [ZERO; 2].into()]))
+            }
+            () => [self.mul(a[0], b[0]), self.either(SMulHiU32, VMulHiU32, &[a[0], b[0]])],
+        };
         let crossed = [self.mul(a[0], b[1]), self.mul(a[1], b[0])];
         let high = crossed.into_iter().fold(carried, |sum, term| self.add(sum, term));
-        let result = [self.mul(a[0], b[0]), high];
+        let result = [low, high];
         match (self.narrowed(a), b) {
             (Some((value, signed)), [Const(factor), ZERO]) => {
                 self.note_product(result, Product { value, factor, signed })

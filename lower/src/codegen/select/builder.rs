@@ -4,7 +4,7 @@
 //! tuple of adjacent registers is built only where an instruction needs one.
 
 use gcnsim_isa::{Compare, Format, Generation, Implicit, Instruction, Op, Operand, Predicate, Processor, Traits, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::codegen::machine::{Arg, Bank, Block, BlockId, Function, Inst, Role, Slice, VCC};
@@ -110,6 +110,8 @@ pub struct Builder {
     computed: FxHashMap<Computed, (Parts, usize)>,
     /// The two-source vector operations that made some results in the current block.
     pub makers: FxHashMap<Part, (Op, [Part; 2])>,
+    /// The cells that hold a signed number of at most 24 bits.
+    pub short_signed: FxHashSet<Part>,
     pub products: FxHashMap<Pair, Product>,
     /// The scalar compare behind a lane mask.
     pub scalar_compares: FxHashMap<Pair, Inst>,
@@ -142,7 +144,7 @@ fn swapped(op: Op) -> Option<Op> {
         VAddF32 | VMulF32 | VMinF32 | VMaxF32 | VAddF16 | VMulF16 | VMinF16 | VMaxF16 | VAndB32 | VOrB32 | VXorB32 => {
             op
         }
-        VAddU32 | VAddCoU32 | VAddcCoU32 | VMulU32U24 | VMinI32 | VMaxI32 | VMinU32 | VMaxU32 => op,
+        VAddU32 | VAddCoU32 | VAddcCoU32 | VMulU32U24 | VMulI32I24 | VMinI32 | VMaxI32 | VMinU32 | VMaxU32 => op,
         _ => return None,
     })
 }
@@ -158,6 +160,7 @@ impl Builder {
             bounds: Vec::new(),
             computed: FxHashMap::default(),
             makers: FxHashMap::default(),
+            short_signed: FxHashSet::default(),
             products: FxHashMap::default(),
             scalar_compares: FxHashMap::default(),
         }
@@ -245,7 +248,7 @@ impl Builder {
     /// A vector part that goes to a scalar register must be the same in all lanes.
     pub fn assign(&mut self, to: Slice, parts: &[Part]) {
         for (to, &part) in to.singles().zip(parts) {
-            let mov = Inst::new(if to.bank == Bank::Scalar { Op::SMovB32 } else { Op::VMovB32 }).dst(to);
+            let mov = Inst::new(to.bank.mov()).dst(to);
             self.push(match part {
                 Part::Const(bits) => mov.src(0, Operand::dword(self.cpu, bits)),
                 Part::Cell(from) if from.bank == to.bank => Inst::copy(to, from),
@@ -406,6 +409,8 @@ impl Builder {
             let &(maker, [x, y]) = self.makers.get(&inner)?;
             let (fused, parts) = match (op, maker) {
                 (VAddU32 | VAddCoU32, VMulU32U24) => (VMadU32U24, [x, y, other]),
+                (VAddU32 | VAddCoU32, VMulI32I24) => (VMadI32I24, [x, y, other]),
+                (VAddU32, VXorB32) => (VXadU32, [x, y, other]),
                 (VAddU32, VLshlrevB32) => (VLshlAddU32, [y, x, other]),
                 (VAddU32, VAddU32) => (VAdd3U32, [x, y, other]),
                 (VOrB32, VLshlrevB32) => (VLshlOrB32, [y, x, other]),

@@ -89,7 +89,9 @@ impl Selector<'_> {
             self.push_for_live_lanes(inst)
         }
         let parts = result.map_or_else(|| Parts::from_elem(ZERO, dwords), parts_of);
-        if access.bytes < 4 && !access.signed {
+        if access.signed {
+            self.b.short_signed.insert(parts[0]);
+        } else if access.bytes < 4 {
             self.b.bounded(parts[0], (1 << (8 * access.bytes)) - 1);
         }
         Ok(parts)
