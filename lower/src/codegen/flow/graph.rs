@@ -147,6 +147,11 @@ impl Graph {
         std::iter::successors(self.nodes[node].cycle, |&cycle| self.cycles[cycle].parent)
     }
 
+    /// Whether `to` lies outside the innermost cycle of `from`.
+    pub fn leaves_cycle(&self, from: NodeId, to: NodeId) -> bool {
+        self.nodes[from].cycle.is_some_and(|cycle| !self.cycles[cycle].contains(to))
+    }
+
     pub fn depth(&self, node: NodeId) -> u32 {
         self.nodes[node].cycle.map_or(0, |cycle| self.cycles[cycle].depth)
     }

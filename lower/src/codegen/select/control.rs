@@ -1,7 +1,7 @@
 //! Turns the steps of [`linearise`](crate::codegen::flow::linearise) into blocks and operations on EXEC.
 //!
-//! A node has an arrival block, which sets EXEC, and a body. Lanes go from body to body; only the wavefront passes
-//! through arrivals and links. Phis are written before the branch, for all lanes, into registers of their own.
+//! A node has an arrival block, which sets EXEC, and a body. Only the wavefront passes through arrivals. A phi has
+//! registers of its own, which are written before the branch, for all lanes, unless a uniform branch leaves a cycle.
 
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Operand, Register, Result};
@@ -15,6 +15,9 @@ use crate::ir::{self, InstId, Op, SecondaryMap, Type, Value};
 
 const EXEC: Register = Register::EXEC;
 
+/// A phi, and the value that an edge gives it.
+type Feed = (InstId, Value);
+
 struct Walk<'s, 'a> {
     s: &'s mut Selector<'a>,
     steps: &'s [Step],
@@ -25,7 +28,9 @@ struct Walk<'s, 'a> {
     /// By node: the nodes whose mask is its EXEC.
     anchored: Vec<Vec<NodeId>>,
     /// By block: the phis that its edges feed.
-    feeds: SecondaryMap<ir::BlockId, Vec<(InstId, Value)>>,
+    feeds: SecondaryMap<ir::BlockId, Vec<Feed>>,
+    /// Those that are written only once the current node's uniform branch has left its cycle.
+    on_exit: Vec<Feed>,
 }
 
 pub(super) fn walk(s: &mut Selector, steps: &[Step]) -> Result<()> {
@@ -40,7 +45,7 @@ pub(super) fn walk(s: &mut Selector, steps: &[Step]) -> Result<()> {
     s.results = s.registers_for(s.func.result, Bank::Vector);
     s.b.continue_in(bodies[0]);
     let (masks, anchored) = (vec![None; steps.len()], vec![Vec::new(); steps.len()]);
-    let mut walk = Walk { s, steps, arrivals, bodies, masks, anchored, feeds };
+    let mut walk = Walk { s, steps, arrivals, bodies, masks, anchored, feeds, on_exit: Vec::new() };
     for (node, step) in steps.iter().enumerate() {
         if let Some(anchor) = step.anchor.filter(|_| !walk.is_silent(node)) {
             walk.anchored[anchor].push(node);
@@ -124,13 +129,23 @@ impl Walk<'_, '_> {
             }
             (&Op::Ret(Some(value)), _) => s.write_registers(&s.results.clone(), value),
             (_, &Kind::Code(block, _)) if op.is_terminator() => {
-                for (phi, value) in std::mem::take(&mut self.feeds[block]) {
-                    s.check_type(s.func[phi].ty)?;
-                    let registers = s.phi_registers(phi);
-                    s.write_registers(&registers, value);
-                }
+                let (graph, node) = (s.graph, s.node);
+                let is_uniform = matches!(self.steps[node].departure, Departure::Choose(_));
+                let is_deferred = |&(phi, _): &Feed| is_uniform && graph.leaves_cycle(node, graph.node_of[phi]);
+                let now: Vec<Feed>;
+                (self.on_exit, now) = std::mem::take(&mut self.feeds[block]).into_iter().partition(is_deferred);
+                self.write_phis(now)?;
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn write_phis(&mut self, feeds: Vec<Feed>) -> Result<()> {
+        for (phi, value) in feeds {
+            self.s.check_type(self.s.func[phi].ty)?;
+            let registers = self.s.phi_registers(phi);
+            self.s.write_registers(&registers, value);
         }
         Ok(())
     }
@@ -171,16 +186,23 @@ impl Walk<'_, '_> {
                 self.clear_masks(&self.steps[link.to].during, link);
                 self.s.b.block().next = Some(self.bodies[link.to]);
             }
-            (Departure::Choose(moves), Exit::Branch(condition, _)) => {
+            (Departure::Choose(moves), Exit::Branch(condition, targets)) => {
                 let condition = self.s.pair(condition);
                 self.s.b.test(condition);
                 let labels = [self.s.b.label(), self.s.b.label()];
                 self.s.b.block().branch = Some((SCbranchScc1, labels[0]));
                 self.s.b.block().next = Some(labels[1]);
+                self.s.b.block().lane_successors = labels.into();
                 // The side that goes less far comes last, so that it may fall through.
                 let first = usize::from(moves[0].link.to < moves[1].link.to);
                 for side in [first, 1 - first] {
-                    self.s.b.start_block(labels[side], self.s.graph.depth(node));
+                    let depth = self.s.graph.depth(node).min(self.s.graph.depth(targets[side]));
+                    self.s.b.start_block(labels[side], depth);
+                    self.s.b.block().lane_successors.push(self.bodies[targets[side]]);
+                    if self.s.graph.leaves_cycle(node, targets[side]) {
+                        let feeds = std::mem::take(&mut self.on_exit);
+                        self.write_phis(feeds)?;
+                    }
                     self.take(&moves[side]);
                 }
             }

@@ -151,6 +151,11 @@ impl Selector<'_> {
             && self.uniformity.is_divergent(pointer)
     }
 
+    /// An atomic access is whole, wherever another lane could tell.
+    fn next_piece(&self, space: Space, left: u32, align: u32, atomic: Option<Atomic>) -> u32 {
+        if atomic.is_some() && left == 8 && space != Space::PRIVATE { 8 } else { self.piece(space, left, align) }
+    }
+
     pub(super) fn load(&mut self, id: InstId, pointer: Value, align: u32, atomic: Option<Atomic>) -> Result<Parts> {
         let (ty, space, notes) = (self.func[id].ty, self.space(pointer)?, self.notes(id, pointer, atomic.is_some()));
         let bytes = self.module.types.store_size(ty) as u32;
@@ -169,11 +174,7 @@ impl Selector<'_> {
         let bypasses_cache = space != Space::LDS && atomic.map_or(notes.ordered, |atomic| atomic.scope >= Scope::Agent);
         let (mut dwords, mut done) = (Parts::from_elem(ZERO, bytes.div_ceil(4) as usize), 0);
         while done < bytes {
-            let size = if atomic.is_some() && bytes == 8 && space != Space::PRIVATE {
-                8
-            } else {
-                self.piece(space, bytes - done, align_at(align, done))
-            };
+            let size = self.next_piece(space, bytes - done, align_at(align, done), atomic);
             let mut at = self.locate(pointer, done)?;
             at.flags.set(Flags::GLC, bypasses_cache);
             let load = Access { signed: self.loads_signed(id.into()), ..access(Action::Load, size) };
@@ -222,11 +223,7 @@ impl Selector<'_> {
         self.release(atomic);
         let mut done = 0;
         while done < bytes {
-            let size = if atomic.is_some() && bytes == 8 && space != Space::PRIVATE {
-                8
-            } else {
-                self.piece(space, bytes - done, align_at(align, done))
-            };
+            let size = self.next_piece(space, bytes - done, align_at(align, done), atomic);
             let data: Parts =
                 (done..done + size).step_by(4).map(|at| self.b.bits_at(&dwords, 8 * at, 8 * size.min(4))).collect();
             let at = self.locate(pointer, done)?;

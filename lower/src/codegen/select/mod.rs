@@ -159,8 +159,7 @@ impl<'a> Selector<'a> {
     /// The operation that makes a value, if its operands may be read here in its place.
     fn definition(&self, value: Value) -> Option<&'a Op> {
         let Value::Inst(id) = value else { return None };
-        let cycle = self.graph.nodes[self.graph.node_of[id]].cycle;
-        cycle.is_none_or(|cycle| self.graph.cycles[cycle].contains(self.node)).then(|| &self.func[id].op)
+        (!self.graph.leaves_cycle(self.graph.node_of[id], self.node)).then(|| &self.func[id].op)
     }
 
     fn is_uniform(&self, value: Value) -> bool {
