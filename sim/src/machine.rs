@@ -45,7 +45,8 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(crate) fn new(launch: &'a Launch, memory: Memory<'a>) -> Self {
+    pub(crate) fn new(launch: &'a Launch, mut memory: Memory<'a>) -> Self {
+        memory.is_shared = launch.dispatch.threads > 1;
         let (program, prepared) = (&*launch.program, &launch.prepared);
         let entry = program.position_of(prepared.entry).filter(|_| prepared.end != Some(prepared.entry));
         let (max_steps, processor) = (launch.dispatch.max_steps, program.processor());

@@ -58,6 +58,8 @@ pub(crate) struct Place<'a> {
 pub struct Memory<'a> {
     regions: Vec<Region<'a>>,
     object: &'a CodeObject,
+    /// Whether more than one thread may run the dispatch.
+    pub(crate) is_shared: bool,
 }
 
 fn slot_of(address: u64) -> usize {
@@ -78,7 +80,7 @@ impl<'a> Memory<'a> {
             let words: &mut [AtomicU64] = zerocopy::transmute_mut!(words);
             Region { words, bytes, writable: true, name }
         }));
-        Memory { regions, object }
+        Memory { regions, object, is_shared: true }
     }
 
     #[inline(always)]
@@ -187,9 +189,15 @@ impl Place<'_> {
 
     /// Changes 4 or 8 aligned bytes in one step, and gives their old value.
     #[inline(always)]
-    pub fn update(self, bytes: usize, change: impl Fn(u64) -> u64) -> u64 {
+    pub fn update(self, bytes: usize, is_shared: bool, change: impl Fn(u64) -> u64) -> u64 {
         let (shift, mask) = (self.offset % 8 * 8, low_bytes(bytes));
         let changed = |word: u64| word & !(mask << shift) | (change(word >> shift & mask) & mask) << shift;
-        self.words[self.offset / 8].update(Ordering::SeqCst, Ordering::SeqCst, changed) >> shift & mask
+        let word = &self.words[self.offset / 8];
+        if is_shared {
+            return word.update(Ordering::SeqCst, Ordering::SeqCst, changed) >> shift & mask;
+        }
+        let old = word.load(Ordering::Relaxed);
+        word.store(changed(old), Ordering::Relaxed);
+        old >> shift & mask
     }
 }

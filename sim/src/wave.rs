@@ -160,7 +160,7 @@ impl Wave {
         &mut self.rows[SPARE_ROWS.into()..]
     }
 
-    /// Private memory as far as it has been touched. Dword `n` of lane `l` is at `64 * n + l`.
+    /// Private memory, at least as far as it has been touched. Dword `n` of lane `l` is at `64 * n + l`.
     pub fn scratch(&self) -> &[u32] {
         &self.scratch
     }

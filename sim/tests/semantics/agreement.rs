@@ -130,6 +130,7 @@ fn memory_operations_agree() {
             "v_and_b32 v2, 61, v2; buffer_store_dword v5, off, s[44:47], 0 offset:56; \
              buffer_store_dword v4, v2, s[44:47], 0 offen; buffer_load_dword v8, v2, s[44:47], 0 offen",
         ),
+        (Processor::GFX900, "global_load_sshort v8, v2, s[40:41]; global_store_short v2, v4, s[40:41]"),
         (Processor::GFX700, "s_mov_b32 s41, 0; buffer_load_dword v8, v[2:3], s[40:43], 4 addr64"),
         (
             Processor::GFX900,
@@ -140,7 +141,7 @@ fn memory_operations_agree() {
             "v_add_u32_dpp v8, v4, v5 row_shr:3; v_mov_b32_sdwa v9, sext(v4) dst_sel:WORD_1 src0_sel:BYTE_2",
         ),
     ];
-    let strides = prop::sample::select(&[0, 1, 4, 4, 8, 12, 16, 20][..]);
+    let strides = prop::sample::select(&[0, 1, 2, 4, 4, 8, 12, 16, 20][..]);
     let starts = prop::sample::select(&[0u32, 4, 16, 32, 130, 1776, 1792, 1796, 2032][..]);
     let inputs = (any::<u64>(), starts, strides, prop::sample::select(&[64, 64, 16, 5, 0][..]), masks());
     for (processor, text) in programs {

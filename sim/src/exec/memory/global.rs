@@ -1,5 +1,7 @@
 //! Transfers to global memory. Lanes that are aligned and all in one allocation are checked and moved together.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use gcnsim_isa::Action;
 
 use super::Attempt;
@@ -38,15 +40,27 @@ pub(super) fn perform<S: Simd>(
         Action::Store if strays == 0 && transfer.bytes == 4 => {
             S::scatter_shared(words, &dword_indices(low, 0), &rows[usize::from(transfer.from)], lanes);
         }
-        Action::Store if strays == 0 && transfer.bytes < 4 => {
-            let (data, bytes) = (&rows[usize::from(transfer.from)], transfer.bytes as usize);
-            for (lane, address) in lanes_of(lanes).map(|lane| (lane, low[lane] as usize)) {
-                store_part(&words[address / 8], address % 8, bytes, data[lane].into());
+        Action::Store if strays == 0 && transfer.bytes == 8 && S::mask(|lane| low[lane] % 8 != 0) & lanes == 0 => {
+            for lane in lanes_of(lanes) {
+                words[low[lane] as usize / 8].store(transfer.operand(rows, 0, lane), Ordering::Release);
             }
+        }
+        Action::Store if strays == 0 && transfer.bytes == 1 => {
+            store_narrow::<1>(words, targets, &rows[usize::from(transfer.from)])
+        }
+        Action::Store if strays == 0 && transfer.bytes == 2 => {
+            store_narrow::<2>(words, targets, &rows[usize::from(transfer.from)])
         }
         _ => return lane_by_lane(transfer, targets, memory, rows, mode),
     }
     Ok(())
+}
+
+#[inline(always)]
+fn store_narrow<const BYTES: usize>(words: &[AtomicU64], targets: &Targets, data: &Lanes) {
+    for (lane, address) in lanes_of(targets.lanes).map(|lane| (lane, targets.low[lane] as usize)) {
+        store_part(&words[address / 8], address % 8, BYTES, data[lane].into());
+    }
 }
 
 fn lane_by_lane(transfer: Transfer, targets: &Targets, memory: &Memory, rows: &mut [Lanes], mode: Mode) -> Attempt {
@@ -73,7 +87,8 @@ fn lane_by_lane(transfer: Transfer, targets: &Targets, memory: &Memory, rows: &m
             }
             Action::Atomic(atomic) => {
                 let operands = [0, 1].map(|which| transfer.operand(rows, which, lane));
-                let old = place.update(bytes, |old| combine(atomic, transfer.bytes, mode, old, operands));
+                let old =
+                    place.update(bytes, memory.is_shared, |old| combine(atomic, transfer.bytes, mode, old, operands));
                 transfer.deliver_old_value(rows, lane, old);
             }
         }

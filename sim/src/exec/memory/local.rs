@@ -60,8 +60,37 @@ fn store_bytes(transfer: Transfer, targets: &Targets, memory: &mut [u8], rows: &
     }
 }
 
+#[inline(always)]
+fn update_dwords(
+    transfer: Transfer,
+    targets: &Targets,
+    words: &mut [u32],
+    rows: &mut [Lanes],
+    change: impl Fn(u32, u32) -> u32,
+) {
+    for lane in lanes_of(targets.lanes) {
+        let word = &mut words[targets.low[lane] as usize / 4];
+        let old = std::mem::replace(word, change(*word, rows[usize::from(transfer.from)][lane]));
+        transfer.deliver(rows, 0, lane, old);
+    }
+}
+
 /// Lane by lane, lowest first.
 fn update(transfer: Transfer, atomic: Atomic, targets: &Targets, words: &mut [u32], rows: &mut [Lanes], mode: Mode) {
+    // With the operation a constant, its loop is a few instructions.
+    macro_rules! common {
+        ($($name:ident)*) => {
+            match (atomic, transfer.bytes) {
+                $((Atomic::$name, 4) => {
+                    return update_dwords(transfer, targets, words, rows, |old, data| {
+                        combine(Atomic::$name, 4, mode, old.into(), [data.into(), 0]) as u32
+                    });
+                })*
+                _ => {}
+            }
+        };
+    }
+    common!(Swap Add Sub SignedMin SignedMax UnsignedMin UnsignedMax And Or Xor);
     for lane in lanes_of(targets.lanes) {
         let place = &mut words[targets.low[lane] as usize / 4..][..transfer.dwords().into()];
         let old = join(place[0], place.get(1).copied().unwrap_or(0));

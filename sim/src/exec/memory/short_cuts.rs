@@ -1,9 +1,9 @@
-//! Loads and stores of whole dwords, where every lane is aligned and in range.
+//! Plain loads and stores, where every lane is aligned and in range.
 //!
 //! These are nearly all the accesses that kernels make. One vector test tells whether a short cut applies, and if it
 //! does not, the format's general handler takes over with nothing done.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use gcnsim_isa::{Action, Addressing, Atomic, Flags, Format, Generation, Instruction, WAVE_LANES};
 
@@ -30,18 +30,21 @@ macro_rules! sized {
 /// A handler that tries a short cut before `general`, or else `general` itself.
 pub(super) fn around(general: Handler, generation: Generation, simd: SimdLevel, op: &mut MicroOp) -> Handler {
     let (access, flags) = (op.access, op.instruction().modifiers.flags);
-    if access.half.is_some() || op.polls || flags.intersects(Flags::LDS | Flags::TFE | Flags::IDXEN) || access.bytes < 4
-    {
+    if access.half.is_some() || op.polls || flags.intersects(Flags::LDS | Flags::TFE | Flags::IDXEN) {
         return general;
     }
     let is_pointer = matches!(op.format, Format::Flat | Format::Global) || op.has(Flags::ADDR64);
-    let is_lds = op.format == Format::Ds && matches!(access.addressing, Addressing::Plain | Addressing::Pair { .. });
+    let is_lds = op.format == Format::Ds
+        && access.bytes >= 4
+        && matches!(access.addressing, Addressing::Plain | Addressing::Pair { .. });
     let lds_dwords = if is_lds { plan_lds(op, generation) } else { None };
     op.general = general;
     match (access.action, lds_dwords) {
         (Action::Load, Some(dwords)) => sized!(simd, LdsLoad, dwords),
         (Action::Store, Some(dwords)) => sized!(simd, LdsStore, dwords),
         (Action::Atomic(Atomic::Add), Some(1)) => simd.handler::<LdsAdd>(),
+        (Action::Load | Action::Store, _) if is_pointer && access.bytes == 1 => simd.handler::<NarrowRun<1>>(),
+        (Action::Load | Action::Store, _) if is_pointer && access.bytes == 2 => simd.handler::<NarrowRun<2>>(),
         (Action::Load, _) if is_pointer => sized!(simd, GlobalLoad, access.bytes / 4),
         (Action::Store, _) if is_pointer => sized!(simd, GlobalStore, access.bytes / 4),
         (Action::Load | Action::Store, _) if op.format == Format::Mubuf && access.bytes == 4 => {
@@ -225,13 +228,14 @@ impl<const N: usize> Routine for LdsStore<N> {
     }
 }
 
-/// The words that all lanes point into, the dword at which each one's `dwords` dwords start, and the words' page.
+/// The words that all lanes point into, each one's index there, and the words' page. An index counts dwords, or the
+/// access's size if that is less.
 #[inline(always)]
 fn global_indices<'a, S: Simd>(
     wave: &Wave,
     op: &MicroOp,
     context: &Context<'a>,
-    dwords: usize,
+    bytes: u32,
     writes: bool,
 ) -> Option<(&'a [AtomicU64], Lanes, u32)> {
     let (instruction, exec, row) = (op.instruction(), wave.exec(), usize::from(op.src[Instruction::ADDRESS].row));
@@ -246,11 +250,12 @@ fn global_indices<'a, S: Simd>(
     // The base is taken as a signed distance from a page, so that with offsets below 2^31 no sum carries.
     let base = base.wrapping_add_signed(instruction.imm.into()).wrapping_add(u64::from(page) << 32);
     let nearest_page = (base.wrapping_add(1 << 31) >> 32) as u32;
-    let (words, last) = context.machine.memory().page(nearest_page, 4 * dwords as u32, writes)?;
-    let indices = low.apply(|low| low.wrapping_add(base as u32).rotate_right(2));
+    let (words, last) = context.machine.memory().page(nearest_page, bytes, writes)?;
+    let unit = bytes.min(4);
+    let indices = low.apply(|low| low.wrapping_add(base as u32).rotate_right(unit.ilog2()));
     // A stray high half or top bit makes the index too large.
     let tested = Lanes::from_fn(|lane| indices[lane] | (high[lane] ^ page).min(1).wrapping_neg() | low[lane] & 1 << 31);
-    (!S::any_above(&tested, last.min(i32::MAX as u32) / 4, exec)).then_some((words, indices, nearest_page))
+    (!S::any_above(&tested, last.min(i32::MAX as u32) / unit, exec)).then_some((words, indices, nearest_page))
 }
 
 struct GlobalLoad<const N: usize>;
@@ -258,7 +263,7 @@ struct GlobalLoad<const N: usize>;
 impl<const N: usize> Routine for GlobalLoad<N> {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-        let Some((words, indices, page)) = global_indices::<S>(wave, op, context, N, false) else {
+        let Some((words, indices, page)) = global_indices::<S>(wave, op, context, 4 * N as u32, false) else {
             return (op.general)(wave, op, context);
         };
         let exec = wave.exec();
@@ -293,7 +298,9 @@ impl<const N: usize> Routine for GlobalStore<N> {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
         let data = wave.rows.get(op.src[Instruction::DATA].row.into()..).and_then(<[Lanes]>::first_chunk::<N>);
-        let (Some(data), Some((words, indices, page))) = (data, global_indices::<S>(wave, op, context, N, true)) else {
+        let (Some(data), Some((words, indices, page))) =
+            (data, global_indices::<S>(wave, op, context, 4 * N as u32, true))
+        else {
             return (op.general)(wave, op, context);
         };
         let exec = wave.exec();
@@ -317,6 +324,41 @@ impl<const N: usize> Routine for GlobalStore<N> {
             for (dword, values) in (0..).zip(data) {
                 S::scatter_shared(words, &indices.apply(|index| index.wrapping_add(dword)), values, exec);
             }
+        }
+        Flow::Next
+    }
+}
+
+/// Consecutive bytes or pairs of them, for every lane.
+struct NarrowRun<const BYTES: usize>;
+
+impl<const BYTES: usize> Routine for NarrowRun<BYTES> {
+    #[inline(always)]
+    fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+        let (stores, applies) =
+            (op.access.action == Action::Store, wave.exec() == ALL_LANES && context.observer.is_none());
+        let Some((words, indices, _)) =
+            global_indices::<S>(wave, op, context, BYTES as u32, stores).filter(|_| applies)
+        else {
+            return (op.general)(wave, op, context);
+        };
+        let start = S::origin(&indices, 1, ALL_LANES).map(|origin| origin * BYTES);
+        let Some(start) = start.filter(|start| !stores || start.is_multiple_of(8)) else {
+            return (op.general)(wave, op, context);
+        };
+        let (words, mut copy) = (&words[start / 8..(start + BYTES * WAVE_LANES).div_ceil(8)], [[0; 8]; 17]);
+        if stores {
+            let data = op.src[Instruction::DATA].copy::<S>(wave, 0);
+            for (element, value) in copy.as_flattened_mut().as_chunks_mut::<BYTES>().0.iter_mut().zip(data.iter()) {
+                element.copy_from_slice(&value.to_le_bytes()[..BYTES]);
+            }
+            words.iter().zip(copy).for_each(|(word, bytes)| word.store(u64::from_le_bytes(bytes), Ordering::Release));
+        } else {
+            copy.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.load(Ordering::Acquire).to_le_bytes());
+            let elements = &copy.as_flattened()[start % 8..].as_chunks::<BYTES>().0[..WAVE_LANES];
+            let sign = u32::from(op.access.signed) << (8 * BYTES - 1);
+            let value = |lane: usize| elements[lane].iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
+            wave.write_row::<S>(op.dst, &Lanes::from_fn(|lane| (value(lane) ^ sign).wrapping_sub(sign)), ALL_LANES);
         }
         Flow::Next
     }

@@ -201,7 +201,8 @@ impl Transfer {
             let offset = address / ROW_BYTES * 4 + address % 4;
             return Err(Box::new(Stop::Private { kind: self.kind(), offset, bytes: self.bytes as usize, lane }));
         }
-        let needed = crate::lanes_of(targets.lanes).map(end).max().unwrap_or(0).next_multiple_of(ROW_BYTES);
+        let needed =
+            crate::lanes_of(targets.lanes).map(end).max().unwrap_or(0).next_multiple_of(16 * ROW_BYTES).min(limit);
         let (old, fill) = (wave.scratch.len(), context.machine.launch().fill.of(wave.group).of(wave.index).of(2));
         wave.scratch.resize(old.max(needed as usize / 4), 0);
         fill.write(&mut wave.scratch[old..], old);

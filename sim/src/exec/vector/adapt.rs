@@ -149,8 +149,7 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
         op.dst = RESULT_ROW;
     }
     (op.adaptation, op.general) = (adaptation, inner);
-    let is_wide = adaptation.inputs.iter().flatten().any(|input| input.selection == Selection::Wide);
-    if is_wide || adaptation.shuffle.is_some() || adaptation.adjusts.is_some() || adaptation.placement.is_some() {
+    if adaptation.shuffle.is_some() || adaptation.adjusts.is_some() || adaptation.placement.is_some() {
         simd.handler::<Adapted>()
     } else if adaptation.inputs != [None; 3] {
         simd.handler::<ModifiedSources>()
@@ -203,18 +202,26 @@ impl Input {
     }
 }
 
-/// Where only sources are modified, and each is a row by itself.
+#[inline(always)]
+fn prepare_sources<S: Simd>(wave: &mut Wave, op: &MicroOp) {
+    for (place, input) in op.adaptation.inputs.iter().enumerate() {
+        let (Some(input), source) = (input, &op.adaptation.sources[place]) else { continue };
+        let is_wide = input.selection == Selection::Wide;
+        if is_wide {
+            wave.rows[2 * place] = source.copy::<S>(wave, 0);
+        }
+        let values = source.copy::<S>(wave, is_wide.into());
+        input.prepare(&values, Mode(wave.mode), &mut wave.rows[2 * place + usize::from(is_wide)]);
+    }
+}
+
+/// Where only sources are modified.
 struct ModifiedSources;
 
 impl Routine for ModifiedSources {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-        for (place, input) in op.adaptation.inputs.iter().enumerate() {
-            if let Some(input) = input {
-                let values = op.adaptation.sources[place].copy::<S>(wave, 0);
-                input.prepare(&values, Mode(wave.mode), &mut wave.rows[2 * place]);
-            }
-        }
+        prepare_sources::<S>(wave, op);
         (op.general)(wave, op, context)
     }
 }
@@ -226,16 +233,10 @@ impl Routine for Adapted {
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
         let (adaptation, exec, mode) = (&op.adaptation, wave.exec(), Mode(wave.mode));
         let mut executing = exec;
-        for (place, input) in adaptation.inputs.iter().enumerate() {
-            let (Some(input), source) = (input, &adaptation.sources[place]) else { continue };
-            let (mut row, mut values) = (2 * place, source.copy::<S>(wave, 0));
-            if input.selection == Selection::Wide {
-                wave.rows[row] = values;
-                (row, values) = (row + 1, source.copy::<S>(wave, 1));
-            } else if let (0, Some(shuffle)) = (place, &adaptation.shuffle) {
-                (values, executing) = shuffle.apply::<S>(&values, exec);
-            }
-            input.prepare(&values, mode, &mut wave.rows[row]);
+        prepare_sources::<S>(wave, op);
+        if let (Some(shuffle), Some(input)) = (&adaptation.shuffle, adaptation.inputs[0]) {
+            // Modifiers also apply to the zero that a lane with no source reads.
+            (wave.rows[0], executing) = shuffle.apply::<S>(&wave.rows[0], input.flipped, exec);
         }
         wave.set_pair(slot::EXEC, executing);
         let flow = (op.general)(wave, op, context);

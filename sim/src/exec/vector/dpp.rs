@@ -44,13 +44,13 @@ impl Shuffle {
         }
     }
 
-    /// What each lane reads, and the lanes that go on to execute. An inactive lane is no source.
+    /// What each lane reads, and the lanes that go on to execute. A lane whose source is missing or inactive reads `absent`.
     #[inline(always)]
-    pub fn apply<S: Simd>(&self, values: &Lanes, exec: u64) -> (Lanes, u64) {
+    pub fn apply<S: Simd>(&self, values: &Lanes, absent: u32, exec: u64) -> (Lanes, u64) {
         let sources = Lanes::from_fn(|lane| self.sources[lane].into());
         let has_source = S::mask(|lane| exec.unbounded_shr(sources[lane]) & 1 != 0);
         let executing = exec & self.enabled & if self.reads_zero { exec } else { has_source };
-        let mut read = Lanes::ZERO;
+        let mut read = Lanes::splat(absent);
         S::blend(&mut read, &S::permute(values, &sources), has_source);
         (read, executing)
     }

@@ -8,6 +8,7 @@
 use std::mem::MaybeUninit;
 
 use gcnsim_isa::WAVE_LANES;
+use zerocopy::{IntoBytes, transmute};
 
 use crate::exec::operands::{Arguments, Results};
 use crate::float::Mode;
@@ -155,6 +156,10 @@ const fn is_single<T: Lane>() -> bool {
     matches!(T::PRECISION, Some(Precision::Single))
 }
 
+const fn is_double<T: Lane>() -> bool {
+    matches!((T::SHAPE, T::PRECISION), (Shape::Wide, Some(_)))
+}
+
 struct Computed {
     halves: [Lanes; 2],
     /// All ones or zero.
@@ -187,6 +192,9 @@ fn compute<S: Simd, I: Arguments, O: Results>(
         b = b.flushed::<S, I::B>(mode, flushed_b);
         c = c.flushed::<S, I::C>(mode, flushed_c);
     }
+    if const { matches!(I::C::SHAPE, Shape::Wide) || is_double::<I::A>() || is_double::<O::Value>() } {
+        return compute_in_pairs([a, b, c, d], function);
+    }
     let (mut low, mut high, mut flags) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
     let mut lane = 0;
     while lane < WAVE_LANES {
@@ -201,6 +209,30 @@ fn compute<S: Simd, I: Arguments, O: Results>(
         lane += 1;
     }
     Computed { halves: [low, high], flags }
+}
+
+/// A register seen as 64-bit words holds an even lane and an odd one in each, and shifts alone then join and part the
+/// halves of a wide value. Taking the lanes in order would need several shuffles for each.
+#[inline(always)]
+fn compute_in_pairs<I: Arguments, O: Results>(columns: [Column; 4], function: impl Fn(I) -> O) -> Computed {
+    const LOW: u64 = u32::MAX as u64;
+    const PAIRS: usize = WAVE_LANES / 2;
+    #[inline(always)]
+    fn split(column: Column, pair: usize) -> [u64; 2] {
+        let word = |half: usize| u64::from_le_bytes(column.0[half].as_bytes().as_chunks().0[pair]);
+        [word(0) & LOW | word(1) << 32, word(0) >> 32 | word(1) & !LOW]
+    }
+    let (mut low, mut high, mut flags, mut pair) = ([0u64; PAIRS], [0u64; PAIRS], [0u64; PAIRS], 0);
+    while pair < PAIRS {
+        let (a, b) = (split(columns[0], pair), split(columns[1], pair));
+        let (c, d) = (split(columns[2], pair), split(columns[3], pair));
+        let (even, even_flag) = function(I::from_raw([a[0], b[0], c[0], d[0]])).parts();
+        let (odd, odd_flag) = function(I::from_raw([a[1], b[1], c[1], d[1]])).parts();
+        (low[pair], high[pair]) = (even.raw() & LOW | odd.raw() << 32, even.raw() >> 32 | odd.raw() & !LOW);
+        flags[pair] = if even_flag { LOW } else { 0 } | if odd_flag { !LOW } else { 0 };
+        pair += 1;
+    }
+    Computed { halves: [Lanes(transmute!(low)), Lanes(transmute!(high))], flags: Lanes(transmute!(flags)) }
 }
 
 #[inline(always)]
@@ -243,8 +275,10 @@ pub(super) fn on_host<S: Simd, I: Arguments, O: Results>(
     let exec = wave.exec();
     let mut computed = compute::<S, I, O>(wave, op, Some((mode, exec)), function);
     let is_single = const { is_single::<O::Value>() };
-    if !is_single || S::has_nan(&computed.halves[0]) {
-        if is_single {
+    // The high half of a double that is a NaN is one too as an `f32`, as are those of a few huge numbers.
+    let is_double = const { is_double::<O::Value>() };
+    if !is_single && !is_double || S::has_nan(&computed.halves[usize::from(is_double)]) {
+        if is_single || is_double {
             std::hint::cold_path();
         }
         let result = Column([&computed.halves[0], &computed.halves[1]]);
