@@ -208,7 +208,8 @@ impl<'a> Machine<'a> {
                 if flow != Flow::Next {
                     left -= op.decoded.index as usize - position;
                     position = op.decoded.index as usize;
-                    if flow != Flow::Branch {
+                    // The caller learns of a branch that is its last instruction.
+                    if flow != Flow::Branch || left == 1 {
                         break 'sprint Some(flow);
                     }
                     (left, position) = (left - 1, op.target as usize);
