@@ -2,8 +2,6 @@
 //!
 //! Internal to `gcnsim`: this API may change in any release.
 
-#![allow(dead_code)]
-
 pub mod banks;
 pub mod checks;
 pub mod timing;

@@ -191,13 +191,17 @@ impl Place<'_> {
     #[inline(always)]
     pub fn update(self, bytes: usize, is_shared: bool, change: impl Fn(u64) -> u64) -> u64 {
         let (shift, mask) = (self.offset % 8 * 8, low_bytes(bytes));
-        let changed = |word: u64| word & !(mask << shift) | (change(word >> shift & mask) & mask) << shift;
         let word = &self.words[self.offset / 8];
-        if is_shared {
-            return word.update(Ordering::SeqCst, Ordering::SeqCst, changed) >> shift & mask;
+        let mut old = word.load(Ordering::SeqCst);
+        loop {
+            let new = old & !(mask << shift) | (change(old >> shift & mask) & mask) << shift;
+            if !is_shared {
+                word.store(new, Ordering::Relaxed);
+            } else if let Err(current) = word.compare_exchange_weak(old, new, Ordering::SeqCst, Ordering::SeqCst) {
+                old = current;
+                continue;
+            }
+            return old >> shift & mask;
         }
-        let old = word.load(Ordering::Relaxed);
-        word.store(changed(old), Ordering::Relaxed);
-        old >> shift & mask
     }
 }

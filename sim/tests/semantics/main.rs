@@ -3,6 +3,7 @@
 mod agreement;
 mod cases;
 mod coverage;
+mod dispatch;
 mod division;
 mod harness;
 mod observed;

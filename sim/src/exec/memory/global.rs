@@ -86,9 +86,13 @@ fn lane_by_lane(transfer: Transfer, targets: &Targets, memory: &Memory, rows: &m
                 return Err(Box::new(Stop::Misaligned { address, bytes, lane: named_lane }));
             }
             Action::Atomic(atomic) => {
-                let operands = [0, 1].map(|which| transfer.operand(rows, which, lane));
-                let old =
-                    place.update(bytes, memory.is_shared, |old| combine(atomic, transfer.bytes, mode, old, operands));
+                let operands = [transfer.operand(rows, 0, lane), transfer.operand(rows, 1, lane)];
+                let old = place.update(
+                    bytes,
+                    memory.is_shared,
+                    #[inline(always)]
+                    |old| combine(atomic, transfer.bytes, mode, old, operands),
+                );
                 transfer.deliver_old_value(rows, lane, old);
             }
         }

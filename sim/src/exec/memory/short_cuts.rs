@@ -143,14 +143,9 @@ impl Routine for LdsAdd {
         let Some(indices) = lds_indices::<S>(wave, op, context) else { return (op.general)(wave, op, context) };
         let (exec, data, mut old) = (wave.exec(), wave.row(op.plan.rows[0]), Lanes::ZERO);
         let words = &mut context.lds.words[op.plan.offsets[0] as usize..];
-        let mut add = |lane: usize| {
+        for lane in lanes_of(exec) {
             let word = &mut words[indices[lane] as usize];
             old[lane] = std::mem::replace(word, word.wrapping_add(data[lane]));
-        };
-        if exec == ALL_LANES {
-            (0..WAVE_LANES).for_each(&mut add)
-        } else {
-            lanes_of(exec).for_each(&mut add)
         }
         wave.write_row::<S>(op.dst, &old, exec);
         Flow::Next
@@ -352,7 +347,11 @@ impl<const BYTES: usize> Routine for NarrowRun<BYTES> {
             for (element, value) in copy.as_flattened_mut().as_chunks_mut::<BYTES>().0.iter_mut().zip(data.iter()) {
                 element.copy_from_slice(&value.to_le_bytes()[..BYTES]);
             }
-            words.iter().zip(copy).for_each(|(word, bytes)| word.store(u64::from_le_bytes(bytes), Ordering::Release));
+            // Left in registers, the words would be put together a byte at a time.
+            words
+                .iter()
+                .zip(std::hint::black_box(&copy))
+                .for_each(|(word, &bytes)| word.store(u64::from_le_bytes(bytes), Ordering::Release));
         } else {
             copy.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.load(Ordering::Acquire).to_le_bytes());
             let elements = &copy.as_flattened()[start % 8..].as_chunks::<BYTES>().0[..WAVE_LANES];

@@ -1,0 +1,167 @@
+//! AVX2, in which a register of the wavefront is eight of the host's.
+
+use std::arch::asm;
+use std::arch::x86_64::*;
+use std::mem::transmute;
+use std::sync::atomic::AtomicU64;
+
+use super::{row_pointer, with_avx2};
+use crate::lanes::Lanes;
+use crate::simd::{Simd, gather_by_pattern, load_dword, scatter_lanes, scatter_shared_lanes};
+
+pub(super) struct Avx2;
+
+impl Avx2 {
+    whole_moves!("avx2", __m256i, ymm_reg);
+
+    #[inline(always)]
+    fn split(lanes: &Lanes) -> &[__m256i; 8] {
+        // SAFETY: both are 256 bytes of integers, and `Lanes` is the more aligned.
+        unsafe { &*std::ptr::from_ref(lanes).cast() }
+    }
+
+    #[inline(always)]
+    fn join(parts: [__m256i; 8]) -> Lanes {
+        // SAFETY: both are 256 bytes of integers.
+        unsafe { transmute(parts) }
+    }
+
+    #[inline(always)]
+    fn vector(values: [u32; 8]) -> __m256i {
+        // SAFETY: both are 32 bytes of integers.
+        unsafe { transmute(values) }
+    }
+
+    #[inline(always)]
+    fn values(vector: __m256i) -> [u32; 8] {
+        // SAFETY: as in `vector`.
+        unsafe { transmute(vector) }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn expand_part(mask: u64, part: usize) -> __m256i {
+        let half = _mm256_set1_epi32((mask >> (part / 4 * 32)) as i32);
+        let bits =
+            _mm256_sllv_epi32(_mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128), _mm256_set1_epi32(part as i32 % 4 * 8));
+        _mm256_cmpeq_epi32(_mm256_and_si256(half, bits), bits)
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn gather_part(words: &[u32], indices: __m256i) -> __m256i {
+        let first = _mm256_cvtsi256_si32(indices);
+        let relative = _mm256_sub_epi32(indices, _mm256_set1_epi32(first));
+        let window = words.get(first as u32 as usize..).and_then(|rest| rest.as_chunks().0.first_chunk());
+        match window {
+            Some(&[near, far]) if _mm256_testz_si256(relative, _mm256_set1_epi32(!15)) != 0 => {
+                let near = _mm256_permutevar8x32_epi32(Self::vector(near), relative);
+                let far = _mm256_permutevar8x32_epi32(Self::vector(far), relative);
+                _mm256_blendv_epi8(near, far, _mm256_cmpgt_epi32(relative, _mm256_set1_epi32(7)))
+            }
+            _ => Self::vector(Self::values(indices).map(|index| words.get(index as usize).copied().unwrap_or(0))),
+        }
+    }
+
+    /// The first of a part's indices, if all eight lanes are in `mask` and have consecutive ones below `count`.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn part_origin(indices: &Lanes, mask: u64, part: usize, count: usize) -> Option<usize> {
+        let first = indices[8 * part];
+        let expected = _mm256_add_epi32(_mm256_set1_epi32(first as i32), Self::split(&Lanes::INDICES)[0]);
+        let is_run = _mm256_movemask_epi8(_mm256_cmpeq_epi32(expected, Self::split(indices)[part])) == -1;
+        (is_run && (mask >> (8 * part)) as u8 == u8::MAX && first as usize + 8 <= count).then_some(first as usize)
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn load_part(words: &[AtomicU64], indices: &Lanes, mask: u64, part: usize) -> __m256i {
+        let Some(origin) = Self::part_origin(indices, mask, part, 2 * words.len()) else {
+            let load = |lane: usize| if mask >> lane & 1 != 0 { load_dword(words, indices[lane] as usize) } else { 0 };
+            return Self::vector(each!(i in 0 1 2 3 4 5 6 7 => load(8 * part + i)));
+        };
+        // SAFETY: the eight dwords are inside `words`.
+        unsafe { Self::load_whole(words.as_ptr().cast::<u32>().add(origin)) }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn store_part(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64, part: usize) {
+        match Self::part_origin(indices, mask, part, 2 * words.len()) {
+            // SAFETY: the eight dwords are inside `words`.
+            Some(origin) => unsafe {
+                Self::store_whole(words.as_ptr().cast::<u32>().cast_mut().add(origin), Self::split(values)[part]);
+            },
+            None => scatter_shared_lanes(words, indices, values, mask & 0xff << (8 * part)),
+        }
+    }
+}
+
+// SAFETY, of each block: it needs only the level's instructions.
+impl Simd for Avx2 {
+    #[inline(always)]
+    fn expand(mask: u64) -> Lanes {
+        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::expand_part(mask, i) }))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn signs(lanes: &Lanes) -> u64 {
+        let parts = Self::split(lanes);
+        u64::from_le_bytes(
+            each!(i in 0 1 2 3 4 5 6 7 => unsafe { _mm256_movemask_ps(_mm256_castsi256_ps(parts[i])) } as u8),
+        )
+    }
+
+    #[inline(always)]
+    fn gather_each(words: &[u32], indices: &Lanes, mask: u64, offsets: &[u32], take: impl FnMut(usize, &Lanes)) {
+        let parts = Self::split(indices);
+        gather_by_pattern::<Self>(
+            words,
+            indices,
+            mask,
+            offsets,
+            take,
+            #[inline(always)]
+            |words| Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::gather_part(words, parts[i]) })),
+        );
+    }
+
+    #[inline(always)]
+    fn load_row(words: &[AtomicU64], first: usize) -> Lanes {
+        let at = row_pointer(words, first);
+        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::load_whole(at.wrapping_add(8 * i)) }))
+    }
+
+    #[inline(always)]
+    fn store_row(words: &[AtomicU64], first: usize, values: &Lanes) {
+        let (at, parts) = (row_pointer(words, first), Self::split(values));
+        let _: [(); 8] = each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::store_whole(at.wrapping_add(8 * i), parts[i]) });
+    }
+
+    #[inline(always)]
+    fn scatter(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {
+        for part in 0..8 {
+            match unsafe { Self::part_origin(indices, mask, part, words.len()) } {
+                Some(origin) => words[origin..][..8].copy_from_slice(&values[8 * part..][..8]),
+                None => scatter_lanes(words, indices, values, mask & 0xff << (8 * part)),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn gather_shared(words: &[AtomicU64], indices: &Lanes, mask: u64) -> Lanes {
+        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::load_part(words, indices, mask, i) }))
+    }
+
+    #[inline(always)]
+    fn scatter_shared(words: &[AtomicU64], indices: &Lanes, values: &Lanes, mask: u64) {
+        for part in 0..8 {
+            unsafe { Self::store_part(words, indices, values, mask, part) }
+        }
+    }
+
+    #[inline(always)]
+    fn outlined<T>(work: impl FnOnce() -> T) -> T {
+        unsafe { with_avx2(work) }
+    }
+}
