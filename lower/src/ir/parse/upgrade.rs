@@ -124,6 +124,10 @@ pub fn upgrade(b: &mut Builder, known: Known, call: OldCall) -> Result<Option<In
     let OldCall { ref args, ty, flags, .. } = call;
     let copy = |value| Op::Cast { op: CastOp::Bitcast, value };
     let op = match (known, &args[..]) {
+        (Known::Plain(intrinsic @ (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)), &[.., pointer]) => {
+            let Some(alloca) = alloca_behind(b.function(), pointer) else { return Ok(None) };
+            Op::Intrinsic { intrinsic, args: vec![alloca] }
+        }
         (Known::Plain(intrinsic), _) => {
             let op = Op::Intrinsic { intrinsic, args: todays_operands(b, intrinsic, call) };
             return Ok(Some(Inst { flags, ..Inst::new(op, ty) }));
@@ -172,10 +176,19 @@ pub fn upgrade(b: &mut Builder, known: Known, call: OldCall) -> Result<Option<In
     Ok(Some(Inst::new(op, ty)))
 }
 
+/// A lifetime marker once took any pointer, and now takes only the alloca itself.
+fn alloca_behind(func: &Function, pointer: Value) -> Option<Value> {
+    const MAX_CASTS: usize = 4;
+    let op = |value| if let Value::Inst(id) = value { Some(&func[id].op) } else { None };
+    let source = |&cast: &Value| if let Op::Cast { value, .. } = *op(cast)? { Some(value) } else { None };
+    let mut chain = std::iter::successors(Some(pointer), source).take(MAX_CASTS + 1);
+    chain.find(|&value| matches!(op(value), Some(Op::Alloca { .. })))
+}
+
 fn todays_operands(b: &mut Builder, intrinsic: Intrinsic, call: OldCall) -> Vec<Value> {
     let OldCall { mut args, params, .. } = call;
     match (intrinsic, args.len()) {
-        (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, 2) | (Intrinsic::Trap, 1) => drop(args.remove(0)),
+        (Intrinsic::Trap, 1) => drop(args.remove(0)),
         (Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset, count @ (4 | 5)) => {
             let shared = (count == 5).then(|| args.remove(3)).and_then(|align| u32::try_from(b.as_int(align)?).ok());
             let pointers = if intrinsic == Intrinsic::Memset { 1 } else { 2 };

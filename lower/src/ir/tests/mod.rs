@@ -41,6 +41,7 @@ fn metadata_that_matters_is_kept() {
 fn ir_of_2016_runs() {
     let module = parse(LEGACY).unwrap();
     let conventions: Vec<_> = module.entry_points().into_iter().map(|id| module[id].convention).collect();
+    assert!(module.to_string().contains("@llvm.lifetime.start.p5(ptr addrspace(5) %own)"));
     assert_eq!(conventions, [Convention::Kernel, Convention::Ps]);
     assert_eq!(run(&module, Mode::Verify).unwrap().1, [30, 40, 30, 40]);
 }
