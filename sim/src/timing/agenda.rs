@@ -1,16 +1,16 @@
 //! Which wavefront is ready first: a tournament tree, whose updates take a fixed few steps and no branches.
 
 const SLOT_BITS: u32 = 6;
-const LEAVES: usize = 1 << SLOT_BITS;
+pub const SLOTS: usize = 1 << SLOT_BITS;
 const ABSENT: u64 = u64::MAX;
 
 /// Each node holds the least of its leaves, as a cycle above a slot number. Node 1 is the root.
 #[derive(Clone, Debug)]
-pub struct Agenda([u64; 2 * LEAVES]);
+pub struct Agenda([u64; 2 * SLOTS]);
 
 impl Default for Agenda {
     fn default() -> Self {
-        Agenda([ABSENT; 2 * LEAVES])
+        Agenda([ABSENT; 2 * SLOTS])
     }
 }
 
@@ -19,7 +19,7 @@ impl Agenda {
     #[inline(always)]
     pub fn first(&self) -> Option<(u64, usize)> {
         let root = self.0[1];
-        (root != ABSENT).then_some((root >> SLOT_BITS, root as usize % LEAVES))
+        (root != ABSENT).then_some((root >> SLOT_BITS, root as usize % SLOTS))
     }
 
     #[inline(always)]
@@ -34,7 +34,7 @@ impl Agenda {
 
     #[inline(always)]
     fn set(&mut self, slot: usize, mut key: u64) {
-        let mut node = LEAVES + slot % LEAVES;
+        let mut node = SLOTS + slot % SLOTS;
         for _ in 0..SLOT_BITS {
             self.0[node] = key;
             key = key.min(self.0[node ^ 1]);

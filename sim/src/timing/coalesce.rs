@@ -35,18 +35,19 @@ impl Lanes<'_> {
             (first + repeated..first + (start % LINE_BYTES + u64::from(bytes)).div_ceil(LINE_BYTES))
                 .for_each(|line| lines.push(line));
         };
+        let regular_row_cycles = if self.may_merge() { 1 } else { (ROW_LANES / QUAD_LANES) as u32 };
+        if let Some(bytes) = self.regular_span::<WAVE_LANES>(0) {
+            touch(0, bytes);
+            return regular_row_cycles * (WAVE_LANES / ROW_LANES) as u32;
+        }
         let mut cycles = 0;
         for first in (0..WAVE_LANES).step_by(ROW_LANES) {
             let active = (self.exec >> first) & 0xffff;
-            let step = self.low[first + 1].wrapping_sub(self.low[first]);
             if active == 0 {
                 cycles += 1;
-            } else if active == 0xffff
-                && (step == self.bytes || step == 0 && !self.atomic)
-                && self.steps_by(first, step)
-            {
-                touch(first, self.bytes + step * (ROW_LANES as u32 - 1));
-                cycles += if self.may_merge() { 1 } else { (ROW_LANES / QUAD_LANES) as u32 };
+            } else if let Some(bytes) = self.regular_span::<ROW_LANES>(first) {
+                touch(first, bytes);
+                cycles += regular_row_cycles;
             } else {
                 lanes_of(active << first).for_each(|lane| touch(lane, self.bytes));
                 cycles += self.row_cycles(first, active);
@@ -59,11 +60,23 @@ impl Lanes<'_> {
         join(self.low[lane], self.high[lane]).wrapping_add(self.base)
     }
 
-    /// Whether each lane of a row is `step` bytes after the one before.
-    fn steps_by(&self, first: usize, step: u32) -> bool {
-        let (low, high) = (&self.low[first..][..ROW_LANES], &self.high[first..][..ROW_LANES]);
-        let error = |lane: usize| (low[lane].wrapping_sub(step * lane as u32) ^ low[0]) | (high[lane] ^ high[0]);
-        (0..ROW_LANES).fold(0, |errors, lane| errors | error(lane)) == 0 && low[0] <= low[ROW_LANES - 1]
+    /// The bytes that `N` lanes cover, if all are active and either follow one another or share an address.
+    #[inline(always)]
+    fn regular_span<const N: usize>(&self, first: usize) -> Option<u32> {
+        let (low, high) = (self.low[first..].first_chunk::<N>()?, self.high[first..].first_chunk::<N>()?);
+        let step = low[1].wrapping_sub(low[0]);
+        let is_likely = (self.exec >> first).trailing_ones() as usize >= N
+            && (step == self.bytes || step == 0 && !self.atomic)
+            && low[0].checked_add(step * (N as u32 - 1)) == Some(low[N - 1]);
+        if !is_likely {
+            return None;
+        }
+        let (mut errors, mut expected) = (0, low[0]);
+        for lane in 0..N {
+            errors |= (low[lane] ^ expected) | (high[lane] ^ high[0]);
+            expected = expected.wrapping_add(step);
+        }
+        (errors == 0).then(|| self.bytes + step * (N as u32 - 1))
     }
 
     fn may_merge(&self) -> bool {

@@ -12,7 +12,7 @@ use std::ops::Range;
 use gcnsim_isa::{Counters, WAVE_LANES, Waitcnt};
 use serde::Serialize;
 
-use super::agenda::Agenda;
+use super::agenda::{Agenda, SLOTS};
 use super::coalesce::Lanes;
 use super::costs::{BLOCK_PORTS, Block, Effect, IssueCost, PORTS, TURN, whole_turns};
 use super::counters::{Counter, InFlight};
@@ -68,7 +68,6 @@ struct WaveClock {
     /// One wavefront's LDS operations finish in order.
     lds_done: u64,
     group: u32,
-    group_slot: u8,
     wave: u8,
     /// Instructions that remain of a block that has its ports.
     reserved: u32,
@@ -92,6 +91,8 @@ struct GroupClock {
 pub struct Pipeline {
     agenda: Agenda,
     waves: Vec<WaveClock>,
+    /// For each slot, what [`locate`](Self::locate) gives. It is apart so that it stays in the host's cache.
+    seats: [(u8, u8); SLOTS],
     groups: Vec<GroupClock>,
     waves_per_group: usize,
     ports: [[Queue; PORTS]; SIMDS],
@@ -154,6 +155,7 @@ impl Pipeline {
         Pipeline {
             agenda: Agenda::default(),
             waves: vec![WaveClock::default(); groups * waves_per_group],
+            seats: std::array::from_fn(|slot| ((slot / waves_per_group) as u8, (slot % waves_per_group) as u8)),
             groups: vec![GroupClock::default(); groups],
             waves_per_group,
             ports: Default::default(),
@@ -185,7 +187,8 @@ impl Pipeline {
     /// The place of a slot's workgroup on the unit, and the wavefront's number in it.
     #[inline]
     pub fn locate(&self, slot: usize) -> (usize, usize) {
-        (self.waves[slot].group_slot.into(), self.waves[slot].wave.into())
+        let (group_slot, wave) = self.seats[slot];
+        (group_slot.into(), wave.into())
     }
 
     #[inline]
@@ -222,7 +225,7 @@ impl Pipeline {
         for (number, slot) in self.slots(group_slot).take(waves).enumerate() {
             let wave = &mut self.waves[slot];
             wave.time = on_turn(slot, self.launcher.serve(vacated, self.wave_launch_cycles));
-            (wave.group, wave.group_slot, wave.wave) = (group, group_slot as u8, number as u8);
+            (wave.group, wave.wave) = (group, number as u8);
             self.agenda.schedule(slot, wave.time);
         }
     }
@@ -399,17 +402,17 @@ impl Pipeline {
     pub fn arrive(&mut self, slot: usize, instruction: u32, recorder: &mut impl Recorder) -> bool {
         let wave = &mut self.waves[slot];
         wave.barrier = Some(instruction);
-        self.groups[usize::from(wave.group_slot)].at_barrier += 1;
+        self.groups[usize::from(self.seats[slot].0)].at_barrier += 1;
         self.withdraw(slot, recorder)
     }
 
     /// The wavefront ends, once what it has in flight is done. Tells whether that opens a barrier.
     pub fn end(&mut self, slot: usize, instruction: u32, recorder: &mut impl Recorder) -> bool {
-        self.groups[usize::from(self.waves[slot].group_slot)].running -= 1;
+        self.groups[usize::from(self.seats[slot].0)].running -= 1;
         let opened = self.withdraw(slot, recorder);
         let wave = &mut self.waves[slot];
         wave.wait(recorder, (slot, instruction), Waitcnt { vm: 0, exp: 0, lgkm: 0 });
-        let group = &mut self.groups[usize::from(wave.group_slot)];
+        let group = &mut self.groups[usize::from(self.seats[slot].0)];
         group.ended = group.ended.max(wave.time);
         self.last_end = self.last_end.max(wave.time);
         opened
