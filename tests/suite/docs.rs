@@ -55,11 +55,10 @@ fn follow(page: &Path, has_llvm: bool) -> usize {
         if let Some((_, name)) = marks.split_once("file=") {
             sandbox.write(name, format!("{body}\n"));
         } else if marks == "console" || has_llvm && marks == "console llvm" {
-            format!("\n{body}")
-                .split("\n$ ")
-                .skip(1)
-                .inspect(|_| count += 1)
-                .for_each(|exchange| run(&sandbox, page, exchange));
+            for exchange in format!("\n{body}").split("\n$ ").skip(1) {
+                run(&sandbox, page, exchange);
+                count += 1;
+            }
         }
     }
     count

@@ -68,7 +68,8 @@ fn work_item_functions_describe_the_launch() {
 #[test]
 #[ignore = "needs LLVM"]
 fn our_maths_is_within_two_ulp() {
-    let functions: [(&str, fn(f64) -> f64); 14] = [
+    type Exact = fn(f64) -> f64;
+    let functions: [(&str, Exact); 14] = [
         ("sin(x)", f64::sin),
         ("cos(x)", f64::cos),
         ("tan(x)", f64::tan),

@@ -45,8 +45,8 @@ fn encoding(bytes: u32, offsets: [u32; 2]) -> Option<(u32, u8, [u8; 2])> {
     let lower = offsets[0].min(offsets[1]);
     let fit = |shift: u32, stride: u8| {
         let unit = bytes * u32::from(stride);
-        let [a, b] =
-            offsets.map(|offset| u8::try_from((offset - shift) / unit).ok().filter(|_| (offset - shift) % unit == 0));
+        let [a, b] = offsets
+            .map(|offset| u8::try_from((offset - shift) / unit).ok().filter(|_| (offset - shift).is_multiple_of(unit)));
         Some((shift, stride, [a?, b?]))
     };
     // A round shift serves the neighbouring pairs too.

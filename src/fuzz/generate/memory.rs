@@ -24,7 +24,7 @@ impl Body<'_, '_> {
 
     /// The statement's region. Within a barrier phase that is often the phase's.
     fn chosen_area(&mut self, statement: &Statement) -> Option<Area> {
-        let phase = self.shared.last().map(|&(id, _)| id).filter(|_| statement.id % 2 == 0);
+        let phase = self.shared.last().map(|&(id, _)| id).filter(|_| statement.id.is_multiple_of(2));
         phase.into_iter().chain(statement.regions).find_map(|id| self.area(id))
     }
 

@@ -17,7 +17,9 @@ fn shift_kind(op: BinOp) -> Option<Shift> {
     }
 }
 
-fn bitwise(op: BinOp) -> Option<(fn(&mut Builder, Part, Part) -> Part, gcnsim_isa::Op)> {
+type Combine = fn(&mut Builder, Part, Part) -> Part;
+
+fn bitwise(op: BinOp) -> Option<(Combine, gcnsim_isa::Op)> {
     match op {
         BinOp::And => Some((Builder::and, SAndB64)),
         BinOp::Or => Some((Builder::or, SOrB64)),
@@ -76,7 +78,7 @@ impl Selector<'_> {
         if bits == 1 {
             let set = if signed { ONES } else { Const(1) };
             parts = self.b.choose(pair(&parts), self.is_uniform(value), &[set], &[ZERO]);
-        } else if !bits.is_multiple_of(32) && !(signed && self.loads_signed(value)) {
+        } else if !(bits.is_multiple_of(32) || signed && self.loads_signed(value)) {
             let top = parts.len() - 1;
             parts[top] = self.b.field(parts[top], 0, bits % 32, signed);
         }

@@ -88,7 +88,7 @@ fn with_any_nan(compute: &Compute, operands: [Scalar; 3], bits: u128) -> Option<
             false
         }
         Operation::Intrinsic(Copysign | Ldexp) if !operands[1].is_exact() => return None,
-        Operation::Intrinsic(intrinsic) if matches!(intrinsic, Fabs | Copysign | Canonicalize | Sqrt | Fma) => true,
+        Operation::Intrinsic(Fabs | Copysign | Canonicalize | Sqrt | Fma) => true,
         Operation::Intrinsic(intrinsic)
             if (Floor..=RoundEven).contains(&intrinsic) || (MinNum..=Ldexp).contains(&intrinsic) =>
         {

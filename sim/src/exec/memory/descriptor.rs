@@ -147,7 +147,7 @@ impl Layout<'_> {
         let any = |mask: u64| mask & self.lanes != 0;
         if !any(S::mask(|lane| field(self.offsets[lane], 0, element_bits) + bytes > 1 << element_bits)) {
             bytes
-        } else if element_bits < 2 || any(S::mask(|lane| self.offsets[lane] % 4 != 0)) {
+        } else if element_bits < 2 || any(S::mask(|lane| !self.offsets[lane].is_multiple_of(4))) {
             1
         } else {
             4

@@ -274,8 +274,9 @@ impl<const N: usize> Routine for GlobalLoad<N> {
                 *lanes = S::load_row(words, origin + row * WAVE_LANES).0;
             }
             let block = block.as_flattened().as_chunks::<N>().0;
-            for dword in 0..N {
-                wave.write_row::<S>(op.dst + dword as u16, &Lanes::from_fn(|lane| block[lane][dword]), ALL_LANES);
+            for dword in 0..N as u16 {
+                let row = Lanes::from_fn(|lane| block[lane][usize::from(dword)]);
+                wave.write_row::<S>(op.dst + dword, &row, ALL_LANES);
             }
             return Flow::Next;
         }
