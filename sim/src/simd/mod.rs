@@ -166,9 +166,7 @@ pub(crate) trait Simd: Sized {
     /// inside. The other lanes get anything.
     #[inline(always)]
     fn gather_each(words: &[u32], indices: &Lanes, mask: u64, offsets: &[u32], take: impl FnMut(usize, &Lanes)) {
-        gather_by_pattern::<Self>(words, indices, mask, offsets, take, |words| {
-            indices.apply(|index| words.get(index as usize).copied().unwrap_or(0))
-        });
+        gather_by_pattern::<Self>(words, indices, mask, offsets, take);
     }
 
     #[inline(always)]
@@ -244,7 +242,7 @@ pub(crate) fn load_dword(words: &[AtomicU64], index: usize) -> u32 {
     (words[index / 2].load(Ordering::Acquire) >> (index % 2 * 32)) as u32
 }
 
-/// Lanes that all read one word, or consecutive ones, need no `gather`.
+/// Lanes that all read one word, or consecutive ones, need no gather.
 #[inline(always)]
 fn gather_by_pattern<S: Simd>(
     words: &[u32],
@@ -252,7 +250,6 @@ fn gather_by_pattern<S: Simd>(
     mask: u64,
     offsets: &[u32],
     mut take: impl FnMut(usize, &Lanes),
-    gather: impl Fn(&[u32]) -> Lanes,
 ) {
     let (shared, consecutive) = (S::origin(indices, 0, mask), S::origin(indices, 1, mask));
     for (place, &offset) in offsets.iter().enumerate() {
@@ -261,7 +258,7 @@ fn gather_by_pattern<S: Simd>(
         let values = match (shared.and_then(|index| words.get(index)), run) {
             (Some(&word), _) => Lanes::splat(word),
             (_, Some(&run)) => Lanes(run),
-            _ => gather(words),
+            _ => indices.apply(|index| words.get(index as usize).copied().unwrap_or(0)),
         };
         take(place, &values);
     }

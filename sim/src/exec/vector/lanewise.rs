@@ -292,8 +292,8 @@ pub(super) fn on_host<S: Simd, I: Arguments, O: Results>(
             return false;
         }
     }
-    if is_single {
-        computed.halves[0] = *S::flushed(&computed.halves[0], mode.flushes_output::<f32>(), &mut MaybeUninit::uninit());
+    if is_single && mode.flushes_output::<f32>() {
+        computed.halves[0] = *S::flushed(&computed.halves[0], true, &mut MaybeUninit::uninit());
     }
     commit::<S, O>(wave, op, &computed, exec);
     true

@@ -2,8 +2,10 @@
 
 use std::arch::asm;
 use std::arch::x86_64::*;
-use std::mem::transmute;
+use std::mem::{MaybeUninit, transmute};
 use std::sync::atomic::AtomicU64;
+
+use gcnsim_isa::WAVE_LANES;
 
 use super::{row_pointer, with_avx2};
 use crate::lanes::Lanes;
@@ -32,12 +34,6 @@ impl Avx2 {
         unsafe { transmute(values) }
     }
 
-    #[inline(always)]
-    fn values(vector: __m256i) -> [u32; 8] {
-        // SAFETY: as in `vector`.
-        unsafe { transmute(vector) }
-    }
-
     #[inline]
     #[target_feature(enable = "avx2")]
     fn expand_part(mask: u64, part: usize) -> __m256i {
@@ -45,22 +41,6 @@ impl Avx2 {
         let bits =
             _mm256_sllv_epi32(_mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128), _mm256_set1_epi32(part as i32 % 4 * 8));
         _mm256_cmpeq_epi32(_mm256_and_si256(half, bits), bits)
-    }
-
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    fn gather_part(words: &[u32], indices: __m256i) -> __m256i {
-        let first = _mm256_cvtsi256_si32(indices);
-        let relative = _mm256_sub_epi32(indices, _mm256_set1_epi32(first));
-        let window = words.get(first as u32 as usize..).and_then(|rest| rest.as_chunks().0.first_chunk());
-        match window {
-            Some(&[near, far]) if _mm256_testz_si256(relative, _mm256_set1_epi32(!15)) != 0 => {
-                let near = _mm256_permutevar8x32_epi32(Self::vector(near), relative);
-                let far = _mm256_permutevar8x32_epi32(Self::vector(far), relative);
-                _mm256_blendv_epi8(near, far, _mm256_cmpgt_epi32(relative, _mm256_set1_epi32(7)))
-            }
-            _ => Self::vector(Self::values(indices).map(|index| words.get(index as usize).copied().unwrap_or(0))),
-        }
     }
 
     /// The first of a part's indices, if all eight lanes are in `mask` and have consecutive ones below `count`.
@@ -112,18 +92,81 @@ impl Simd for Avx2 {
         )
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn blend(into: &mut [u32; WAVE_LANES], from: &Lanes, mask: u64) {
+        // If the compiler sees that it is a mask, it emits masked stores, which are very slow on AMD's processors.
+        let chosen = Self::expand(mask);
+        let (chosen, new) = (Self::split(std::hint::black_box(&chosen)), Self::split(from));
+        let old = into.as_chunks().0;
+        *into = Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe {
+            _mm256_or_si256(_mm256_and_si256(chosen[i], new[i]), _mm256_andnot_si256(chosen[i], Self::vector(old[i])))
+        }))
+        .0;
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn flushed<'a>(lanes: &'a Lanes, flushes: bool, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
+        if !flushes {
+            return lanes;
+        }
+        let parts = Self::split(lanes);
+        spare.write(Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe {
+            let exponent = _mm256_and_si256(parts[i], _mm256_set1_epi32(0x7f80_0000));
+            let digits = _mm256_srli_epi32::<1>(_mm256_cmpeq_epi32(exponent, _mm256_setzero_si256()));
+            _mm256_andnot_si256(digits, parts[i])
+        })))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn has_nan(lanes: &Lanes) -> bool {
+        let parts = Self::split(lanes);
+        let [a, b, c, d] = each!(i in 0 2 4 6 => unsafe {
+            _mm256_cmp_ps::<_CMP_UNORD_Q>(_mm256_castsi256_ps(parts[i]), _mm256_castsi256_ps(parts[i + 1]))
+        });
+        unsafe { _mm256_movemask_ps(_mm256_or_ps(_mm256_or_ps(a, b), _mm256_or_ps(c, d))) != 0 }
+    }
+
     #[inline(always)]
-    fn gather_each(words: &[u32], indices: &Lanes, mask: u64, offsets: &[u32], take: impl FnMut(usize, &Lanes)) {
-        let parts = Self::split(indices);
-        gather_by_pattern::<Self>(
-            words,
-            indices,
-            mask,
-            offsets,
-            take,
-            #[inline(always)]
-            |words| Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::gather_part(words, parts[i]) })),
-        );
+    fn any_above(values: &Lanes, limit: u32, mask: u64) -> bool {
+        let mut parts = *Self::split(values);
+        if mask != u64::MAX {
+            parts = each!(i in 0 1 2 3 4 5 6 7 => unsafe { _mm256_and_si256(parts[i], Self::expand_part(mask, i)) });
+        }
+        unsafe {
+            let [a, b, c, d] = each!(i in 0 2 4 6 => _mm256_max_epu32(parts[i], parts[i + 1]));
+            let (largest, limit) =
+                (_mm256_max_epu32(_mm256_max_epu32(a, b), _mm256_max_epu32(c, d)), _mm256_set1_epi32(limit as i32));
+            _mm256_movemask_epi8(_mm256_cmpeq_epi32(_mm256_max_epu32(largest, limit), limit)) != -1
+        }
+    }
+
+    /// Neighbouring lanes mostly read neighbouring words, which one permute can put in place.
+    #[inline(always)]
+    fn gather_each(words: &[u32], indices: &Lanes, mask: u64, offsets: &[u32], mut take: impl FnMut(usize, &Lanes)) {
+        let (parts, firsts) = (Self::split(indices), each!(i in 0 1 2 3 4 5 6 7 => indices[8 * i]));
+        let relative =
+            each!(i in 0 1 2 3 4 5 6 7 => unsafe { _mm256_sub_epi32(parts[i], _mm256_set1_epi32(firsts[i] as i32)) });
+        let end =
+            firsts.into_iter().fold(0, u32::max) as usize + offsets.iter().copied().fold(0, u32::max) as usize + 16;
+        let (fits, is_wide) = (end <= words.len(), Self::any_above(&Self::join(relative), 7, mask));
+        if !fits || is_wide && Self::any_above(&Self::join(relative), 15, mask) {
+            return gather_by_pattern::<Self>(words, indices, mask, offsets, take);
+        }
+        for (place, &offset) in offsets.iter().enumerate() {
+            // SAFETY, too: each window ends by `end`, which is inside `words`.
+            let window = |part: usize, skip: usize| unsafe {
+                Self::vector(*words.as_ptr().add(firsts[part] as usize + offset as usize + skip).cast())
+            };
+            let mut values =
+                each!(i in 0 1 2 3 4 5 6 7 => unsafe { _mm256_permutevar8x32_epi32(window(i, 0), relative[i]) });
+            if is_wide {
+                values = each!(i in 0 1 2 3 4 5 6 7 => unsafe {
+                    let far = _mm256_permutevar8x32_epi32(window(i, 8), relative[i]);
+                    _mm256_blendv_epi8(values[i], far, _mm256_cmpgt_epi32(relative[i], _mm256_set1_epi32(7)))
+                });
+            }
+            take(place, &Self::join(values));
+        }
     }
 
     #[inline(always)]
