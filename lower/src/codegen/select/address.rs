@@ -66,7 +66,7 @@ impl Selector<'_> {
         let grown = self.grown.expect("a function with such an alloca counts its growth");
         let size = Const(self.module.types.size(allocated).try_into().unwrap_or(u32::MAX));
         let own = self.extended(count, 1, false)[0];
-        let most = if own.is_vector() { self.reduce(ir::Intrinsic::WaveReduceUMax, &[own])[0] } else { own };
+        let most = if own.is_vector() { self.reduce(SMaxU32, 0, own) } else { own };
         let b = &mut self.b;
         let (end, before) =
             (b.define(Bank::Scalar, 1, Inst::pseudo(Kind::FrameEnd))[0], b.copied(Bank::Scalar, &[Part::Cell(grown)]));

@@ -4,31 +4,26 @@ use gcnsim_isa::Op::*;
 use gcnsim_isa::{Dpp, DppControl, Encoding, Instruction, Predicate, Register, Result};
 
 use super::arithmetic::Shift;
-use super::builder::{Builder, ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, parts_of, wide};
+use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, parts_of, wide};
 use super::{Selector, unsupported};
 use crate::codegen::machine::{Bank, BlockId, Inst, Role, Slice};
 use crate::ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
 
 const EXEC: Register = Register::EXEC;
 
-/// One step of a reduction over the wavefront, on one or two scalar dwords.
-fn combine(b: &mut Builder, reduction: Intrinsic, total: &[Part], value: &[Part]) -> Parts {
-    use Intrinsic::*;
-    let mut each =
-        |op: fn(&mut Builder, Part, Part) -> Part| total.iter().zip(value).map(|(&x, &y)| op(b, x, y)).collect();
-    match reduction {
-        WaveReduceAnd => each(Builder::and),
-        WaveReduceOr => each(Builder::or),
-        WaveReduceXor => each(Builder::xor),
-        WaveReduceAdd if total.len() == 1 => each(Builder::add),
-        WaveReduceAdd => b.add64(pair(total), pair(value))[..].into(),
-        _ => {
-            let relation =
-                if matches!(reduction, WaveReduceUMin | WaveReduceMin) { Predicate::Lt } else { Predicate::Gt };
-            let wins = b.compare(relation, matches!(reduction, WaveReduceMin | WaveReduceMax), value, total);
-            b.choose(wins, true, value, total)
-        }
-    }
+/// The scalar operation of a reduction over the wavefront, and the value that it starts from.
+fn reduction(intrinsic: Intrinsic) -> Option<(gcnsim_isa::Op, u32)> {
+    Some(match intrinsic {
+        Intrinsic::WaveReduceUMin => (SMinU32, u32::MAX),
+        Intrinsic::WaveReduceUMax => (SMaxU32, 0),
+        Intrinsic::WaveReduceMin => (SMinI32, i32::MAX as u32),
+        Intrinsic::WaveReduceMax => (SMaxI32, i32::MIN as u32),
+        Intrinsic::WaveReduceAdd => (SAddI32, 0),
+        Intrinsic::WaveReduceAnd => (SAndB32, u32::MAX),
+        Intrinsic::WaveReduceOr => (SOrB32, 0),
+        Intrinsic::WaveReduceXor => (SXorB32, 0),
+        _ => return None,
+    })
 }
 
 impl Selector<'_> {
@@ -106,21 +101,18 @@ impl Selector<'_> {
     }
 
     /// Combines the active lanes one by one.
-    pub(super) fn reduce(&mut self, reduction: Intrinsic, parts: &[Part]) -> Parts {
-        // Taking the first lane twice changes nothing, except in these two.
-        let counts_once = matches!(reduction, Intrinsic::WaveReduceAdd | Intrinsic::WaveReduceXor);
-        let start: Parts = parts.iter().map(|&part| if counts_once { ZERO } else { part }).collect();
-        let (total, left) = (self.b.copied(Bank::Scalar, &start), self.saved_exec());
+    pub(super) fn reduce(&mut self, op: gcnsim_isa::Op, start: u32, part: Part) -> Part {
+        let (total, left) = (self.b.copied(Bank::Scalar, &[Const(start)]), self.saved_exec());
         let head = self.start_loop();
         let lane = self.b.scalar(SFf1I32B64, &[&parts_of(left)])[0];
-        let value: Parts = parts.iter().map(|&part| self.read_lane(part, lane)).collect();
-        let combined = combine(&mut self.b, reduction, &parts_of(total), &value);
-        self.b.assign(total, &combined);
+        let value = self.read_lane(part, lane);
+        let step = self.b.scalar_inst(op, &[&parts_of(total), &[value]]);
+        self.b.push(step.dst(total));
         let bit = self.b.shift64(Shift::Left, wide(1), lane);
         let clear = self.b.scalar_inst(SAndn2B64, &[&parts_of(left), &bit]);
         self.b.push(clear.dst(left));
         self.end_loop(SCbranchScc1, head);
-        parts_of(self.b.copied(Bank::Scalar, &parts_of(total)))
+        Part::Cell(self.b.copied(Bank::Scalar, &parts_of(total)))
     }
 
     fn ballot(&mut self, mask: Pair, ty: Type) -> Parts {
@@ -218,11 +210,8 @@ impl Selector<'_> {
             Intrinsic::DsSwizzle => self.permute(DsSwizzleB32, &args[..1], self.immediate(args[1])),
             Intrinsic::DsPermute => self.permute(DsPermuteB32, args, 0),
             Intrinsic::DsBpermute => self.permute(DsBpermuteB32, args, 0),
-            _ if (Intrinsic::WaveReduceUMin..=Intrinsic::WaveReduceXor).contains(&intrinsic)
-                && matches!(ty, Type::I32 | Type::I64) =>
-            {
-                let parts = self.value(args[0]);
-                self.reduce(intrinsic, &parts)
+            _ if let Some((op, start)) = reduction(intrinsic).filter(|_| ty == Type::I32) => {
+                self.map_dwords(&args[..1], |s, parts| s.reduce(op, start, parts[0]))
             }
             _ => return Ok(None),
         }))
