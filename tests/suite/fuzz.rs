@@ -31,6 +31,14 @@ fn every_regression_verifies() {
 }
 
 #[test]
+#[ignore = "needs LLVM"]
+fn each_of_llvms_bugs_still_shows() {
+    for launch in launch_files(&project("examples/llvm-bugs")) {
+        verify(&Sandbox::new(), &launch).exits(1);
+    }
+}
+
+#[test]
 fn a_clean_run_sums_up_and_leaves_nothing() {
     let sandbox = Sandbox::new();
     sandbox.run("fuzz --cases 5 --mcpu fiji").exits(0).prints("5 cases in").prints("no failure").prints("1 processor");
