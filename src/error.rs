@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use gcnsim_isa::{Diagnostic, Span};
+use gcnsim_isa::{Diagnostic, Span, plain_lines};
 
 use crate::text::printable;
 
@@ -30,7 +30,7 @@ impl Source {
 
     pub fn from_utf8(name: &str, bytes: &[u8]) -> Result<Self> {
         match str::from_utf8(bytes) {
-            Ok(text) => Ok(Source::new(name, text.trim_start_matches('\u{feff}'))),
+            Ok(text) => Ok(Source::new(name, &plain_lines(text))),
             Err(error) => {
                 let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
                 Err(Error::new(format!("{name}:{line}: this is not UTF-8 text")).help("save the file as UTF-8"))

@@ -61,7 +61,10 @@ impl Diagnostic {
     /// Offers the name among `known` that `typed` most resembles, if any does.
     #[must_use]
     pub fn suggest<'a>(self, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        let scored = known.into_iter().map(|name| (strsim::jaro_winkler(typed, name), name));
+        // Comparing takes quadratic time, and nobody types more.
+        const MAX_TYPED_BYTES: usize = 1024;
+        let known = known.into_iter().filter(|_| typed.len() <= MAX_TYPED_BYTES);
+        let scored = known.map(|name| (strsim::jaro_winkler(typed, name), name));
         match scored.filter(|(score, _)| *score > 0.8).min_by(|a, b| b.0.total_cmp(&a.0)) {
             Some((_, name)) => self.help(format!("did you mean `{name}`?")),
             None => self,

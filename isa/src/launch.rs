@@ -38,6 +38,11 @@ impl Buffer {
         Ok(buffer)
     }
 
+    /// Copies of them all, or an error where `clone` would end the process for lack of memory.
+    pub fn copies(buffers: &[Buffer]) -> Result<Vec<Buffer>> {
+        buffers.iter().map(|buffer| Buffer::from_bytes(&buffer.name, buffer.bytes())).collect()
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.words.as_bytes()[..self.len]
     }

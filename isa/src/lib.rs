@@ -26,6 +26,7 @@ pub mod raw;
 mod register;
 mod syntax;
 mod table;
+mod text;
 mod triple;
 mod unit;
 
@@ -47,5 +48,6 @@ pub use processor::{Description, Processor};
 pub use register::{Register, RegisterFile};
 pub use syntax::parse;
 pub use table::*;
+pub use text::plain_lines;
 pub use triple::*;
 pub use unit::*;

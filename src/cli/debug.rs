@@ -10,7 +10,7 @@ use gcnsim_tui::{Interface, Radix, Session};
 
 use super::options::LaunchOptions;
 use super::{Status, output};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Source};
 use crate::launch::Job;
 use crate::launch::data::Format;
 use crate::launch::element::Class;
@@ -86,7 +86,10 @@ fn interact(session: Session, commands: &[String]) -> Result<Status> {
 fn script_lines(path: &Path) -> Result<impl Iterator<Item = Result<(String, String)>>> {
     let (name, reader): (String, Box<dyn BufRead>) = match path.to_str() {
         Some("-") => ("<stdin>".into(), Box::new(io::stdin().lock().take(files::MAX_FILE_BYTES))),
-        _ => (path.display().to_string(), Box::new(io::Cursor::new(files::read(path)?))),
+        _ => {
+            let source = Source::from_utf8(&path.to_string_lossy(), &files::read(path)?)?;
+            (source.name.to_string(), Box::new(io::Cursor::new(source.text.to_string())))
+        }
     };
     Ok(reader.lines().zip(1..).map(move |(line, number): (_, u64)| {
         let line = line.map_err(|error| Error::new(format!("{name}:{number}: {error}")))?;

@@ -5,9 +5,9 @@ use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
 use gcnsim_isa::Buffer;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::element::{Class, Element};
+use super::npy;
 use super::spec::{BufferSpec, Fill};
 use crate::error::Result;
 use crate::files::{self, cannot};
@@ -89,7 +89,7 @@ pub(crate) fn read(name: &str, path: &Path) -> Result<(Buffer, Format)> {
     if !metadata.is_file() {
         return Err(cannot("read", path, "it is not a regular file"));
     }
-    let format = if is_npy(path) { npy_format(&mut file).map_err(failed)? } else { Format::raw(metadata.len()) };
+    let format = if is_npy(path) { npy::read_header(&mut file).map_err(failed)? } else { Format::raw(metadata.len()) };
     let present = metadata.len().saturating_sub(file.stream_position().map_err(failed)?);
     if present != format.bytes() {
         return Err(cannot(
@@ -103,42 +103,13 @@ pub(crate) fn read(name: &str, path: &Path) -> Result<(Buffer, Format)> {
     Ok((buffer, format))
 }
 
-fn npy_format(file: &mut impl Read) -> io::Result<Format> {
-    let header = NpyHeader::from_reader(file)?;
-    let dtype = header.dtype();
-    let unsupported = || io::Error::other(format!("type {} is no little-endian integer or float", dtype.descr()));
-    let DType::Plain(plain) = &dtype else { return Err(unsupported()) };
-    let letter = match plain.type_char() {
-        _ if plain.endianness() == Endianness::Big => return Err(unsupported()),
-        TypeChar::Int => 'i',
-        TypeChar::Uint | TypeChar::Bool => 'u',
-        TypeChar::Float => 'f',
-        _ => return Err(unsupported()),
-    };
-    if header.order() == Order::Fortran && header.shape().iter().filter(|&&extent| extent > 1).count() > 1 {
-        return Err(io::Error::other("it is in Fortran order; save `numpy.ascontiguousarray` of it"));
-    }
-    let element = format!("{letter}{}", plain.size_field().saturating_mul(8)).parse().map_err(|_| unsupported())?;
-    Ok(Format { element, shape: header.shape().to_vec(), is_typed: true })
-}
-
 pub(crate) fn save(path: &Path, buffer: &Buffer, format: &Format) -> Result<()> {
     files::write_with(path, |out| {
         if is_npy(path) {
-            out.write_all(&npy_header(format))?;
+            out.write_all(&npy::header(format))?;
         }
         out.write_all(buffer.bytes())
     })
-}
-
-/// Version 1.0 of the format: the magic, a length, and a Python literal padded so that the data is 64-byte aligned.
-fn npy_header(format: &Format) -> Vec<u8> {
-    const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
-    let (name, bytes) = (format.element.to_string(), format.element.bytes);
-    let shape: String = format.shape.iter().map(|extent| format!("{extent}, ")).collect();
-    let literal = format!("{{'descr': '<{}{bytes}', 'fortran_order': False, 'shape': ({shape}), }}", &name[..1]);
-    let length = (MAGIC.len() + 2 + literal.len() + 1).next_multiple_of(64) - MAGIC.len() - 2;
-    [MAGIC, &(length as u16).to_le_bytes(), format!("{literal:0$}\n", length - 1).as_bytes()].concat()
 }
 
 #[cfg(test)]

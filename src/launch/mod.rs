@@ -3,6 +3,7 @@
 pub(crate) mod data;
 pub(crate) mod element;
 mod job;
+mod npy;
 mod plan;
 pub(crate) mod spec;
 pub(crate) mod starter;

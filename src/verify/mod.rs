@@ -104,27 +104,25 @@ pub(crate) fn verify(job: &Job, compiler: &Compiler) -> Result<Verification> {
 
 impl<'a> Expected<'a> {
     pub fn of(job: &'a Job, mode: Mode) -> Result<Self> {
-        let (mut interpreter, mut buffers) = (job.program.interpreter("`verify`", mode)?, job.memory.buffers.clone());
+        let (mut interpreter, mut buffers) = (job.program.interpreter("`verify`", mode)?, Buffer::copies(&job.memory.buffers)?);
         let run = Run::of(&job.dispatches, &mut buffers, |dispatch, buffers| interpreter.run(dispatch, buffers));
         Ok(Expected { job, interpreter, buffers, run: run.map_err(|error| job.program.source.blame(error))? })
     }
 
     pub fn judge(&self, compiler: &Compiler) -> Result<Verification> {
         if !self.run.outcome.findings.is_empty() {
-            return Ok(self.excuse());
+            return self.excuse();
         }
         let code = match compiler.compile(&self.job.program)? {
             Ok(code) => code,
             Err(cause) => {
-                return Ok(
-                    self.unjudged(Verdict::Mismatch, vec![Finding::new(FindingKind::CompilerError, cause, Vec::new())])
-                );
+                return self.unjudged(Verdict::Mismatch, vec![Finding::new(FindingKind::CompilerError, cause, Vec::new())]);
             }
         };
         let (job, device) = (self.job, Device::new(code.clone()));
         let dispatches: Vec<Dispatch> = job.dispatches.iter().map(with_room_to_expand).collect();
         let options = checks::Options::for_compiled_code(job.plan.seed.unwrap_or(0));
-        let mut buffers = job.memory.buffers.clone();
+        let mut buffers = Buffer::copies(&job.memory.buffers)?;
         let run =
             Run::of(&dispatches, &mut buffers, |dispatch, buffers| checks::run(&device, dispatch, buffers, &options));
         let mut run = run.map_err(|error| job.program.source.blame(error))?;
@@ -133,14 +131,14 @@ impl<'a> Expected<'a> {
         if let Some(doubt) = self.interpreter.inconclusive().filter(|_| is_astray) {
             let place = doubt.site.source.as_ref().map(|line| format!(" ({line})")).unwrap_or_default();
             let doubt = Some(format!("the results differ, but that proves nothing: {}{place}", doubt.message));
-            return Ok(Verification { doubt, buffers, ..self.unjudged(Verdict::Inconclusive, Vec::new()) });
+            return Ok(Verification { doubt, buffers, ..self.unjudged(Verdict::Inconclusive, Vec::new())? });
         }
         // After a fault the buffers are bound to differ, and that says nothing more.
         if !run.is_cut_short() && !comparison.differences.is_empty() {
             let writers = last_writer::find(
                 &code,
                 &dispatches,
-                job.memory.buffers.clone(),
+                Buffer::copies(&job.memory.buffers)?,
                 &options.run,
                 &comparison.differences,
             )?;
@@ -154,7 +152,7 @@ impl<'a> Expected<'a> {
     }
 
     /// The reference found that the input fixes no result, or that our LDS layout is unsound.
-    fn excuse(&self) -> Verification {
+    fn excuse(&self) -> Result<Verification> {
         let mut findings = self.run.outcome.findings.clone();
         if findings.iter().any(|finding| finding.kind == FindingKind::CompilerError) {
             return self.unjudged(Verdict::Mismatch, findings);
@@ -168,18 +166,11 @@ impl<'a> Expected<'a> {
         self.unjudged(verdict, findings)
     }
 
-    fn unjudged(&self, verdict: Verdict, findings: Vec<Finding>) -> Verification {
+    fn unjudged(&self, verdict: Verdict, findings: Vec<Finding>) -> Result<Verification> {
         let mut run = self.run.clone();
         (run.outcome.findings, run.outcome.wave_instructions) = (findings, Some(0));
-        Verification {
-            verdict,
-            bytes_compared: 0,
-            bytes_skipped: 0,
-            run,
-            buffers: self.buffers.clone(),
-            code: None,
-            doubt: None,
-        }
+        let buffers = Buffer::copies(&self.buffers)?;
+        Ok(Verification { verdict, bytes_compared: 0, bytes_skipped: 0, run, buffers, code: None, doubt: None })
     }
 }
 

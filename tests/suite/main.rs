@@ -9,6 +9,7 @@ mod fuzz;
 mod ir;
 mod lds;
 mod lds_layout;
+mod limits;
 mod opencl;
 mod operations;
 mod profile;

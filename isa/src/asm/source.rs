@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::past_limit;
 use crate::syntax::Cursor;
-use crate::{Diagnostic, Result, Span};
+use crate::{Diagnostic, Result, Span, plain_lines};
 
 const MAX_FILE_BYTES: usize = 128 << 20;
 const MAX_FILE_LINES: usize = 4_000_000;
@@ -159,7 +159,7 @@ impl Source {
     pub fn include(&mut self, name: &str) -> Result<()> {
         let (path, bytes) = self.read(name)?;
         let in_file = |error: Diagnostic| Diagnostic::new(format!("{}: {error}", path.display()));
-        let lines = split(&String::from_utf8_lossy(&bytes), self.files.len()).map_err(in_file)?;
+        let lines = split(&plain_lines(&String::from_utf8_lossy(&bytes)), self.files.len()).map_err(in_file)?;
         self.files.push(path);
         self.charge(lines.len(), 0)?;
         self.enter(lines, false, None)

@@ -10,6 +10,7 @@ mod timeline;
 
 use std::path::PathBuf;
 
+use gcnsim_isa::Buffer;
 use gcnsim_sim::timing::Parameters;
 use serde_json::{Value, json};
 
@@ -114,13 +115,13 @@ impl Command {
         let experiment = Experiment { device: &device, dispatches: &job.dispatches, overrides: &job.plan.timing };
         let blame = |error| job.program.source.blame(error);
 
-        let fresh = (options.what_if > 0 && measure::uses_lds(device.program())).then(|| job.memory.buffers.clone());
+        let fresh = (options.what_if > 0 && measure::uses_lds(device.program())).then(|| Buffer::copies(&job.memory.buffers)).transpose()?;
         let watch = progress::Watch::start(&job.dispatches, 1);
         let measurement = experiment.measure(&mut job.memory.buffers, options.timeline.is_some()).map_err(blame)?;
         let total = measurement.total().ok_or_else(|| Error::new("the launch has no dispatch"))?;
         let mut profile = Profile::new(device.program(), &measurement, total);
         if let Some(fresh) = fresh.filter(|_| measurement.run.outcome.findings.is_empty()) {
-            let cycles_without = |accesses: &_| experiment.cycles_without_conflicts(fresh.clone(), accesses);
+            let cycles_without = |accesses: &_| experiment.cycles_without_conflicts(Buffer::copies(&fresh)?, accesses);
             profile.measure_savings(options.what_if, cycles_without).map_err(blame)?;
         }
         drop(watch);

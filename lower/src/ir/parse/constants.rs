@@ -10,6 +10,8 @@ use crate::ir::*;
 
 /// The operations in one constant expression, with its aliases written out.
 const MAX_EXPRESSION_WEIGHT: u32 = 256;
+/// A splat is written out, so a short line can take much memory.
+const MAX_SPLATTED: u64 = 1 << 22;
 
 impl Parser<'_> {
     pub(super) fn typed_constant(&mut self) -> Result<ConstId> {
@@ -128,6 +130,10 @@ impl Parser<'_> {
 
     fn splat(&mut self, ty: Type) -> Result<ConstId> {
         let len = self.module.types.vector_len(ty).ok_or_else(|| self.not_of_type(ty))?;
+        self.splatted += u64::from(len);
+        if self.splatted > MAX_SPLATTED {
+            return Err(self.error(format!("the number of elements of all splats exceeds limit {MAX_SPLATTED}")));
+        }
         self.advance();
         let start = self.position + 1;
         let element = self.parenthesized(Self::typed_constant)?;

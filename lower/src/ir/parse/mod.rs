@@ -68,6 +68,8 @@ struct Parser<'t> {
     named_types: FxHashMap<&'t str, Type>,
     /// The size of each constant expression, written out in full.
     weights: SecondaryMap<ConstId, u32>,
+    /// The elements of all splats so far.
+    splatted: u64,
     /// The file of each debug scope, by the scope's position.
     scope_files: FxHashMap<usize, Option<FileId>>,
     files: FxHashMap<String, FileId>,

@@ -6,14 +6,16 @@ use crate::ir::*;
 
 /// The most scalars in one value.
 const MOST_SCALARS: u64 = 4096;
+/// In all of a function's vectors and aggregates, which are about to be taken apart.
+const MOST_SCALARS_IN_FUNCTION: u64 = 1 << 20;
 
 pub(super) fn check(module: &Module, func: FuncId) -> Result<()> {
-    let func = &module[func];
+    let (func, mut scalars) = (&module[func], 0);
     for id in func.inst_ids() {
         let inst = &func[id];
         let mut types = inst.op.operands().into_iter().map(|operand| module.type_of(func, operand)).chain([inst.ty]);
-        let fault =
-            unsupported_operation(module, func, inst).or_else(|| types.find_map(|ty| unsupported_type(module, ty)));
+        let fault = unsupported_operation(module, func, inst)
+            .or_else(|| types.find_map(|ty| unsupported_type(module, ty, &mut scalars)));
         if let Some(what) = fault {
             return Err(Diagnostic::at(inst.origin.span, format!("unsupported in `{}`: {what}", func.name)));
         }
@@ -52,13 +54,16 @@ fn unsupported_operation(module: &Module, func: &Function, inst: &Inst) -> Optio
     }
 }
 
-fn unsupported_type(module: &Module, ty: Type) -> Option<String> {
+fn unsupported_type(module: &Module, ty: Type, scalars: &mut u64) -> Option<String> {
     let mut left = MOST_SCALARS;
-    let culprit = first_unsupported(&module.types, ty, &mut left)?;
-    Some(match left {
-        0 => format!("a value of more than {MOST_SCALARS} members"),
-        _ => format!("a value of type `{}`", module.types.display(culprit)),
-    })
+    let culprit = first_unsupported(&module.types, ty, &mut left);
+    *scalars += MOST_SCALARS - left;
+    match culprit {
+        Some(_) if left == 0 => Some(format!("a value of more than {MOST_SCALARS} members")),
+        Some(culprit) => Some(format!("a value of type `{}`", module.types.display(culprit))),
+        None => (*scalars > MOST_SCALARS_IN_FUNCTION)
+            .then(|| format!("values of more than {MOST_SCALARS_IN_FUNCTION} members in all")),
+    }
 }
 
 fn first_unsupported(types: &Types, ty: Type, left: &mut u64) -> Option<Type> {
