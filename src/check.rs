@@ -133,7 +133,8 @@ fn variable_overrun(job: &Job) -> Result<Option<(usize, Finding)>> {
     if !job.dispatches.iter().any(has_neighbours) {
         return Ok(None);
     }
-    let (mut interpreter, mut buffers) = (job.program.interpreter("`check`", Mode::Run)?, gcnsim_isa::Buffer::copies(&job.memory.buffers)?);
+    let (mut interpreter, mut buffers) =
+        (job.program.interpreter("`check`", Mode::Run)?, gcnsim_isa::Buffer::copies(&job.memory.buffers)?);
     for (index, dispatch) in job.dispatches.iter().enumerate() {
         let unwatched = gcnsim_isa::Dispatch {
             dumps: Vec::new(),

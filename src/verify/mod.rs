@@ -104,7 +104,8 @@ pub(crate) fn verify(job: &Job, compiler: &Compiler) -> Result<Verification> {
 
 impl<'a> Expected<'a> {
     pub fn of(job: &'a Job, mode: Mode) -> Result<Self> {
-        let (mut interpreter, mut buffers) = (job.program.interpreter("`verify`", mode)?, Buffer::copies(&job.memory.buffers)?);
+        let (mut interpreter, mut buffers) =
+            (job.program.interpreter("`verify`", mode)?, Buffer::copies(&job.memory.buffers)?);
         let run = Run::of(&job.dispatches, &mut buffers, |dispatch, buffers| interpreter.run(dispatch, buffers));
         Ok(Expected { job, interpreter, buffers, run: run.map_err(|error| job.program.source.blame(error))? })
     }
@@ -116,7 +117,8 @@ impl<'a> Expected<'a> {
         let code = match compiler.compile(&self.job.program)? {
             Ok(code) => code,
             Err(cause) => {
-                return self.unjudged(Verdict::Mismatch, vec![Finding::new(FindingKind::CompilerError, cause, Vec::new())]);
+                return self
+                    .unjudged(Verdict::Mismatch, vec![Finding::new(FindingKind::CompilerError, cause, Vec::new())]);
             }
         };
         let (job, device) = (self.job, Device::new(code.clone()));

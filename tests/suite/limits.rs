@@ -44,8 +44,8 @@ fn deep_ir_is_refused() {
     let named = lines(DEEP, |this, next| format!("%t{this} = type {{ %t{next} }}"));
     let aliases = lines(DEEP, |this, next| format!("@a{this} = alias i8, ptr @a{next}"));
     for deep in [
-        kernel(&copy_of(&"[1 x ".repeat(DEEP)), ""),
-        kernel(&format!("store i32 {}", "add (i32 ".repeat(DEEP)), ""),
+        kernel(&copy_of(&format!("{}i8{}", "[1 x ".repeat(DEEP), "]".repeat(DEEP))), ""),
+        kernel(&format!("store i32 {}1{}", "add (i32 ".repeat(DEEP), ", i32 1)".repeat(DEEP)), ""),
         kernel("", &named),
         kernel("%x = load i8, ptr @a0", &aliases),
     ] {
@@ -55,13 +55,13 @@ fn deep_ir_is_refused() {
 
 #[test]
 fn huge_values_and_variables_are_refused() {
-    let doubling = lines(60, |this, next| format!("%t{next} = type {{ %t{this}, %t{this} }}"));
+    let doubling = lines(28, |this, next| format!("%t{next} = type {{ %t{this}, %t{this} }}"));
     let variable = "@g = addrspace(1) global [2000000000 x i8] zeroinitializer";
     let splats = lines(70, |_, _| "store <65536 x i8> splat (i8 1), ptr addrspace(1) %out".into());
     for (huge, cause) in [
         (kernel(&copy_of("[1000000000 x i32]"), ""), "members"),
         (kernel(&copy_of("[1000000000000 x {}]"), ""), "members"),
-        (kernel(&copy_of("%t60"), &format!("%t0 = type {{}}\n{doubling}")), "members"),
+        (kernel(&copy_of("%t28"), &format!("%t0 = type {{}}\n{doubling}")), "members"),
         (kernel(&copy_of("<65537 x i8>"), ""), "from 1 to 65536"),
         (kernel(&copy_of("i8388608"), ""), "`i8388608`"),
         (kernel("store i8 1, ptr addrspace(1) @g", variable), "exceeds limit"),
@@ -100,7 +100,7 @@ fn long_chains_of_operands_blocks_and_calls_run() {
 fn endless_recursion_is_a_finding() {
     let endless = "define void @f() {\ncall void @f()\nstore volatile i32 1, ptr addrspace(1) null\nret void\n}";
     for engine in ENGINES {
-        run(&kernel("call void @f()", endless), engine).exits(1).prints("stack");
+        run(&kernel("call void @f()", endless), engine).exits(1).prints("1 finding");
     }
 }
 

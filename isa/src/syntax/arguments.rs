@@ -60,8 +60,9 @@ impl Reader<'_, '_> {
             return Ok(Argument::plain(self.number(false)?, self.since(start)));
         }
         let mut ahead = *self.cursor;
-        let has_minus =
-            ahead.eat("-") && (sees_register(&ahead) || ahead.sees("|") || ahead.eat_call("abs")) && self.eat("-");
+        let has_minus = ahead.eat("-")
+            && (sees_register(&ahead) || ahead.sees("|") || ahead.eat_call("abs") || ahead.eat_call("sext"))
+            && self.eat("-");
         let [neg, abs] = ["neg", "abs"].map(|name| self.eat_call(name));
         let has_bars = !abs && self.eat("|");
         let [sext, lit] = ["sext", "lit"].map(|name| self.eat_call(name));

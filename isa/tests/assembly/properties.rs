@@ -52,6 +52,14 @@ fn every_operation_of_every_processor_goes_both_ways() {
     }
 }
 
+#[test]
+fn every_mix_of_sext_neg_and_abs_goes_both_ways() {
+    // Of `v_cndmask_b32_sdwa`, whose sources take all three.
+    for mix in 0..8 {
+        assert!(round_trip(Processor::GFX900, 0x18f9 | mix << 59).is_some());
+    }
+}
+
 /// Mostly sparse, as a set reserved bit makes a word invalid, and with each format's leading bits equally often.
 fn bits() -> impl Strategy<Value = u64> {
     let leading = select(

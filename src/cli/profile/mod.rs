@@ -115,7 +115,9 @@ impl Command {
         let experiment = Experiment { device: &device, dispatches: &job.dispatches, overrides: &job.plan.timing };
         let blame = |error| job.program.source.blame(error);
 
-        let fresh = (options.what_if > 0 && measure::uses_lds(device.program())).then(|| Buffer::copies(&job.memory.buffers)).transpose()?;
+        let fresh = (options.what_if > 0 && measure::uses_lds(device.program()))
+            .then(|| Buffer::copies(&job.memory.buffers))
+            .transpose()?;
         let watch = progress::Watch::start(&job.dispatches, 1);
         let measurement = experiment.measure(&mut job.memory.buffers, options.timeline.is_some()).map_err(blame)?;
         let total = measurement.total().ok_or_else(|| Error::new("the launch has no dispatch"))?;
