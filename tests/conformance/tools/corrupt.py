@@ -216,8 +216,8 @@ def change_line(data: bytes, dice: random.Random) -> bytes:
 
 
 Change = Callable[[bytes, random.Random], bytes]
-IN_TEXT: list[Change] = [change_bytes, change_line] + [change_token] * 5
-IN_BINARY: list[Change] = [change_bytes] + [change_field] * 7
+IN_TEXT: list[Change] = [change_bytes, change_line, *[change_token] * 5]
+IN_BINARY: list[Change] = [change_bytes, *[change_field] * 7]
 KINDS: dict[str, tuple[Callable[[str], list[Sample]], list[Change]]] = {
     "ir": (lambda _: [*ir_samples()], IN_TEXT),
     "assembly": (lambda gcnsim: [*case_samples(".s", FOR_CODE), *compiled_samples(gcnsim, "asm", "input.s")], IN_TEXT),
