@@ -7,12 +7,14 @@ use super::body::{Body, comma_separated};
 use super::dice::Dice;
 use super::module::ROW_BYTES;
 use super::recipe::{Role, Statement};
-use super::types::{CONSTANT, GLOBAL, I32, MAX_VALUE_BYTES, Type, Value};
+use super::types::{CONSTANT, GLOBAL, I32, Type, Value};
 
 /// Work-items past this many read the same input as earlier ones.
 const DISTINCT_INPUTS: u32 = 128;
 /// How many different values, 8 bytes apart, a work-item can read of one input buffer.
 const INPUT_CHOICES: u32 = 6;
+/// An operand may have wider elements than its statement: up to 16 of 64 bits.
+const MAX_INPUT_BYTES: u32 = 128;
 /// A shader has few registers for uniform arguments.
 const MAX_SHADER_PARAMETERS: usize = 4;
 
@@ -141,7 +143,7 @@ impl Body<'_, '_> {
         let (setup, name) =
             (self.module.setup, if ty.is_float() { format!("{}s", ty.element()) } else { "ints".into() });
         let space = if Dice::new(setup.data).percent(30) { CONSTANT } else { GLOBAL };
-        let words = setup.items().min(DISTINCT_INPUTS) + INPUT_CHOICES + MAX_VALUE_BYTES / 8;
+        let words = setup.items().min(DISTINCT_INPUTS) + INPUT_CHOICES + MAX_INPUT_BYTES / 8;
         let mut base = self.buffer(Type::pointer(space), &name, || input_data(ty, words, setup.data));
         if !uniform {
             let item = self.item();

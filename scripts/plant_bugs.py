@@ -1,0 +1,118 @@
+#!/usr/bin/env python3
+"""Shows that `gcnsim fuzz` can fail: plants the bugs of planted_bugs.toml, one at a time, and expects each caught.
+
+The product is never touched. A copy of the tree is built once, with each bug behind an environment variable.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SWITCH = """
+#[doc(hidden)]
+pub fn planted(bug: &str) -> bool {
+    static CHOSEN: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| std::env::var("PLANTED_BUG").unwrap_or_default());
+    *CHOSEN == bug
+}
+"""
+
+
+@dataclass(frozen=True)
+class Bug:
+    """`code` occurs once in `file`, and the expression between its « and » is what `wrong` replaces."""
+
+    name: str
+    file: str
+    code: str
+    wrong: str
+
+    def plant(self, text: str) -> str:
+        before, right, after = self.code.replace("»", "«").split("«")
+        if (count := text.count(before + right + after)) != 1:
+            sys.exit(f"{self.name}: its code occurs {count} times in {self.file}; mend planted_bugs.toml")
+        switch = f'(if gcnsim_isa::planted("{self.name}") {{ {self.wrong} }} else {{ {right} }})'
+        return text.replace(before + right + after, before + switch + after)
+
+
+def patched_tree(bugs: list[Bug]) -> dict[str, bytes]:
+    listed = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(listed, cwd=ROOT, text=True).split("\0")
+    files = {name: (ROOT / name).read_bytes() for name in names if (ROOT / name).is_file()}
+    files["isa/src/lib.rs"] += SWITCH.encode()
+    for bug in bugs:
+        files[bug.file] = bug.plant(files[bug.file].decode()).encode()
+    return files
+
+
+def build(files: dict[str, bytes], folder: Path) -> Path:
+    for name, contents in files.items():
+        path = folder / name
+        # An unchanged file keeps its time, so that Cargo rebuilds only what it must.
+        if not path.exists() or path.read_bytes() != contents:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(contents)
+    command = ["cargo", "build", "--quiet", "--locked", "--release", "--target-dir", "target"]
+    built = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if built.returncode != 0:
+        sys.exit(built.stderr)
+    return folder / "target/release/gcnsim"
+
+
+def campaign(gcnsim: Path, bug: str, options: argparse.Namespace) -> dict[str, Any]:
+    flags = ["--seed", str(options.seed), "--cases", str(options.cases), "--threads", "1", "--fail-fast", "--json"]
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"PLANTED_BUG": bug}
+        ran = subprocess.run(
+            [str(gcnsim), "fuzz", *flags], cwd=folder, env=environment, capture_output=True, text=True, check=False
+        )
+    if ran.returncode not in (0, 1):
+        sys.exit(f"{bug}: {ran.stderr}")
+    report: dict[str, Any] = json.loads(ran.stdout)
+    return report
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="the bugs to try; default: all")
+    parser.add_argument("--cases", type=int, default=2000, help="within which each must be caught")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--folder", type=Path, default=ROOT / "target/planted", help="where the copy is built")
+    parser.add_argument("--check", action="store_true", help="only check that the bugs still fit the code")
+    options = parser.parse_args()
+
+    table = tomllib.loads((ROOT / "scripts/planted_bugs.toml").read_text(encoding="utf-8"))
+    bugs = [Bug(name, **fields) for name, fields in table.items()]
+    if unknown := set(options.names) - table.keys():
+        parser.error(f"no such bug: {', '.join(sorted(unknown))}")
+    files = patched_tree(bugs)
+    if options.check:
+        return 0
+    gcnsim = build(files, options.folder.resolve())
+    if groups := campaign(gcnsim, "", options)["groups"]:
+        sys.exit(f"the campaign fails with no bug planted, so it would prove nothing: {groups[0]['signature']}")
+
+    names, caught = options.names or list(table), 0
+    for name in names:
+        report = campaign(gcnsim, name, options)
+        if not report["failures"]:
+            print(f"{name:36} MISSED", flush=True)
+            continue
+        caught += 1
+        group = min(report["groups"], key=lambda group: group["instructions"])
+        size = f"{group['instructions']:3} instructions"
+        print(f"{name:36} case {report['cases']:4}  {size}  {group['kind']}", flush=True)
+    print(f"{caught} of {len(names)} caught within {options.cases} cases")
+    return int(caught < len(names))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
