@@ -39,6 +39,13 @@ fn each_of_llvms_bugs_still_shows() {
 }
 
 #[test]
+fn aligning_a_64_bit_buffer_address_on_gfx6_borrows_from_its_high_half() {
+    let sandbox = Sandbox::with("k.s", "buffer_load_dword v1, v[2:3], s[0:3], 0 addr64 offset:5\ns_waitcnt vmcnt(0)\n");
+    let ran = sandbox.run("run k.s --mcpu tahiti --set s[0:3]=u32[2]=7,9 --dump v1 --json").exits(0);
+    assert_eq!(ran.json()["registers"]["v1"][0], 9);
+}
+
+#[test]
 fn a_clean_run_sums_up_and_leaves_nothing() {
     let sandbox = Sandbox::new();
     sandbox.run("fuzz --cases 5 --mcpu fiji").exits(0).prints("5 cases in").prints("no failure").prints("1 processor");

@@ -65,7 +65,7 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
     }
     let has_offset = op.has(Flags::OFFEN) || is_wide;
     let mut offsets = if has_offset { address.copy::<S>(wave, is_indexed.into()) } else { Lanes::ZERO };
-    let pages = if is_wide { address.copy::<S>(wave, 1) } else { Lanes::ZERO };
+    let mut pages = if is_wide { address.copy::<S>(wave, 1) } else { Lanes::ZERO };
     let mut base = descriptor.base() + u64::from(scalar_offset);
     if is_wide {
         base += instruction.imm as u64;
@@ -75,7 +75,11 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
     if generation == Generation::Gfx6 && op.access.bytes > 1 {
         // It has no unaligned accesses, and drops the low bits of the whole address.
         let low_bits = (u32::from(op.access.bytes) - 1) & 3;
-        offsets = offsets.apply(|offset| offset.wrapping_sub(offset.wrapping_add(base as u32) & low_bits));
+        let excess = |offset: u32| offset.wrapping_add(base as u32) & low_bits;
+        if is_wide {
+            pages = Lanes::from_fn(|lane| pages[lane].wrapping_sub((offsets[lane] < excess(offsets[lane])).into()));
+        }
+        offsets = offsets.apply(|offset| offset.wrapping_sub(excess(offset)));
     }
     let extends_stride = generation >= Generation::Gfx8 && descriptor.adds_lane() && !is_typed;
     let is_unbound = descriptor.data_format() == 0 && !descriptor.adds_lane() && op.format == Format::Mubuf;
