@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use gcnsim_lower::Compiled;
 use gcnsim_isa::{CodeObject, Diagnostic, Kernel, Processor, SourceLine, Triple, find_kernel};
+use gcnsim_lower::Compiled;
 use gcnsim_lower::ir::{self, Module, Op};
 use gcnsim_lower::reference::{self, Interpreter, Mode};
 use gcnsim_lower::{Layout, Strategy, Target};

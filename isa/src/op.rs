@@ -30,6 +30,10 @@ fn index<Key: std::hash::Hash + Eq>(key: fn(Op, Generation, Opcode) -> Key) -> F
 
 static BY_MNEMONIC: Index<&str> = LazyLock::new(|| index(|op, generation, _| op.mnemonic_in(generation)));
 static BY_OPCODE: Index<Opcode> = LazyLock::new(|| index(|_, _, opcode| opcode));
+static BY_ACCESS: Index<Option<(Format, Access)>> =
+    LazyLock::new(|| index(|op, _, _| Some((op.info().format(), op.info().access?))));
+static BY_COMPARE: Index<Option<(Format, Compare)>> =
+    LazyLock::new(|| index(|op, _, _| Some((op.info().format(), op.info().compare?))));
 
 impl Op {
     pub fn all() -> impl Iterator<Item = Op> + Clone {
@@ -78,12 +82,11 @@ impl Op {
 
     /// The compare of a format (`Vopc`, `Sopc` or `Sopk`) that has these parts.
     pub fn from_compare(format: Format, compare: Compare) -> Option<Op> {
-        Op::all().find(|op| op.info().compare == Some(compare) && op.info().format() == format)
+        BY_COMPARE.get(&Some((format, compare)))?.first().copied()
     }
 
     /// The first operation of a format that makes this access. `returns` tells apart the two forms of a DS atomic.
     pub fn from_access(format: Format, access: Access, returns: bool) -> Option<Op> {
-        let makes = |row: &Row| row.access == Some(access) && row.format() == format;
-        Op::all().filter(|op| makes(op.info())).min_by_key(|op| op.info().dst.is_some() != returns)
+        BY_ACCESS.get(&Some((format, access)))?.iter().copied().min_by_key(|op| op.info().dst.is_some() != returns)
     }
 }

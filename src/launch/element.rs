@@ -51,6 +51,7 @@ impl Element {
     }
 
     /// The nearest value of a float type.
+    #[inline]
     pub fn round(self, value: f64) -> u64 {
         match self.bytes {
             2 => half_nearest(value).to_bits().into(),

@@ -171,7 +171,12 @@ fn files_as_people_save_them_give_the_same_result() {
         let name = format!("größe-ü.{extension}");
         sandbox.write(
             &name,
-            format!("\u{feff}{comment} \"größe\" 漢字\n{}", text.replace("  %", "\t%").replace(", v", ",\tv").replace(" = ", "\t=\t")).replace('\n', " \r\n").trim_end(),
+            format!(
+                "\u{feff}{comment} \"größe\" 漢字\n{}",
+                text.replace("  %", "\t%").replace(", v", ",\tv").replace(" = ", "\t=\t")
+            )
+            .replace('\n', " \r\n")
+            .trim_end(),
         );
         sandbox.run(&format!("run {name} {LAUNCH} --print 0")).prints("3.0 4.5").exits(0);
     }

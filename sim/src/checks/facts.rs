@@ -95,7 +95,7 @@ impl Facts {
         };
         let mut all: Vec<Facts> =
             (0..program.positions()).map(at).map(|(pc, instruction)| Facts::new(cpu, pc as u32, instruction)).collect();
-        hazards::Roles::prune(all.iter_mut().map(|facts| (&facts.instruction, &mut facts.hazards)));
+        hazards::Roles::find_firsts(all.iter_mut().map(|facts| (&facts.instruction, &mut facts.hazards)));
         if options.wants(&races::KINDS) {
             races::mark_synchronizing(&mut all, program, options);
         }

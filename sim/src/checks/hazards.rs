@@ -196,28 +196,28 @@ pub(super) struct Roles {
 }
 
 impl Roles {
+    /// Without `first`, which depends on the rest of the program.
     pub fn of(cpu: Processor, instruction: &Instruction) -> Self {
         let nop_bits = if cpu.generation == Generation::Gfx9 { 15 } else { 7 };
         let extra = if instruction.op == Op::SNop { instruction.imm as u8 & nop_bits } else { 0 };
         let mut roles = Roles { wait_states: 1 + extra, ..Roles::default() };
         for (index, rule) in RULES.iter().enumerate().filter(|(_, rule)| rule.wait_states[cpu.generation as usize] > 0)
         {
-            roles.first |= u32::from(!(rule.first)(instruction).is_empty()) << index;
             roles.second |= u32::from(!(rule.second)(instruction).is_empty()) << index;
         }
         roles
     }
 
-    /// Most instructions write a VGPR, and few a scalar register: telling them apart here keeps most steps cheap.
-    pub fn prune<'a>(all: impl IntoIterator<Item = (&'a Instruction, &'a mut Roles)>) {
+    /// An instruction starts a hazard only if another of the program could end it, which keeps most steps cheap.
+    pub fn find_firsts<'a>(all: impl IntoIterator<Item = (&'a Instruction, &'a mut Roles)>) {
         let mut all: Vec<_> = all.into_iter().collect();
         for (index, rule) in RULES.iter().enumerate() {
             let seconds = all.iter().filter(|(_, roles)| roles.second >> index & 1 != 0);
             let mut needed: Vec<Register> = seconds.flat_map(|(second, _)| (rule.second)(second)).collect();
             needed.sort_unstable();
             needed.dedup();
-            for (first, roles) in all.iter_mut().filter(|(_, roles)| roles.first >> index & 1 != 0) {
-                roles.first &= !(u32::from(shared(&(rule.first)(first), &needed).is_none()) << index);
+            for (first, roles) in all.iter_mut().take_while(|_| !needed.is_empty()) {
+                roles.first |= u32::from(shared(&(rule.first)(first), &needed).is_some()) << index;
             }
         }
     }
