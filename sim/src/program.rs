@@ -41,6 +41,9 @@ impl Program {
         let entries = object.kernels.iter().map(|kernel| kernel.entry);
         let symbols = object.symbols.iter().map(|symbol| symbol.address).filter(|&pc| program.code_from(pc).is_some());
         let starts: Vec<u64> = object.code.iter().map(|range| range.start).chain(entries).chain(symbols).collect();
+        // Growing by doubling could take twice the memory that the largest program needs.
+        let words: u64 = object.code.iter().map(|range| (range.end - range.start) / 4).sum();
+        program.ops.reserve_exact(words as usize + 2 * starts.len());
         for start in starts {
             program.sweep(start);
         }

@@ -87,6 +87,9 @@ pub(crate) struct DispatchPlan {
     pub set: Vec<Written<Preset>>,
 }
 
+/// Parsing TOML can take a hundred times its size.
+const MAX_BYTES: usize = 8 << 20;
+
 impl Plan {
     /// The plan that `input` stands for: a launch file, an example, or a program with one dispatch still to describe.
     pub fn open(input: &Path) -> Result<Self> {
@@ -111,6 +114,10 @@ impl Plan {
         #[derive(Deserialize)]
         struct Versioned {
             schema: Option<toml::Spanned<u32>>,
+        }
+        if source.text.len() > MAX_BYTES {
+            let error = Diagnostic::new(format!("its size exceeds limit {} MiB of a launch file", MAX_BYTES >> 20));
+            return Err(source.blame(error.help("give a large buffer as `file:PATH`")));
         }
         let blame = |error| source.blame(toml_diagnostic(&error));
         match toml::from_str::<Versioned>(&source.text).map_err(blame)?.schema {

@@ -118,6 +118,7 @@ fn assembly_past_a_limit_is_refused() {
         (format!("s_mov_b32 s0, {}", "(".repeat(20_000)), "depth exceeds limit"),
         (format!(".amdgpu_metadata\n{}\n.end_amdgpu_metadata", "- ".repeat(20_000)), "nesting exceeds limit"),
         (".space 1 << 40".into(), "all sections exceeds limit"),
+        (".space 9 << 20".into(), "code exceeds limit 8 MiB"),
         ("v_mov_b32 v256, 0".into(), "v256"),
     ] {
         capped(&Sandbox::with("k.s", text), "run k.s").refuses(cause);
@@ -131,9 +132,13 @@ fn launches_past_a_limit_are_refused() {
     let shape = b"{'descr': '<f4', 'fortran_order': False, 'shape': (4294967296, 4294967296)}";
     sandbox.write("shape.npy", [b"\x93NUMPY\x01\x00", &[shape.len() as u8, 0][..], shape].concat());
     sandbox.write("deep.toml", format!("a = {}", "[".repeat(20_000)));
-    std::fs::File::create(sandbox.path("large.ll")).unwrap().set_len(1 << 40).unwrap();
+    for (name, bytes) in [("large.ll", 1 << 40), ("large.bin", 9 << 20), ("large.toml", 9 << 20)] {
+        std::fs::File::create(sandbox.path(name)).unwrap().set_len(bytes).unwrap();
+    }
     for (line, cause) in [
         ("run large.ll", "exceeds limit 64 MiB"),
+        ("run large.bin --mcpu gfx900", "code exceeds limit 8 MiB"),
+        ("run large.toml", "exceeds limit 8 MiB"),
         ("run deep.toml", "recursion"),
         ("run k.ll --arg u32[1099511627776]", "exceeds limit"),
         ("run k.ll --arg u32[1073741824]", "no memory"),

@@ -89,7 +89,8 @@ pub const FRAGMENT_NAME: &str = "fragment";
 impl CodeObject {
     /// Loads an ELF code object or an offload bundle. `processor` picks from a bundle, and must agree with an ELF.
     pub fn parse(bytes: &[u8], processor: Option<Processor>) -> Result<Self> {
-        load::load(&elf::File::read(bundle::unpack(bytes, processor)?)?, processor)
+        let object = load::load(&elf::File::read(bundle::unpack(bytes, processor)?)?, processor)?;
+        check_code_size(object.code.iter().map(|range| range.end - range.start).sum()).map(|()| object)
     }
 
     /// Raw instruction words.
@@ -98,6 +99,7 @@ impl CodeObject {
             return Err(Diagnostic::new(format!("{} bytes are not a whole number of 32-bit words", bytes.len())));
         }
         let range = 0..bytes.len() as u64;
+        check_code_size(range.end)?;
         Ok(CodeObject {
             processor,
             os: Os::Hsa,
@@ -155,6 +157,15 @@ impl CodeObject {
     pub fn source_directory(&self) -> Option<&str> {
         self.lines.directory.as_deref().filter(|directory| !directory.is_empty())
     }
+}
+
+fn check_code_size(bytes: u64) -> Result<()> {
+    /// Decoded or listed, an instruction takes several hundred bytes.
+    const MAX_CODE_BYTES: u64 = 8 << 20;
+    if bytes > MAX_CODE_BYTES {
+        return Err(Diagnostic::new(format!("{bytes} bytes of code exceeds limit {} MiB", MAX_CODE_BYTES >> 20)));
+    }
+    Ok(())
 }
 
 fn fragment_kernel(code: Range<u64>) -> Kernel {
