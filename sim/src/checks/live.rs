@@ -11,7 +11,7 @@ use crate::{Launch, Machine, Observer, Program, Workgroup};
 
 /// It follows one dispatch.
 pub struct Live {
-    facts: Arc<[Facts]>,
+    facts: Arc<Vec<Facts>>,
     options: Options,
     history: Option<races::SharedHistory>,
     may_acquire: bool,
@@ -23,7 +23,7 @@ pub struct Live {
 
 impl Live {
     pub fn new(program: &Program, options: &Options) -> Self {
-        let facts: Arc<[Facts]> = Facts::of_program(program, options).into();
+        let facts: Arc<Vec<Facts>> = Facts::of_program(program, options).into();
         let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
         let may_acquire = facts.iter().any(races::acquires);
         let checker = Live::checker(&facts, options, may_acquire, &history);
@@ -31,7 +31,7 @@ impl Live {
     }
 
     fn checker(
-        facts: &Arc<[Facts]>,
+        facts: &Arc<Vec<Facts>>,
         options: &Options,
         may_acquire: bool,
         history: &Option<races::SharedHistory>,

@@ -69,7 +69,7 @@ impl Options {
 /// Runs a dispatch on the fast engine with the checks on.
 pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut [Buffer], options: &Options) -> Result<Outcome> {
     let program = device.program();
-    let facts: Arc<[Facts]> = Facts::of_program(program, options).into();
+    let facts: Arc<Vec<Facts>> = Facts::of_program(program, options).into();
     // Workgroups share the history of global memory, and which pair of accesses is found depends on their order.
     let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
     let dispatch = Dispatch { threads: if history.is_some() { 1 } else { dispatch.threads }, ..dispatch.clone() };
@@ -111,7 +111,7 @@ fn spot_of(wave: &Wave, role: &'static str) -> Spot {
 
 struct Checker {
     /// By [`Decoded::index`](crate::Decoded::index).
-    facts: Arc<[Facts]>,
+    facts: Arc<Vec<Facts>>,
     /// Those of the current instruction, where an index has moved its operands.
     displaced: Option<Box<Facts>>,
     footprints: Footprints,
@@ -125,7 +125,7 @@ struct Checker {
 }
 
 impl Checker {
-    fn new(facts: Arc<[Facts]>, options: &Options, races: Option<races::Races>) -> Self {
+    fn new(facts: Arc<Vec<Facts>>, options: &Options, races: Option<races::Races>) -> Self {
         use FindingKind::*;
         Checker {
             facts,
