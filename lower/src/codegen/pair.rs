@@ -73,7 +73,7 @@ pub fn run(code: &mut Function, cpu: Processor) {
 
 /// For each instruction, the one that it joins.
 fn partners(insts: &[Inst]) -> Vec<Option<usize>> {
-    let mut partners = vec![None; insts.len()];
+    let mut partners: Vec<Option<usize>> = vec![None; insts.len()];
     for (first, inst) in insts.iter().enumerate() {
         let Some(a) = single(inst).filter(|_| partners[first].is_none()) else { continue };
         let fits = |&second: &usize| {
@@ -81,9 +81,11 @@ fn partners(insts: &[Inst]) -> Vec<Option<usize>> {
                 return false;
             };
             let moved = if a.access.action == Action::Load { &insts[second] } else { inst };
+            // An access that has joined another takes place where that one stands.
+            let mut passed = (first + 1..second).flat_map(|between| [Some(between), partners[between]]).flatten();
             partners[second].is_none()
                 && encoding(a.access.bytes.into(), [a.offset, b.offset]).is_some()
-                && !insts[first + 1..second].iter().any(|other| conflicts(moved, other))
+                && !passed.any(|other| conflicts(moved, &insts[other]))
         };
         if let Some(second) = (first + 1..insts.len().min(first + WINDOW)).find(fits) {
             (partners[first], partners[second]) = (Some(second), Some(first));
