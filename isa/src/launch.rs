@@ -3,73 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use zerocopy::{FromZeros, IntoBytes};
-
-use crate::address_map::{FIRST_BUFFER, MAX_BUFFER_BYTES, SLOT_BYTES};
-use crate::{Diagnostic, Result};
+use crate::{BufferId, Diagnostic, Result};
 
 pub const WAVE_LANES: usize = 64;
 pub const MAX_GROUP_ITEMS: u32 = 1024;
 pub const DEFAULT_MAX_STEPS: u64 = 100_000_000;
-
-/// Global memory that outlives a dispatch. It is held in 8-byte words, so that an engine can view it as atomics.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Buffer {
-    /// What findings call it, such as `argument 0` or a launch file's name for it.
-    pub name: String,
-    words: Vec<u64>,
-    len: usize,
-}
-
-impl Buffer {
-    pub fn zeroed(name: impl Into<String>, bytes: u64) -> Result<Self> {
-        let name = name.into();
-        if bytes > MAX_BUFFER_BYTES {
-            return Err(Diagnostic::new(format!("{name}: {bytes} bytes exceeds limit {MAX_BUFFER_BYTES} of a buffer")));
-        }
-        let words = usize::try_from(bytes.div_ceil(8)).ok().and_then(|count| u64::new_vec_zeroed(count).ok());
-        let words = words.ok_or_else(|| Diagnostic::new(format!("{name}: no memory for {bytes} bytes")))?;
-        Ok(Buffer { name, words, len: bytes as usize })
-    }
-
-    pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Result<Self> {
-        let mut buffer = Buffer::zeroed(name, bytes.len() as u64)?;
-        buffer.bytes_mut().copy_from_slice(bytes);
-        Ok(buffer)
-    }
-
-    /// Copies of them all, or an error where `clone` would end the process for lack of memory.
-    pub fn copies(buffers: &[Buffer]) -> Result<Vec<Buffer>> {
-        buffers.iter().map(|buffer| Buffer::from_bytes(&buffer.name, buffer.bytes())).collect()
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.words.as_bytes()[..self.len]
-    }
-
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.words.as_mut_bytes()[..self.len]
-    }
-
-    /// The storage, whose last word may reach past the end of [`bytes`](Self::bytes).
-    pub fn words_mut(&mut self) -> &mut [u64] {
-        &mut self.words
-    }
-
-    pub fn name_and_words_mut(&mut self) -> (&str, &mut [u64]) {
-        (&self.name, &mut self.words)
-    }
-}
-
-/// An index into the buffers that a dispatch is run with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct BufferId(pub usize);
-
-impl BufferId {
-    pub fn address(self) -> u64 {
-        FIRST_BUFFER + self.0 as u64 * SLOT_BYTES
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {

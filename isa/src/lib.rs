@@ -5,6 +5,7 @@
 pub mod abi;
 pub mod address_map;
 mod asm;
+mod buffer;
 mod code_object;
 mod codec;
 mod descriptor;
@@ -31,6 +32,7 @@ mod triple;
 mod unit;
 
 pub use asm::{assemble, assemble_file};
+pub use buffer::{Buffer, BufferId};
 pub use code_object::*;
 pub use codec::{decode, encode};
 pub use descriptor::*;

@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use gcnsim_isa::{Outcome, Result, WAVE_LANES};
 
 use crate::observer::Watch;
+use crate::script::{Cue, Scripts};
 use crate::wave::SPARE_ROWS;
 use crate::{Lanes, LowestFault, Machine, Observer, Wave, WaveState, Workgroup, spread};
 
@@ -38,15 +39,18 @@ struct Shared<'a, O> {
 struct Resident<O> {
     group: Workgroup,
     observer: Option<O>,
+    /// The script of its first round, until that has been run.
+    cue: Option<Cue>,
 }
 
 struct Worker<'a, O> {
     shared: &'a Shared<'a, O>,
     claimed: Range<u32>,
+    scripts: Scripts<'a>,
     /// In order of turn.
-    younger: VecDeque<Resident<O>>,
+    younger: VecDeque<Box<Resident<O>>>,
     /// Storage and observers that finished groups have left.
-    spare: Vec<Resident<O>>,
+    spare: Vec<Box<Resident<O>>>,
     capacity: usize,
     /// Whether a turn since the last admission showed a sign of waiting.
     polled: bool,
@@ -90,6 +94,7 @@ impl<'a, O: Observer> Worker<'a, O> {
         Worker {
             shared,
             claimed: 0..0,
+            scripts: Scripts::new(shared.machine, shared.threads),
             younger: VecDeque::new(),
             spare: Vec::new(),
             capacity: resident_groups(shared.machine).div_ceil(shared.threads).max(2),
@@ -118,7 +123,7 @@ impl<'a, O: Observer> Worker<'a, O> {
         self
     }
 
-    fn take_oldest(&mut self) -> Option<Resident<O>> {
+    fn take_oldest(&mut self) -> Option<Box<Resident<O>>> {
         match (0..self.younger.len()).min_by_key(|&place| self.younger[place].group.index) {
             Some(place) => self.younger.remove(place),
             None => self.start_next(),
@@ -156,33 +161,35 @@ impl<'a, O: Observer> Worker<'a, O> {
         self.claimed = first.min(groups) as u32..(first + batch).min(groups) as u32;
     }
 
-    fn start_next(&mut self) -> Option<Resident<O>> {
+    fn start_next(&mut self) -> Option<Box<Resident<O>>> {
         if self.claimed.is_empty() {
             self.claim();
         }
         let Shared { machine, fault, observer, .. } = self.shared;
         let index = self.claimed.next().filter(|&index| !fault.cancels(index))?;
-        Some(match self.spare.pop() {
-            Some(mut resident) => {
-                machine.restart_group(&mut resident.group, index, watch(&mut resident.observer));
-                resident
-            }
-            None => {
-                let mut observer = observer();
-                Resident { group: machine.start_group(index, watch(&mut observer)), observer }
-            }
-        })
+        let fresh = || Box::new(Resident { group: machine.empty_group(), observer: observer(), cue: None });
+        let mut resident = self.spare.pop().unwrap_or_else(fresh);
+        resident.cue = if resident.observer.is_none() { self.scripts.cue(index) } else { None };
+        match resident.cue {
+            Some(cue) => machine.recycle_group(&mut resident.group, index, cue.waves),
+            None => machine.restart_group(&mut resident.group, index, watch(&mut resident.observer)),
+        }
+        Some(resident)
     }
 
     /// Runs a group until one of its wavefronts has had a quantum. Tells whether it has more to do.
-    fn take_turn(&mut self, Resident { group, observer }: &mut Resident<O>) -> bool {
+    fn take_turn(&mut self, Resident { group, observer, cue }: &mut Resident<O>) -> bool {
         let Shared { machine, fault, .. } = self.shared;
         if fault.cancels(group.index) {
             return false;
         }
         let mut longest = 0;
         while longest < QUANTUM {
-            match machine.run_round(group, QUANTUM, watch(observer)) {
+            let round = match cue.take() {
+                Some(cue) => self.scripts.run_round(cue, group, QUANTUM),
+                None => machine.run_round(group, QUANTUM, watch(observer)),
+            };
+            match round {
                 Ok(round) => (longest, self.polled) = (longest + round.longest, self.polled | round.polled),
                 Err(cause) => {
                     fault.report(group.index, *cause);
@@ -198,7 +205,7 @@ impl<'a, O: Observer> Worker<'a, O> {
         true
     }
 
-    fn retire(&mut self, resident: Resident<O>) {
+    fn retire(&mut self, resident: Box<Resident<O>>) {
         self.steps += resident.group.steps();
         if resident.group.index == 0 {
             self.first_wave = resident.group.waves.first().filter(|wave| wave.state == WaveState::Ended).cloned();

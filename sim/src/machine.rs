@@ -10,6 +10,7 @@ use crate::fault::Stop;
 use crate::micro::{Context, Flow, MicroOp};
 use crate::observer::{View, Watch};
 use crate::program::END;
+use crate::simd::{Simd, Task};
 use crate::{Decoded, Fault, Launch, Lds, Memory, Program, Wave, WaveState, Workgroup, exec};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,34 +85,33 @@ impl<'a> Machine<'a> {
 
     /// The workgroup with this index in the grid, before its first instruction.
     pub fn start_group(&self, index: u32, observer: Watch) -> Workgroup {
-        let lds = Lds::new(self.prepared().lds_bytes.next_multiple_of(self.processor.lds_granule()));
-        let mut group = Workgroup { waves: Vec::new(), lds, index };
+        let mut group = self.empty_group();
         self.restart_group(&mut group, index, observer);
         group
     }
 
+    pub(crate) fn empty_group(&self) -> Workgroup {
+        let lds = Lds::new(self.prepared().lds_bytes.next_multiple_of(self.processor.lds_granule()));
+        Workgroup { waves: Vec::new(), lds, index: 0 }
+    }
+
     /// As [`start_group`](Self::start_group), in the storage of an earlier group of this launch.
     pub fn restart_group(&self, group: &mut Workgroup, index: u32, observer: Watch) {
-        self.program().simd.run(
-            #[inline(always)]
-            || self.reset_group(group, index),
-        );
+        self.program().simd.perform(Restart { machine: self, group, index });
         if let Some(observer) = observer {
             observer.start_group(self, group);
         }
     }
 
+    /// Starts a workgroup, but for its wavefronts' registers and positions.
     #[inline(always)]
-    fn reset_group(&self, group: &mut Workgroup, index: u32) {
-        let (prepared, fill) = (self.prepared(), self.launch.fill);
-        let id = prepared.grid.group_id(index);
+    pub(crate) fn recycle_group(&self, group: &mut Workgroup, index: u32, waves: usize) {
+        let prepared = self.prepared();
         group.index = index;
-        fill.of(index).of(u32::MAX).write(&mut group.lds.words[..group.lds.size as usize / 4], 0);
-        group.waves.resize_with(prepared.waves_in_group(id) as usize, || Wave::new(prepared.vgprs));
+        self.launch.fill.of(index).of(u32::MAX).write(&mut group.lds.words[..group.lds.size as usize / 4], 0);
+        group.waves.resize_with(waves, || Wave::new(prepared.vgprs));
         for (wave, number) in group.waves.iter_mut().zip(0..) {
-            wave.reset(index, number, prepared.mode, fill);
-            prepared.start_wave(id, number, wave);
-            self.move_to(wave, self.entry);
+            wave.recycle(index, number, prepared.mode);
         }
     }
 
@@ -137,7 +137,7 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn run_wave(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> Step {
         let (wave, mut context) = (&mut group.waves[wave], Context::new(self, &mut group.lds, observer));
-        match (self.take_turn(wave, budget, &mut context), wave.state) {
+        match (self.take_turn(wave, wave.steps.saturating_add(budget), &mut context), wave.state) {
             (Flow::Stop, _) => Step::Fault(self.fault(wave, &mut context)),
             (_, WaveState::Ended) => Step::Ended,
             (_, WaveState::AtBarrier) => Step::Barrier,
@@ -164,10 +164,24 @@ impl<'a> Machine<'a> {
     /// Gives each running wavefront a turn of at most `budget` instructions.
     #[inline(always)]
     pub(crate) fn run_round(&self, group: &mut Workgroup, budget: u64, observer: Watch) -> Result<Round, Box<Fault>> {
+        self.run_round_after(group, budget, observer, |_, _| Flow::Next)
+    }
+
+    /// As [`run_round`](Self::run_round), where `opening` does the first of each turn's instructions.
+    #[inline(always)]
+    pub(crate) fn run_round_after(
+        &self,
+        group: &mut Workgroup,
+        budget: u64,
+        observer: Watch,
+        opening: impl Fn(&mut Wave, &mut Context) -> Flow,
+    ) -> Result<Round, Box<Fault>> {
         let (mut context, mut longest) = (Context::new(self, &mut group.lds, observer), 0);
         for wave in &mut group.waves {
             let before = wave.steps;
-            if self.take_turn(wave, budget, &mut context) == Flow::Stop {
+            if opening(wave, &mut context) == Flow::Stop
+                || self.take_turn(wave, before.saturating_add(budget), &mut context) == Flow::Stop
+            {
                 return Err(self.fault(wave, &mut context));
             }
             longest = longest.max(wave.steps - before);
@@ -175,9 +189,10 @@ impl<'a> Machine<'a> {
         Ok(Round { longest, polled: context.polled })
     }
 
+    /// Runs a wavefront `until` it has executed so many instructions in all.
     #[inline(always)]
-    fn take_turn(&self, wave: &mut Wave, budget: u64, context: &mut Context) -> Flow {
-        let (until, mut flow) = (wave.steps.saturating_add(budget), Flow::Next);
+    fn take_turn(&self, wave: &mut Wave, until: u64, context: &mut Context) -> Flow {
+        let mut flow = Flow::Next;
         while wave.state == WaveState::Running && wave.steps < until && flow != Flow::Stop {
             let room = until.min(self.max_steps).saturating_sub(wave.steps);
             let is_plain = room > 1 && context.observer.is_none() && !exec::alters_operands(wave);
@@ -267,12 +282,40 @@ impl<'a> Machine<'a> {
         flow
     }
 
+    /// Counts an instruction that does not branch, without executing it.
+    pub(crate) fn skip(&self, wave: &mut Wave, op: &MicroOp) {
+        wave.steps += 1;
+        self.move_to(wave, op.next);
+    }
+
     #[inline(always)]
     fn move_to(&self, wave: &mut Wave, position: u32) {
         wave.position = position;
         match position {
             END => wave.state = WaveState::Ended,
             _ => wave.pc = self.ops[position as usize].decoded.pc,
+        }
+    }
+}
+
+struct Restart<'a> {
+    machine: &'a Machine<'a>,
+    group: &'a mut Workgroup,
+    index: u32,
+}
+
+impl Task for Restart<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self) {
+        let Restart { machine, group, index } = self;
+        let (prepared, id) = (machine.prepared(), machine.grid().group_id(index));
+        machine.recycle_group(group, index, prepared.waves_in_group(id) as usize);
+        for wave in &mut group.waves {
+            wave.fill_registers(machine.launch.fill);
+            prepared.start_wave(id, wave.index, wave);
+            machine.move_to(wave, machine.entry);
         }
     }
 }

@@ -194,6 +194,8 @@ pub(crate) struct MicroOp {
     pub reads_flags: bool,
     /// It is an access that a wavefront might repeat while it waits for another.
     pub polls: bool,
+    /// It is an access that tries the [`direct`](crate::exec::direct) short cut.
+    pub is_direct: bool,
     /// What a load, store or atomic does.
     pub access: Access,
     pub format: Format,
@@ -237,6 +239,7 @@ impl MicroOp {
             swapped: false,
             forced_mode: 0,
             polls: false,
+            is_direct: false,
             reads_flags: src.iter().any(is_flag),
             src,
             format: instruction.info().format(),

@@ -8,19 +8,22 @@ use gcnsim_isa::{Outcome, Result};
 
 use crate::Fault;
 
-/// Calls `work` with each number below `threads`, all at once, and gives the results in order. Number 0 runs on the
-/// calling thread, and so does, afterwards, any for which the system has no thread.
+/// Calls `work` with each number below `threads`, all at once, and gives the results in order. The calling thread
+/// takes a lone one, and afterwards any for which the system has no thread.
 pub fn spread<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    if threads == 1 {
+        return vec![work(0)];
+    }
+    // The caller only waits. What it would write shares cache lines with what the others read, on its stack and heap.
     let work = &work;
     thread::scope(|scope| {
         let spawn = |number| (number, thread::Builder::new().spawn_scoped(scope, move || work(number)));
-        let others: Vec<_> = (1..threads).map(spawn).collect();
-        let first = work(0);
-        let others = others.into_iter().map(|(number, thread)| match thread {
+        let spawned: Vec<_> = (0..threads).map(spawn).collect();
+        let results = spawned.into_iter().map(|(number, thread)| match thread {
             Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
             Err(_) => work(number),
         });
-        std::iter::once(first).chain(others).collect()
+        results.collect()
     })
 }
 

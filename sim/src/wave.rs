@@ -83,18 +83,22 @@ impl Wave {
         }
     }
 
-    /// Forgets all that the last wavefront in this place did.
+    /// Forgets all that the last wavefront in this place did, but for its registers.
     #[inline(always)]
-    pub(crate) fn reset(&mut self, group: u32, index: u32, mode: u32, fill: Fill) {
-        let fill = fill.of(group).of(index);
-        fill.of(0).write(&mut self.scalars.0[..slot::REGISTERS], 0);
-        fill.of(1).write_rows(self.vgprs_mut());
-        self.scc = fill.word(0) & 1 != 0;
+    pub(crate) fn recycle(&mut self, group: u32, index: u32, mode: u32) {
         (self.group, self.index, self.mode) = (group, index, mode);
         (self.state, self.steps, self.clock, self.trap_status, self.sync_ticket) =
             (WaveState::Running, 0, None, 0, None);
         self.scratch.clear();
         self.exports.clear();
+    }
+
+    #[inline(always)]
+    pub(crate) fn fill_registers(&mut self, fill: Fill) {
+        let fill = fill.of(self.group).of(self.index);
+        fill.of(0).write(&mut self.scalars.0[..slot::REGISTERS], 0);
+        fill.of(1).write_rows(self.vgprs_mut());
+        self.scc = fill.word(0) & 1 != 0;
     }
 
     pub fn state(&self) -> WaveState {

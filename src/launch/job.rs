@@ -128,6 +128,7 @@ impl Run {
         buffers: &mut [Buffer],
         mut engine: impl FnMut(&Dispatch, &mut [Buffer]) -> gcnsim_isa::Result<Outcome>,
     ) -> gcnsim_isa::Result<Run> {
+        make_resident(buffers);
         let mut run = Run::default();
         for dispatch in dispatches {
             let start = Instant::now();
@@ -152,6 +153,17 @@ impl Run {
                 || kind == LdsOutOfBounds && self.outcome.wave_instructions.is_none()
         };
         self.outcome.findings.iter().any(|finding| stops(finding.kind))
+    }
+}
+
+/// The system clears a page when it is first written, which is no part of a dispatch's time. Huge buffers are left
+/// alone, as a kernel may touch only a little of them.
+fn make_resident(buffers: &mut [Buffer]) {
+    const PAGE_BYTES: usize = 4096;
+    const MAX_BYTES: u64 = 2 << 30;
+    if buffers.iter().map(|buffer| buffer.bytes().len() as u64).sum::<u64>() <= MAX_BYTES {
+        let pages = buffers.iter_mut().flat_map(|buffer| buffer.bytes_mut().iter_mut().step_by(PAGE_BYTES));
+        pages.for_each(|byte| *byte = std::hint::black_box(*byte));
     }
 }
 

@@ -105,6 +105,11 @@ impl Prepared {
     pub fn start_wave(&self, group_id: [u32; 3], wave: u32, registers: &mut impl FirstRegisters) {
         self.recipe.start(&self.grid, group_id, wave, registers);
     }
+
+    /// The axis whose workgroup id a scalar register starts with. No other differs between workgroups of one size.
+    pub fn group_id_axis(&self, code: u16) -> Option<usize> {
+        self.recipe.group_id_axis(code)
+    }
 }
 
 fn check_defined(object: &CodeObject) -> Result<()> {

@@ -167,6 +167,13 @@ impl Recipe {
         }
     }
 
+    pub fn group_id_axis(&self, code: u16) -> Option<usize> {
+        match self.scalars.iter().rfind(|&&(other, _)| other == code)? {
+            &(_, Scalar::GroupId(axis)) => Some(axis),
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     pub fn start(&self, grid: &Grid, group_id: [u32; 3], wave: u32, registers: &mut impl FirstRegisters) {
         let size = grid.group_size(group_id);

@@ -1,29 +1,11 @@
 //! What the checks need to know of each instruction, worked out once.
 
 use bitvec::BitArr;
-use gcnsim_isa::{Encoding, Instruction, Op, Operand, Processor, Register, RegisterFile, Traits};
-use smallvec::SmallVec;
+use gcnsim_isa::{Encoding, Instruction, Op, Operand, Processor, Register, Traits};
 
 use super::{Options, hazards, races, uninitialized, waits};
+use crate::numbering::{EXEC, Numbers, REGISTERS, numbers};
 use crate::{Program, View};
-
-/// Registers go by their operand numbers, a dword each. SCC takes the number under which it is read.
-pub(super) const REGISTERS: usize = 512;
-pub(super) const VCC: u16 = 106;
-pub(super) const EXEC: u16 = 126;
-pub(super) const SCC: u16 = 253;
-pub(super) const FIRST_VGPR: u16 = 256;
-
-pub(super) type Numbers = SmallVec<[u16; 8]>;
-
-pub(super) fn numbers(cpu: Processor, registers: impl IntoIterator<Item = Register>) -> Numbers {
-    let first = |register: Register| if register.file == RegisterFile::Scc { Some(SCC) } else { register.number(cpu) };
-    registers
-        .into_iter()
-        .filter_map(|register| first(register).map(|first| first..first + u16::from(register.count)))
-        .flatten()
-        .collect()
-}
 
 pub(super) fn register(cpu: Processor, number: u16) -> Register {
     Register::from_number(cpu, number, 1).unwrap_or(Register::SCC)

@@ -6,8 +6,9 @@
 use gcnsim_isa::{Counters, FindingKind, Flags, Format, Generation, Instruction, Op, Processor, Waitcnt};
 
 use super::Step;
-use super::facts::{EXEC, FIRST_VGPR, RegisterSet, VCC, numbers, register};
+use super::facts::{RegisterSet, register};
 use super::findings::{Address, Findings, Spot};
+use crate::numbering::{EXEC, FIRST_VGPR, VCC, numbers};
 use crate::{AccessKind, Lanes, Machine, MemoryAccess, Space, WaveState, Workgroup, lanes_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

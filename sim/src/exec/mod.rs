@@ -15,8 +15,8 @@ mod vector;
 use gcnsim_isa::{Encoding, Format, Instruction, Op, Operand, Processor, Traits, Type};
 
 pub(crate) use self::altered::{alters_operands, execute_altered};
-pub(crate) use self::memory::{GlobalShare, LdsPlan};
-pub(crate) use self::vector::Adaptation;
+pub(crate) use self::memory::{GlobalShare, LdsPlan, direct, loads_launch_data};
+pub(crate) use self::vector::{Adaptation, reversed};
 use crate::fault::Stop;
 use crate::micro::{Context, Flow, Handler, MicroOp, defer};
 use crate::{Decoded, SimdLevel, Wave};
@@ -49,6 +49,11 @@ fn meaning(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Ha
 pub fn is_supported(processor: Processor, op: Op) -> bool {
     let decoded = Decoded { instruction: Instruction::new(op), pc: 0, index: 0, size: 4 };
     meaning(processor, SimdLevel::Portable, &mut MicroOp::new(processor, decoded)).is_some()
+}
+
+/// Whether it is a scalar operation on registers alone, as opposed to a branch or a change of mode.
+pub(crate) fn is_scalar_arithmetic(op: &MicroOp) -> bool {
+    op.format.is_salu() && scalar::translate(&mut { *op }).is_some()
 }
 
 /// Assemblers accept these forms, and no manual says what they do.

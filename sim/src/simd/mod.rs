@@ -32,7 +32,7 @@ pub enum SimdLevel {
     Portable,
     Avx2,
     Avx512,
-    /// The portable level without memory's short cuts, for tests to compare the others with.
+    /// The portable level without scripts or memory's short cuts, for tests to compare the others with.
     Plain,
 }
 
@@ -54,13 +54,12 @@ impl SimdLevel {
         self == SimdLevel::Portable
     }
 
-    /// Calls `work`, which may use the level's instructions if it is inlined.
     #[inline(always)]
-    pub(crate) fn run(self, work: impl FnOnce()) {
+    pub(crate) fn perform<T: Task>(self, task: T) -> T::Output {
         #[cfg(target_arch = "x86_64")]
-        return x86::run(self, work);
+        return x86::perform(self, task);
         #[cfg(not(target_arch = "x86_64"))]
-        work()
+        task.run::<Portable>()
     }
 
     /// The routine compiled for this level, or for the portable one on a host that lacks it.
@@ -78,6 +77,17 @@ impl SimdLevel {
 pub(crate) trait Routine {
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow;
 }
+
+/// Other work that is compiled for every level, under the same rule.
+pub(crate) trait Task {
+    type Output;
+
+    fn run<S: Simd>(self) -> Self::Output;
+}
+
+/// A byte for each lane.
+pub(crate) const BLOCK_BYTES: usize = WAVE_LANES;
+pub(crate) type Block = [u8; BLOCK_BYTES];
 
 pub(crate) trait Simd: Sized {
     /// A source operand: `row`, or else `scalar` in every lane.
@@ -202,21 +212,30 @@ pub(crate) trait Simd: Sized {
         scatter_shared_lanes(words, indices, values, mask);
     }
 
-    /// 64 consecutive dwords of memory that threads share.
+    /// Consecutive bytes of memory that threads share. It tears nothing that lies within one word.
     #[inline(always)]
-    fn load_row(words: &[AtomicU64], first: usize) -> Lanes {
-        Lanes::from_fn(|lane| load_dword(words, first + lane))
+    fn load_blocks<const N: usize>(words: &[AtomicU64], start: usize, into: &mut [Block; N]) {
+        let (words, shift) = (&words[start / 8..(start + N * BLOCK_BYTES).div_ceil(8)], start % 8 * 8);
+        let word = |index: usize| words.get(index).map_or(0, |word| word.load(Ordering::Acquire));
+        let mut low = word(0);
+        for (bytes, next) in into.as_flattened_mut().as_chunks_mut().0.iter_mut().zip(1..) {
+            let high = word(next);
+            (*bytes, low) = ((low >> shift | high.unbounded_shl(64 - shift as u32)).to_le_bytes(), high);
+        }
     }
 
-    /// It tears no aligned pair of dwords.
+    /// If `start` is a multiple of 2, 4 or 8, it tears no aligned element of that size.
     #[inline(always)]
-    fn store_row(words: &[AtomicU64], first: usize, values: &Lanes) {
-        if first.is_multiple_of(2) {
-            for (word, &[low, high]) in words[first / 2..].iter().zip(values.as_chunks().0) {
-                word.store(crate::lanes::join(low, high), Ordering::Release);
-            }
-        } else {
-            scatter_shared_lanes(words, &Lanes::INDICES.apply(|lane| first as u32 + lane), values, ALL_LANES);
+    fn store_blocks<const N: usize>(words: &[AtomicU64], start: usize, from: &[Block; N]) {
+        let (head, rest) = from.as_flattened().split_at(start.wrapping_neg() % 8);
+        let ((whole, tail), first) = (rest.as_chunks(), start.div_ceil(8));
+        for (word, &bytes) in words[first..].iter().zip(whole) {
+            word.store(u64::from_le_bytes(bytes), Ordering::Release);
+        }
+        if !head.is_empty() {
+            let value = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+            store_part(&words[first - 1], start % 8, head.len(), value(head));
+            store_part(&words[first + whole.len()], 0, tail.len(), value(tail));
         }
     }
 

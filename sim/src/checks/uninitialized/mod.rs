@@ -14,9 +14,10 @@ use self::memory::{LdsShadow, Transit};
 use self::registers::{Registers, Source, Taint};
 pub(super) use self::transfer::Transfer;
 use super::Step;
-use super::facts::{FIRST_VGPR, RegisterSet, SCC, register};
+use super::facts::{RegisterSet, register};
 use super::findings::{Address, Findings, Spot};
 use super::footprint::Footprint;
+use crate::numbering::{FIRST_VGPR, SCC};
 use crate::{Machine, MemoryAccess, Workgroup, lanes_of};
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Which parts of a wavefront's registers hold a value that nothing wrote, and where each came from.
 
-use crate::checks::facts::{FIRST_VGPR, REGISTERS, RegisterSet};
+use crate::checks::facts::RegisterSet;
+use crate::numbering::{FIRST_VGPR, REGISTERS};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Source {

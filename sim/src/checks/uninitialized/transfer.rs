@@ -9,8 +9,8 @@ use super::memory::Transit;
 use super::registers::{DWORD, Registers, Taint};
 use super::report;
 use crate::checks::Step;
-use crate::checks::facts::{EXEC, FIRST_VGPR, SCC, VCC, numbers};
 use crate::checks::findings::Findings;
+use crate::numbering::{EXEC, FIRST_VGPR, SCC, VCC, numbers};
 
 #[derive(Clone, Copy)]
 enum Rule {

@@ -46,10 +46,10 @@ pub(super) fn perform<S: Simd>(
             }
         }
         Action::Store if strays == 0 && transfer.bytes == 1 => {
-            store_narrow::<1>(words, targets, &rows[usize::from(transfer.from)])
+            scatter_narrow::<1>(words, low, &rows[usize::from(transfer.from)], lanes)
         }
         Action::Store if strays == 0 && transfer.bytes == 2 => {
-            store_narrow::<2>(words, targets, &rows[usize::from(transfer.from)])
+            scatter_narrow::<2>(words, low, &rows[usize::from(transfer.from)], lanes)
         }
         _ => return lane_by_lane(transfer, targets, memory, rows, mode),
     }
@@ -57,8 +57,8 @@ pub(super) fn perform<S: Simd>(
 }
 
 #[inline(always)]
-fn store_narrow<const BYTES: usize>(words: &[AtomicU64], targets: &Targets, data: &Lanes) {
-    for (lane, address) in lanes_of(targets.lanes).map(|lane| (lane, targets.low[lane] as usize)) {
+pub(super) fn scatter_narrow<const BYTES: usize>(words: &[AtomicU64], addresses: &Lanes, data: &Lanes, lanes: u64) {
+    for (lane, address) in lanes_of(lanes).map(|lane| (lane, addresses[lane] as usize)) {
         store_part(&words[address / 8], address % 8, BYTES, data[lane].into());
     }
 }

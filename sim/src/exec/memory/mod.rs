@@ -7,6 +7,7 @@ mod atomic;
 mod buffer;
 mod cross_lane;
 mod descriptor;
+pub(crate) mod direct;
 mod flat;
 mod format;
 mod global;
@@ -20,6 +21,7 @@ mod transfer;
 use gcnsim_isa::{Flags, Format, Generation, Op, Op::*};
 
 pub(super) use self::lds::read_lds_direct;
+pub(crate) use self::scalar::loads_launch_data;
 pub(crate) use self::short_cuts::LdsPlan;
 pub(crate) use self::sync::GlobalShare;
 use super::nothing;

@@ -1,7 +1,7 @@
 //! Scalar memory. The low two bits of an address are ignored.
 
-use gcnsim_isa::address_map::{SCRATCH, SLOT_BITS};
-use gcnsim_isa::{Action, Addressing, Generation, Instruction};
+use gcnsim_isa::address_map::{DRIVER_DATA, SCRATCH, SLOT_BITS};
+use gcnsim_isa::{Action, Addressing, Format, Generation, Instruction};
 
 use super::Attempt;
 use super::descriptor::Descriptor;
@@ -33,9 +33,21 @@ fn offset(wave: &Wave, op: &MicroOp, register_unit: u64) -> u64 {
     register.wrapping_add(if imm < -(1 << 20) { (imm as u32).into() } else { imm as u64 })
 }
 
+#[inline(always)]
+fn plain_address(wave: &Wave, op: &MicroOp) -> u64 {
+    op.src[Instruction::BASE].qword(wave).wrapping_add(offset(wave, op, 1))
+}
+
+/// Whether it is a scalar load of memory that nothing can write during a dispatch.
+pub(crate) fn loads_launch_data(wave: &Wave, op: &MicroOp) -> bool {
+    (op.format, op.access.action, op.access.addressing, op.polls)
+        == (Format::Smem, Action::Load, Addressing::Plain, false)
+        && plain_address(wave, op) >> SLOT_BITS == DRIVER_DATA >> SLOT_BITS
+}
+
 /// The usual case, where nobody watches.
 fn load<const DWORDS: usize>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-    let address = op.src[Instruction::BASE].qword(wave).wrapping_add(offset(wave, op, 1)) & !3;
+    let address = plain_address(wave, op) & !3;
     match context.machine.memory().place(address, 4 * DWORDS, false) {
         Some(place) if context.observer.is_none() => {
             place.load_dwords(&mut wave.scalars.0[op.sdst.into()..][..DWORDS]);
@@ -57,7 +69,7 @@ fn general(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
             (descriptor.base().wrapping_add(offset), size.saturating_sub(offset).min(bytes.into()) as u32 & !3)
         }
         Addressing::ScalarScratch => (base.qword(wave).wrapping_add(offset(wave, op, 64)), bytes),
-        _ => (base.qword(wave).wrapping_add(offset(wave, op, 1)), bytes),
+        _ => (plain_address(wave, op), bytes),
     };
     let is_private = address >> SLOT_BITS == SCRATCH >> SLOT_BITS;
     let attempt = match op.access.action {

@@ -69,6 +69,11 @@ impl Adaptation {
         narrows: false,
         placement: None,
     };
+
+    /// Whether the result fills only part of its register.
+    pub fn merges(&self) -> bool {
+        self.placement.is_some()
+    }
 }
 
 fn input(instruction: &Instruction, place: usize) -> Option<Input> {

@@ -47,7 +47,7 @@ pub(super) fn translate(processor: Processor, simd: SimdLevel, op: &mut MicroOp)
 }
 
 /// The operation that does the same with its first two sources the other way round.
-fn reversed(op: Op) -> Option<Op> {
+pub(crate) fn reversed(op: Op) -> Option<Op> {
     Some(match op {
         VSubrevU16 => VSubU16,
         VSubrevU32 => VSubU32,

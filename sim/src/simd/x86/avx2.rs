@@ -7,9 +7,9 @@ use std::sync::atomic::AtomicU64;
 
 use gcnsim_isa::WAVE_LANES;
 
-use super::{row_pointer, with_avx2};
+use super::{blocks_pointer, with_avx2};
 use crate::lanes::Lanes;
-use crate::simd::{Simd, gather_by_pattern, load_dword, scatter_lanes, scatter_shared_lanes};
+use crate::simd::{Block, Simd, gather_by_pattern, load_dword, scatter_lanes, scatter_shared_lanes};
 
 pub(super) struct Avx2;
 
@@ -169,17 +169,7 @@ impl Simd for Avx2 {
         }
     }
 
-    #[inline(always)]
-    fn load_row(words: &[AtomicU64], first: usize) -> Lanes {
-        let at = row_pointer(words, first);
-        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::load_whole(at.wrapping_add(8 * i)) }))
-    }
-
-    #[inline(always)]
-    fn store_row(words: &[AtomicU64], first: usize, values: &Lanes) {
-        let (at, parts) = (row_pointer(words, first), Self::split(values));
-        let _: [(); 8] = each!(i in 0 1 2 3 4 5 6 7 => unsafe { Self::store_whole(at.wrapping_add(8 * i), parts[i]) });
-    }
+    block_moves!(__m256i);
 
     #[inline(always)]
     fn scatter(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {

@@ -7,9 +7,9 @@ use std::sync::atomic::AtomicU64;
 
 use gcnsim_isa::WAVE_LANES;
 
-use super::{row_pointer, with_avx512};
+use super::{blocks_pointer, with_avx512};
 use crate::lanes::Lanes;
-use crate::simd::Simd;
+use crate::simd::{Block, Simd};
 
 pub(super) struct Avx512;
 
@@ -243,17 +243,7 @@ impl Simd for Avx512 {
         }
     }
 
-    #[inline(always)]
-    fn load_row(words: &[AtomicU64], first: usize) -> Lanes {
-        let at = row_pointer(words, first);
-        Self::join(each!(i in 0 1 2 3 => unsafe { Self::load_whole(at.wrapping_add(16 * i)) }))
-    }
-
-    #[inline(always)]
-    fn store_row(words: &[AtomicU64], first: usize, values: &Lanes) {
-        let (at, parts) = (row_pointer(words, first), Self::split(values));
-        let _: [(); 4] = each!(i in 0 1 2 3 => unsafe { Self::store_whole(at.wrapping_add(16 * i), parts[i]) });
-    }
+    block_moves!(__m512i);
 
     #[inline(always)]
     fn scatter(words: &mut [u32], indices: &Lanes, values: &Lanes, mask: u64) {

@@ -2,7 +2,7 @@
 //!
 //! Two facts make it sound:
 //!
-//! - [`Avx2`] and [`Avx512`] are private, and are named only by [`handler`] and [`run`], after they have
+//! - [`Avx2`] and [`Avx512`] are private, and are named only by [`handler`] and [`perform`], after they have
 //!   detected their instructions. So their methods run only on a host that has those.
 //! - Memory that threads share is touched only by inline assembly, never through a plain pointer. An x86 move does
 //!   not tear an aligned element and leaves its neighbours alone, so each has the effect of the atomic loads or
@@ -16,11 +16,9 @@ use std::mem::transmute;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
 
-use gcnsim_isa::WAVE_LANES;
-
 use self::avx2::Avx2;
 use self::avx512::Avx512;
-use super::{Routine, Simd, SimdLevel, merge_part};
+use super::{BLOCK_BYTES, Portable, Routine, Simd, SimdLevel, Task, merge_part};
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::wave::Wave;
 
@@ -78,11 +76,19 @@ pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
 }
 
 #[inline(always)]
-pub(super) fn run(level: SimdLevel, work: impl FnOnce()) {
+pub(super) fn perform<T: Task>(level: SimdLevel, task: T) -> T::Output {
+    #[inline(always)]
+    fn at<S: Simd, T: Task>(task: T) -> T::Output {
+        S::outlined(
+            #[inline(always)]
+            || task.run::<S>(),
+        )
+    }
+
     match level {
-        SimdLevel::Avx512 if has(level) => Avx512::outlined(work),
-        SimdLevel::Avx2 if has(level) => Avx2::outlined(work),
-        _ => work(),
+        SimdLevel::Avx512 if has(level) => at::<Avx512, T>(task),
+        SimdLevel::Avx2 if has(level) => at::<Avx2, T>(task),
+        _ => at::<Portable, T>(task),
     }
 }
 
@@ -110,16 +116,17 @@ macro_rules! each {
     };
 }
 
-/// Where 64 dwords start, all of which are inside `words`.
+/// Where `N` blocks start, all of which are inside `words`.
 #[inline(always)]
-fn row_pointer(words: &[AtomicU64], first: usize) -> *mut u32 {
-    let at = words[first / 2..(first + WAVE_LANES).div_ceil(2)].as_ptr().cast::<u32>().wrapping_add(first % 2);
+fn blocks_pointer<const N: usize>(words: &[AtomicU64], start: usize) -> *mut u32 {
+    const AHEAD: usize = 1024;
+    let at = words[start / 8..(start + N * BLOCK_BYTES).div_ceil(8)].as_ptr().wrapping_byte_add(start % 8);
     // The wavefronts that follow mostly go on from here, and the host stops fetching ahead at each page.
-    for line in 0..4 {
+    for block in 0..N {
         // SAFETY: a prefetch may have any address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(at.wrapping_add(4 * WAVE_LANES + 16 * line).cast()) }
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(at.wrapping_byte_add(AHEAD + block * BLOCK_BYTES).cast()) }
     }
-    at.cast_mut()
+    at.cast_mut().cast()
 }
 
 /// Moves of a whole vector from and to shared memory, all of which the caller must have found to be inside.
@@ -137,6 +144,29 @@ macro_rules! whole_moves {
         #[target_feature(enable = $feature)]
         unsafe fn store_whole(at: *mut u32, values: $vector) {
             unsafe { asm!("vmovups [{}], {}", in(reg) at, in($class) values, options(nostack, preserves_flags)) };
+        }
+    };
+}
+
+/// The methods of [`Simd`] that are made of whole moves.
+macro_rules! block_moves {
+    ($vector:ty) => {
+        #[inline(always)]
+        fn load_blocks<const N: usize>(words: &[AtomicU64], start: usize, into: &mut [Block; N]) {
+            const SIZE: usize = size_of::<$vector>();
+            let at = blocks_pointer::<N>(words, start);
+            for (index, bytes) in into.as_flattened_mut().as_chunks_mut().0.iter_mut().enumerate() {
+                *bytes = unsafe { transmute::<$vector, [u8; SIZE]>(Self::load_whole(at.byte_add(index * SIZE))) };
+            }
+        }
+
+        #[inline(always)]
+        fn store_blocks<const N: usize>(words: &[AtomicU64], start: usize, from: &[Block; N]) {
+            const SIZE: usize = size_of::<$vector>();
+            let at = blocks_pointer::<N>(words, start);
+            for (index, &bytes) in from.as_flattened().as_chunks().0.iter().enumerate() {
+                unsafe { Self::store_whole(at.byte_add(index * SIZE), transmute::<[u8; SIZE], $vector>(bytes)) }
+            }
         }
     };
 }

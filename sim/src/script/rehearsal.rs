@@ -1,0 +1,259 @@
+//! Writing a script, by running the lead's wavefronts without touching memory.
+//!
+//! An instruction whose result can be known executes on the lead's registers, and leaves no step. Any other becomes a
+//! step, after steps that give it the registers it is owed.
+
+use gcnsim_isa::{Action, Addressing, Encoding, Flags, Format, Immediate, Instruction, Op::*, Traits, WAVE_LANES};
+use rustc_hash::FxHashMap;
+
+use super::Script;
+use super::drift::Drift;
+use super::facts::{FIXED, Facts, Slope};
+use super::region::Region;
+use super::replay::{Moving, Part, Step};
+use super::rules::Operands;
+use crate::exec::{self, direct};
+use crate::lanes::{ALL_LANES, Lanes, first_lane, has_lane, lanes_of};
+use crate::micro::MicroOp;
+use crate::numbering::{EXEC, FIRST_VGPR, Numbers, SCC, numbers};
+use crate::simd::Portable;
+use crate::wave::{SPARE_ROWS, Wave, WaveState, slot};
+use crate::{Machine, Workgroup};
+
+/// Instructions in a wavefront's part. A loop that goes on longer is better off as a loop, in the host's cache.
+const MAX_INSTRUCTIONS: u64 = 320;
+
+struct Rehearsal<'a> {
+    machine: &'a Machine<'a>,
+    lead: Workgroup,
+    region: Region,
+    patterns: FxHashMap<Lanes, u32>,
+    /// The wavefront whose part is being written.
+    number: usize,
+    facts: Facts,
+    steps: Vec<Step<'a>>,
+}
+
+pub(super) fn rehearse<'a>(machine: &'a Machine<'a>, index: u32) -> Script<'a> {
+    let mut rehearsal = Rehearsal {
+        machine,
+        lead: machine.start_group(index, None),
+        region: Region::around(machine.grid().group_id(index), machine.grid()),
+        patterns: FxHashMap::default(),
+        number: 0,
+        facts: Facts::AT_START,
+        steps: Vec::new(),
+    };
+    let parts = (0..rehearsal.lead.waves.len()).map(|number| rehearsal.write_part(number)).collect();
+    let mut patterns = vec![Lanes::ZERO; rehearsal.patterns.len()];
+    rehearsal.patterns.into_iter().for_each(|(pattern, index)| patterns[index as usize] = pattern);
+    Script { region: rehearsal.region, parts, patterns }
+}
+
+/// Whether it uses only the registers that it lists, and of the vector ones only each active lane's own.
+fn is_rehearsable(op: &MicroOp) -> bool {
+    let (instruction, row) = (op.instruction(), op.instruction().info());
+    if !op.is_instruction || op.reads_flags || row.traits.intersects(Traits::RELATIVE_SRC | Traits::RELATIVE_DST) {
+        return false;
+    }
+    match op.format {
+        Format::Sopp => is_control(op) || matches!(instruction.op, SWaitcnt | SNop),
+        format if format.is_salu() => exec::is_scalar_arithmetic(op),
+        format if format.is_valu() => {
+            !matches!(instruction.encoding, Encoding::Dpp(_))
+                && !matches!(instruction.op, VReadlaneB32 | VWritelaneB32 | VSwapB32)
+                && row.immediate != Immediate::Attribute
+        }
+        Format::Mimg => false,
+        _ => {
+            let is_plain = row.access.is_some_and(|access| {
+                let is_addressed = matches!(access.addressing, Addressing::Plain | Addressing::Pair { .. });
+                is_addressed && access.components == 0 && (op.format != Format::Smem || access.action == Action::Load)
+            });
+            is_plain && !instruction.modifiers.flags.intersects(Flags::GDS | Flags::LDS | Flags::TFE)
+        }
+    }
+}
+
+fn is_control(op: &MicroOp) -> bool {
+    matches!(
+        op.instruction().op,
+        SEndpgm | SBranch | SCbranchScc0 | SCbranchScc1 | SCbranchVccz | SCbranchVccnz | SCbranchExecz | SCbranchExecnz
+    )
+}
+
+impl<'a> Rehearsal<'a> {
+    fn wave(&self) -> &Wave {
+        &self.lead.waves[self.number]
+    }
+
+    fn operands<'b>(&'b mut self, op: &'b MicroOp) -> Operands<'b> {
+        Operands { region: &mut self.region, facts: &self.facts, wave: &self.lead.waves[self.number], op }
+    }
+
+    /// Those that an instruction reads or writes of a register.
+    fn lanes(&self, number: u16) -> u64 {
+        if number < FIRST_VGPR { ALL_LANES } else { self.wave().exec() }
+    }
+
+    fn write_part(&mut self, number: usize) -> Part<'a> {
+        (self.number, self.facts) = (number, Facts::AT_START);
+        let (prepared, groups) = (self.machine.prepared(), self.machine.grid().groups());
+        for code in 0..slot::REGISTERS as u16 {
+            if let Some(axis) = prepared.group_id_axis(code).filter(|&axis| groups[axis] > 1) {
+                self.facts.of(code).slope[axis] = 1;
+            }
+        }
+        let limit = MAX_INSTRUCTIONS.min(self.machine.launch().dispatch().max_steps);
+        while self.wave().state == WaveState::Running && self.wave().steps < limit && self.advance().is_some() {}
+        if self.wave().state != WaveState::Ended {
+            self.pay_all();
+        }
+        let &Wave { steps: instructions, position, pc, state, .. } = self.wave();
+        Part { steps: std::mem::take(&mut self.steps), instructions, position, pc, state }
+    }
+
+    /// None if the script must end before the next instruction.
+    fn advance(&mut self) -> Option<()> {
+        let (cpu, op) = (self.machine.processor, &self.machine.program().ops[self.wave().position as usize]);
+        let instruction = op.instruction();
+        let merged = instruction.dst.register().filter(|_| op.adaptation.merges());
+        let reads = numbers(cpu, instruction.reads(cpu).into_iter().chain(merged));
+        let writes = numbers(cpu, instruction.writes());
+        let exists = |&number: &u16| match number {
+            FIRST_VGPR.. => usize::from(number - FIRST_VGPR) < self.wave().vgprs().len(),
+            _ => number == SCC || usize::from(number) < slot::REGISTERS,
+        };
+        let knows_lanes = self.facts.is_fixed(EXEC, ALL_LANES) && self.facts.is_fixed(EXEC + 1, ALL_LANES);
+        let reads_idle_lane = instruction.op == VReadfirstlaneB32 && self.wave().exec() == 0;
+        if !knows_lanes || !is_rehearsable(op) || !reads.iter().chain(&writes).all(exists) || reads_idle_lane {
+            return None;
+        }
+        let is_fixed = reads.iter().all(|&number| self.facts.is_fixed(number, self.lanes(number)));
+        let computes = instruction.info().access.is_none();
+        if is_fixed && (computes || exec::loads_launch_data(self.wave(), op)) {
+            return self.perform(&writes, [FIXED; 2]);
+        } else if is_control(op) {
+            return None;
+        } else if let Some(slopes) = computes.then(|| self.result_slopes(op)).flatten() {
+            return self.perform(&writes, slopes);
+        }
+        self.leave_for_replay(op, &reads, &writes);
+        Some(())
+    }
+
+    /// Those of the first two dwords that it writes.
+    fn result_slopes(&mut self, op: &MicroOp) -> Option<[Slope; 2]> {
+        let result = self.operands(op).result()?;
+        let (high, low) = match op.instruction().dst.register().is_some_and(|dst| dst.count > 1) {
+            true => self.region.split(result, 32)?,
+            false => (Drift::constant(0), result),
+        };
+        Some([low, high].map(|half| half.slope.map(|slope| slope as u32)))
+    }
+
+    /// Executes the next instruction on the lead. All that it writes but `dst` is the same in every workgroup.
+    fn perform(&mut self, writes: &Numbers, slopes: [Slope; 2]) -> Option<()> {
+        let exec = self.wave().exec();
+        if let crate::Step::Fault(_) = self.machine.step(&mut self.lead, self.number, None) {
+            return None;
+        }
+        for (&number, slope) in writes.iter().zip(slopes.into_iter().chain(std::iter::repeat(FIXED))) {
+            let lanes = if number < FIRST_VGPR { ALL_LANES } else { exec };
+            if self.facts.of(number).slope != slope {
+                // A register has one slope, so the inactive lanes cannot stay known.
+                self.facts.of(number).owed &= !lanes;
+                self.pay(number);
+                self.facts.of(number).known = 0;
+            }
+            let fact = self.facts.of(number);
+            (fact.known, fact.owed, fact.slope) = (fact.known | lanes, fact.owed | lanes, slope);
+        }
+        Some(())
+    }
+
+    fn leave_for_replay(&mut self, op: &'a MicroOp, reads: &Numbers, writes: &Numbers) {
+        let step = self.direct_access(op);
+        let data = op.instruction().src[Instruction::DATA].register();
+        let needed = if step.is_some() { &numbers(self.machine.processor, data) } else { reads };
+        for number in [EXEC, EXEC + 1].into_iter().chain(needed.iter().copied()) {
+            if self.facts.of(number).owed & self.lanes(number) != 0 {
+                self.pay(number);
+            }
+        }
+        self.steps.push(step.unwrap_or(Step::Execute { op, before: self.wave().steps as u32 }));
+        for &number in writes {
+            let lanes = self.lanes(number);
+            let fact = self.facts.of(number);
+            (fact.known, fact.owed) = (fact.known & !lanes, fact.owed & !lanes);
+        }
+        self.machine.skip(&mut self.lead.waves[self.number], op);
+    }
+
+    /// A step that needs no address, for an access that the region keeps aligned and inside its allocation.
+    fn direct_access(&mut self, op: &'a MicroOp) -> Option<Step<'a>> {
+        let (bytes, exec) = (u32::from(op.access.bytes), self.wave().exec());
+        let slope = op.is_direct.then(|| self.operands(op).address_slope())??;
+        let unit = i128::from(direct::unit(bytes));
+        let slope = slope.iter().all(|slope| slope % unit == 0).then(|| slope.map(|slope| slope / unit))?;
+        let size = (bytes, op.access.action == Action::Store);
+        let direct::Located { words, indices, last, run, .. } =
+            direct::locate::<Portable>(self.wave(), op, self.machine.memory(), size)?;
+        let active = || lanes_of(exec).map(|lane| i128::from(indices[lane]));
+        self.region.confine(Drift { least: active().min()?, greatest: active().max()?, slope }, (0, last.into()))?;
+        let slope = slope.map(|slope| slope as u32);
+        Some(match run {
+            Some(first) => Step::Run { op, words, first: Moving { value: first as u32, slope } },
+            None => {
+                let (pattern, offset) = self.pattern(&indices, exec, slope);
+                Step::Scattered { op, words, pattern, offset }
+            }
+        })
+    }
+
+    fn intern(&mut self, pattern: Lanes) -> u32 {
+        let next = self.patterns.len() as u32;
+        *self.patterns.entry(pattern).or_insert(next)
+    }
+
+    /// The first lane's value goes in the offset, so that rows share a few patterns.
+    fn pattern(&mut self, values: &Lanes, lanes: u64, slope: Slope) -> (u32, Moving) {
+        let value = values[first_lane(lanes)];
+        let relative = |lane| if has_lane(lanes, lane) { values[lane].wrapping_sub(value) } else { 0 };
+        (self.intern(Lanes::from_fn(relative)), Moving { value, slope })
+    }
+
+    /// Adds a step that gives a register what it is owed.
+    fn pay(&mut self, number: u16) {
+        let (lanes, slope) = (std::mem::take(&mut self.facts.of(number).owed), self.facts.of(number).slope);
+        let step = match number {
+            _ if lanes == 0 => return,
+            SCC => Step::Scc(self.wave().scc),
+            FIRST_VGPR.. => {
+                let row = number - FIRST_VGPR + SPARE_ROWS;
+                let (pattern, offset) = self.pattern(&{ *self.wave().row(row) }, lanes, slope);
+                Step::Row { row, lanes, pattern, offset }
+            }
+            _ if slope == FIXED && self.facts.is_fixed(number ^ 1, ALL_LANES) => {
+                self.facts.of(number ^ 1).owed = 0;
+                Step::Pair { slot: number as u8 & !1, value: self.wave().pair(number as u8 & !1) }
+            }
+            _ => Step::Scalar { slot: number as u8, value: Moving { value: self.wave().scalar(number as u8), slope } },
+        };
+        self.steps.push(step);
+    }
+
+    /// Leaves the wavefront as though it had executed every instruction.
+    fn pay_all(&mut self) {
+        for first in (0..slot::REGISTERS).step_by(WAVE_LANES) {
+            let number = |place: usize| (first + place) as u16;
+            let fixed = (0..WAVE_LANES).filter(|&place| self.facts.is_fixed(number(place), ALL_LANES));
+            let mask = fixed.fold(0, |mask, place| mask | 1 << place);
+            lanes_of(mask).for_each(|place| self.facts.of(number(place)).owed = 0);
+            let pattern = self.intern(Lanes::from_fn(|place| self.wave().sgprs()[first + place]));
+            self.steps.push(Step::Scalars { first: first as u8, mask, pattern });
+        }
+        let vgprs = FIRST_VGPR..FIRST_VGPR + self.wave().vgprs().len() as u16;
+        (0..slot::REGISTERS as u16).chain([SCC]).chain(vgprs).for_each(|number| self.pay(number));
+    }
+}

@@ -1,0 +1,260 @@
+//! How results drift, for the integer operations that indices and addresses are made of.
+//!
+//! A rule computes no value: those come from the instruction's one handler. It tells the result's slope, and narrows
+//! the region until that slope is exact and any mask or SCC that the instruction writes is the lead's.
+
+use gcnsim_isa::{Encoding, Flags, Instruction, Modifiers, Number, Op::*};
+
+use super::drift::Drift;
+use super::facts::Facts;
+use super::region::Region;
+use crate::exec::{direct, reversed};
+use crate::lanes::{join, lanes_of};
+use crate::micro::MicroOp;
+use crate::numbering::SCC;
+use crate::simd::Portable;
+use crate::wave::Wave;
+
+/// An instruction that the lead's wavefront is about to execute.
+pub(super) struct Operands<'a> {
+    pub region: &'a mut Region,
+    pub facts: &'a Facts,
+    pub wave: &'a Wave,
+    pub op: &'a MicroOp,
+}
+
+impl Operands<'_> {
+    fn dword(&mut self, place: usize, index: u8, is_signed: bool) -> Option<Drift> {
+        let source = &self.op.src[place];
+        let lanes = if source.is_vector() { self.wave.exec() } else { 1 };
+        let slope = self.facts.slope_of_source(source, index, lanes)?.map(|slope| (slope as i32).into());
+        // With the top bit flipped, signed numbers are in unsigned order.
+        let (bias, row) = (u32::from(is_signed) << 31, source.copy::<Portable>(self.wave, index));
+        let values = || lanes_of(lanes).map(|lane| row[lane] ^ bias);
+        let biased = Drift { least: values().min()?.into(), greatest: values().max()?.into(), slope };
+        Some(self.region.low(biased, 32)? - Drift::constant(bias))
+    }
+
+    fn unsigned(&mut self, place: usize) -> Option<Drift> {
+        self.dword(place, 0, false)
+    }
+
+    /// Also where the sign does not matter, since small numbers of either sign are the common ones.
+    fn signed(&mut self, place: usize) -> Option<Drift> {
+        self.dword(place, 0, true)
+    }
+
+    fn wide(&mut self, place: usize, is_signed: bool) -> Option<Drift> {
+        Some(self.dword(place, 1, is_signed)?.scaled(1 << 32) + self.unsigned(place)?)
+    }
+
+    /// The count of a shift within so many bits.
+    fn count(&mut self, place: usize, bits: u32) -> Option<u32> {
+        Some(self.unsigned(place)?.as_constant()? as u32 % bits)
+    }
+
+    /// The active lanes of a mask.
+    fn mask(&mut self, place: usize) -> Option<u64> {
+        let mut half = |index| Some(self.dword(place, index, false)?.as_constant()? as u32);
+        Some(join(half(0)?, half(1)?) & self.wave.exec())
+    }
+
+    fn carry(&mut self, place: usize) -> Option<Drift> {
+        let mask = self.mask(place)?;
+        Some(Drift { least: (mask == self.wave.exec()).into(), greatest: (mask != 0).into(), slope: [0; 3] })
+    }
+
+    fn scc(&self) -> Option<bool> {
+        self.facts.is_fixed(SCC, 1).then_some(self.wave.scc)
+    }
+
+    fn low_24(&mut self, place: usize, is_signed: bool) -> Option<Drift> {
+        let value = self.signed(place)?;
+        if is_signed { self.region.signed_low(value, 24) } else { self.region.low(value, 24) }
+    }
+
+    fn product_24(&mut self, is_signed: bool) -> Option<Drift> {
+        self.low_24(0, is_signed)?.times(self.low_24(1, is_signed)?)
+    }
+
+    fn product(&mut self, is_signed: bool) -> Option<Drift> {
+        self.dword(0, 0, is_signed)?.times(self.dword(1, 0, is_signed)?)
+    }
+
+    fn shifted_left(&mut self, place: usize, count: usize) -> Option<Drift> {
+        Some(self.signed(place)?.scaled(1 << self.count(count, 32)?))
+    }
+
+    /// For a constant whose ones are all together.
+    fn and(&mut self) -> Option<Drift> {
+        let constant = |operands: &mut Self, place| Some((operands.unsigned(place)?.as_constant()? as u32, 1 - place));
+        let (mask, other) = constant(self, 0).or_else(|| constant(self, 1))?;
+        let (first, width) = (mask.trailing_zeros(), mask.count_ones());
+        let value = self.signed(other).filter(|_| first + width + mask.leading_zeros() == 32)?;
+        Some(self.field(value, first, width)?.scaled(1 << first))
+    }
+
+    fn field(&mut self, value: Drift, first: u32, width: u32) -> Option<Drift> {
+        let below = self.region.low(value, first + width)?;
+        self.region.high(below, first)
+    }
+
+    /// OR and XOR, where one operand is fixed, and lies below the bits in which the other drifts.
+    fn merge(&mut self, a: Drift, b: Drift) -> Option<Drift> {
+        let (value, small) = if b.is_fixed() { (a, b) } else { (b, a) };
+        let bits = i128::BITS - small.greatest.leading_zeros();
+        let (high, low) = self.region.split(value, (small.is_fixed() && small.least >= 0).then_some(bits)?)?;
+        low.is_fixed().then(|| high.scaled(1 << bits) + Drift { least: 0, greatest: (1 << bits) - 1, ..low })
+    }
+
+    /// For a result that SCC compares with zero.
+    fn tested(&mut self, result: Drift, bits: u32) -> Option<Drift> {
+        let result = self.region.signed_low(result, bits)?;
+        self.region.order(result, Drift::constant(0)).map(|()| result)
+    }
+
+    /// For a result whose overflow goes to SCC.
+    fn with_overflow(&mut self, result: Drift) -> Option<Drift> {
+        self.region.with_carry(result + Drift::constant(1u32 << 31), 32).map(|_| result)
+    }
+
+    fn extreme(&mut self, is_signed: bool, is_least: bool) -> Option<Drift> {
+        let (a, b) = (self.dword(0, 0, is_signed)?, self.dword(1, 0, is_signed)?);
+        if is_least { self.region.least(a, b) } else { self.region.greatest(a, b) }
+    }
+
+    fn median(&mut self, is_signed: bool) -> Option<Drift> {
+        let (lesser, greater) = (self.extreme(is_signed, true)?, self.extreme(is_signed, false)?);
+        let third = self.dword(2, 0, is_signed)?;
+        let capped = self.region.least(greater, third)?;
+        self.region.greatest(lesser, capped)
+    }
+
+    /// A number that is congruent to the result, which is zero for a compare. None where there is no rule for it.
+    pub fn result(&mut self) -> Option<Drift> {
+        let instruction = self.op.instruction();
+        if matches!(instruction.encoding, Encoding::Sdwa(_)) || instruction.modifiers != Modifiers::default() {
+            return None;
+        }
+        let Some(compare) = instruction.info().compare else {
+            return if self.op.format.is_salu() { self.scalar_result() } else { self.vector_result() };
+        };
+        let is_signed = compare.number == Number::Signed;
+        let (a, b) = match (compare.number, compare.bits) {
+            (Number::Float, _) | (_, 16) => return None,
+            (_, 32) => (self.dword(0, 0, is_signed)?, self.dword(1, 0, is_signed)?),
+            _ => (self.wide(0, is_signed)?, self.wide(1, is_signed)?),
+        };
+        self.region.order(a, b).map(|()| Drift::constant(0))
+    }
+
+    fn scalar_result(&mut self) -> Option<Drift> {
+        let op = self.op.instruction().op;
+        Some(match op {
+            SMovB32 => self.signed(0)?,
+            SMovB64 => self.wide(0, true)?,
+            SCselectB32 => self.signed(usize::from(!self.scc()?))?,
+            SMulI32 | SMulkI32 => self.product(true)?,
+            SMulHiU32 | SMulHiI32 => self.product(op == SMulHiI32).and_then(|product| self.region.high(product, 32))?,
+            SMinI32 | SMaxI32 => self.extreme(true, op == SMinI32)?,
+            SMinU32 | SMaxU32 => self.extreme(false, op == SMinU32)?,
+            SAddI32 | SAddkI32 | SSubI32 => {
+                let result = self.signed(0)? + self.signed(1)?.scaled(if op == SSubI32 { -1 } else { 1 });
+                self.with_overflow(result)?
+            }
+            SAddU32 | SAddcU32 | SSubU32 | SSubbU32 => {
+                let carry = Drift::constant(matches!(op, SAddcU32 | SSubbU32) && self.scc()?);
+                let (a, b) = (self.unsigned(0)?, self.unsigned(1)? + carry);
+                self.region.with_carry(if matches!(op, SAddU32 | SAddcU32) { a + b } else { a - b }, 32)?
+            }
+            SLshlB32 => self.shifted_left(0, 1).and_then(|result| self.tested(result, 32))?,
+            SLshlB64 => {
+                let result = self.wide(0, true)?.scaled(1 << self.count(1, 64)?);
+                self.tested(result, 64)?
+            }
+            SLshrB32 | SAshrI32 => {
+                let (value, count) = (self.dword(0, 0, op == SAshrI32)?, self.count(1, 32)?);
+                self.region.high(value, count).and_then(|result| self.tested(result, 32))?
+            }
+            SAndB32 => self.and().and_then(|result| self.tested(result, 32))?,
+            SOrB32 => {
+                let (a, b) = (self.signed(0)?, self.signed(1)?);
+                self.merge(a, b).and_then(|result| self.tested(result, 32))?
+            }
+            _ => return None,
+        })
+    }
+
+    fn vector_result(&mut self) -> Option<Drift> {
+        let op = self.op.instruction().op;
+        let op = reversed(op).unwrap_or(op);
+        Some(match op {
+            VMovB32 | VReadfirstlaneB32 => self.signed(0)?,
+            VNotB32 => Drift::constant(-1) - self.signed(0)?,
+            VAddU32 | VAddI32 => self.signed(0)? + self.signed(1)?,
+            VSubU32 | VSubI32 => self.signed(0)? - self.signed(1)?,
+            VAdd3U32 => self.signed(0)? + self.signed(1)? + self.signed(2)?,
+            VLshlrevB32 => self.shifted_left(1, 0)?,
+            VLshlAddU32 => self.shifted_left(0, 1)? + self.signed(2)?,
+            VAddLshlU32 => (self.signed(0)? + self.signed(1)?).scaled(1 << self.count(2, 32)?),
+            VLshlrevB64 => self.wide(1, true)?.scaled(1 << self.count(0, 64)?),
+            VMulLoU32 | VMulLoI32 => self.product(true)?,
+            VMulHiU32 | VMulHiI32 => self.product(op == VMulHiI32).and_then(|product| self.region.high(product, 32))?,
+            VMulU32U24 | VMulI32I24 => self.product_24(op == VMulI32I24)?,
+            VMadU32U24 | VMadI32I24 => self.product_24(op == VMadI32I24)? + self.signed(2)?,
+            VMinI32 | VMaxI32 => self.extreme(true, op == VMinI32)?,
+            VMinU32 | VMaxU32 => self.extreme(false, op == VMinU32)?,
+            VMed3I32 | VMed3U32 => self.median(op == VMed3I32)?,
+            VAndB32 => self.and()?,
+            VAddCoU32 | VAddcCoU32 | VSubCoU32 | VSubbCoU32 => {
+                let carry = if matches!(op, VAddcCoU32 | VSubbCoU32) { self.carry(2)? } else { Drift::constant(0) };
+                let (a, b) = (self.unsigned(0)?, self.unsigned(1)? + carry);
+                self.region.with_carry(if matches!(op, VAddCoU32 | VAddcCoU32) { a + b } else { a - b }, 32)?
+            }
+            VMadU64U32 | VMadI64I32 => {
+                let sum = self.product(op == VMadI64I32)? + self.wide(2, op == VMadI64I32)?;
+                self.region.with_carry(sum, 64)?
+            }
+            VLshrrevB32 | VAshrrevI32 => {
+                let (value, count) = (self.dword(1, 0, op == VAshrrevI32)?, self.count(0, 32)?);
+                self.region.high(value, count)?
+            }
+            VLshrrevB64 | VAshrrevI64 => {
+                let (value, count) = (self.wide(1, op == VAshrrevI64)?, self.count(0, 64)?);
+                self.region.high(value, count)?
+            }
+            VBfeU32 => {
+                let (value, first, width) = (self.unsigned(0)?, self.count(1, 32)?, self.count(2, 32)?);
+                self.field(value, first, width)?
+            }
+            VOrB32 | VXorB32 => {
+                let (a, b) = (self.signed(0)?, self.signed(1)?);
+                self.merge(a, b)?
+            }
+            VLshlOrB32 => {
+                let (a, b) = (self.shifted_left(0, 1)?, self.signed(2)?);
+                self.merge(a, b)?
+            }
+            VCndmaskB32 => match self.mask(2)? {
+                0 => self.signed(0)?,
+                mask if mask == self.wave.exec() => self.signed(1)?,
+                _ => self.signed(0)?.either(self.signed(1)?)?,
+            },
+            _ => return None,
+        })
+    }
+
+    /// How many bytes the addresses of a [`direct`] access move.
+    pub fn address_slope(&mut self) -> Option<[i128; 3]> {
+        const ADDRESS: usize = Instruction::ADDRESS;
+        const BASE: usize = Instruction::BASE;
+        let own = if direct::has_wide_address(self.op) { self.wide(ADDRESS, true)? } else { self.unsigned(ADDRESS)? };
+        if !self.op.has(Flags::ADDR64) {
+            return Some((own + self.wide(BASE, true)?).slope);
+        }
+        for index in 1..4 {
+            self.dword(BASE, index, false)?.as_constant()?;
+        }
+        Some((own + self.unsigned(BASE)? + self.unsigned(Instruction::SOFFSET)?).slope)
+    }
+}
