@@ -22,6 +22,7 @@ mod program;
 mod script;
 mod simd;
 mod spread;
+mod stream;
 mod wave;
 mod workgroup;
 

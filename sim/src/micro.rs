@@ -196,6 +196,8 @@ pub(crate) struct MicroOp {
     pub polls: bool,
     /// It is an access that tries the [`direct`](crate::exec::direct) short cut.
     pub is_direct: bool,
+    /// Which of the wavefront's streams follows it.
+    pub stream: u8,
     /// What a load, store or atomic does.
     pub access: Access,
     pub format: Format,
@@ -240,6 +242,7 @@ impl MicroOp {
             forced_mode: 0,
             polls: false,
             is_direct: false,
+            stream: 0,
             reads_flags: src.iter().any(is_flag),
             src,
             format: instruction.info().format(),

@@ -10,6 +10,7 @@ use gcnsim_isa::{self as isa, CodeObject, Instruction, Op, Processor};
 use rustc_hash::FxHashMap;
 
 use crate::micro::{MicroOp, defer};
+use crate::stream::STREAMS;
 use crate::{SimdLevel, exec};
 
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +50,8 @@ impl Program {
         }
         program.link();
         program.prepare_fast_loop();
+        let accesses = program.ops.iter_mut().filter(|op| op.is_direct);
+        accesses.zip((0..STREAMS).cycle()).for_each(|(op, stream)| op.stream = stream);
         program
     }
 

@@ -6,6 +6,7 @@ use zerocopy::IntoBytes;
 
 use crate::junk::Fill;
 use crate::lanes::Lanes;
+use crate::stream::{STREAMS, Stream};
 
 /// Slots of the scalar file. Below 128 they are the hardware's operand numbers.
 pub(crate) mod slot {
@@ -39,21 +40,24 @@ pub enum WaveState {
 #[repr(C, align(64))]
 pub(crate) struct Scalars(pub [u32; 256 + 16]);
 
+/// What every instruction uses comes first, in one line of the host's cache.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Wave {
-    pub(crate) scalars: Scalars,
     pub(crate) rows: Vec<Lanes>,
-    pub scc: bool,
-    /// The MODE register.
-    pub mode: u32,
-    /// What `s_memtime` reads, for a scheduler that keeps time. Without it an instruction counts as four cycles.
-    pub clock: Option<u64>,
-    pub(crate) state: WaveState,
-    pub(crate) position: u32,
     pub(crate) pc: u64,
     pub(crate) steps: u64,
+    pub(crate) position: u32,
+    /// The MODE register.
+    pub mode: u32,
     pub(crate) group: u32,
     pub(crate) index: u32,
+    pub(crate) state: WaveState,
+    pub scc: bool,
+    pub(crate) scalars: Scalars,
+    pub(crate) streams: [Stream; STREAMS as usize],
+    /// What `s_memtime` reads, for a scheduler that keeps time. Without it an instruction counts as four cycles.
+    pub clock: Option<u64>,
     pub(crate) trap_status: u32,
     /// While it waits for global wave sync: how often the resource had released its waiters before.
     pub(crate) sync_ticket: Option<u64>,
@@ -67,6 +71,7 @@ impl Wave {
         Wave {
             scalars: Scalars([0; _]),
             rows: vec![Lanes::ZERO; usize::from(SPARE_ROWS + vgprs.clamp(1, 256))],
+            streams: Default::default(),
             scc: false,
             mode: 0,
             clock: None,

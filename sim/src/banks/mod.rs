@@ -18,6 +18,7 @@ use serde::Serialize;
 pub use self::chip::Chip;
 pub use self::shape::{Kind, Shape};
 pub use crate::lanes_of;
+use crate::simd::vectorised;
 
 /// The LDS of one compute unit.
 pub const LDS_BYTES: u32 = 64 << 10;
@@ -156,9 +157,14 @@ impl Access<'_> {
     fn busiest_bank(&self, lanes: u64) -> u32 {
         let mut requests = [0u8; MAX_BANKS];
         let bank_of = |dword: u32| (dword & (self.banks.count() - 1)) as usize % MAX_BANKS;
-        if self.shape.kind == Kind::Atomic {
-            self.for_each_dword(lanes, |_, dword| requests[bank_of(dword)] += 1);
-        } else if lanes & self.exec != 0 {
+        // Dwords that only ascend are all different.
+        let (mut next, mut ascends) = (0, true);
+        self.for_each_dword(lanes, |_, dword| {
+            requests[bank_of(dword)] += 1;
+            (ascends, next) = (ascends & (dword >= next), dword + 1);
+        });
+        if !ascends && self.shape.kind != Kind::Atomic {
+            requests = [0; _];
             let mut seen = [0u32; (LDS_BYTES / BANK_BYTES / u32::BITS) as usize];
             self.for_each_dword(lanes, |_, dword| {
                 let (word, bit) = (&mut seen[(dword / u32::BITS) as usize], 1 << (dword % u32::BITS));
@@ -195,6 +201,14 @@ impl Default for Memo {
 impl Memo {
     /// The active lanes must be inside the LDS, whose end a move would otherwise cut other lanes off at.
     pub fn cost(&mut self, access: &Access) -> Cost {
+        vectorised(
+            #[inline(always)]
+            || self.look_up(access),
+        )
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, access: &Access) -> Cost {
         let Access { banks, shape, exec, addresses } = *access;
         let origin = access.first_address().unwrap_or(0) & !(BANK_BYTES - 1);
         let offset = |lane: usize| addresses[lane].wrapping_sub(origin);

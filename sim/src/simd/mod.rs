@@ -19,12 +19,15 @@ use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::wave::Wave;
 
 #[cfg(target_arch = "x86_64")]
-pub(crate) use x86::{store_part, vectorised};
+pub(crate) use x86::{prefetch, store_part, vectorised};
 
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn prefetch(_: &[AtomicU64], _: u32) {}
 
 /// A set of host instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,6 +12,7 @@ use super::short_cuts::report;
 use crate::lanes::{ALL_LANES, Lanes, first_lane};
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::simd::{BLOCK_BYTES, Routine, Simd};
+use crate::stream::STREAMS;
 use crate::wave::Wave;
 use crate::{Memory, SimdLevel, Space};
 
@@ -135,6 +136,14 @@ fn transfer_sized<S: Simd, const BYTES: usize>(
     stores: bool,
 ) {
     let (exec, data) = (wave.exec(), usize::from(op.src[Instruction::DATA].row));
+    let (stream, size) = (&mut wave.streams[usize::from(op.stream % STREAMS)], unit(BYTES as u32));
+    match place {
+        Place::Run(first) => {
+            stream
+                .follow::<BYTES>(words, std::array::from_fn(|line| first as u32 * size + (line * BLOCK_BYTES) as u32));
+        }
+        Place::Scattered(indices) => stream.follow(words, [0, 16, 32, 48].map(|lane| indices[lane].wrapping_mul(size))),
+    }
     match (place, stores) {
         (Place::Run(first), false) => load_run::<S, BYTES>(wave, op, words, first),
         (Place::Run(first), true) => store_run::<S, BYTES>(&wave.rows[data..][..BYTES.div_ceil(4)], words, first),

@@ -40,7 +40,7 @@ pub(super) fn translate(generation: Generation, simd: SimdLevel, op: &mut MicroO
     // A wavefront that waits for another must look past its own cache.
     op.polls = instruction.has(Flags::GLC) || instruction.has(Flags::GDS);
     let general = match row.format() {
-        Format::Smem => return Some(scalar::handler(op)),
+        Format::Smem => return Some(scalar::handler(simd, op)),
         Format::Ds => lds::handler(simd, op),
         Format::Mubuf | Format::Mtbuf => buffer::handler(simd, op),
         _ => flat::handler(simd, op),

@@ -6,21 +6,22 @@ use gcnsim_isa::{Action, Addressing, Format, Generation, Instruction};
 use super::Attempt;
 use super::descriptor::Descriptor;
 use super::transfer::{STAGING_ROW, Targets, Transfer};
+use crate::SimdLevel;
 use crate::fault::Stop;
 use crate::lanes::Lanes;
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::observer::{AccessKind, MemoryAccess, Space};
-use crate::simd::Portable;
+use crate::simd::{Portable, Routine, Simd};
 use crate::wave::Wave;
 
-pub(super) fn handler(op: &MicroOp) -> Handler {
+pub(super) fn handler(simd: SimdLevel, op: &MicroOp) -> Handler {
     match (op.access.action, op.access.addressing, op.access.bytes) {
         _ if op.polls => general,
-        (Action::Load, Addressing::Plain, 4) => load::<1>,
-        (Action::Load, Addressing::Plain, 8) => load::<2>,
-        (Action::Load, Addressing::Plain, 16) => load::<4>,
-        (Action::Load, Addressing::Plain, 32) => load::<8>,
-        (Action::Load, Addressing::Plain, 64) => load::<16>,
+        (Action::Load, Addressing::Plain, 4) => simd.handler::<Load<1>>(),
+        (Action::Load, Addressing::Plain, 8) => simd.handler::<Load<2>>(),
+        (Action::Load, Addressing::Plain, 16) => simd.handler::<Load<4>>(),
+        (Action::Load, Addressing::Plain, 32) => simd.handler::<Load<8>>(),
+        (Action::Load, Addressing::Plain, 64) => simd.handler::<Load<16>>(),
         _ => general,
     }
 }
@@ -45,16 +46,34 @@ pub(crate) fn loads_launch_data(wave: &Wave, op: &MicroOp) -> bool {
         && plain_address(wave, op) >> SLOT_BITS == DRIVER_DATA >> SLOT_BITS
 }
 
-/// The usual case, where nobody watches.
-fn load<const DWORDS: usize>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-    let address = plain_address(wave, op) & !3;
-    match context.machine.memory().place(address, 4 * DWORDS, false) {
-        Some(place) if context.observer.is_none() => {
-            place.load_dwords(&mut wave.scalars.0[op.sdst.into()..][..DWORDS]);
-            Flow::Next
+/// The usual case, where all of it is inside an allocation.
+struct Load<const DWORDS: usize>;
+
+impl<const DWORDS: usize> Routine for Load<DWORDS> {
+    #[inline(always)]
+    fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+        let address = plain_address(wave, op) & !3;
+        let Some(place) = context.machine.memory().place(address, 4 * DWORDS, false) else {
+            return general(wave, op, context);
+        };
+        if context.observer.is_some() {
+            std::hint::cold_path();
+            S::outlined(
+                #[inline(always)]
+                || report_read((address, 4 * DWORDS as u32, 1), wave, op, context),
+            );
         }
-        _ => general(wave, op, context),
+        place.load_dwords(&mut wave.scalars.0[op.sdst.into()..][..DWORDS]);
+        Flow::Next
     }
+}
+
+/// `lanes` is 1, or 0 if the bytes are out of a descriptor's range.
+#[inline(always)]
+fn report_read((address, bytes, lanes): (u64, u32, u64), wave: &Wave, op: &MicroOp, context: &mut Context) {
+    let (low, high) = (&Lanes::splat(address as u32), &Lanes::splat((address >> 32) as u32));
+    let (space, kind, out_of_range) = (Space::Scalar, AccessKind::Read, 1 - lanes);
+    context.report(wave, op, &MemoryAccess { space, kind, lanes, out_of_range, low, high, bytes, data: &[] });
 }
 
 #[inline(never)]
@@ -95,12 +114,7 @@ fn load_global(address: u64, in_range: u32, wave: &mut Wave, op: &MicroOp, conte
     context.polled |= op.polls;
     let parts =
         [(address, bytes, 1), (address.wrapping_add(in_range.into()), u32::from(op.access.bytes) - in_range, 0)];
-    for (address, bytes, lanes) in parts.into_iter().filter(|&(_, bytes, _)| bytes > 0) {
-        let (low, high) = (&Lanes::splat(address as u32), &Lanes::splat((address >> 32) as u32));
-        let access =
-            MemoryAccess { space: Space::Scalar, kind, lanes, out_of_range: 1 - lanes, low, high, bytes, data: &[] };
-        context.report(wave, op, &access);
-    }
+    parts.into_iter().filter(|&(_, bytes, _)| bytes > 0).for_each(|part| report_read(part, wave, op, context));
     let mut loaded = [0; 64];
     if bytes > 0 && !context.machine.memory().read(address, &mut loaded[..bytes as usize]) {
         return Err(Box::new(Stop::Memory { kind, address, bytes: bytes as usize, lane: None }));

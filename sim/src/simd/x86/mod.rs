@@ -92,6 +92,12 @@ pub(super) fn perform<T: Task>(level: SimdLevel, task: T) -> T::Output {
     }
 }
 
+#[inline(always)]
+pub(crate) fn prefetch(words: &[AtomicU64], offset: u32) {
+    // SAFETY: a prefetch may have any address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(words.as_ptr().wrapping_byte_add(offset as usize).cast()) }
+}
+
 /// As [`merge_part`], without a locked instruction where the part has the size of a move.
 #[inline(always)]
 pub(crate) fn store_part(word: &AtomicU64, start: usize, bytes: usize, value: u64) {
@@ -119,14 +125,7 @@ macro_rules! each {
 /// Where `N` blocks start, all of which are inside `words`.
 #[inline(always)]
 fn blocks_pointer<const N: usize>(words: &[AtomicU64], start: usize) -> *mut u32 {
-    const AHEAD: usize = 1024;
-    let at = words[start / 8..(start + N * BLOCK_BYTES).div_ceil(8)].as_ptr().wrapping_byte_add(start % 8);
-    // The wavefronts that follow mostly go on from here, and the host stops fetching ahead at each page.
-    for block in 0..N {
-        // SAFETY: a prefetch may have any address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(at.wrapping_byte_add(AHEAD + block * BLOCK_BYTES).cast()) }
-    }
-    at.cast_mut().cast()
+    words[start / 8..(start + N * BLOCK_BYTES).div_ceil(8)].as_ptr().wrapping_byte_add(start % 8).cast_mut().cast()
 }
 
 /// Moves of a whole vector from and to shared memory, all of which the caller must have found to be inside.
