@@ -128,13 +128,13 @@ impl<'a> Machine<'a> {
     }
 
     /// Executes one instruction of a running wavefront. Of any other it only reports the state.
-    #[inline]
+    #[inline(always)]
     pub fn step(&self, group: &mut Workgroup, wave: usize, observer: Watch) -> Step {
         self.run_wave(group, wave, 1, observer)
     }
 
     /// Steps a wavefront until it stops running, or `budget` times.
-    #[inline]
+    #[inline(always)]
     pub fn run_wave(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> Step {
         let (wave, mut context) = (&mut group.waves[wave], Context::new(self, &mut group.lds, observer));
         match (self.take_turn(wave, wave.steps.saturating_add(budget), &mut context), wave.state) {

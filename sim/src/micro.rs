@@ -143,11 +143,15 @@ impl Source {
     /// A dword of any source, for every lane.
     #[inline(always)]
     pub fn lanes<'a, S: Simd>(&self, wave: &'a Wave, index: u8, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
-        let row = wave.rows.get(usize::from(self.row) + usize::from(index)).or_else(|| {
+        let mut row = usize::from(self.row) + usize::from(index);
+        if row >= wave.rows.len() {
+            if !self.is_vector() {
+                return S::splat(self.dword(wave, index), spare);
+            }
             std::hint::cold_path();
-            wave.rows.get(usize::from(SPARE_ROWS)).filter(|_| self.is_vector())
-        });
-        S::operand(row, self.dword(wave, index), spare)
+            row = SPARE_ROWS.into();
+        }
+        S::operand(&wave.rows[row], spare)
     }
 
     /// A dword of any source, in one lane.

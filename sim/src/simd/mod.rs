@@ -93,13 +93,15 @@ pub(crate) const BLOCK_BYTES: usize = WAVE_LANES;
 pub(crate) type Block = [u8; BLOCK_BYTES];
 
 pub(crate) trait Simd: Sized {
-    /// A source operand: `row`, or else `scalar` in every lane.
+    /// `row`, or a copy of it.
     #[inline(always)]
-    fn operand<'a>(row: Option<&'a Lanes>, scalar: u32, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
-        match row {
-            Some(row) => row,
-            None => spare.write(Lanes::splat(scalar)),
-        }
+    fn operand<'a>(row: &'a Lanes, _spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
+        row
+    }
+
+    #[inline(always)]
+    fn splat(value: u32, spare: &mut MaybeUninit<Lanes>) -> &Lanes {
+        spare.write(Lanes::splat(value))
     }
 
     /// All ones in the lanes of `mask`, zero in the others.

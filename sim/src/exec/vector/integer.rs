@@ -3,6 +3,7 @@
 use gcnsim_isa::{Op, Op::*};
 
 use super::Meaning;
+use super::lanewise::all_at_once;
 use crate::exec::{field, found, signed_field};
 use crate::lanes::{LaneIndex, join};
 
@@ -133,16 +134,20 @@ fn logic(op: Op) -> Option<Meaning> {
     })
 }
 
-/// A byte of `v_perm_b32`: one of the eight, the sign of an odd one, zero, or all ones.
+/// Each byte is one of the eight, the sign of an odd one, zero, or all ones.
 #[inline(always)]
-fn permuted_byte(high: u32, low: u32, selector: u32) -> u32 {
-    let byte = |index: u32| field(if index & 4 == 0 { low } else { high }, index % 4 * 8, 8);
-    match selector {
-        0..8 => byte(selector),
-        8..12 => (byte(2 * selector + 1) >> 7) * 0xff,
-        12 => 0,
-        _ => 0xff,
+fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
+    // Only shifts and masks touch the data, so that lanes can share the work on a selector.
+    #[inline(always)]
+    fn byte(high: u32, low: u32, selector: u32) -> u32 {
+        let (index, shift) = if selector < 8 { (selector, 24) } else { (2 * selector + 1, 31) };
+        let from_high = (index >> 2 & 1).wrapping_neg();
+        let on_top = (high & from_high | low & !from_high) << (24 - index % 4 * 8);
+        let (kept, set) = (if selector < 12 { 0xff } else { 0 }, if selector > 12 { 0xff } else { 0 });
+        (on_top as i32 >> shift) as u32 & kept | set
     }
+    let (first, second) = (byte(high, low, selectors & 0xff), byte(high, low, selectors >> 8 & 0xff));
+    first | second << 8 | byte(high, low, selectors >> 16 & 0xff) << 16 | byte(high, low, selectors >> 24) << 24
 }
 
 /// By halves, since that is how the lanes are stored. Every address in a kernel passes through here.
@@ -174,9 +179,19 @@ fn shifts(op: Op) -> Option<Meaning> {
         VBfeI32 => quick!(|a: i32, b: u32, c: u32| signed_field(a, b % 32, c % 32)),
         VAlignbitB32 => quick!(|a: u32, b: u32, c: u32| b >> (c % 32) | a << 1 << (31 - c % 32)),
         VAlignbyteB32 => plain!(|a: u32, b: u32, c: u32| (join(b, a) >> (c % 4 * 8)) as u32),
-        VPermB32 => quick!(|a: u32, b: u32, c: u32| {
-            let (first, second) = (permuted_byte(a, b, c & 0xff), permuted_byte(a, b, c >> 8 & 0xff));
-            first | second << 8 | permuted_byte(a, b, c >> 16 & 0xff) << 16 | permuted_byte(a, b, c >> 24) << 24
+        VPermB32 => routine!(|wave, op| match (op.src[2].is_vector(), op.src[2].dword(wave, 0)) {
+            (true, _) => all_at_once::<S, _, _>(
+                wave,
+                op,
+                #[inline(always)]
+                |(a, b, c)| permute_bytes(a, b, c)
+            ),
+            (false, c) => all_at_once::<S, _, _>(
+                wave,
+                op,
+                #[inline(always)]
+                |(a, b)| permute_bytes(a, b, c)
+            ),
         }),
         _ => return None,
     })

@@ -122,11 +122,13 @@ impl Avx512 {
 impl Simd for Avx512 {
     /// An operand fits in four registers, so it never has to pass through memory.
     #[inline(always)]
-    fn operand<'a>(row: Option<&'a Lanes>, scalar: u32, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
-        spare.write(Self::join(match row {
-            Some(row) => Self::split(row),
-            None => [unsafe { _mm512_set1_epi32(scalar as i32) }; 4],
-        }))
+    fn operand<'a>(row: &'a Lanes, spare: &'a mut MaybeUninit<Lanes>) -> &'a Lanes {
+        spare.write(Self::join(Self::split(row)))
+    }
+
+    #[inline(always)]
+    fn splat(value: u32, spare: &mut MaybeUninit<Lanes>) -> &Lanes {
+        spare.write(Self::join([unsafe { _mm512_set1_epi32(value as i32) }; 4]))
     }
 
     #[inline(always)]
