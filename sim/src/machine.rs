@@ -128,13 +128,13 @@ impl<'a> Machine<'a> {
     }
 
     /// Executes one instruction of a running wavefront. Of any other it only reports the state.
-    #[inline(always)]
+    #[inline]
     pub fn step(&self, group: &mut Workgroup, wave: usize, observer: Watch) -> Step {
         self.run_wave(group, wave, 1, observer)
     }
 
     /// Steps a wavefront until it stops running, or `budget` times.
-    #[inline(always)]
+    #[inline]
     pub fn run_wave(&self, group: &mut Workgroup, wave: usize, budget: u64, observer: Watch) -> Step {
         let (wave, mut context) = (&mut group.waves[wave], Context::new(self, &mut group.lds, observer));
         match (self.take_turn(wave, wave.steps.saturating_add(budget), &mut context), wave.state) {
@@ -198,14 +198,33 @@ impl<'a> Machine<'a> {
             let is_plain = room > 1 && context.observer.is_none() && !exec::alters_operands(wave);
             flow = if is_plain { self.sprint(wave, room, context) } else { Flow::Defer };
             if flow == Flow::Defer {
-                flow = self.single_step(wave, context);
+                flow = self.single_step::<true>(wave, context);
             }
         }
         flow
     }
 
+    /// Executes so many instructions of a running wavefront, of which only the last may branch or stop it, unless one
+    /// faults. No observer may be present.
+    #[inline(always)]
+    pub(crate) fn run_block(&self, wave: &mut Wave, instructions: u64, context: &mut Context) -> Flow {
+        let until = wave.steps + instructions;
+        let is_plain = until <= self.max_steps && !exec::alters_operands(wave);
+        match if is_plain { self.sprint(wave, instructions, context) } else { Flow::Defer } {
+            Flow::Defer => self.take_rare_turn(wave, until, context),
+            flow => flow,
+        }
+    }
+
     #[cold]
-    fn fault(&self, wave: &Wave, context: &mut Context) -> Box<Fault> {
+    #[inline(never)]
+    fn take_rare_turn(&self, wave: &mut Wave, until: u64, context: &mut Context) -> Flow {
+        self.take_turn(wave, until, context)
+    }
+
+    /// Why a wavefront has stopped.
+    #[cold]
+    pub(crate) fn fault(&self, wave: &Wave, context: &mut Context) -> Box<Fault> {
         Box::new(self.explain(context.stop.take().map_or(Stop::NoInstruction, |stop| *stop), wave))
     }
 
@@ -240,15 +259,16 @@ impl<'a> Machine<'a> {
         flow.map_or(Flow::Next, |flow| self.retire(wave, op, flow, context))
     }
 
+    /// Unless it `ANNOUNCES`, the observer sees only accesses.
     #[inline(always)]
-    fn single_step(&self, wave: &mut Wave, context: &mut Context) -> Flow {
+    pub(crate) fn single_step<const ANNOUNCES: bool>(&self, wave: &mut Wave, context: &mut Context) -> Flow {
         let op = &self.ops[wave.position as usize];
         if !op.is_instruction {
             return context.stop(Stop::NoInstruction);
         } else if wave.steps >= self.max_steps {
             return context.stop(Stop::StepLimit);
         }
-        if let Some(observer) = &mut context.observer {
+        if ANNOUNCES && let Some(observer) = &mut context.observer {
             observer.before(&View { machine: self, wave, lds: context.lds, decoded: &op.decoded });
         }
         let flow = match op.reads_flags || exec::alters_operands(wave) {
@@ -256,6 +276,7 @@ impl<'a> Machine<'a> {
             false => (op.handler)(wave, op, context),
         };
         if self.retire(wave, op, flow, context) != Flow::Stop
+            && ANNOUNCES
             && let Some(observer) = &mut context.observer
         {
             observer.after(&View { machine: self, wave, lds: context.lds, decoded: &op.decoded });

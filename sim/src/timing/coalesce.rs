@@ -8,6 +8,7 @@ use gcnsim_isa::WAVE_LANES;
 
 use super::cache::LINE_BYTES;
 use crate::lanes::{join, lanes_of};
+use crate::simd::vectorised;
 
 const ROW_LANES: usize = 16;
 const QUAD_LANES: usize = 4;
@@ -27,6 +28,14 @@ pub struct Lanes<'a> {
 impl Lanes<'_> {
     /// Gives the cycles, and lists the lines in lane order, without immediate repeats.
     pub fn coalesce(&self, lines: &mut Vec<u64>) -> u32 {
+        vectorised(
+            #[inline(always)]
+            || self.cover(lines),
+        )
+    }
+
+    #[inline(always)]
+    fn cover(&self, lines: &mut Vec<u64>) -> u32 {
         lines.clear();
         let mut touch = |lane: usize, bytes: u32| {
             let start = self.address(lane);
@@ -71,11 +80,8 @@ impl Lanes<'_> {
         if !is_likely {
             return None;
         }
-        let (mut errors, mut expected) = (0, low[0]);
-        for lane in 0..N {
-            errors |= (low[lane] ^ expected) | (high[lane] ^ high[0]);
-            expected = expected.wrapping_add(step);
-        }
+        let expected = |lane: usize| low[0].wrapping_add(step.wrapping_mul(lane as u32));
+        let errors = (0..N).fold(0, |errors, lane| errors | (low[lane] ^ expected(lane)) | (high[lane] ^ high[0]));
         (errors == 0).then(|| self.bytes + step * (N as u32 - 1))
     }
 

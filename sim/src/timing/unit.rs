@@ -11,7 +11,8 @@ use super::counters::InFlight;
 use super::paths::Traffic;
 use super::pipeline::{Issue, LdsTotals, Pipeline, Relief};
 use super::record::Recorder;
-use crate::{Fault, Machine, MemoryAccess, Observer, Space, Step, View, Watch, Wave, WaveState, Workgroup};
+use crate::micro::{Context, Flow};
+use crate::{Fault, Machine, MemoryAccess, Observer, Space, View, Watch, Wave, WaveState, Workgroup};
 
 #[derive(Clone, Debug)]
 pub struct Unit {
@@ -163,49 +164,56 @@ impl Unit {
     ) -> Result<(), GroupFault> {
         let (pipeline, costs) = (&mut self.pipeline, &model.costs[..]);
         let (place, number) = pipeline.locate(slot);
-        let group = &mut self.groups[place];
-        let first_step = group.waves[number].steps;
-        let (step, last) = loop {
-            let (position, before) = (group.waves[number].position, group.waves[number].steps);
-            let cost = &costs[position as usize];
-            let (step, last, is_prompt) = if cost.block.len == 0 {
+        let Workgroup { waves, lds, index } = &mut self.groups[place];
+        let wave = &mut waves[number];
+        let (first_step, mut cost) = (wave.steps, &costs[wave.position as usize]);
+        if cost.block.len > 0 && pipeline.reserved(slot) == 0 {
+            pipeline.reserve(slot, wave.position, &cost.block, recorder);
+        }
+        let (fault, last) = loop {
+            let position = wave.position;
+            let (fault, last, is_prompt) = if cost.block.len == 0 {
                 let mut issue = pipeline.issue(slot, position, cost);
-                group.waves[number].clock = Some(issue.cycle);
+                wave.clock = Some(issue.cycle);
                 let (relief, other) = (&model.relief, observer.as_deref_mut());
                 let mut accesses = Accesses { pipeline, issue: &mut issue, relief, recorder, other };
-                let step = machine.step(group, number, Some(&mut accesses));
-                let is_prompt = !matches!(step, Step::Fault(_)) && pipeline.retire(&mut issue, recorder);
-                (step, position, is_prompt)
-            } else {
-                if pipeline.reserved(slot) == 0 {
-                    pipeline.reserve(slot, position, &cost.block, recorder);
-                }
-                let step = match HURRY {
-                    true => machine.run_wave(group, number, pipeline.reserved(slot).into(), None),
-                    false => machine.step(group, number, observer.as_deref_mut()),
+                let context = &mut Context::new(machine, lds, Some(&mut accesses));
+                let flow = if HURRY {
+                    machine.single_step::<false>(wave, context)
+                } else {
+                    machine.single_step::<true>(wave, context)
                 };
-                let end = position + (group.waves[number].steps - before) as u32;
-                pipeline.pass(slot, position..end, costs, matches!(step, Step::Branched), recorder);
-                (step, end.wrapping_sub(1), false)
+                let fault = (flow == Flow::Stop).then(|| machine.fault(wave, context));
+                let is_prompt = fault.is_none() && pipeline.retire(&mut issue, recorder);
+                (fault, position, is_prompt)
+            } else {
+                let (before, context) = (wave.steps, &mut Context::new(machine, lds, observer.as_deref_mut()));
+                let flow = match HURRY {
+                    true => machine.run_block(wave, pipeline.reserved(slot).into(), context),
+                    false => machine.single_step::<true>(wave, context),
+                };
+                let end = position + (wave.steps - before) as u32;
+                let jumped = matches!(flow, Flow::Branch | Flow::Jump) && wave.state == WaveState::Running;
+                pipeline.pass(slot, position..end, costs, jumped, recorder);
+                ((flow == Flow::Stop).then(|| machine.fault(wave, context)), end.wrapping_sub(1), false)
             };
-            if !matches!(step, Step::Next | Step::Branched) {
-                break (step, last);
+            if fault.is_some() || wave.state != WaveState::Running {
+                break (fault, last);
             }
-            let position = group.waves[number].position;
-            let next = &costs[position as usize];
-            let follows = next.may_follow && (is_prompt || next.block.demand == [0; _]);
+            cost = &costs[wave.position as usize];
+            let follows = cost.may_follow && (is_prompt || cost.block.demand == [0; _]);
             if follows && pipeline.reserved(slot) == 0 {
-                pipeline.reserve(slot, position, &next.block, recorder);
+                pipeline.reserve(slot, wave.position, &cost.block, recorder);
             }
             if !(HURRY && follows) {
-                break (step, last);
+                break (None, last);
             }
         };
-        self.steps += group.waves[number].steps - first_step;
-        match step {
-            Step::Next | Step::Branched => pipeline.requeue(slot),
-            Step::Fault(fault) => return Err((group.index(), fault)),
-            stop => self.stop_wave(machine, model, (slot, last), stop, recorder, observer),
+        self.steps += wave.steps - first_step;
+        match (fault, wave.state) {
+            (Some(fault), _) => return Err((*index, fault)),
+            (None, WaveState::Running) => pipeline.requeue(slot),
+            (None, state) => self.stop_wave(machine, model, (slot, last), state, recorder, observer),
         }
         Ok(())
     }
@@ -216,14 +224,14 @@ impl Unit {
         machine: &Machine,
         model: &Model,
         (slot, position): (usize, u32),
-        stop: Step,
+        state: WaveState,
         recorder: &mut impl Recorder,
         mut observer: Watch,
     ) {
         let place = self.pipeline.locate(slot).0;
         let group = &mut self.groups[place];
-        let opens = match stop {
-            Step::Barrier => self.pipeline.arrive(slot, position, recorder),
+        let opens = match state {
+            WaveState::AtBarrier => self.pipeline.arrive(slot, position, recorder),
             _ => self.pipeline.end(slot, position, recorder),
         };
         if opens {
