@@ -53,6 +53,9 @@ pub(crate) fn create(name: &str, spec: &BufferSpec, seed: u64, ordinal: u64) -> 
         (Fill::Listed(values), _) => element.fill(data, |index| values[index as usize]),
         (Fill::Iota, Class::Float) => element.fill(data, |index| element.round(index as f64)),
         (Fill::Iota, _) => element.fill(data, |index| index),
+        (Fill::Random, Class::Float) if element.bytes == 4 => {
+            element.fill(data, |index| unit_single(split_mix(stream, index)).to_bits().into());
+        }
         (Fill::Random, Class::Float) => element.fill(data, |index| unit_float(element, split_mix(stream, index))),
         (Fill::Random, _) => element.fill(data, |index| split_mix(stream, index)),
     }
@@ -67,14 +70,15 @@ fn split_mix(seed: u64, index: u64) -> u64 {
     z ^ z >> 31
 }
 
-/// A value in [0, 1) from as many of the top bits as the type holds exactly.
+/// A half or a double in [0, 1) from as many of the top bits as the type holds exactly.
 fn unit_float(element: Element, random: u64) -> u64 {
-    let digits = match element.bytes {
-        2 => 11,
-        4 => f32::MANTISSA_DIGITS,
-        _ => f64::MANTISSA_DIGITS,
-    };
+    let digits = if element.bytes == 2 { 11 } else { f64::MANTISSA_DIGITS };
     element.round((random >> (64 - digits)) as f64 / (1u64 << digits) as f64)
+}
+
+/// As [`unit_float`], several times as fast for the commonest type.
+fn unit_single(random: u64) -> f32 {
+    (random >> (64 - f32::MANTISSA_DIGITS)) as i32 as f32 / (1 << f32::MANTISSA_DIGITS) as f32
 }
 
 pub(crate) fn is_npy(path: &Path) -> bool {

@@ -24,7 +24,7 @@ use crate::{Fault, Lanes, Machine, SimdLevel, Workgroup};
 /// Workgroups that run without a script before the first rehearsal, which costs about as much as they do. Each later
 /// one waits for twice as many, so scripts that suit few workgroups waste little. The dispatch's first workgroup
 /// must not have one: its registers are reported, and a script does not keep those of a wavefront that ends.
-const FIRST_WAIT: u32 = 16;
+const FIRST_WAIT: u32 = 32;
 /// The host memory that the scripts of all threads may take.
 const SCRIPT_BYTES: usize = 8 << 20;
 
@@ -51,6 +51,7 @@ pub(crate) struct Cue {
 /// One thread's scripts.
 pub(crate) struct Scripts<'a> {
     machine: &'a Machine<'a>,
+    threads: usize,
     written: Vec<Script<'a>>,
     last_used: usize,
     /// Workgroups that have had no script since the last rehearsal.
@@ -63,7 +64,7 @@ impl<'a> Scripts<'a> {
         // Junk differs between workgroups in no even way.
         let is_possible = machine.launch().fill.0.is_none() && machine.program().simd != SimdLevel::Plain;
         let bytes_left = if is_possible { SCRIPT_BYTES / threads } else { 0 };
-        Scripts { machine, written: Vec::new(), last_used: 0, unscripted: 0, bytes_left }
+        Scripts { machine, threads, written: Vec::new(), last_used: 0, unscripted: 0, bytes_left }
     }
 
     #[inline]
@@ -79,9 +80,9 @@ impl<'a> Scripts<'a> {
 
     fn rehearse(&mut self, index: u32) -> Option<Cue> {
         self.unscripted += 1;
-        let (wait, groups_left) =
-            (u64::from(FIRST_WAIT) << self.written.len(), self.machine.grid().group_count() - index);
-        if self.bytes_left == 0 || u64::from(self.unscripted) <= wait || u64::from(groups_left) < 2 * wait {
+        let wait = u64::from(FIRST_WAIT) << self.written.len();
+        let own_share_left = || u64::from(self.machine.grid().group_count() - index) / self.threads as u64;
+        if self.bytes_left == 0 || u64::from(self.unscripted) <= wait || own_share_left() < 4 * wait {
             return None;
         }
         let script = self.written.push_mut(rehearsal::rehearse(self.machine, index));
