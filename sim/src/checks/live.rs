@@ -1,20 +1,15 @@
 //! The checks for a debugger, which steps workgroups in any order and wants to hear of each finding at once.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use gcnsim_isa::{Buffer, Finding, FindingKind};
+use gcnsim_isa::{Buffer, Finding};
 
-use super::facts::Facts;
-use super::{Checker, Options, races};
+use super::{Checker, Options, Setup};
 use crate::{Launch, Machine, Observer, Program, Workgroup};
 
 /// It follows one dispatch.
 pub struct Live {
-    facts: Arc<Vec<Facts>>,
-    options: Options,
-    history: Option<races::SharedHistory>,
-    may_acquire: bool,
+    setup: Setup,
     /// The workgroup that ran last, unless it has ended. Its checker holds the findings of all.
     group: Option<u32>,
     checker: Checker,
@@ -23,21 +18,8 @@ pub struct Live {
 
 impl Live {
     pub fn new(program: &Program, options: &Options) -> Self {
-        let facts: Arc<Vec<Facts>> = Facts::of_program(program, options).into();
-        let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
-        let may_acquire = facts.iter().any(races::acquires);
-        let checker = Live::checker(&facts, options, may_acquire, &history);
-        Live { facts, options: options.clone(), history, may_acquire, group: None, checker, parked: BTreeMap::new() }
-    }
-
-    fn checker(
-        facts: &Arc<Vec<Facts>>,
-        options: &Options,
-        may_acquire: bool,
-        history: &Option<races::SharedHistory>,
-    ) -> Checker {
-        let races = options.wants(&races::KINDS).then(|| races::Races::new(options, may_acquire, history.clone()));
-        Checker::new(facts.clone(), options, races)
+        let setup = Setup::new(program, options);
+        Live { checker: Checker::new(&setup), setup, group: None, parked: BTreeMap::new() }
     }
 
     /// What must see all that this workgroup does, from its start.
@@ -50,7 +32,7 @@ impl Live {
     }
 
     fn switch_to(&mut self, group: u32) {
-        let fresh = || Live::checker(&self.facts, &self.options, self.may_acquire, &self.history);
+        let fresh = || Checker::new(&self.setup);
         if let Some(mut other) = self.parked.remove(&group).or_else(|| self.group.map(|_| fresh())) {
             other.findings = std::mem::take(&mut self.checker.findings);
             std::mem::swap(&mut other, &mut self.checker);

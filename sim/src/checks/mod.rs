@@ -23,7 +23,7 @@ use self::findings::{Findings, Spot};
 use self::footprint::Footprints;
 pub use self::live::Live;
 use crate::simd::vectorised;
-use crate::{Device, Machine, MemoryAccess, Observer, RunOptions, Space, View, Wave, Workgroup};
+use crate::{Device, Machine, MemoryAccess, Observer, Program, RunOptions, Space, View, Wave, Workgroup};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -68,15 +68,10 @@ impl Options {
 
 /// Runs a dispatch on the fast engine with the checks on.
 pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut [Buffer], options: &Options) -> Result<Outcome> {
-    let program = device.program();
-    let facts: Arc<Vec<Facts>> = Facts::of_program(program, options).into();
-    // Workgroups share the history of global memory, and which pair of accesses is found depends on their order.
-    let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
-    let dispatch = Dispatch { threads: if history.is_some() { 1 } else { dispatch.threads }, ..dispatch.clone() };
-    let may_acquire = facts.iter().any(races::acquires);
-    let races = || options.wants(&races::KINDS).then(|| races::Races::new(options, may_acquire, history.clone()));
-    let checker = || Checker::new(facts.clone(), options, races());
-    let (mut outcome, checkers) = device.run_observed(&dispatch, buffers, &options.run, checker)?;
+    let setup = Setup::new(device.program(), options);
+    // Which pair of accesses to global memory is found depends on the order of the workgroups.
+    let dispatch = Dispatch { threads: if setup.history.is_some() { 1 } else { dispatch.threads }, ..dispatch.clone() };
+    let (mut outcome, checkers) = device.run_observed(&dispatch, buffers, &options.run, || Checker::new(&setup))?;
     let mut findings = Findings::default();
     checkers.into_iter().for_each(|checker| findings.merge(checker.findings));
     if !findings.is_empty() {
@@ -84,6 +79,23 @@ pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut [Buffer], options
         outcome.findings.splice(0..0, findings.resolve(&launch, buffers));
     }
     Ok(outcome)
+}
+
+/// What the checkers of one dispatch share.
+struct Setup {
+    facts: Arc<Vec<Facts>>,
+    options: Options,
+    /// That of global memory, if its races are wanted.
+    history: Option<races::SharedHistory>,
+    may_acquire: bool,
+}
+
+impl Setup {
+    fn new(program: &Program, options: &Options) -> Self {
+        let facts = Facts::of_program(program, options);
+        let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
+        Setup { may_acquire: facts.iter().any(races::acquires), facts: facts.into(), options: options.clone(), history }
+    }
 }
 
 /// One instruction of one wavefront, just before it takes effect.
@@ -125,10 +137,10 @@ struct Checker {
 }
 
 impl Checker {
-    fn new(facts: Arc<Vec<Facts>>, options: &Options, races: Option<races::Races>) -> Self {
+    fn new(Setup { facts, options, history, may_acquire }: &Setup) -> Self {
         use FindingKind::*;
         Checker {
-            facts,
+            facts: facts.clone(),
             displaced: None,
             footprints: Footprints::default(),
             findings: Findings::new(&options.kinds),
@@ -137,7 +149,7 @@ impl Checker {
             hazards: options.wants(&[Hazard]).then(Default::default),
             waits: options.wants(&[MissingWaitcnt, Hazard]).then(Default::default),
             uninitialized: options.wants(&[UninitializedRegister, LdsUninitialized]).then(Default::default),
-            races,
+            races: options.wants(&races::KINDS).then(|| races::Races::new(options, *may_acquire, history.clone())),
         }
     }
 

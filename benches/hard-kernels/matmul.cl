@@ -1,0 +1,9 @@
+// A product without tiles: 64-bit addresses and global loads in a long loop.
+__kernel void matmul(__global float *c, __global const float *a, __global const float *b, int n)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+    float sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += a[y * n + k] * b[k * n + x];
+    c[y * n + x] = sum;
+}
