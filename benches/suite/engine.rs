@@ -13,7 +13,7 @@ const PRELUDE: &str = "v_lshlrev_b32 v1, 2, v0; v_mul_u32_u24 v2, 0x1f4, v0; v_a
                        v_cvt_f32_u32 v4, v0; v_add_f32 v4, 0.5, v4; v_mov_b32 v5, 2.0";
 
 /// A name, what comes before the loop, and the instruction in it.
-const CLASSES: [(&str, &str, &str); 23] = [
+const CLASSES: [(&str, &str, &str); 24] = [
     ("scalar", "s_nop 0", "s_add_u32 s8, s8, s9"),
     ("scalar load", "s_nop 0", "s_load_dwordx4 s[8:11], s[0:1], 0"),
     ("integer", "s_nop 0", "v_add_u32 v8, v1, v2"),
@@ -35,6 +35,7 @@ const CLASSES: [(&str, &str, &str); 23] = [
     ("LDS atomic", "s_nop 0", "ds_add_u32 v2, v1"),
     ("global load, consecutive", "s_nop 0", "global_load_dword v8, v1, s[0:1]"),
     ("global load, scattered", "s_nop 0", "global_load_dword v8, v2, s[0:1]"),
+    ("global load, bytes", "s_nop 0", "global_load_ubyte v8, v0, s[0:1]"),
     ("global store", "s_nop 0", "global_store_dword v1, v4, s[0:1]"),
     ("buffer load", "s_nop 0", "buffer_load_dword v8, v1, s[0:3], 0 offen"),
 ];

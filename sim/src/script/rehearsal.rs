@@ -202,12 +202,14 @@ impl<'a> Rehearsal<'a> {
         let active = || lanes_of(exec).map(|lane| i128::from(indices[lane]));
         self.region.confine(Drift { least: active().min()?, greatest: active().max()?, slope }, (0, last.into()))?;
         let slope = slope.map(|slope| slope as u32);
-        Some(match run {
-            Some(first) => Step::Run { op, words, first: Moving { value: first as u32, slope } },
-            None => {
-                let (pattern, offset) = self.pattern(&indices, exec, slope);
-                Step::Scattered { op, words, pattern, offset }
-            }
+        if let Some(first) = run {
+            return Some(Step::Run { op, words, first: Moving { value: first as u32, slope } });
+        }
+        let (pattern, offset) = self.pattern(&indices, exec, slope);
+        let is_run = |quarter: &[u32]| quarter.is_sorted_by(|a, b| a + 1 == *b);
+        Some(match bytes == 4 && exec == ALL_LANES && indices.chunks(direct::QUARTER_LANES).all(is_run) {
+            true => Step::Quarters { op, words, pattern, offset },
+            false => Step::Scattered { op, words, pattern, offset },
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU64;
 
 use super::facts::Slope;
 use super::region::Shift;
-use crate::exec::direct::{self, Place};
+use crate::exec::direct::{self, Place, QUARTER_LANES};
 use crate::lanes::Lanes;
 use crate::micro::{Context, Flow, MicroOp};
 use crate::simd::Simd;
@@ -55,6 +55,13 @@ pub(super) enum Step<'a> {
         words: &'a [AtomicU64],
         first: Moving,
     },
+    /// One of a dword for each lane, in which only each quarter of the lanes do.
+    Quarters {
+        op: &'a MicroOp,
+        words: &'a [AtomicU64],
+        pattern: u32,
+        offset: Moving,
+    },
     /// Any other direct access.
     Scattered {
         op: &'a MicroOp,
@@ -96,6 +103,11 @@ impl Part<'_> {
                 }
                 Step::Run { op, words, first } => {
                     direct::transfer::<S>(wave, op, words, Place::Run(first.at(shift) as usize));
+                }
+                Step::Quarters { op, words, pattern, offset } => {
+                    let (pattern, offset) = (&patterns[pattern as usize], offset.at(shift));
+                    let firsts = std::array::from_fn(|quarter| pattern[quarter * QUARTER_LANES].wrapping_add(offset));
+                    direct::transfer_quarters::<S>(wave, op, words, firsts);
                 }
                 Step::Scattered { op, words, pattern, offset } => {
                     let indices = moved(&patterns[pattern as usize], offset.at(shift));

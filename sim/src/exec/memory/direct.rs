@@ -5,6 +5,7 @@
 use std::sync::atomic::AtomicU64;
 
 use gcnsim_isa::{Action, Flags, Instruction, Operand, WAVE_LANES};
+use zerocopy::IntoBytes;
 
 use super::descriptor::Descriptor;
 use super::global::scatter_narrow;
@@ -125,6 +126,23 @@ pub(crate) enum Place<'a> {
 #[inline(always)]
 pub(crate) fn transfer<S: Simd>(wave: &mut Wave, op: &MicroOp, words: &[AtomicU64], place: Place) {
     with_size!(op, BYTES => transfer_sized::<S, BYTES>(wave, op, words, place, op.access.action == Action::Store));
+}
+
+/// The lanes whose dwords fill a block. A row of the commonest square workgroup has as many.
+pub(crate) const QUARTER_LANES: usize = BLOCK_BYTES / 4;
+
+/// As [`transfer`] for an access of a dword, where each quarter of the lanes is a run from its index.
+#[inline(always)]
+pub(crate) fn transfer_quarters<S: Simd>(wave: &mut Wave, op: &MicroOp, words: &[AtomicU64], firsts: [u32; 4]) {
+    wave.streams[usize::from(op.stream % STREAMS)].follow(words, firsts.map(|first| first.wrapping_mul(4)));
+    let is_store = op.access.action == Action::Store;
+    let row = &mut wave.rows[usize::from(if is_store { op.src[Instruction::DATA].row } else { op.dst })];
+    for (block, first) in row.as_mut_bytes().as_chunks_mut().0.iter_mut().zip(firsts) {
+        match is_store {
+            true => S::store_blocks(words, 4 * first as usize, std::array::from_ref(block)),
+            false => S::load_blocks(words, 4 * first as usize, std::array::from_mut(block)),
+        }
+    }
 }
 
 #[inline(always)]

@@ -212,6 +212,7 @@ pub(super) fn accesses(cpu: Processor, dice: &mut Dice) -> Vec<Instruction> {
         let start = dice.pick(&[0, 1, 4, 48, 30_000, 65_000, 65_536 - 64 * bytes]);
         // No two lanes overlap in part, since hardware does not say which of them wins.
         let lane = format!("v_mul_u32_u24 v12, {}, v0", dice.pick(&[0, bytes, bytes, bytes, 3 * bytes]));
+        let lane = format!("{lane}; v_mad_u32_u24 v12, v1, {}, v12", dice.pick(&[0, 0, 48]));
         let drift = format!("{}; {lane}; v_mov_b32 v13, 0", drifting_scalar(factors, start));
         let in_lanes = add(cpu, 12, "s5");
         let (setup, family, address, rest) = match (cpu.generation, dice.one_in(2)) {

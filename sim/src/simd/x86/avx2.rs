@@ -57,6 +57,11 @@ impl Avx2 {
     #[target_feature(enable = "avx2")]
     fn load_part(words: &[AtomicU64], indices: &Lanes, mask: u64, part: usize) -> __m256i {
         let Some(origin) = Self::part_origin(indices, mask, part, 2 * words.len()) else {
+            let first = indices[8 * part];
+            let is_first = _mm256_cmpeq_epi32(Self::split(indices)[part], _mm256_set1_epi32(first as i32));
+            if mask >> (8 * part) & 1 != 0 && _mm256_movemask_epi8(is_first) == -1 {
+                return _mm256_set1_epi32(load_dword(words, first as usize) as i32);
+            }
             let load = |lane: usize| if mask >> lane & 1 != 0 { load_dword(words, indices[lane] as usize) } else { 0 };
             return Self::vector(each!(i in 0 1 2 3 4 5 6 7 => load(8 * part + i)));
         };
