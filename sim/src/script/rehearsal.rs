@@ -135,21 +135,11 @@ impl<'a> Rehearsal<'a> {
             return self.perform(&writes, [FIXED; 2]);
         } else if is_control(op) {
             return None;
-        } else if let Some(slopes) = computes.then(|| self.result_slopes(op)).flatten() {
-            return self.perform(&writes, slopes);
+        } else if let Some(result) = computes.then(|| self.operands(op).result()).flatten() {
+            return self.perform(&writes, result.map(|dword| dword.slope.map(|slope| slope as u32)));
         }
         self.leave_for_replay(op, &reads, &writes);
         Some(())
-    }
-
-    /// Those of the first two dwords that it writes.
-    fn result_slopes(&mut self, op: &MicroOp) -> Option<[Slope; 2]> {
-        let result = self.operands(op).result()?;
-        let (high, low) = match op.instruction().dst.register().is_some_and(|dst| dst.count > 1) {
-            true => self.region.split(result, 32)?,
-            false => (Drift::constant(0), result),
-        };
-        Some([low, high].map(|half| half.slope.map(|slope| slope as u32)))
     }
 
     /// Executes the next instruction on the lead. All that it writes but `dst` is the same in every workgroup.
@@ -207,7 +197,8 @@ impl<'a> Rehearsal<'a> {
         }
         let (pattern, offset) = self.pattern(&indices, exec, slope);
         let is_run = |quarter: &[u32]| quarter.is_sorted_by(|a, b| a + 1 == *b);
-        Some(match bytes == 4 && exec == ALL_LANES && indices.chunks(direct::QUARTER_LANES).all(is_run) {
+        let has_dwords = bytes == 4 || bytes > 4 && op.access.action == Action::Load;
+        Some(match has_dwords && exec == ALL_LANES && indices.chunks(direct::QUARTER_LANES).all(is_run) {
             true => Step::Quarters { op, words, pattern, offset },
             false => Step::Scattered { op, words, pattern, offset },
         })

@@ -55,7 +55,7 @@ pub(super) enum Step<'a> {
         words: &'a [AtomicU64],
         first: Moving,
     },
-    /// One of a dword for each lane, in which only each quarter of the lanes do.
+    /// One that suits [`direct::transfer_quarters`].
     Quarters {
         op: &'a MicroOp,
         words: &'a [AtomicU64],

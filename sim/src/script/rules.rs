@@ -3,7 +3,7 @@
 //! A rule computes no value: those come from the instruction's one handler. It tells the result's slope, and narrows
 //! the region until that slope is exact and any mask or SCC that the instruction writes is the lead's.
 
-use gcnsim_isa::{Encoding, Flags, Instruction, Modifiers, Number, Op::*};
+use gcnsim_isa::{Compare, Encoding, Flags, Instruction, Modifiers, Number, Op, Op::*};
 
 use super::drift::Drift;
 use super::facts::Facts;
@@ -130,29 +130,66 @@ impl Operands<'_> {
         self.region.greatest(lesser, capped)
     }
 
-    /// A number that is congruent to the result, which is zero for a compare. None where there is no rule for it.
-    pub fn result(&mut self) -> Option<Drift> {
+    /// Numbers that are congruent to the first two dwords that it writes. None where there is no rule for it.
+    pub fn result(&mut self) -> Option<[Drift; 2]> {
         let instruction = self.op.instruction();
         if matches!(instruction.encoding, Encoding::Sdwa(_)) || instruction.modifiers != Modifiers::default() {
             return None;
         }
-        let Some(compare) = instruction.info().compare else {
-            return if self.op.format.is_salu() { self.scalar_result() } else { self.vector_result() };
-        };
+        let (row, fixed) = (instruction.info(), Drift::constant(0));
+        let op = reversed(instruction.op).unwrap_or(instruction.op);
+        match row.compare {
+            Some(compare) => self.compare(compare).map(|()| [fixed; 2]),
+            None if row.dst?.dwords() > 1 => self.wide_result(op),
+            None if self.op.format.is_salu() => Some([self.scalar_result(op)?, fixed]),
+            None => Some([self.vector_result(op)?, fixed]),
+        }
+    }
+
+    fn compare(&mut self, compare: Compare) -> Option<()> {
         let is_signed = compare.number == Number::Signed;
         let (a, b) = match (compare.number, compare.bits) {
             (Number::Float, _) | (_, 16) => return None,
             (_, 32) => (self.dword(0, 0, is_signed)?, self.dword(1, 0, is_signed)?),
             _ => (self.wide(0, is_signed)?, self.wide(1, is_signed)?),
         };
-        self.region.order(a, b).map(|()| Drift::constant(0))
+        self.region.order(a, b)
     }
 
-    fn scalar_result(&mut self) -> Option<Drift> {
-        let op = self.op.instruction().op;
+    /// The high half of an operand stays apart where it can. Compilers leave anything in one that does not matter,
+    /// and lanes that differ there would hide how close their low halves are.
+    fn wide_result(&mut self, op: Op) -> Option<[Drift; 2]> {
+        let zero = Drift::constant(0);
+        let (sum, high) = match op {
+            SMovB64 => (self.unsigned(0)?, self.dword(0, 1, true)?),
+            SLshlB64 => {
+                let result = self.wide(0, true)?.scaled(1 << self.count(1, 64)?);
+                (self.tested(result, 64)?, zero)
+            }
+            VLshlrevB64 => {
+                let factor = 1 << self.count(0, 64)?;
+                (self.unsigned(1)?.scaled(factor), self.dword(1, 1, true)?.scaled(factor))
+            }
+            VLshrrevB64 | VAshrrevI64 => {
+                let (value, count) = (self.wide(1, op == VAshrrevI64)?, self.count(0, 64)?);
+                (self.region.high(value, count)?, zero)
+            }
+            VMadU64U32 | VMadI64I32 => {
+                let is_signed = op == VMadI64I32;
+                (self.product(is_signed)? + self.unsigned(2)?, self.dword(2, 1, is_signed)?)
+            }
+            _ => return None,
+        };
+        let (carry, low) = self.region.split(sum, 32)?;
+        Some([
+            low,
+            if self.op.instruction().info().sdst { self.region.with_carry(high + carry, 32)? } else { high + carry },
+        ])
+    }
+
+    fn scalar_result(&mut self, op: Op) -> Option<Drift> {
         Some(match op {
             SMovB32 => self.signed(0)?,
-            SMovB64 => self.wide(0, true)?,
             SCselectB32 => self.signed(usize::from(!self.scc()?))?,
             SMulI32 | SMulkI32 => self.product(true)?,
             SMulHiU32 | SMulHiI32 => self.product(op == SMulHiI32).and_then(|product| self.region.high(product, 32))?,
@@ -168,10 +205,6 @@ impl Operands<'_> {
                 self.region.with_carry(if matches!(op, SAddU32 | SAddcU32) { a + b } else { a - b }, 32)?
             }
             SLshlB32 => self.shifted_left(0, 1).and_then(|result| self.tested(result, 32))?,
-            SLshlB64 => {
-                let result = self.wide(0, true)?.scaled(1 << self.count(1, 64)?);
-                self.tested(result, 64)?
-            }
             SLshrB32 | SAshrI32 => {
                 let (value, count) = (self.dword(0, 0, op == SAshrI32)?, self.count(1, 32)?);
                 self.region.high(value, count).and_then(|result| self.tested(result, 32))?
@@ -185,9 +218,7 @@ impl Operands<'_> {
         })
     }
 
-    fn vector_result(&mut self) -> Option<Drift> {
-        let op = self.op.instruction().op;
-        let op = reversed(op).unwrap_or(op);
+    fn vector_result(&mut self, op: Op) -> Option<Drift> {
         Some(match op {
             VMovB32 | VReadfirstlaneB32 => self.signed(0)?,
             VNotB32 => Drift::constant(-1) - self.signed(0)?,
@@ -197,7 +228,6 @@ impl Operands<'_> {
             VLshlrevB32 => self.shifted_left(1, 0)?,
             VLshlAddU32 => self.shifted_left(0, 1)? + self.signed(2)?,
             VAddLshlU32 => (self.signed(0)? + self.signed(1)?).scaled(1 << self.count(2, 32)?),
-            VLshlrevB64 => self.wide(1, true)?.scaled(1 << self.count(0, 64)?),
             VMulLoU32 | VMulLoI32 => self.product(true)?,
             VMulHiU32 | VMulHiI32 => self.product(op == VMulHiI32).and_then(|product| self.region.high(product, 32))?,
             VMulU32U24 | VMulI32I24 => self.product_24(op == VMulI32I24)?,
@@ -211,16 +241,8 @@ impl Operands<'_> {
                 let (a, b) = (self.unsigned(0)?, self.unsigned(1)? + carry);
                 self.region.with_carry(if matches!(op, VAddCoU32 | VAddcCoU32) { a + b } else { a - b }, 32)?
             }
-            VMadU64U32 | VMadI64I32 => {
-                let sum = self.product(op == VMadI64I32)? + self.wide(2, op == VMadI64I32)?;
-                self.region.with_carry(sum, 64)?
-            }
             VLshrrevB32 | VAshrrevI32 => {
                 let (value, count) = (self.dword(1, 0, op == VAshrrevI32)?, self.count(0, 32)?);
-                self.region.high(value, count)?
-            }
-            VLshrrevB64 | VAshrrevI64 => {
-                let (value, count) = (self.wide(1, op == VAshrrevI64)?, self.count(0, 64)?);
                 self.region.high(value, count)?
             }
             VBfeU32 => {

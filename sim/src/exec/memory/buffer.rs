@@ -60,16 +60,16 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
     let is_typed = op.access.components > 0;
 
     let mut indices = if is_indexed { address.copy::<S>(wave, 0) } else { Lanes::ZERO };
-    if descriptor.adds_lane() {
+    if descriptor.adds_lane() && !is_wide {
         indices = Lanes::from_fn(|lane| indices[lane].wrapping_add(lane as u32));
     }
     let has_offset = op.has(Flags::OFFEN) || is_wide;
     let mut offsets = if has_offset { address.copy::<S>(wave, is_indexed.into()) } else { Lanes::ZERO };
     let mut pages = if is_wide { address.copy::<S>(wave, 1) } else { Lanes::ZERO };
-    let mut base = descriptor.base() + u64::from(scalar_offset);
-    if is_wide {
-        base += instruction.imm as u64;
-    } else {
+    let start =
+        if is_wide { descriptor.displacement().wrapping_add(instruction.imm as u64) } else { descriptor.base() };
+    let base = start.wrapping_add(scalar_offset.into());
+    if !is_wide {
         offsets = offsets.apply(|offset| offset.wrapping_add_signed(instruction.imm));
     }
     if generation == Generation::Gfx6 && op.access.bytes > 1 {
@@ -82,11 +82,11 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
         offsets = offsets.apply(|offset| offset.wrapping_sub(excess(offset)));
     }
     let extends_stride = generation >= Generation::Gfx8 && descriptor.adds_lane() && !is_typed;
-    let is_unbound = descriptor.data_format() == 0 && !descriptor.adds_lane() && op.format == Format::Mubuf;
+    let is_unbound = descriptor.is_unbound() && op.format == Format::Mubuf;
     let layout = Layout {
         base,
         stride: descriptor.stride() | if extends_stride { descriptor.data_format() << 14 } else { 0 },
-        swizzle: descriptor.swizzle(generation),
+        swizzle: descriptor.swizzle(generation).filter(|_| !is_wide),
         range: if is_unbound { Range::Bytes(0) } else { range(descriptor, op, generation, scalar_offset) },
         lanes: wave.exec(),
         indices: &indices,

@@ -26,10 +26,17 @@ impl Descriptor {
         join(self.0[0], field(self.0[1], 0, 16))
     }
 
-    /// The base, if the descriptor is bound and does nothing else to a 64-bit address.
+    /// What is added to a 64-bit address, which has no stride or swizzle. Addresses wrap at 48 bits, and LLVM puts a
+    /// negative distance here. Taking it as signed does the same, and still lets a wild pointer fault.
     #[inline(always)]
-    pub fn pointer(self) -> Option<u64> {
-        (self.0[1] >> 31 == 0 && !self.adds_lane() && self.data_format() != 0).then(|| self.base())
+    pub fn displacement(self) -> u64 {
+        ((self.base() << 16) as i64 >> 16) as u64
+    }
+
+    /// With no data format, an untyped access reads zero and writes nothing.
+    #[inline(always)]
+    pub fn is_unbound(self) -> bool {
+        self.data_format() == 0 && !self.adds_lane()
     }
 
     /// The dword of private memory at the base, if the descriptor interleaves the lanes by dwords in the usual way.

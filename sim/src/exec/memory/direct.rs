@@ -74,8 +74,9 @@ pub(crate) fn locate<'a, S: Simd>(
     }
     let mut base = op.src[Instruction::BASE].qword(wave);
     if op.has(Flags::ADDR64) {
-        let descriptor = Descriptor::read(wave, &op.src[Instruction::BASE]);
-        base = descriptor.pointer()? + u64::from(op.src[Instruction::SOFFSET].dword(wave, 0));
+        let descriptor =
+            Some(Descriptor::read(wave, &op.src[Instruction::BASE])).filter(|found| !found.is_unbound())?;
+        base = descriptor.displacement().wrapping_add(op.src[Instruction::SOFFSET].dword(wave, 0).into());
     }
     let (low, high) = (wave.rows.get(row)?, if has_wide_address(op) { wave.rows.get(row + 1)? } else { &Lanes::ZERO });
     let lane_page = high[first_lane(exec)];
@@ -131,16 +132,20 @@ pub(crate) fn transfer<S: Simd>(wave: &mut Wave, op: &MicroOp, words: &[AtomicU6
 /// The lanes whose dwords fill a block. A row of the commonest square workgroup has as many.
 pub(crate) const QUARTER_LANES: usize = BLOCK_BYTES / 4;
 
-/// As [`transfer`] for an access of a dword, where each quarter of the lanes is a run from its index.
+/// As [`transfer`], where each quarter of the lanes counts up by one dword from its index. That is for a store of a
+/// dword, or a load of any number: a stencil reads a lane's neighbours with it.
 #[inline(always)]
 pub(crate) fn transfer_quarters<S: Simd>(wave: &mut Wave, op: &MicroOp, words: &[AtomicU64], firsts: [u32; 4]) {
     wave.streams[usize::from(op.stream % STREAMS)].follow(words, firsts.map(|first| first.wrapping_mul(4)));
     let is_store = op.access.action == Action::Store;
-    let row = &mut wave.rows[usize::from(if is_store { op.src[Instruction::DATA].row } else { op.dst })];
-    for (block, first) in row.as_mut_bytes().as_chunks_mut().0.iter_mut().zip(firsts) {
-        match is_store {
-            true => S::store_blocks(words, 4 * first as usize, std::array::from_ref(block)),
-            false => S::load_blocks(words, 4 * first as usize, std::array::from_mut(block)),
+    let first_row = usize::from(if is_store { op.src[Instruction::DATA].row } else { op.dst });
+    for (dword, row) in wave.rows[first_row..][..usize::from(op.access.bytes / 4)].iter_mut().enumerate() {
+        for (block, first) in row.as_mut_bytes().as_chunks_mut().0.iter_mut().zip(firsts) {
+            let start = 4 * (first as usize + dword);
+            match is_store {
+                true => S::store_blocks(words, start, std::array::from_ref(block)),
+                false => S::load_blocks(words, start, std::array::from_mut(block)),
+            }
         }
     }
 }

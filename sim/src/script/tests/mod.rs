@@ -172,6 +172,18 @@ fn only_the_work_on_data_is_left_of_a_streaming_kernel() {
 }
 
 #[test]
+fn an_unwanted_high_half_does_not_narrow_the_region() {
+    let text = "v_lshl_add_u32 v0, s2, 4, v0; v_lshl_add_u32 v1, s3, 4, v1; s_movk_i32 s8, 1000; \
+                v_mad_u64_u32 v[2:3], vcc, v1, s8, v[0:1]; v_lshlrev_b64 v[2:3], 2, v[2:3]; s_endpgm";
+    let grid = Grid::new(&[800, 800], &[16, 16], &[]).unwrap();
+    let (object, dispatch, mut buffers) = kernel(Processor::GFX900, &parse(Processor::GFX900, text), grid);
+    let launch = Device::new(object).launch(&dispatch, &buffers, &RunOptions::default()).unwrap();
+    let machine = launch.attach(&mut buffers);
+    let script = rehearsal::rehearse(&machine, 77);
+    assert!(script.region.shift_of([49, 49, 0]).is_some() && script.parts.iter().all(|part| part.steps.is_empty()));
+}
+
+#[test]
 fn a_dispatch_has_the_same_outcome_with_scripts() {
     for (dwords, max_steps, finding) in [
         (64 * 200 + 5, 100, None),

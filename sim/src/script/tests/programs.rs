@@ -210,8 +210,10 @@ pub(super) fn accesses(cpu: Processor, dice: &mut Dice) -> Vec<Instruction> {
         ]);
         let factors = [0; 3].map(|_| dice.pick(&[0, 0, bytes, 64 * bytes, 1000 * bytes, bytes.wrapping_neg(), 2]));
         let start = dice.pick(&[0, 1, 4, 48, 30_000, 65_000, 65_536 - 64 * bytes]);
-        // No two lanes overlap in part, since hardware does not say which of them wins.
-        let lane = format!("v_mul_u32_u24 v12, {}, v0", dice.pick(&[0, bytes, bytes, bytes, 3 * bytes]));
+        // No two lanes of a store overlap in part, since hardware does not say which of them wins.
+        let is_load = dice.one_in(2);
+        let stride = dice.pick(&[0, bytes, bytes, 3 * bytes, if is_load { 4 } else { bytes }]);
+        let lane = format!("v_mul_u32_u24 v12, {stride}, v0");
         let lane = format!("{lane}; v_mad_u32_u24 v12, v1, {}, v12", dice.pick(&[0, 0, 48]));
         let drift = format!("{}; {lane}; v_mov_b32 v13, 0", drifting_scalar(factors, start));
         let in_lanes = add(cpu, 12, "s5");
@@ -225,19 +227,25 @@ pub(super) fn accesses(cpu: Processor, dice: &mut Dice) -> Vec<Instruction> {
                 let copy = "s_mov_b64 s[28:29], s[20:21]; s_mov_b64 s[30:31], s[22:23]; s_add_u32 s28, s28, s5";
                 (copy.into(), "buffer", "v[12:13]", ", s[28:31], 0 addr64")
             }
+            _ if dice.one_in(3) => {
+                let below = "v_mov_b32 v13, s25; s_mov_b64 s[28:29], -16; s_mov_b64 s[30:31], s[22:23]";
+                (format!("{in_lanes}; {below}"), "buffer", "v[12:13]", ", s[28:31], 0 addr64")
+            }
             (_, true) => (in_lanes, "buffer", "v[12:13]", ", s[20:23], 0 addr64 offset:16"),
             (_, false) => ("s_nop 0".into(), "buffer", "v[12:13]", ", s[20:23], s5 addr64"),
         };
         let data = Register::vgprs(4 + dice.below(4) as u16, bytes.div_ceil(4) as u8);
-        let access = match dice.one_in(2) {
+        let access = match is_load {
             true => format!("{family}_load_{load} {data}, {address}{rest}"),
             false if family == "buffer" => format!("buffer_store_{store} {data}, {address}{rest}"),
             false => format!("{family}_store_{store} {address}, {data}{rest}"),
         };
-        if dice.one_in(4) {
-            program.extend(masking(cpu, dice));
+        for text in [format!("{drift}; {setup}"), access] {
+            if dice.one_in(6) {
+                program.extend(masking(cpu, dice));
+            }
+            program.extend(parse(cpu, &text));
         }
-        program.extend(parse(cpu, &format!("{drift}; {setup}; {access}")));
     }
     program.extend(epilogue(cpu, dice));
     program
