@@ -4,9 +4,9 @@
 //! bounds on, since the right buffers alone would not show those faults.
 
 mod compare;
+mod compiler;
 mod last_writer;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use gcnsim_isa::{Buffer, CodeObject, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
@@ -14,57 +14,12 @@ use gcnsim_lower::reference::{Interpreter, Mode};
 use gcnsim_sim::{Device, checks};
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::launch::{Job, Plan, Run};
-use crate::program::Loaded;
-use crate::toolchain::{Llc, LlcResult};
+pub(crate) use self::compiler::Compiler;
+use crate::error::Result;
+use crate::launch::{Job, Run};
 
 /// No IR instruction becomes more machine instructions than this, on average over a run.
 const EXPANSION: u64 = 100;
-
-#[derive(Clone)]
-pub(crate) enum Compiler {
-    Ours,
-    Llc(Llc),
-    /// Whatever made this code.
-    Unknown(Loaded),
-}
-
-impl Compiler {
-    /// The one that the plan names. Given code, the plan takes over its processor.
-    pub fn of(plan: &mut Plan) -> Result<Self> {
-        let has_llc_options = plan.verify.llc.is_some() || !plan.verify.llc_args.is_empty();
-        match plan.verify.against.as_deref().or(has_llc_options.then_some(Path::new("llc"))) {
-            None => Ok(Compiler::Ours),
-            Some(name) if name == "llc" => {
-                Llc::find(plan.verify.llc.as_deref(), &plan.verify.llc_args).map(Compiler::Llc)
-            }
-            Some(path) => {
-                let code = Loaded::open_file(path, plan)?;
-                plan.mcpu = Some(code.processor().name.into());
-                Ok(Compiler::Unknown(code))
-            }
-        }
-    }
-
-    /// The inner error is the compiler's own failure.
-    fn compile(&self, program: &Loaded) -> Result<Result<Arc<CodeObject>, String>> {
-        let llc = match self {
-            Compiler::Ours => return program.code().map(Ok),
-            Compiler::Unknown(code) => return code.code().map(Ok),
-            Compiler::Llc(llc) => llc,
-        };
-        let target = program.ir("llc")?.target;
-        Ok(match llc.compile(&program.source.text, target.processor.name, target.os.triple())? {
-            LlcResult::Failed(cause) => Err(cause),
-            LlcResult::Object(bytes) => {
-                let unusable =
-                    |error| Error::new(format!("cannot load what {} wrote: {error}", llc.tool.path.display()));
-                Ok(Arc::new(CodeObject::parse(&bytes, None).map_err(unusable)?))
-            }
-        })
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -114,7 +69,7 @@ impl<'a> Expected<'a> {
         if !self.run.outcome.findings.is_empty() {
             return self.excuse();
         }
-        let code = match compiler.compile(&self.job.program)? {
+        let code = match compiler.compile(self.job)? {
             Ok(code) => code,
             Err(cause) => {
                 return self
