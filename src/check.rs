@@ -1,7 +1,7 @@
 //! Runs a launch with the checks on, and leaves out what the user has chosen to accept.
 
 use gcnsim_isa::{Finding, FindingKind, Site};
-use gcnsim_lower::reference::Mode;
+use gcnsim_reference::Mode;
 use gcnsim_sim::checks;
 use serde::{Deserialize, Serialize};
 

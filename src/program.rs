@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use gcnsim_ir::lds::Layout;
+use gcnsim_ir::{self as ir, Module, Op, Target};
 use gcnsim_isa::{CodeObject, Diagnostic, Kernel, Processor, SourceLine, Triple, find_kernel};
-use gcnsim_lower::Compiled;
-use gcnsim_lower::ir::{self, Module, Op};
-use gcnsim_lower::reference::{self, Interpreter, Mode};
-use gcnsim_lower::{Layout, Strategy, Target};
+use gcnsim_lower::{Compiled, Strategy};
+use gcnsim_reference::{self as reference, Interpreter, Mode};
 
 use crate::error::{Error, Result, Source};
 use crate::launch::{Origin, Plan};

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use criterion::{BenchmarkId, Criterion, Throughput};
-use gcnsim_lower::{Strategy, Target, compile, ir};
+use gcnsim_ir::{self as ir, Target};
+use gcnsim_lower::{Strategy, compile};
 
 const KERNELS: [&str; 8] = ["bitonic", "histogram", "mandelbrot", "nbody", "reduce", "saxpy", "sgemm", "transpose"];
 

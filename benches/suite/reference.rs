@@ -1,9 +1,9 @@
 //! The reference interpreter in each of its modes, and the parser that feeds it.
 
 use criterion::{BatchSize, Criterion, Throughput};
+use gcnsim_ir as ir;
 use gcnsim_isa::{Argument, Buffer, BufferId, Dispatch, Grid};
-use gcnsim_lower::ir;
-use gcnsim_lower::reference::{Interpreter, Mode, Options};
+use gcnsim_reference::{Interpreter, Mode, Options};
 
 const REDUCE: &str = include_str!("../../examples/reduce/reduce.ll");
 const ITEMS: u32 = 16_384;

@@ -1,7 +1,7 @@
 //! Text is refused at a place inside it, or is a module whose printed form parses again.
 #![no_main]
 
-use gcnsim_lower::ir;
+use gcnsim_ir as ir;
 
 libfuzzer_sys::fuzz_target!(|text: &str| match ir::parse(text) {
     Ok(module) => drop(ir::parse(&module.to_string()).expect("the printed module parses")),

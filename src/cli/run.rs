@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gcnsim_isa::{Buffer, Dispatch, FindingKind};
-use gcnsim_lower::reference::Mode;
+use gcnsim_reference::Mode;
 use gcnsim_sim::RunOptions;
 use gcnsim_sim::timing::{Model, Timing};
 

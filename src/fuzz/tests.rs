@@ -75,8 +75,7 @@ fn a_thousand_programs_have_every_construct_and_a_median_of_100_instructions_and
 
 #[test]
 fn trimming_keeps_only_what_the_failure_needs() {
-    let has_product =
-        |case: &Case| operations(&case.ir).contains("mul.i64") && gcnsim_lower::ir::parse(&case.ir).is_ok();
+    let has_product = |case: &Case| operations(&case.ir).contains("mul.i64") && gcnsim_ir::parse(&case.ir).is_ok();
     let cases = (0..).map(|seed| programs(plain_features()).tree(seed).current().render());
     for case in cases.filter(has_product).take(3) {
         let trimmed = trim(case, has_product);

@@ -5,6 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 use gcnsim_isa::{CodeObject, Finding, FindingKind};
+use gcnsim_reference::Mode;
 
 use super::generate::Case;
 use crate::error::{Error, Result, Source};
@@ -12,7 +13,6 @@ use crate::launch::{DispatchPlan, Job, Plan, VerifyPlan};
 use crate::program::Loaded;
 use crate::toolchain::Llc;
 use crate::verify::{Compiler, Expected, Verdict, Verification};
-use gcnsim_lower::reference::Mode;
 
 /// How many words of a compiler's complaint tell it from another.
 const COMPLAINT_WORDS: usize = 12;

@@ -1,7 +1,7 @@
 //! Compares the compiled program's buffers with the reference's, as far as the IR fixes them.
 
 use gcnsim_isa::{Buffer, BufferId, Finding, FindingKind};
-use gcnsim_lower::reference::{Interpreter, Knowledge};
+use gcnsim_reference::{Interpreter, Knowledge};
 
 use super::last_writer::Writer;
 use crate::launch::Job;

@@ -10,7 +10,7 @@ mod last_writer;
 use std::sync::Arc;
 
 use gcnsim_isa::{Buffer, CodeObject, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
-use gcnsim_lower::reference::{Interpreter, Mode};
+use gcnsim_reference::{Interpreter, Mode};
 use gcnsim_sim::{Device, checks};
 use serde::Serialize;
 

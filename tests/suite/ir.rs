@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gcnsim_lower::ir::parse;
+use gcnsim_ir::parse;
 
 use crate::support::Sandbox;
 
@@ -18,7 +18,7 @@ fn ir_files(folder: &Path) -> Vec<PathBuf> {
 fn llvm_takes_what_we_print_and_we_take_what_it_prints() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let files =
-        ["examples", "tests/conformance/cases", "lower/src/ir/tests"].map(|folder| ir_files(&root.join(folder)));
+        ["examples", "tests/conformance/cases", "reference/src/tests/data"].map(|folder| ir_files(&root.join(folder)));
     assert!(files.iter().all(|found| !found.is_empty()));
     for path in files.concat() {
         let module = parse(&fs::read_to_string(&path).unwrap()).unwrap();

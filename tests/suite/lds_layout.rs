@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use gcnsim::{Device, Launch, Program};
+use gcnsim_ir::lds::Layout;
+use gcnsim_ir::{self as ir, Target};
 use gcnsim_isa::Processor;
 use gcnsim_lower::passes::lay_out;
-use gcnsim_lower::{Layout, Strategy as Lds, Target, compile, ir};
+use gcnsim_lower::{Strategy as Lds, compile};
 use proptest::collection::vec;
 use proptest::prelude::*;
 

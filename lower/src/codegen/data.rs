@@ -1,8 +1,7 @@
 //! The bytes of global variables and constants.
 
+use gcnsim_ir::{BinOp, CastOp, ConstId, Constant, GlobalId, Module, Op, Space, Value};
 use gcnsim_isa::{Diagnostic, Pointer, Result, Variable};
-
-use crate::ir::{BinOp, CastOp, ConstId, Constant, GlobalId, Module, Op, Space, Value};
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 30;
 

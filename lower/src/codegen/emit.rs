@@ -1,9 +1,9 @@
 //! Turns blocks into a unit's items: labels, instructions in their shortest encoding, source lines and comments.
 
+use gcnsim_ir::{Constant, EntityRef, FileId, Module, Origin};
 use gcnsim_isa::{Instruction, Item, Label, Op, Operand, Part, Processor, Reference, Register, Result, Target};
 
 use super::machine::{BlockId, Function, Inst, Kind};
-use crate::ir::{Constant, EntityRef, FileId, Module, Origin};
 
 struct Emitter<'a> {
     module: &'a Module,

@@ -6,10 +6,9 @@
 
 use std::ops::Range;
 
+use gcnsim_ir::{ConstId, GlobalId, Origin};
 use gcnsim_isa::{Counters, Format, Implicit, Instruction, Op, Operand, Register};
 use smallvec::SmallVec;
-
-use crate::ir::{ConstId, GlobalId, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {

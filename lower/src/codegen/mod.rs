@@ -21,14 +21,14 @@ mod signature;
 mod tests;
 mod waits;
 
+use gcnsim_ir::lds::Layout;
+use gcnsim_ir::{FuncId, Module, Target};
 use gcnsim_isa::{Kernel, LdsVariable, Result, Unit};
 use rayon::prelude::*;
 
 use self::plan::Plan;
 use self::resources::Resources;
-use crate::Target;
-use crate::ir::{FuncId, Module};
-use crate::passes::{self, lds::Layout, lds::Strategy};
+use crate::passes::{self, lds::Strategy};
 
 #[derive(Clone, Debug)]
 pub struct Compiled {

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use gcnsim_ir::{CastOp, Convention, FuncId, Function, Intrinsic, Module, Op, SecondaryMap, Space, Target, Type};
 use gcnsim_isa::{Generation, MAX_GROUP_ITEMS, mode};
 
 use super::convention;
 use super::machine::Bank;
-use crate::Target;
-use crate::ir::{CastOp, Convention, FuncId, Function, Intrinsic, Module, Op, SecondaryMap, Space, Type};
 
 /// A value that comes from the launch, and that callers pass on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

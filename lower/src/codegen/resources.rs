@@ -1,10 +1,10 @@
 //! The registers and private memory that an entry point must ask for: its own, and those of all that it may call.
 
+use gcnsim_ir::{FuncId, SecondaryMap};
 use gcnsim_isa::abi::{EntryRegisters, MAX_SCRATCH_BYTES};
 use gcnsim_isa::{Diagnostic, Features, Function, Result, reserved_sgprs};
 
 use super::plan::Plan;
-use crate::ir::{FuncId, SecondaryMap};
 
 /// Of one function.
 #[derive(Clone, Copy, Debug, Default)]

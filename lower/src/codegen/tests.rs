@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use gcnsim_ir::{self as ir, Target};
 use gcnsim_isa::{Descriptor, Item, Place, Processor, Result};
 
 use super::{Compiled, compile, entry_points};
-use crate::{Strategy, Target, ir};
+use crate::Strategy;
 
 const ID: &str = "%id = call i32 @llvm.amdgcn.workitem.id.x()";
 

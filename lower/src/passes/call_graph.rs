@@ -3,10 +3,10 @@
 //! An indirect call reaches a function only if the types match and the launch can come by its address: the entry
 //! point reaches code or data that names it, or some launch may have left it in memory.
 
+use gcnsim_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function_pointers;
-use crate::ir::*;
 
 /// The result type, then the parameters'.
 type Signature = Vec<Type>;

@@ -3,10 +3,10 @@
 //! One expression over an LDS variable means different addresses in different kernels, and no later pass wants to know
 //! two spellings of each operation.
 
+use gcnsim_ir::*;
 use rustc_hash::FxHashMap;
 
 use super::emit::{Emit, at_start};
-use crate::ir::*;
 
 pub(super) fn run(module: &mut Module) {
     // Whether a constant is, or holds, something that needs instructions.

@@ -2,7 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 
-use crate::ir::*;
+use gcnsim_ir::*;
 
 pub struct Emit<'a, 'm>(RefCell<&'a mut Builder<'m>>);
 

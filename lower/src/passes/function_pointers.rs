@@ -3,9 +3,8 @@
 //! Values flow along operands, arguments and results. A variable stands for its own contents, so a store into a
 //! private or LDS variable flows to that variable's address, and from there to its loads. Any other store escapes.
 
+use gcnsim_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::ir::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Place {

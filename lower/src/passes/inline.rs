@@ -3,10 +3,11 @@
 //!
 //! The module may grow only by a fixed factor, so a tree of calls that doubles at each level stays a tree of calls.
 
+use gcnsim_ir::*;
+
 use super::call_graph::{CallGraph, signature};
 use super::emit::{contains, edit};
 use super::stack::{gather_allocas, is_dynamic_alloca};
-use crate::ir::*;
 
 /// The most instructions in a function that is copied to several callers without being asked to.
 const SMALL: usize = 300;

@@ -12,11 +12,11 @@ mod prune;
 mod runtime;
 mod stack;
 
+use gcnsim_ir::lds::Layout;
+use gcnsim_ir::{Module, Target};
 use gcnsim_isa::Result;
 
-use crate::Target;
-use crate::ir::Module;
-use lds::{Layout, Strategy};
+use lds::Strategy;
 pub use legalise::legalise;
 
 /// The module after LDS layout, and that layout.

@@ -1,9 +1,9 @@
 //! Removes the functions and variables that no entry point can run or name.
 
+use gcnsim_ir::*;
 use rustc_hash::FxHashSet;
 
 use super::call_graph::{CallGraph, Symbol};
-use crate::ir::*;
 
 /// Keeps `entries`, the variables that other modules could name, and what those lead to.
 pub(super) fn run(module: &mut Module, entries: &[FuncId]) {

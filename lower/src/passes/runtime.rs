@@ -1,6 +1,6 @@
 //! Defines what C++ leaves to its runtime: the functions that fill a virtual table's empty slots. They trap.
 
-use crate::ir::*;
+use gcnsim_ir::*;
 
 pub(super) fn run(module: &mut Module) {
     for name in ["__cxa_pure_virtual", "__cxa_deleted_virtual"] {

@@ -1,7 +1,8 @@
 //! Gathers a function's stack objects in its first block, and gives each `byval` argument a copy that the caller makes.
 
+use gcnsim_ir::*;
+
 use super::emit::{contains, edit};
-use crate::ir::*;
 
 pub(super) fn run(module: &mut Module) {
     for func in module.definitions() {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::ir::{BlockId, Cfg, Cycles, EntityRef, Function, InstId, Intrinsic, Op, SecondaryMap, Value};
+use gcnsim_ir::{BlockId, Cfg, Cycles, EntityRef, Function, InstId, Intrinsic, Op, SecondaryMap, Value};
 
 pub type NodeId = usize;
 pub type CycleId = usize;

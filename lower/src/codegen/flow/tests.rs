@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
+use gcnsim_ir::{Op, Value};
 use proptest::prelude::*;
 
 use super::graph::{CycleId, Exit, Graph, NodeId};
 use super::linearise::{Arrival, Departure, Divergence, Lanes, Link, Move, Park, Step, linearise};
 use super::uniformity::Uniformity;
-use crate::ir::{self, Op, Value};
 
 const LANES: usize = 8;
 /// Random graphs have endless loops, so a run stops after this many nodes.
@@ -120,7 +120,7 @@ proptest! {
         edges in prop::collection::vec((0..64usize, 0..64usize, any::<bool>()), 1..14),
         conditions in prop::collection::vec(any::<u8>(), 97),
     ) {
-        let module = ir::parse(&function_of(&edges)).unwrap();
+        let module = gcnsim_ir::parse(&function_of(&edges)).unwrap();
         let graph = Graph::new(module.functions.values().next().unwrap());
         let mut splits = Given(edges.iter().map(|edge| edge.2).collect());
         let steps = linearise(&graph, &mut splits).unwrap();
@@ -142,7 +142,7 @@ fn divergent(body: &str) -> Vec<String> {
     let text = format!(
         "define amdgpu_kernel void @k(i32 %n) {{\nentry:\n%id = call i32 @llvm.amdgcn.workitem.id.x()\n{body}\n}}"
     );
-    let module = ir::parse(&text).unwrap();
+    let module = gcnsim_ir::parse(&text).unwrap();
     let func = &module[module.entry_points()[0]];
     let graph = Graph::new(func);
     let mut uniformity = Uniformity::new(&module, func, &graph);

@@ -4,11 +4,11 @@
 //! [`linearise`](super::linearise) adds its two other causes as it finds them: phis where lanes meet by different
 //! edges, and uses, outside a cycle that lanes leave at different times, of what the cycle computed.
 
+use gcnsim_ir::{EntitySet, Flags, Function, InstId, Intrinsic, Module, Op, SecondaryMap, Space, Value};
 use smallvec::SmallVec;
 
 use super::graph::{CycleId, Exit, Graph, NodeId};
 use super::linearise::Divergence;
-use crate::ir::{EntitySet, Flags, Function, InstId, Intrinsic, Module, Op, SecondaryMap, Space, Value};
 
 pub struct Uniformity<'a> {
     func: &'a Function,

@@ -1,5 +1,6 @@
 //! Pointers: their arithmetic, casts between address spaces, and how each kind of memory instruction addresses them.
 
+use gcnsim_ir::{BinOp, CastOp, GlobalId, InstId, Op, Space, Type, Value};
 use gcnsim_isa::Generation::{Gfx6, Gfx7, Gfx9};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::abi::queue;
@@ -12,7 +13,6 @@ use crate::codegen::convention::{FRAME_ALIGN, MAX_BUFFER_OFFSET, SCRATCH_DESCRIP
 use crate::codegen::flow::graph::NodeId;
 use crate::codegen::machine::{Arg, Bank, Inst, Kind, Slice};
 use crate::codegen::plan::Input;
-use crate::ir::{self, BinOp, CastOp, GlobalId, InstId, Op, Space, Type, Value};
 
 /// How far a chain of pointer additions is followed.
 const LONGEST_CHAIN: usize = 8;
@@ -123,7 +123,9 @@ impl Selector<'_> {
         }
         let (op, lhs, rhs) = match inst.op {
             Op::Gep { base, ref indices, .. } if self.ty(indices[0]) == Type::I32 => (BinOp::Add, base, indices[0]),
-            Op::Binary { op: BinOp::Or, lhs, rhs } if inst.flags.has(ir::Flags::DISJOINT) => (BinOp::Add, lhs, rhs),
+            Op::Binary { op: BinOp::Or, lhs, rhs } if inst.flags.has(gcnsim_ir::Flags::DISJOINT) => {
+                (BinOp::Add, lhs, rhs)
+            }
             Op::Binary { op: op @ (BinOp::Add | BinOp::Sub | BinOp::Shl | BinOp::Mul), lhs, rhs } => (op, lhs, rhs),
             _ => return,
         };

@@ -1,12 +1,12 @@
 //! The forms of a value. As parts, each scalar has dwords of its own, whose bits past its width mean nothing, and an
 //! `i1` is a mask. In VGPRs that cross an edge or a call, an `i1` is one dword. In memory, scalars are packed.
 
+use gcnsim_ir::Type;
 use smallvec::SmallVec;
 
 use super::Selector;
 use super::arithmetic::Shift;
 use super::builder::{Builder, Part, Part::Const, Parts, ZERO, pair};
-use crate::ir::Type;
 
 /// Each scalar's type and its first bit in memory.
 type Leaves = SmallVec<[(Type, u32); 4]>;
@@ -42,7 +42,7 @@ impl Selector<'_> {
         match &types[ty] {
             _ if ty == Type::I1 => 2,
             _ if types.bits(ty) == 0 => 0,
-            crate::ir::TypeKind::Struct { fields, .. } => fields.iter().map(|&field| self.width(field)).sum(),
+            gcnsim_ir::TypeKind::Struct { fields, .. } => fields.iter().map(|&field| self.width(field)).sum(),
             _ if let Some((element, _)) = types.member(ty, 0) => types.member_count(ty) as usize * self.width(element),
             _ => types.bits(ty).div_ceil(32) as usize,
         }

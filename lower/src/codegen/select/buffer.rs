@@ -1,5 +1,6 @@
 //! The buffer intrinsics, which access memory through a descriptor.
 
+use gcnsim_ir::{BufferAccess, BufferKind, InstId, Space, Value};
 use gcnsim_isa::{Access, Action, Addressing, Atomic, Flags, Format, Result};
 
 use super::Selector;
@@ -8,7 +9,6 @@ use super::builder::{Part, Part::Const, Parts, ZERO};
 use super::memory::{access, machine_atomic};
 use crate::codegen::convention::MAX_BUFFER_OFFSET;
 use crate::codegen::machine::Notes;
-use crate::ir::{BufferAccess, BufferKind, InstId, Space, Value};
 
 /// The operands that say where an access goes.
 struct Operands {

@@ -3,12 +3,12 @@
 //! A value is a list of dwords, each a constant or a cell. Splitting and joining values therefore costs nothing; a
 //! tuple of adjacent registers is built only where an instruction needs one.
 
+use gcnsim_ir::Origin;
 use gcnsim_isa::{Compare, Format, Generation, Implicit, Instruction, Op, Operand, Predicate, Processor, Traits, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::codegen::machine::{Arg, Bank, Block, BlockId, Function, Inst, Role, Slice, VCC};
-use crate::ir::Origin;
 
 /// A result is used again only within this many instructions, so that reuse does not fill the registers.
 const REUSE_DISTANCE: usize = 96;

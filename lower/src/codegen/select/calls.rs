@@ -1,5 +1,6 @@
 //! Calls and returns, by the [convention](crate::codegen::convention). The launch's values come before the arguments.
 
+use gcnsim_ir::{Convention, Type, Value};
 use gcnsim_isa::Op::{BufferLoadDword, BufferStoreDword, SAddU32, SSubU32};
 use gcnsim_isa::{Instruction, Operand, Register, Result};
 
@@ -7,7 +8,6 @@ use super::builder::{Part, Parts, parts_of};
 use super::{Selector, unsupported};
 use crate::codegen::convention::{CLOBBERED, FAR_OFFSET, RETURN_ADDRESS, STACK_POINTER, frame_access};
 use crate::codegen::machine::{Bank, Inst, Kind, Role, VCC};
-use crate::ir::{Convention, Type, Value};
 
 const IN_REGISTERS: usize = CLOBBERED as usize;
 

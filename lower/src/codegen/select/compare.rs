@@ -1,5 +1,6 @@
 //! Compares and selects. A scalar compare makes a mask too, but a branch or a select repeats it and uses SCC.
 
+use gcnsim_ir::{FloatPredicate, IntPredicate, Op, Type, Value};
 use gcnsim_isa::Generation::Gfx8;
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Compare, Format, Number, Predicate, Register, Result};
@@ -7,7 +8,6 @@ use gcnsim_isa::{Compare, Format, Number, Predicate, Register, Result};
 use super::Selector;
 use super::builder::{Builder, ONES, Pair, Part, Parts, Source, ZERO, any_vector, constant, pair, wide};
 use crate::codegen::machine::{Bank, Inst};
-use crate::ir::{FloatPredicate, IntPredicate, Op, Type, Value};
 
 /// By the set of outcomes that satisfy them: 1 less, 2 equal, 4 greater, 8 unordered.
 const PREDICATES: [Predicate; 16] = {

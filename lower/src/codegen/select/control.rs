@@ -3,6 +3,7 @@
 //! A node has an arrival block, which sets EXEC, and a body. Only the wavefront passes through arrivals. A phi has
 //! registers of its own, which are written before the branch, for all lanes, unless a uniform branch leaves a cycle.
 
+use gcnsim_ir::{InstId, Op, SecondaryMap, Type, Value};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Operand, Register, Result};
 
@@ -11,7 +12,6 @@ use super::{Selector, unsupported};
 use crate::codegen::flow::graph::{Exit, Kind, NodeId, ends_lanes};
 use crate::codegen::flow::linearise::{Arrival, Departure, Lanes, Link, Move, Park, Step, Waiting};
 use crate::codegen::machine::{Arg, Bank, BlockId, Inst, Slice};
-use crate::ir::{self, InstId, Op, SecondaryMap, Type, Value};
 
 const EXEC: Register = Register::EXEC;
 
@@ -28,7 +28,7 @@ struct Walk<'s, 'a> {
     /// By node: the nodes whose mask is its EXEC.
     anchored: Vec<Vec<NodeId>>,
     /// By block: the phis that its edges feed.
-    feeds: SecondaryMap<ir::BlockId, Vec<Feed>>,
+    feeds: SecondaryMap<gcnsim_ir::BlockId, Vec<Feed>>,
     /// Those that are written only once the current node's uniform branch has left its cycle.
     on_exit: Vec<Feed>,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use gcnsim_ir::Value;
 use gcnsim_isa::Generation::Gfx9;
 use gcnsim_isa::Op::*;
 use gcnsim_isa::abi::{DISPATCH_PACKET_BYTES, EntryRegisters, HiddenBlock};
@@ -13,7 +14,6 @@ use crate::codegen::convention::{SCRATCH_DESCRIPTOR, SET_ASIDE, STACK_POINTER};
 use crate::codegen::machine::{Bank, Inst, Kind, Role, Slice};
 use crate::codegen::plan::Input;
 use crate::codegen::signature;
-use crate::ir::Value;
 use crate::passes::lds::KERNEL_ID_ATTRIBUTE;
 
 /// The launch's memory is read in aligned pieces of this many dwords, of which dead code removal keeps what is used.

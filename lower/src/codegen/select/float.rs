@@ -1,5 +1,6 @@
 //! Floating point. Negation and absolute values become source modifiers.
 
+use gcnsim_ir::{BinOp, CastOp, Intrinsic, Op, Type, Value};
 use gcnsim_isa::Generation::{Gfx6, Gfx9};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Hwreg, Op as MachineOp, Operand, Predicate, Result, mode};
@@ -7,7 +8,6 @@ use gcnsim_isa::{Hwreg, Op as MachineOp, Operand, Predicate, Result, mode};
 use super::Selector;
 use super::builder::{Pair, Part, Part::Const, Parts, Source, pair, wide};
 use crate::codegen::machine::{Bank, Inst, Role, VCC};
-use crate::ir::{BinOp, CastOp, Intrinsic, Op, Type, Value};
 
 fn negated(parts: &[Part]) -> Source {
     Source { neg: true, ..parts.into() }

@@ -1,12 +1,12 @@
 //! Integer operations and casts.
 
+use gcnsim_ir::{BinOp, CastOp, Intrinsic, Op, Type, Value};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::Result;
 
 use super::Selector;
 use super::arithmetic::Shift;
 use super::builder::{Builder, ONES, Part, Part::Const, Parts, ZERO, pair};
-use crate::ir::{BinOp, CastOp, Intrinsic, Op, Type, Value};
 
 fn shift_kind(op: BinOp) -> Option<Shift> {
     match op {

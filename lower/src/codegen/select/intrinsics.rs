@@ -1,5 +1,6 @@
 //! Intrinsics. Those on integers, floats, lanes and buffers are passed on; the rest are here.
 
+use gcnsim_ir::{InstId, Intrinsic as I, Space, Type, Value};
 use gcnsim_isa::Generation::{Gfx7, Gfx9};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Counters, Flags, Op, Operand, Predicate, Register, Result, WAVE_LANES, export_target_name};
@@ -8,7 +9,6 @@ use super::builder::{ONES, Part, Part::Const, Parts, Source, parts_of};
 use super::{Selector, unsupported};
 use crate::codegen::machine::{Bank, Inst, Kind, Role};
 use crate::codegen::plan::Input;
-use crate::ir::{InstId, Intrinsic as I, Space, Type, Value};
 
 /// The trap numbers that HSA gives to `llvm.trap` and `llvm.debugtrap`.
 const TRAP: i32 = 2;

@@ -1,5 +1,6 @@
 //! What depends on which lanes are active: cross-lane intrinsics, loops over lanes, and whole-quad mode.
 
+use gcnsim_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Dpp, DppControl, Encoding, Instruction, Predicate, Register, Result};
 
@@ -7,7 +8,6 @@ use super::arithmetic::Shift;
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, parts_of, wide};
 use super::{Selector, unsupported};
 use crate::codegen::machine::{Bank, BlockId, Inst, Role, Slice};
-use crate::ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
 
 const EXEC: Register = Register::EXEC;
 

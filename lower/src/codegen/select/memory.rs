@@ -3,6 +3,7 @@
 //! A workgroup shares one vector cache, so within it only waits order memory. Wider scopes also bypass that cache on
 //! atomic loads and invalidate it on acquiring. The scalar cache sees no stores, so it serves only unchanged memory.
 
+use gcnsim_ir::{Atomic, CastOp, InstId, Op, Ordering, RmwOp, Scope, Space, Type, Value};
 use gcnsim_isa::Generation::Gfx8;
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Access, Action, Addressing, Counters, Flags, Format, Instruction, Predicate, Result};
@@ -11,7 +12,6 @@ use super::address::Location;
 use super::builder::{Part, Parts, ZERO, pair, parts_of};
 use super::{Selector, unsupported};
 use crate::codegen::machine::{Bank, Inst, Kind, Notes};
-use crate::ir::{self, Atomic, CastOp, InstId, Op, Ordering, RmwOp, Scope, Space, Type, Value};
 
 pub fn access(action: Action, bytes: u32) -> Access {
     Access { action, bytes: bytes as u8, signed: false, half: None, components: 0, addressing: Addressing::Plain }
@@ -98,7 +98,7 @@ impl Selector<'_> {
     }
 
     fn notes(&self, id: InstId, pointer: Value, atomic: bool) -> Notes {
-        let ordered = atomic || self.func[id].flags.has(ir::Flags::VOLATILE);
+        let ordered = atomic || self.func[id].flags.has(gcnsim_ir::Flags::VOLATILE);
         let global = matches!(self.space(pointer), Ok(Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32));
         Notes { variables: [self.lds_variable(pointer), None], ordered, global, ..Notes::default() }
     }
@@ -136,7 +136,7 @@ impl Selector<'_> {
             }
             root => self.module.as_global(root).is_some_and(|global| self.module[global].is_constant),
         };
-        let is_invariant = self.func[id].flags.has(ir::Flags::INVARIANT);
+        let is_invariant = self.func[id].flags.has(gcnsim_ir::Flags::INVARIANT);
         matches!(space, Space::CONSTANT | Space::CONSTANT_32)
             || space == Space::GLOBAL && (is_invariant || is_read_only)
     }

@@ -22,6 +22,7 @@ mod memory;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use gcnsim_ir::{ConstId, Constant, FuncId, Function, InstId, Module, Op, SecondaryMap, Space, Type, Value};
 use gcnsim_isa::{Diagnostic, Kernel, Result};
 use rustc_hash::FxHashMap;
 
@@ -31,7 +32,6 @@ use super::flow::linearise::linearise;
 use super::flow::uniformity::Uniformity;
 use super::machine::{self, Bank, Inst, Kind, Slice};
 use super::plan::{Input, Plan};
-use crate::ir::{ConstId, Constant, FuncId, Function, InstId, Module, Op, SecondaryMap, Space, Type, Value};
 
 /// The largest value that is held in registers.
 const MAX_VALUE_BYTES: u64 = 1 << 14;
@@ -282,7 +282,7 @@ impl<'a> Selector<'a> {
         for &index in indices {
             let (member, _) = types.member(ty, index.into())?;
             start += match &types[ty] {
-                crate::ir::TypeKind::Struct { fields, .. } => {
+                gcnsim_ir::TypeKind::Struct { fields, .. } => {
                     fields[..index as usize].iter().map(|&f| self.width(f)).sum()
                 }
                 _ => index as usize * self.width(member),

@@ -3,14 +3,13 @@
 //! Only a variable that is indexed at run time and is no plain short array moves: the others do better in registers.
 //! Its address must go nowhere but into accesses, so one that `is.shared` or `is.private` observes stays private.
 
+use gcnsim_ir::*;
 use gcnsim_isa::abi::packet;
 use gcnsim_isa::{MAX_GROUP_ITEMS, Os};
 
 use super::SIZE_ATTRIBUTE;
 use super::bind::Names;
 use super::plan::{Plan, item};
-use crate::Target;
-use crate::ir::*;
 use crate::passes::emit::{Emit, at_start, edit};
 use crate::passes::stack::alloca_bytes;
 

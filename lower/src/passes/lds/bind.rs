@@ -5,11 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gcnsim_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{Plan, achieved_align};
 use super::{KERNEL_ID_ATTRIBUTE, SIZE_ATTRIBUTE, Strategy};
-use crate::ir::*;
 use crate::passes::emit::{Emit, at_start, expand};
 
 /// Something whose value depends on the frame.

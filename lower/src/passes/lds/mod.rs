@@ -11,12 +11,11 @@ mod plan;
 use std::fmt;
 use std::str::FromStr;
 
+use gcnsim_ir::lds::Layout;
+use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Result};
-use serde::Serialize;
 
 use super::call_graph::{CallGraph, Symbol};
-use crate::Target;
-use crate::ir::*;
 
 /// The attribute that gives an entry point's static LDS. Bytes that the input claims with it are left alone.
 pub const SIZE_ATTRIBUTE: &str = "amdgpu-lds-size";
@@ -64,35 +63,6 @@ impl FromStr for Strategy {
             Diagnostic::new(format!("unknown LDS strategy `{text}`"))
                 .help("the strategies are hybrid, module, table and kernel")
         })
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Layout {
-    /// One for each entry point, shaders too.
-    pub kernels: Vec<Frame>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Frame {
-    pub name: String,
-    /// The static bytes. Dynamic LDS starts here.
-    pub lds_bytes: u32,
-    /// In the order of their addresses. Dynamic ones have size 0.
-    pub variables: Vec<Variable>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Variable {
-    pub name: String,
-    pub offset: u32,
-    pub size: u32,
-    pub align: u32,
-}
-
-impl Layout {
-    pub fn frame(&self, entry: &str) -> Option<&Frame> {
-        self.kernels.iter().find(|frame| frame.name == entry)
     }
 }
 

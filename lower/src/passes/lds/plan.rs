@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use gcnsim_ir::lds::{Frame, Variable};
+use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Result};
 
 use super::pack::{Item, pack};
-use super::{Frame, SIZE_ATTRIBUTE, Strategy, Variable};
-use crate::ir::*;
+use super::{SIZE_ATTRIBUTE, Strategy};
 use crate::passes::call_graph::{CallGraph, Symbol};
 use crate::passes::emit::align_at;
 

@@ -1,7 +1,8 @@
 //! Turns `getelementptr` into additions of bytes, with the constant last, and pointer casts into ones of equal width.
 
+use gcnsim_ir::*;
+
 use super::bits::from_dwords;
-use crate::ir::*;
 use crate::passes::emit::Emit;
 
 pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {

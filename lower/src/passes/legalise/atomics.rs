@@ -1,10 +1,9 @@
 //! Atomics that the chip lacks become loops around a dword or qword `cmpxchg`; private ones become plain accesses.
 
+use gcnsim_ir::IntPredicate::*;
+use gcnsim_ir::*;
 use gcnsim_isa::Generation;
 
-use crate::Target;
-use crate::ir::IntPredicate::*;
-use crate::ir::*;
 use crate::passes::emit::{self, Emit, low_mask};
 
 pub(super) fn expand(e: &Emit, inst: &Inst, target: &Target) -> Option<Value> {

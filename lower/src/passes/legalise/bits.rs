@@ -1,7 +1,8 @@
 //! Scalars as a string of bits held in dwords, and such strings read from and written to memory in legal pieces.
 
+use gcnsim_ir::*;
+
 use super::split::Parts;
-use crate::ir::*;
 use crate::passes::emit::{Emit, align_at};
 
 /// The dwords of a scalar, lowest first; the last is filled with zeros.

@@ -1,7 +1,8 @@
 //! `memcpy`, `memmove` and `memset`: straight code for a short block, else loops over wide pieces and then bytes.
 
-use crate::ir::IntPredicate::{Ne, Ugt, Ult};
-use crate::ir::*;
+use gcnsim_ir::IntPredicate::{Ne, Ugt, Ult};
+use gcnsim_ir::*;
+
 use crate::passes::emit::{Emit, align_at};
 
 /// The most bytes that are moved without a loop.

@@ -1,10 +1,11 @@
 //! Conversions between numbers, each rounded once, in terms of those between dwords, floats and doubles.
 
+use gcnsim_ir::CastOp::*;
+use gcnsim_ir::*;
+
 use super::bits::from_dwords;
 use super::integers::leading_zeros;
 use super::split::Parts;
-use crate::ir::CastOp::*;
-use crate::ir::*;
 use crate::passes::emit::{Emit, low_mask};
 
 pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {

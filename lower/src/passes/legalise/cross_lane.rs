@@ -1,9 +1,10 @@
 //! Moves and reductions between lanes go dword by dword, and comparisons across lanes are ballots.
 
+use gcnsim_ir::Intrinsic::*;
+use gcnsim_ir::*;
+
 use super::bits::{dwords, from_dwords};
 use super::split::Parts;
-use crate::ir::Intrinsic::*;
-use crate::ir::*;
 use crate::passes::emit::{Emit, low_mask};
 
 /// LLVM's number for the first integer predicate.

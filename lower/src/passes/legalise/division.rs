@@ -1,8 +1,9 @@
 //! Integer division, which the chip lacks: by a constant it is a multiplication, else an estimate that is corrected.
 
+use gcnsim_ir::IntPredicate::*;
+use gcnsim_ir::*;
+
 use super::integers::{product_high, signed_product_high};
-use crate::ir::IntPredicate::*;
-use crate::ir::*;
 use crate::passes::emit::Emit;
 
 pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {

@@ -1,11 +1,10 @@
 //! The exact float operations that the chip lacks, and arithmetic on halves where it has none.
 
+use gcnsim_ir::FloatPredicate::*;
+use gcnsim_ir::Intrinsic::*;
+use gcnsim_ir::*;
 use gcnsim_isa::Generation;
 
-use crate::Target;
-use crate::ir::FloatPredicate::*;
-use crate::ir::Intrinsic::*;
-use crate::ir::*;
 use crate::passes::emit::{Emit, low_mask};
 
 pub(super) fn expand(e: &Emit, inst: &Inst, target: &Target) -> Option<Value> {

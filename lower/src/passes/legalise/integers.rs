@@ -1,10 +1,11 @@
 //! Integer intrinsics of any width, in terms of plain arithmetic at that width and of the dword ones that the chip has.
 
+use gcnsim_ir::IntPredicate::*;
+use gcnsim_ir::Intrinsic::*;
+use gcnsim_ir::*;
+
 use super::bits::{dwords, from_dwords};
 use super::split::Parts;
-use crate::ir::IntPredicate::*;
-use crate::ir::Intrinsic::*;
-use crate::ir::*;
 use crate::passes::emit::{Emit, low_mask};
 
 pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {

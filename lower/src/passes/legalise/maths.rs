@@ -2,12 +2,11 @@
 
 use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
 
+use gcnsim_ir::FloatPredicate::*;
+use gcnsim_ir::Intrinsic::*;
+use gcnsim_ir::*;
 use gcnsim_isa::Generation;
 
-use crate::Target;
-use crate::ir::FloatPredicate::*;
-use crate::ir::Intrinsic::*;
-use crate::ir::*;
 use crate::passes::emit::Emit;
 
 pub(super) fn expand(e: &Emit, inst: &Inst, target: &Target) -> Option<Value> {

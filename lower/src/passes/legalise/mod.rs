@@ -17,12 +17,11 @@ mod switches;
 mod validate;
 mod widths;
 
+use gcnsim_ir::*;
 use gcnsim_isa::{Generation, Result};
 
 use super::emit::expand;
 use super::optimise::{address_spaces, clean_up, hoist, neighbours, private_arrays, promote};
-use crate::Target;
-use crate::ir::*;
 
 /// Each round frees the variables whose addresses were held in those of the round before.
 const PROMOTION_ROUNDS: usize = 8;

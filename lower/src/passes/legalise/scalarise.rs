@@ -1,11 +1,11 @@
 //! Takes vectors and aggregates apart into scalars, and memory accesses into legal pieces.
 
+use gcnsim_ir::*;
 use smallvec::smallvec;
 
 use super::bits::{self, pack, pieces, unpack};
 use super::split::{self, Parts, Scheme};
 use super::validate::is_register_type;
-use crate::ir::*;
 use crate::passes::emit::{Emit, align_at};
 
 struct Scalars;

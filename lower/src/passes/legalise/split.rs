@@ -3,10 +3,10 @@
 //! Phis, selects and freezes go part by part. An instruction that the scheme does not lower stays: its operands are
 //! put together before it and its result is taken apart after it, which is how signatures remain as they are.
 
+use gcnsim_ir::*;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::*;
 use crate::passes::emit::{Emit, edit};
 
 pub type Parts = SmallVec<[Value; 4]>;

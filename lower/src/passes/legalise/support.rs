@@ -1,8 +1,7 @@
 //! Refuses, by name, what no later pass can express.
 
+use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Result};
-
-use crate::ir::*;
 
 /// The most scalars in one value.
 const MOST_SCALARS: u64 = 4096;

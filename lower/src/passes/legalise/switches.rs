@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::ir::*;
+use gcnsim_ir::*;
+
 use crate::passes::emit::Emit;
 
 pub(super) fn run(module: &mut Module, func: FuncId) {

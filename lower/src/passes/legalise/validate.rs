@@ -12,10 +12,8 @@
 //! - Atomics are those that the chip has, and none is private.
 //! - Of LLVM's general intrinsics, only those that are one or two instructions remain.
 
+use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Generation, Result};
-
-use crate::Target;
-use crate::ir::*;
 
 pub(super) fn is_register_type(ty: Type) -> bool {
     let is_address = (Type::PTR_FLAT..=Type::PTR_CONSTANT_32).contains(&ty);

@@ -2,11 +2,11 @@
 //!
 //! A buffer descriptor counts as an `i128`.
 
+use gcnsim_ir::IntPredicate::*;
+use gcnsim_ir::*;
 use smallvec::smallvec;
 
 use super::split::{self, Parts, Scheme};
-use crate::ir::IntPredicate::*;
-use crate::ir::*;
 use crate::passes::emit::{Emit, low_mask};
 
 struct Words;

@@ -2,8 +2,9 @@
 //!
 //! Such a pointer gets a twin, computed the same way in its own space. The flat one stays for the users that need it.
 
+use gcnsim_ir::*;
+
 use super::as_inst;
-use crate::ir::*;
 use crate::passes::emit::{self, contains, edit};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Removes branches that can go only one way, and joins blocks that always follow each other.
 
-use crate::ir::*;
+use gcnsim_ir::*;
 
 /// Says whether there was such a branch.
 pub(super) fn fold(module: &mut Module, func: FuncId) -> bool {

@@ -1,7 +1,8 @@
 //! Removes the instructions that no effect depends on.
 
+use gcnsim_ir::*;
+
 use super::as_inst;
-use crate::ir::*;
 
 pub(super) fn run(func: &mut Function) {
     let mut work: Vec<_> = func.inst_ids().filter(|&id| func[id].has_side_effects()).collect();

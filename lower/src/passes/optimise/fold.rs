@@ -1,9 +1,10 @@
 //! The rules that replace an instruction by something simpler.
 
+use gcnsim_ir::BinOp::*;
+use gcnsim_ir::CastOp::*;
+use gcnsim_ir::*;
+
 use super::simplify::Simplifier;
-use crate::ir::BinOp::*;
-use crate::ir::CastOp::*;
-use crate::ir::*;
 use crate::passes::emit::low_mask;
 
 const PLAIN: Flags = Flags::NONE;

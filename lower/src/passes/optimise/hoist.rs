@@ -1,7 +1,8 @@
 //! Moves what a loop computes the same each time to before the loop.
 
+use gcnsim_ir::*;
+
 use super::{as_inst, is_repeatable};
-use crate::ir::*;
 
 /// Each value that leaves a loop holds a register throughout it.
 const MOST_PER_LOOP: u32 = 48;

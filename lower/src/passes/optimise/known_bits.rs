@@ -1,9 +1,9 @@
 //! Which bits of an integer of up to 64 bits, or of an LDS address, are known to be zero, and what follows from that.
 
+use gcnsim_ir::*;
 use gcnsim_isa::MAX_GROUP_ITEMS;
 
 use super::simplify::Simplifier;
-use crate::ir::*;
 use crate::passes::emit::low_mask;
 
 /// The zeros of a number that is at most `largest` and a multiple of `1 << trailing`.

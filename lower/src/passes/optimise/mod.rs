@@ -15,7 +15,7 @@ pub(super) mod promote;
 mod simplify;
 mod variables;
 
-use crate::ir::*;
+use gcnsim_ir::*;
 
 /// A folded branch can make more constants, and those more folded branches; this bounds the rounds.
 const ROUNDS: usize = 4;

@@ -3,8 +3,9 @@
 //! A merged load stands where the first of its loads stood, and a merged store where the last stood, so a group ends
 //! at anything that may touch the same bytes. LDS accesses are left for the code generator to pair.
 
+use gcnsim_ir::*;
+
 use super::as_inst;
-use crate::ir::*;
 use crate::passes::emit::{Emit, edit};
 use crate::passes::legalise::bits::{dwords, from_dwords};
 

@@ -1,8 +1,9 @@
 //! Moves the constant part of an address outwards, where it becomes an instruction's offset and lets neighbouring
 //! accesses share one base.
 
+use gcnsim_ir::*;
+
 use super::simplify::Simplifier;
-use crate::ir::*;
 
 /// How deep in an index a constant is looked for.
 const DEPTH: u32 = 4;

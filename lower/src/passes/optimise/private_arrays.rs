@@ -1,9 +1,10 @@
 //! Rewrites the accesses of a small alloca as whole dwords at constant offsets, so that it can go to registers
 //! whatever types it is used as. An index that is known only at run time selects among all the dwords.
 
+use gcnsim_ir::*;
+
 use super::as_inst;
 use super::variables::{self, Access};
-use crate::ir::*;
 use crate::passes::emit::{Emit, edit, low_mask};
 use crate::passes::legalise::bits::{dwords, from_dwords};
 use crate::passes::stack::alloca_bytes;

@@ -5,9 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use gcnsim_ir::*;
+
 use super::variables::{self, Access};
 use super::{as_inst, dominator_preorder};
-use crate::ir::*;
 
 #[derive(Default)]
 struct Cells {

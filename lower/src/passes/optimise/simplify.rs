@@ -2,10 +2,10 @@
 //!
 //! A rule builds its result through the same door as the instruction came in, so its result is folded and shared too.
 
+use gcnsim_ir::*;
 use rustc_hash::FxHashMap;
 
 use super::{as_inst, dominator_preorder, is_repeatable};
-use crate::ir::*;
 
 pub(super) struct Simplifier<'m> {
     pub b: Builder<'m>,

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use gcnsim_ir::*;
+
 use super::as_inst;
-use crate::ir::*;
 use crate::passes::stack::alloca_bytes;
 
 #[derive(Clone, Copy)]

@@ -1,0 +1,244 @@
+//! Constants and constant expressions.
+
+use gcnsim_isa::{Diagnostic, Result};
+use rustc_apfloat::ieee::{Double, Half, Single};
+use rustc_apfloat::{Float, FloatConvert};
+
+use super::lexer::{Kind, unescape};
+use super::{Parser, Symbol, bare};
+use crate::*;
+
+/// The operations in one constant expression, with its aliases written out.
+const MAX_EXPRESSION_WEIGHT: u32 = 256;
+/// A splat is written out, so a short line can take much memory.
+const MAX_SPLATTED: u64 = 1 << 22;
+
+impl Parser<'_> {
+    pub(super) fn typed_constant(&mut self) -> Result<ConstId> {
+        let ty = self.ty()?;
+        self.constant(ty)
+    }
+
+    pub(super) fn constant(&mut self, ty: Type) -> Result<ConstId> {
+        let start = self.position;
+        let id = match (self.kind(), self.peek()) {
+            (Kind::Global, _) => self.symbol()?,
+            (Kind::Open, _) => self.nested(|p| p.aggregate(ty))?,
+            (_, "splat") => self.nested(|p| p.splat(ty))?,
+            (_, "dso_local_equivalent" | "no_cfi") => {
+                self.advance();
+                self.symbol()?
+            }
+            _ => match self.literal(ty)? {
+                Some(id) => id,
+                None => self.constant_expression()?,
+            },
+        };
+        self.check_type(self.module.constants.type_of(id), ty, start)?;
+        Ok(id)
+    }
+
+    pub(super) fn check_type(&self, found: Type, expected: Type, start: usize) -> Result<()> {
+        if found == expected {
+            return Ok(());
+        }
+        let [found, expected] = [found, expected].map(|ty| self.module.types.display(ty));
+        Err(self.error_from(start, format!("this has type `{found}`, but `{expected}` is expected")))
+    }
+
+    fn not_of_type(&self, ty: Type) -> Diagnostic {
+        self.expected(&format!("a value of type `{}`", self.module.types.display(ty)))
+    }
+
+    fn literal(&mut self, ty: Type) -> Result<Option<ConstId>> {
+        let (text, types) = (self.peek(), &self.module.types);
+        let is_integer = self.kind() == Kind::Int || text.starts_with("u0x") || text.starts_with("s0x");
+        let constant = match (text, &types[ty]) {
+            (_, TypeKind::Void) => None,
+            (_, &TypeKind::Int(bits)) if is_integer => integer(text, bits),
+            (_, TypeKind::Other { .. }) if self.kind() == Kind::Float || text == "none" => {
+                Some(Constant::Other(text.into()))
+            }
+            _ if self.kind() == Kind::Float && types.is_float(ty) => Some(Constant::Float(self.float(ty)?)),
+            ("true" | "false", TypeKind::Int(1)) => Some(Constant::Int((text == "true").into())),
+            ("undef", _) => Some(Constant::Undef),
+            ("poison", _) => Some(Constant::Poison),
+            ("null", TypeKind::Ptr(_)) | ("zeroinitializer", _) => {
+                self.advance();
+                return Ok(Some(self.module.constants.zero(&self.module.types, ty)));
+            }
+            ("c", _) => return self.byte_string().map(Some),
+            _ if self.starts_expression() => return Ok(None),
+            _ => None,
+        };
+        let constant = constant.ok_or_else(|| self.not_of_type(ty))?;
+        self.advance();
+        Ok(Some(self.module.constants.intern(ty, constant)))
+    }
+
+    fn byte_string(&mut self) -> Result<ConstId> {
+        self.advance();
+        let bytes = unescape(self.expect_kind(Kind::String, "a string")?);
+        let ty = self.module.types.array(Type::I8, bytes.len() as u64);
+        Ok(self.module.constants.intern(ty, Constant::Bytes(bytes)))
+    }
+
+    /// Whatever its type, a float is written as a double, or as `0xH` and a half's bits.
+    fn float(&self, ty: Type) -> Result<u64> {
+        let text = self.peek();
+        if let Some(digits) = text.strip_prefix("0xH").filter(|_| ty == Type::HALF) {
+            return u16::from_str_radix(digits, 16).map(u64::from).map_err(|_| self.not_of_type(ty));
+        }
+        let bits = match text.strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits, 16).ok(),
+            None => text.parse().ok().map(f64::to_bits),
+        };
+        let bits = bits.ok_or_else(|| self.not_of_type(ty))?;
+        let narrowed = match ty {
+            Type::HALF => narrow::<Half>(bits),
+            Type::FLOAT => narrow::<Single>(bits),
+            _ => Some(bits),
+        };
+        narrowed.ok_or_else(|| {
+            let error = self.error(format!("`{text}` is not exactly a `{}`", self.module.types.display(ty)));
+            let nearest = f64::from(f64::from_bits(bits) as f32).to_bits();
+            if ty == Type::FLOAT { error.help(format!("the nearest is written 0x{nearest:016X}")) } else { error }
+        })
+    }
+
+    fn symbol(&mut self) -> Result<ConstId> {
+        let name = self.peek();
+        let (ty, constant) = match self.symbols.get(bare(name)).copied() {
+            Some(Symbol::Global(id)) => (self.module.types.ptr(self.module.globals[id].space), Constant::Global(id)),
+            Some(Symbol::Function(id)) => (Type::PTR_FLAT, Constant::Function(id)),
+            Some(Symbol::ResolvedAlias(id)) => (self.module.constants.type_of(id), self.module.constants[id].clone()),
+            Some(Symbol::Alias(position)) => {
+                let id = self.detour(position, |p| p.nested(Self::aliasee))?;
+                self.symbols.insert(bare(name), Symbol::ResolvedAlias(id));
+                return self.symbol();
+            }
+            Some(Symbol::Intrinsic(_)) => return Err(self.error("the address of an intrinsic cannot be taken")),
+            None => {
+                let mut known: Vec<&str> = self.symbols.keys().copied().collect();
+                known.sort_unstable();
+                return Err(self.error(format!("`{name}` is not defined")).suggest(bare(name), known));
+            }
+        };
+        self.advance();
+        Ok(self.module.constants.intern(ty, constant))
+    }
+
+    fn splat(&mut self, ty: Type) -> Result<ConstId> {
+        let len = self.module.types.vector_len(ty).ok_or_else(|| self.not_of_type(ty))?;
+        self.splatted += u64::from(len);
+        if self.splatted > MAX_SPLATTED {
+            return Err(self.error(format!("the number of elements of all splats exceeds limit {MAX_SPLATTED}")));
+        }
+        self.advance();
+        let start = self.position + 1;
+        let element = self.parenthesized(Self::typed_constant)?;
+        self.check_type(self.module.constants.type_of(element), self.module.types.scalar(ty), start)?;
+        Ok(self.compound(ty, Constant::Aggregate(vec![element; len as usize])))
+    }
+
+    fn aggregate(&mut self, ty: Type) -> Result<ConstId> {
+        let start = self.position;
+        let (open, close, packed) = match self.module.types[ty] {
+            TypeKind::Vector { .. } => ("<", ">", false),
+            TypeKind::Array { .. } => ("[", "]", false),
+            TypeKind::Struct { packed, .. } => ("{", "}", packed),
+            _ => return Err(self.not_of_type(ty)),
+        };
+        if packed {
+            self.expect("<")?;
+        }
+        self.expect(open)?;
+        let mut index = 0;
+        let members = self.list(close, |p| {
+            let start = p.position;
+            let member = p.typed_constant()?;
+            if let Some((expected, _)) = p.module.types.member(ty, index) {
+                p.check_type(p.module.constants.type_of(member), expected, start)?;
+            }
+            index += 1;
+            Ok(member)
+        })?;
+        if packed {
+            self.expect(">")?;
+        }
+        let count = self.module.types.member_count(ty);
+        if index != count {
+            return Err(self.error_from(start, format!("this has {index} members, but its type has {count}")));
+        }
+        Ok(self.compound(ty, Constant::Aggregate(members)))
+    }
+
+    fn compound(&mut self, ty: Type, constant: Constant) -> ConstId {
+        let mut weight = u32::from(matches!(constant, Constant::Expr(..)));
+        let id = self.module.constants.intern(ty, constant);
+        self.module.constants.for_each_part(id, |part| weight = weight.saturating_add(self.weights[part]));
+        self.weights[id] = weight;
+        id
+    }
+
+    fn starts_expression(&self) -> bool {
+        let word = self.peek();
+        BinOp::from_name(word).is_some()
+            || CastOp::from_name(word).is_some()
+            || matches!(word, "getelementptr" | "icmp" | "fcmp" | "select" | "fneg" | "ptrtoaddr")
+            || matches!(word, "extractelement" | "insertelement" | "shufflevector")
+    }
+
+    pub(super) fn constant_expression(&mut self) -> Result<ConstId> {
+        let start = self.position;
+        let outer = std::mem::replace(&mut self.body.in_constant, true);
+        let inst = self.nested(Self::operation)?;
+        self.body.in_constant = outer;
+        verify::check_expression(&self.module, &inst).map_err(|error| error.or_at(self.span_from(start)))?;
+        if let Op::Cast { op: CastOp::Bitcast, value: Value::Const(source) } = inst.op
+            && self.module.constants.type_of(source) == inst.ty
+        {
+            return Ok(source);
+        }
+        let id = self.compound(inst.ty, Constant::Expr(inst.op, inst.flags));
+        if self.weights[id] > MAX_EXPRESSION_WEIGHT {
+            let message = format!("the size of this constant expression exceeds limit {MAX_EXPRESSION_WEIGHT}");
+            return Err(self.error_from(start, message));
+        }
+        Ok(id)
+    }
+}
+
+/// Like LLVM, keeps the low bits of a number that is too wide.
+fn integer(text: &str, bits: u32) -> Option<Constant> {
+    let (digits, radix) = text.split_once("0x").map_or((text.trim_start_matches('-'), 10), |(_, digits)| (digits, 16));
+    if bits > 128 {
+        let fits = u128::from_str_radix(digits, radix).ok().filter(|_| !text.starts_with(['-', 's']));
+        return Some(fits.map_or_else(|| Constant::Other(text.into()), Constant::Int));
+    }
+    let push =
+        |value: u128, digit: char| Some(value.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()));
+    let mut value = digits.chars().try_fold(0, push)?;
+    if text.starts_with('-') {
+        value = value.wrapping_neg();
+    } else if text.starts_with('s') && value != 0 {
+        value |= u128::MAX << value.ilog2();
+    }
+    Some(Constant::Int(value & (u128::MAX >> (128 - bits))))
+}
+
+/// The bits of a double in a narrower format, if nothing is lost. A signalling NaN stays one.
+fn narrow<To: Float>(bits: u64) -> Option<u64>
+where
+    Double: FloatConvert<To>,
+{
+    if f64::from_bits(bits).is_nan() {
+        let dropped = Double::PRECISION - To::PRECISION;
+        let payload = (bits & ((1 << 52) - 1)) >> dropped;
+        let narrowed = (bits >> 63 << (To::BITS - 1)) | To::INFINITY.to_bits() as u64 | payload;
+        return (bits.trailing_zeros() as usize >= dropped).then_some(narrowed);
+    }
+    let mut loses = false;
+    let narrowed: To = Double::from_bits(bits.into()).convert(&mut loses).value;
+    (!loses).then_some(narrowed.to_bits() as u64)
+}

@@ -1,0 +1,306 @@
+//! Operations on scalars. Each is one function on exact bits; [`doubts`] then says what is open about the result.
+
+mod division;
+mod doubts;
+mod elementary;
+mod float;
+mod hardware;
+mod integer;
+
+use gcnsim_ir::{BinOp, CastOp, Flags, FloatPredicate, Flush, Function, IntPredicate, Intrinsic, RmwOp, Space, Type};
+use gcnsim_isa::Generation;
+use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
+
+use self::float::Format;
+use super::value::{Mask, Place, Scalar, Slot, Tag, first_lane, lanes, ones, signed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Copy,
+    Select,
+    Freeze,
+    Binary(BinOp),
+    FNeg,
+    ICmp(IntPredicate),
+    PointerCompare(IntPredicate),
+    FCmp(FloatPredicate),
+    Cast(CastOp),
+    SpaceCast {
+        from: Space,
+        to: Space,
+        keeps_null: bool,
+    },
+    /// A pointer plus an index times this many bytes.
+    Offset(u32),
+    Intrinsic(Intrinsic),
+    /// The second result of an intrinsic that has two. Of `div.fmas`, the result if its flag is set.
+    Second(Intrinsic),
+    /// An `atomicrmw` that no instruction matches.
+    Atomic(RmwOp),
+    /// The first of two results that the IR allows, which is unspecified unless they agree.
+    Either,
+    /// A float as another compiler may give it: a NaN is any NaN, and the flags may leave more open.
+    Loosen,
+    /// A float, or poison where the flags exclude it.
+    Exclude,
+}
+
+impl Operation {
+    pub fn of_atomic(op: RmwOp) -> Operation {
+        match op {
+            RmwOp::Add => Operation::Binary(BinOp::Add),
+            RmwOp::Sub => Operation::Binary(BinOp::Sub),
+            RmwOp::And => Operation::Binary(BinOp::And),
+            RmwOp::Or => Operation::Binary(BinOp::Or),
+            RmwOp::Xor => Operation::Binary(BinOp::Xor),
+            RmwOp::FAdd => Operation::Binary(BinOp::FAdd),
+            RmwOp::FSub => Operation::Binary(BinOp::FSub),
+            RmwOp::Max => Operation::Intrinsic(Intrinsic::SMax),
+            RmwOp::Min => Operation::Intrinsic(Intrinsic::SMin),
+            RmwOp::UMax => Operation::Intrinsic(Intrinsic::UMax),
+            RmwOp::UMin => Operation::Intrinsic(Intrinsic::UMin),
+            RmwOp::USubSat => Operation::Intrinsic(Intrinsic::USubSat),
+            RmwOp::FMax => Operation::Intrinsic(Intrinsic::MaxNum),
+            RmwOp::FMin => Operation::Intrinsic(Intrinsic::MinNum),
+            RmwOp::FMaximum => Operation::Intrinsic(Intrinsic::Maximum),
+            RmwOp::FMinimum => Operation::Intrinsic(Intrinsic::Minimum),
+            RmwOp::Xchg | RmwOp::Nand | RmwOp::UIncWrap | RmwOp::UDecWrap | RmwOp::USubCond => Operation::Atomic(op),
+        }
+    }
+}
+
+/// What is wrong with a result, although the operands were exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Flaw {
+    None,
+    AnyNan,
+    AnySign,
+    Unspecified,
+    Poison,
+    Undefined,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Answer {
+    bits: u128,
+    flaw: Flaw,
+}
+
+impl From<u128> for Answer {
+    #[inline(always)]
+    fn from(bits: u128) -> Self {
+        Answer { bits, flaw: Flaw::None }
+    }
+}
+
+impl From<bool> for Answer {
+    #[inline(always)]
+    fn from(truth: bool) -> Self {
+        u128::from(truth).into()
+    }
+}
+
+impl Answer {
+    #[inline(always)]
+    fn with(self, flaw: Flaw, condition: bool) -> Answer {
+        Answer { flaw: if condition { flaw } else { self.flaw }, ..self }
+    }
+}
+
+/// What the entry point and the processor decide about floats.
+#[derive(Clone, Copy, Debug)]
+pub struct FloatMode {
+    pub single: Flush,
+    pub half_and_double: Flush,
+    /// Whether a signalling NaN beats a number in `minnum` and `maxnum`.
+    pub ieee: bool,
+    pub generation: Generation,
+}
+
+impl FloatMode {
+    const KEEP: Flush = Flush { inputs: false, outputs: false };
+    const PLAIN: FloatMode =
+        FloatMode { single: Self::KEEP, half_and_double: Self::KEEP, ieee: true, generation: Generation::Gfx9 };
+
+    pub fn of(entry: &Function, generation: Generation) -> FloatMode {
+        let ieee = entry.attributes.get("amdgpu-ieee").map_or(!entry.convention.is_shader(), |value| value == "true");
+        FloatMode { single: entry.flush(Type::FLOAT), half_and_double: entry.flush(Type::DOUBLE), ieee, generation }
+    }
+
+    /// The same with denormals kept, unless they are already.
+    pub fn without_flushing(self) -> Option<FloatMode> {
+        let keeping = FloatMode { single: Self::KEEP, half_and_double: Self::KEEP, ..self };
+        (self.single != Self::KEEP || self.half_and_double != Self::KEEP).then_some(keeping)
+    }
+
+    #[inline(always)]
+    fn format(self, width: u32) -> Format {
+        Format { width, flush: if width == 32 { self.single } else { self.half_and_double } }
+    }
+}
+
+/// An operation with all that it needs but its operands, of which there are at most three.
+#[derive(Clone, Copy, Debug)]
+pub struct Compute {
+    pub operation: Operation,
+    /// Of the first operand; for `Select` of the others, and for `Offset` of the index.
+    pub from: u32,
+    pub width: u32,
+    pub flags: Flags,
+    pub mode: FloatMode,
+}
+
+/// The behaviour of the operation is undefined.
+#[derive(Debug)]
+pub struct Undefined;
+
+impl Compute {
+    pub fn new(operation: Operation, width: u32) -> Compute {
+        Compute { operation, from: width, width, flags: Flags::NONE, mode: FloatMode::PLAIN }
+    }
+
+    pub fn giving(self, width: u32) -> Compute {
+        Compute { width, ..self }
+    }
+
+    fn evaluate(&self, a: u128, b: u128, c: u128) -> Answer {
+        let Compute { from, width, flags, mode, .. } = *self;
+        let format = mode.format(from);
+        match self.operation {
+            Operation::Copy | Operation::Freeze => a.into(),
+            Operation::Select => (if a != 0 { b } else { c }).into(),
+            Operation::Binary(op) if op.is_float() => format.binary(op, a, b).into(),
+            Operation::Binary(op) => integer::binary(op, width, flags, a, b),
+            Operation::FNeg => (a ^ format.sign()).into(),
+            Operation::ICmp(predicate) => integer::compare(predicate, from, flags, a, b),
+            Operation::PointerCompare(predicate) => {
+                let is_ordering = !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
+                let floats_apart = Tag::of(a) != Tag::of(b) && Tag::of(a).is_floating() && Tag::of(b).is_floating();
+                let answer = integer::compare(predicate, from, Flags::NONE, a & ones(from), b & ones(from));
+                answer.with(Flaw::Unspecified, is_ordering && floats_apart)
+            }
+            Operation::FCmp(predicate) => format.compare(predicate, a, b).into(),
+            Operation::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)) => {
+                integer::resize(op, from, width, flags, a)
+            }
+            Operation::Cast(CastOp::PtrToInt) => {
+                Answer::from(a & ones(from.min(width))).with(Flaw::Unspecified, Tag::of(a).is_floating())
+            }
+            Operation::Cast(CastOp::IntToPtr) => (a & ones(width)).into(),
+            Operation::Cast(op) => float::convert(op, self, a),
+            Operation::SpaceCast { from, to, keeps_null } => cast_space(from, to, keeps_null, a).into(),
+            Operation::Offset(scale) => offset(width, from, scale, a, b),
+            Operation::Intrinsic(intrinsic) => integer::intrinsic(intrinsic, self, [a, b, c])
+                .or_else(|| float::intrinsic(intrinsic, self, [a, b, c]))
+                .or_else(|| elementary::intrinsic(intrinsic, self, a, b))
+                .unwrap_or_else(|| hardware::intrinsic(intrinsic, self, [a, b, c])),
+            Operation::Second(intrinsic) => match intrinsic {
+                Intrinsic::Frexp => Answer::from(format.frexp(a).1 as u128 & ones(width))
+                    .with(Flaw::Unspecified, !format.value(a).is_finite()),
+                Intrinsic::Modf => format.operate([a], |[x]| x.trunc()).into(),
+                Intrinsic::DivScale => division::scale(format, a, b, c != 0).1.into(),
+                Intrinsic::DivFmas => division::scaled_fma(format, a, b, c).into(),
+                _ => integer::overflows(intrinsic, from, a, b).into(),
+            },
+            Operation::Atomic(op) => integer::atomic(op, width, a, b).into(),
+            Operation::Either => {
+                Answer::from(a).with(Flaw::Unspecified, a != b && !(from >= 16 && format.is_nan(a) && format.is_nan(b)))
+            }
+            Operation::Loosen => Answer::from(a)
+                .with(Flaw::AnyNan, format.is_nan(a))
+                .with(Flaw::AnySign, flags.has(Flags::NSZ) && a & !format.sign() == 0)
+                .with(Flaw::Unspecified, flags.has(Flags::AFN)),
+            Operation::Exclude => {
+                let is_infinite = format.value(a).is_infinite();
+                Answer::from(a).with(
+                    Flaw::Poison,
+                    flags.has(Flags::NNAN) && format.is_nan(a) || flags.has(Flags::NINF) && is_infinite,
+                )
+            }
+        }
+    }
+
+    pub fn on_scalars(&self, operands: [Scalar; 3], place: Place) -> Result<Scalar, Undefined> {
+        let [a, b, c] = operands.map(|operand| operand.bits);
+        doubts::settle(self, operands, self.evaluate(a, b, c), place)
+    }
+
+    /// Fails with the first lane whose behaviour is undefined.
+    pub fn on_lanes(&self, mask: Mask, inputs: [&Slot; 3], output: &mut Slot, place: Place) -> Result<(), usize> {
+        let on_lane = |lane| self.on_scalars(inputs.map(|slot| slot.get(lane)), place).map_err(|Undefined| lane);
+        if inputs.iter().all(|slot| slot.is_uniform(mask)) {
+            output.fill(mask, on_lane(first_lane(mask))?);
+            return Ok(());
+        }
+        let doubtful = inputs.iter().fold(0, |doubtful, slot| doubtful | slot.doubtful);
+        let flawed = self.on_exact_lanes(mask & !doubtful, inputs, output);
+        (output.uniform, output.doubtful) = (0, output.doubtful & !mask);
+        lanes(mask & (doubtful | flawed)).try_for_each(|lane| on_lane(lane).map(|value| output.set(lane, value)))
+    }
+
+    /// [`evaluate`](Self::evaluate) in a loop, with a loop of its own for each common case. Gives the lanes with a flaw.
+    fn on_exact_lanes(&self, mask: Mask, inputs: [&Slot; 3], output: &mut Slot) -> Mask {
+        let Compute { from, width, flags, mode, .. } = *self;
+        macro_rules! each {
+            (|$a:pat_param, $b:pat_param, $c:pat_param| $answer:expr) => {
+                each_lane(mask, inputs, output, |$a, $b, $c| Answer::from($answer))
+            };
+        }
+        macro_rules! specialised {
+            ($($integer:ident)*; $($float:ident)*) => {
+                match (self.operation, from) {
+                    (Operation::Copy, _) => each!(|a, _, _| a),
+                    (Operation::Select, _) => each!(|a, b, c| if a != 0 { b } else { c }),
+                    $((Operation::Binary(BinOp::$integer), 32) => each!(|a, b, _| integer::binary(BinOp::$integer, 32, flags, a, b)),
+                    (Operation::Binary(BinOp::$integer), 64) => each!(|a, b, _| integer::binary(BinOp::$integer, 64, flags, a, b)),)*
+                    $((Operation::Binary(BinOp::$float), 32) => each!(|a, b, _| mode.format(32).binary(BinOp::$float, a, b)),)*
+                    (Operation::Intrinsic(Intrinsic::Fma), 32) => each!(|a, b, c| mode.format(32).fma(a, b, c)),
+                    (Operation::FCmp(predicate), 32) => each!(|a, b, _| mode.format(32).compare(predicate, a, b)),
+                    (Operation::ICmp(predicate), 32) => each!(|a, b, _| integer::compare(predicate, 32, flags, a, b)),
+                    (Operation::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)), _) => {
+                        each!(|a, _, _| integer::resize(op, from, width, flags, a))
+                    }
+                    (Operation::Offset(scale), 32) => each!(|a, b, _| offset(width, 32, scale, a, b)),
+                    (Operation::Offset(scale), 64) => each!(|a, b, _| offset(width, 64, scale, a, b)),
+                    _ => each!(|a, b, c| self.evaluate(a, b, c)),
+                }
+            };
+        }
+        specialised!(Add Sub Mul Shl LShr AShr And Or Xor; FAdd FSub FMul)
+    }
+}
+
+#[inline(always)]
+fn each_lane(mask: Mask, [a, b, c]: [&Slot; 3], output: &mut Slot, f: impl Fn(u128, u128, u128) -> Answer) -> Mask {
+    let mut flawed = 0;
+    for lane in lanes(mask) {
+        let answer = f(a.bits[lane], b.bits[lane], c.bits[lane]);
+        output.bits[lane] = answer.bits;
+        if !matches!(answer.flaw, Flaw::None) {
+            flawed |= 1 << lane;
+        }
+    }
+    flawed
+}
+
+#[inline(always)]
+fn offset(width: u32, index_width: u32, scale: u32, pointer: u128, index: u128) -> Answer {
+    let address = (pointer as u64).wrapping_add((signed(index, index_width) as u64).wrapping_mul(scale.into()));
+    Tag::of(pointer).at(address & u64::MAX >> (64 - width)).into()
+}
+
+/// Null is all ones in LDS and private memory, and zero elsewhere.
+fn cast_space(from: Space, to: Space, keeps_null: bool, pointer: u128) -> u128 {
+    let aperture = |space| match space {
+        Space::LDS => Some(SHARED_APERTURE),
+        Space::PRIVATE => Some(PRIVATE_APERTURE),
+        _ => None,
+    };
+    let (tag, address) = (Tag::of(pointer), pointer as u64);
+    match (aperture(from), aperture(to)) {
+        (Some(_), None) if keeps_null && address == u64::from(u32::MAX) => 0,
+        (Some(aperture), None) => tag.at(aperture | address),
+        (None, Some(_)) if keeps_null && address == 0 => u32::MAX.into(),
+        _ => tag.at(address & ones(to.pointer_bits()) as u64),
+    }
+}

@@ -1,0 +1,155 @@
+//! The intrinsics through which the lanes of a wavefront see each other.
+
+use gcnsim_ir::{BinOp, Intrinsic};
+use gcnsim_isa::{Generation, WAVE_LANES};
+
+use super::Executor;
+use crate::Stop;
+use crate::arithmetic::{Compute, Operation};
+use crate::routine::Step;
+use crate::value::{Doubt, Scalar, lanes, ones};
+
+const ZERO: Scalar = Scalar { bits: 0, doubt: Doubt::None };
+
+/// The lane that a DPP control makes `lane` read, if any. The outer None is a control that these processors lack.
+fn dpp_source(control: usize, lane: usize) -> Option<Option<usize>> {
+    let (row, column, count) = (lane & !15, lane & 15, control & 15);
+    Some(match control {
+        0..=0xff => Some(lane & !3 | control >> (2 * (lane & 3)) & 3),
+        0x101..=0x10f => (column + count < 16).then_some(lane + count),
+        0x111..=0x11f => column.checked_sub(count).map(|column| row + column),
+        0x121..=0x12f => Some(row + (column + 16 - count) % 16),
+        0x130 => (lane + 1 < WAVE_LANES).then_some(lane + 1),
+        0x134 => Some((lane + 1) % WAVE_LANES),
+        0x138 => lane.checked_sub(1),
+        0x13c => Some((lane + WAVE_LANES - 1) % WAVE_LANES),
+        0x140 => Some(lane ^ 15),
+        0x141 => Some(lane ^ 7),
+        0x142 => row.checked_sub(1),
+        0x143 => (lane >= 32).then_some(31),
+        _ => return None,
+    })
+}
+
+/// Within each 32 lanes. Where gfx9 rotates or reverses a lane's number, it keeps the bits of a mask.
+fn swizzle_source(pattern: usize, lane: usize, generation: Generation) -> usize {
+    let [mask, middle, top] = [0, 5, 10].map(|shift| pattern >> shift & 31);
+    let source = match pattern & 0xffff {
+        0..0x8000 => (lane & mask | middle) ^ top,
+        0xe000.. if generation >= Generation::Gfx9 => {
+            ((lane as u8).reverse_bits() >> 3 >> mask.count_ones()) as usize | lane & mask
+        }
+        0xc000.. if generation >= Generation::Gfx9 => {
+            lane & mask | (lane + if top % 2 == 0 { middle } else { 32 - middle }) & !mask
+        }
+        _ => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
+    };
+    lane & 32 | source & 31
+}
+
+/// A value that was chosen by `choice`.
+fn chosen_by(choice: Doubt, value: Scalar, width: u32) -> Scalar {
+    match choice {
+        Doubt::None => value,
+        Doubt::Poison(_) => Scalar { doubt: choice, ..value },
+        _ => Scalar::unspecified(value.bits, width),
+    }
+}
+
+impl Executor<'_, '_> {
+    pub(super) fn cross_lanes(&mut self, step: &Step, intrinsic: Intrinsic, width: u32) -> Result<(), Stop> {
+        let active = self.frame.active;
+        if let Some(value) = self.wave_value(step, intrinsic, width) {
+            self.output(step).fill(active, value);
+            return Ok(());
+        }
+        for lane in lanes(active) {
+            let Some(value) = self.lane_value(step, intrinsic, width, lane) else {
+                return Err(self.unsupported(format!("unsupported pattern for `llvm.{}`", intrinsic.name())));
+            };
+            self.output(step).set(lane, value);
+        }
+        Ok(())
+    }
+
+    /// An operand that must be the same in all lanes.
+    fn uniform_input(&self, step: &Step, position: usize, width: u32) -> Scalar {
+        let first = self.input(step, position, self.first_lane());
+        let differs = lanes(self.frame.active).any(|lane| self.input(step, position, lane) != first);
+        if differs { Scalar::unspecified(first.bits, width) } else { first }
+    }
+
+    fn active_input(&self, step: &Step, position: usize, lane: usize) -> Option<Scalar> {
+        (self.frame.active >> lane & 1 != 0).then(|| self.input(step, position, lane))
+    }
+
+    /// For the intrinsics that give all lanes one result.
+    fn wave_value(&self, step: &Step, intrinsic: Intrinsic, width: u32) -> Option<Scalar> {
+        use Intrinsic::*;
+        let active = self.frame.active;
+        let operation = match intrinsic {
+            Ballot => {
+                let votes = self.slot(step.operands[0]);
+                let doubt = Doubt::unspecified(u128::from(votes.doubtful & active) & ones(width));
+                return Some(Scalar { bits: u128::from(votes.select(active, |bits| bits != 0)) & ones(width), doubt });
+            }
+            ReadFirstLane => return Some(self.input(step, 0, self.first_lane())),
+            ReadLane => {
+                let lane = self.uniform_input(step, 1, 32);
+                let value = self.active_input(step, 0, lane.bits as usize % WAVE_LANES);
+                return Some(chosen_by(lane.doubt, value.unwrap_or(Scalar::unspecified(0, width)), width));
+            }
+            WaveReduceUMin => Operation::Intrinsic(UMin),
+            WaveReduceUMax => Operation::Intrinsic(UMax),
+            WaveReduceMin => Operation::Intrinsic(SMin),
+            WaveReduceMax => Operation::Intrinsic(SMax),
+            WaveReduceAdd => Operation::Binary(BinOp::Add),
+            WaveReduceAnd => Operation::Binary(BinOp::And),
+            WaveReduceOr => Operation::Binary(BinOp::Or),
+            WaveReduceXor => Operation::Binary(BinOp::Xor),
+            _ => return None,
+        };
+        let combine = |a, b| Compute::new(operation, width).on_scalars([a, b, b], self.place).unwrap_or_default();
+        lanes(active).map(|lane| self.input(step, 0, lane)).reduce(combine)
+    }
+
+    fn lane_value(&self, step: &Step, intrinsic: Intrinsic, width: u32, lane: usize) -> Option<Scalar> {
+        let input = |position| self.input(step, position, lane);
+        let number = |position| input(position).bits as usize;
+        Some(match intrinsic {
+            Intrinsic::InverseBallot => {
+                let mask = self.uniform_input(step, 0, 64);
+                chosen_by(mask.doubt, Scalar::exact(mask.bits >> lane & 1), 1)
+            }
+            Intrinsic::WriteLane => {
+                let target = self.uniform_input(step, 1, 32);
+                let is_target = target.bits as usize % WAVE_LANES == lane;
+                chosen_by(target.doubt, if is_target { self.uniform_input(step, 0, width) } else { input(2) }, width)
+            }
+            Intrinsic::UpdateDpp => {
+                let source = dpp_source(number(2), lane)?.and_then(|source| self.active_input(step, 1, source));
+                let is_enabled = number(3) >> (lane / 16) & number(4) >> (lane / 4 % 4) & 1 != 0;
+                source.or((number(5) != 0).then_some(ZERO)).filter(|_| is_enabled).unwrap_or(input(0))
+            }
+            Intrinsic::DsSwizzle => {
+                let source = swizzle_source(number(1), lane, self.launch.options.target.generation());
+                self.active_input(step, 0, source).unwrap_or(ZERO)
+            }
+            Intrinsic::DsBpermute => {
+                let value = self.active_input(step, 1, number(0) / 4 % WAVE_LANES).unwrap_or(ZERO);
+                chosen_by(Doubt::unspecified(input(0).doubt.unknown(32) & 0xfc), value, width)
+            }
+            Intrinsic::DsPermute => {
+                let addresses = self.slot(step.operands[0]);
+                let senders = addresses.select(self.frame.active, |bits| bits as usize / 4 % WAVE_LANES == lane);
+                let value = lanes(senders).last().map_or(ZERO, |sender| self.input(step, 1, sender));
+                chosen_by(Doubt::unspecified((addresses.doubtful & self.frame.active).into()), value, width)
+            }
+            _ => {
+                let (votes, quad) = (self.slot(step.operands[0]), self.frame.active & 15 << (lane & !3));
+                let vote = Scalar::exact((votes.select(quad, |bits| bits != 0) != 0).into());
+                chosen_by(Doubt::unspecified((votes.doubtful & quad).into()), vote, 1)
+            }
+        })
+    }
+}

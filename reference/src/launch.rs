@@ -1,0 +1,358 @@
+//! All that the workgroups of one dispatch share: variables, buffers, the driver's data and the translated functions.
+
+use std::sync::atomic::AtomicU8;
+use std::sync::{Mutex, OnceLock};
+
+use gcnsim_ir::*;
+use gcnsim_isa::abi::{self, Driver, HiddenBlock, KERNARG_ADDRESS, LaunchLds, QUEUE_ADDRESS, packet};
+use gcnsim_isa::address_map::{DRIVER_DATA, IMAGE, SHARED_APERTURE, SLOT_BYTES};
+use gcnsim_isa::{
+    Argument, Buffer, Diagnostic, Dispatch, EntryKind, Kernel, Os, Parameter, ParameterKind, Result, Site, SourceLine,
+};
+use zerocopy::FromBytes;
+
+use super::arithmetic::{Compute, FloatMode, Operation};
+use super::memory::{Mark, Marks, Memory, Shape, Storage};
+use super::races::{History, Published};
+use super::routine::Routine;
+use super::value::{Place, Scalar, Tag};
+use super::{Inconclusive, Mode, Options, Stop, lds, translate};
+
+/// Of all global variables together.
+const MAX_IMAGE_BYTES: u64 = 1 << 30;
+/// Functions have addresses that nothing can be loaded from.
+const FIRST_FUNCTION: u64 = IMAGE + SLOT_BYTES / 2;
+
+/// The module's global variables.
+#[derive(Clone)]
+pub struct Image {
+    pub storage: Storage,
+    pub offsets: SecondaryMap<GlobalId, Option<u64>>,
+}
+
+impl Image {
+    pub fn new(module: &Module) -> Result<Image> {
+        let (mut offsets, mut end) = (SecondaryMap::new(), 0u64);
+        for (id, global) in module.live_globals() {
+            if matches!(global.space, Space::FLAT | Space::GLOBAL | Space::CONSTANT) {
+                let offset = end.next_multiple_of(module.global_align(id));
+                offsets[id] = Some(offset);
+                // The gap keeps the end of one variable from being the start of the next.
+                end = offset.saturating_add(module.types.size(global.ty)).saturating_add(1);
+                if end > MAX_IMAGE_BYTES {
+                    let message = format!("the size of global variables exceeds limit {MAX_IMAGE_BYTES}");
+                    return Err(Diagnostic::at(global.origin.span, message));
+                }
+            }
+        }
+        Ok(Image { storage: Storage::zeroed(end as usize)?, offsets })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Buffer(usize),
+    Image,
+    Driver,
+    Lds,
+    /// By its position on the wavefront's stack.
+    Private(usize),
+}
+
+/// Something that a pointer may not leave.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub home: Home,
+    /// In the flat address space.
+    pub address: u64,
+    pub size: u64,
+    pub is_constant: bool,
+    pub tag: Tag,
+}
+
+impl Variable {
+    fn new(name: impl Into<String>, home: Home, address: u64, size: u64) -> Variable {
+        Variable { name: name.into(), home, address, size, is_constant: false, tag: Tag::NONE }
+    }
+}
+
+pub struct SharedBuffer<'a> {
+    pub variable: Variable,
+    pub memory: Memory<'a>,
+    pub history: History,
+}
+
+pub struct Launch<'a> {
+    pub module: &'a Module,
+    pub options: &'a Options,
+    pub dispatch: &'a Dispatch,
+    pub entry: FuncId,
+    /// By the index in their tags: the module's globals, then the `local:` arguments. None is outside this launch.
+    pub variables: Vec<Option<Variable>>,
+    pub buffers: Vec<SharedBuffer<'a>>,
+    pub image: &'a Image,
+    pub image_history: History,
+    pub driver: Storage,
+    /// What a pointer with no tag may reach there.
+    pub whole_driver: Variable,
+    pub whole_lds: Variable,
+    pub static_lds: Scalar,
+    /// Where each argument lies in the driver's data. A shader's are put there too.
+    pub argument_addresses: Vec<u64>,
+    pub hidden_arguments: u64,
+    pub published: Published,
+    /// An atomic holds one of these, chosen by its address.
+    pub atomic_locks: [Mutex<()>; 64],
+    float_mode: FloatMode,
+    routines: Vec<OnceLock<Result<Routine>>>,
+    first_places: Vec<u32>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(
+        module: &'a Module,
+        options: &'a Options,
+        dispatch: &'a Dispatch,
+        image: &'a Image,
+        buffers: &'a mut [Buffer],
+        marks: &'a [Marks],
+    ) -> Result<Self, Stop> {
+        let entry = module.find_entry(&dispatch.kernel)?;
+        if !dispatch.presets.is_empty() || !dispatch.dumps.is_empty() {
+            return Err(Diagnostic::new("the reference interpreter has no registers to set or dump").into());
+        }
+        if module.globals.len() + dispatch.arguments.len() > Tag::LIMIT {
+            return Err(Diagnostic::new(format!("the number of variables exceeds limit {}", Tag::LIMIT)).into());
+        }
+        let history = |size| if options.mode == Mode::Run { History::default() } else { History::new(size) };
+        let share = |(index, (buffer, marks)): (usize, (&'a mut Buffer, &'a Marks))| {
+            let (address, size) = (gcnsim_isa::BufferId(index).address(), buffer.bytes().len());
+            let variable = Variable::new(&buffer.name, Home::Buffer(index), address, size as u64);
+            let bytes = <[AtomicU8]>::mut_from_bytes(buffer.bytes_mut()).expect("bytes need no alignment");
+            SharedBuffer { variable, memory: Memory { bytes, marks }, history: history(size) }
+        };
+        let count = |next: &mut u32, func: &Function| Some(std::mem::replace(next, *next + func.insts.len() as u32));
+        let mut launch = Launch {
+            module,
+            options,
+            dispatch,
+            entry,
+            variables: Vec::new(),
+            buffers: buffers.iter_mut().zip(marks).enumerate().map(share).collect(),
+            image,
+            image_history: history(image.storage.size()),
+            driver: Storage::default(),
+            whole_driver: Variable::new("the kernel's arguments", Home::Driver, DRIVER_DATA, 0),
+            whole_lds: Variable::new("LDS", Home::Lds, SHARED_APERTURE, 0),
+            static_lds: Scalar::default(),
+            argument_addresses: Vec::new(),
+            hidden_arguments: 0,
+            published: Published::default(),
+            atomic_locks: [const { Mutex::new(()) }; _],
+            float_mode: FloatMode::of(&module[entry], options.target.generation()),
+            routines: module.functions.keys().map(|_| OnceLock::new()).collect(),
+            first_places: module.functions.values().scan(1, count).collect(),
+        };
+        let kernel = launch.signature()?;
+        abi::check_arguments(&kernel, &dispatch.arguments)?;
+        abi::check_group_size(&kernel, &dispatch.grid)?;
+        let frame = lds::frame(module, entry, options.layout.as_ref())?;
+        launch.variables = module.globals.keys().map(|id| launch.global_variable(id, &frame)).collect();
+        launch.bind(&frame)?;
+        Ok(launch)
+    }
+
+    /// Lays out the arguments, from the IR alone.
+    fn signature(&mut self) -> Result<Kernel> {
+        let (func, types, os) = (&self.module[self.entry], &self.module.types, self.options.target.os);
+        let (start, mut end) = (u64::from(os.first_argument_offset()), 0u64);
+        let mut parameters = Vec::new();
+        for param in &func.params {
+            let ty = param.attrs.byref.unwrap_or(param.ty);
+            let align = param.attrs.byref.and(param.attrs.align).map_or(types.align(ty), u64::from);
+            let offset = end.next_multiple_of(align);
+            end = offset.saturating_add(types.size(ty));
+            if end > abi::MAX_KERNARG_BYTES.into() {
+                let message = format!("the size of the arguments exceeds limit {}", abi::MAX_KERNARG_BYTES);
+                return Err(Diagnostic::at(func.origin.span, message));
+            }
+            self.argument_addresses.push(KERNARG_ADDRESS + start + offset);
+            parameters.push(Parameter {
+                name: param.source_name.clone().or(param.name.clone()).unwrap_or_default(),
+                type_name: param.source_type.clone().unwrap_or_else(|| types.display(ty).to_string()),
+                kind: match types.space(ty) {
+                    None | Some(Space::BUFFER_RESOURCE) => ParameterKind::Value,
+                    Some(Space::LDS) => ParameterKind::Local { align: param.attrs.align.unwrap_or(1) },
+                    Some(_) => ParameterKind::Global,
+                },
+                size: types.size(ty) as u32,
+                place: match func.convention.is_kernel() {
+                    true => gcnsim_isa::Place::Offset((start + offset) as u32),
+                    false if param.attrs.inreg => gcnsim_isa::Place::Sgpr(0),
+                    false => gcnsim_isa::Place::Vgpr(0),
+                },
+            });
+        }
+        self.hidden_arguments = KERNARG_ADDRESS + start + end.next_multiple_of(self.hidden_block().align.into());
+        Ok(Kernel {
+            name: func.name.clone(),
+            kind: if func.convention.is_kernel() { EntryKind::Kernel } else { EntryKind::Shader },
+            parameters: Some(parameters),
+            max_group_items: func.max_group_items(),
+            required_group_size: func.reqd_work_group_size,
+            ..Kernel::default()
+        })
+    }
+
+    fn hidden_block(&self) -> &'static HiddenBlock {
+        HiddenBlock::of(self.options.target.os, self.module.code_object_version.unwrap_or(6) as u8)
+    }
+
+    fn global_variable(&self, id: GlobalId, frame: &lds::Frame) -> Option<Variable> {
+        let (global, tag) = (&self.module[id], Tag::variable(id.index()));
+        let (home, address, is_known) = match self.image.offsets[id] {
+            Some(offset) => global.initializer.map(|_| (Home::Image, IMAGE + offset, false))?,
+            None => {
+                let address = SHARED_APERTURE + (*frame.addresses.get(&id)?).min(u32::MAX.into());
+                (Home::Lds, address, frame.is_known || global.absolute_address.is_some())
+            }
+        };
+        let is_dynamic = self.module.is_dynamic_lds(id);
+        let size = if is_dynamic { self.dispatch.dynamic_lds.into() } else { self.module.types.size(global.ty) };
+        let tag = if is_known { tag } else { tag.floating(self.module.global_align(id)) };
+        Some(Variable { is_constant: global.is_constant, tag, ..Variable::new(&global.name, home, address, size) })
+    }
+
+    /// Places the LDS that the launch adds, and writes the driver's data.
+    fn bind(&mut self, frame: &lds::Frame) -> Result<()> {
+        let size = (self.hidden_arguments - DRIVER_DATA) as usize + self.hidden_block().bytes as usize;
+        let (storage, func) = (Storage::zeroed(size)?, &self.module[self.entry]);
+        let (memory, static_bytes) = (storage.memory(), frame.static_bytes.min(u32::MAX.into()) as u32);
+        let mut lds = LaunchLds::new(static_bytes, self.dispatch.dynamic_lds);
+        for (index, (argument, param)) in self.dispatch.arguments.iter().zip(&func.params).enumerate() {
+            let offset = (self.argument_addresses[index] - DRIVER_DATA) as usize;
+            match *argument {
+                Argument::Value { ref bytes, .. } => memory.write(offset, bytes),
+                Argument::Buffer(id) => {
+                    let missing = || Diagnostic::new(format!("the launch names buffer {}, which does not exist", id.0));
+                    let words =
+                        abi::buffer_descriptor(id.address(), self.buffers.get(id.0).ok_or_else(missing)?.variable.size);
+                    let size = self.module.types.size(param.attrs.byref.unwrap_or(param.ty));
+                    memory.write(offset, &words.map(u32::to_le_bytes).as_flattened()[..size as usize]);
+                }
+                Argument::Local(size) => {
+                    let name = param.source_name.clone().or(param.name.clone()).unwrap_or(format!("argument {index}"));
+                    let align = param.attrs.align.unwrap_or(1);
+                    let (address, tag) =
+                        (lds.place(name.clone(), size, align).into(), Tag::variable(self.variables.len()));
+                    let tag = if frame.is_known { tag } else { tag.floating(align.into()) };
+                    let variable = Variable::new(name, Home::Lds, SHARED_APERTURE + address, size.into());
+                    self.variables.push(Some(Variable { tag, ..variable }));
+                    memory.store(offset, Shape { width: 32, is_pointer: true }, Scalar::exact(tag.at(address)));
+                }
+                Argument::Null if param.ty == Type::PTR_LDS => memory.write(offset, &[0xff; 4]),
+                Argument::Null | Argument::Lane => {}
+            }
+        }
+        let lds_bytes =
+            lds.total_bytes(self.options.target.processor).map_err(|error| error.or_at(func.origin.span))?;
+        let driver =
+            Driver { grid: self.dispatch.grid, lds_bytes, dynamic_lds: lds_bytes - static_bytes, scratch_bytes: 0 };
+        self.write_driver_data(memory, &driver, frame.is_known);
+        let static_lds = static_bytes.into();
+        self.static_lds = if frame.is_known { Scalar::exact(static_lds) } else { Scalar::unspecified(static_lds, 32) };
+        (self.whole_lds.size, self.whole_driver.size, self.whole_driver.is_constant) =
+            (lds_bytes.into(), size as u64, true);
+        self.driver = storage;
+        Ok(())
+    }
+
+    fn write_driver_data(&self, memory: Memory, driver: &Driver, is_lds_known: bool) {
+        let write = |address: u64, bytes: &[u8]| memory.write((address - DRIVER_DATA) as usize, bytes);
+        write(abi::DISPATCH_PACKET_ADDRESS, &driver.dispatch_packet());
+        write(QUEUE_ADDRESS, &driver.queue());
+        if self.options.target.os == Os::Bare {
+            write(KERNARG_ADDRESS, &driver.bare_prefix());
+        }
+        let mut hidden = vec![0; self.hidden_block().bytes as usize];
+        driver.write_hidden(self.hidden_block().slots, &mut hidden);
+        write(self.hidden_arguments, &hidden);
+        memory.fill(packet::PRIVATE_SEGMENT_SIZE..packet::PRIVATE_SEGMENT_SIZE + 4, 0, Mark::UNDEF);
+        if !is_lds_known {
+            memory.store(
+                packet::GROUP_SEGMENT_SIZE,
+                Shape::integer(32),
+                Scalar::unspecified(driver.lds_bytes.into(), 32),
+            );
+        }
+    }
+
+    /// An operation under the entry point's float mode.
+    pub fn compute(&self, operation: Operation, width: u32) -> Compute {
+        Compute { mode: self.float_mode, ..Compute::new(operation, width) }
+    }
+
+    pub fn verifies(&self) -> bool {
+        self.options.mode != Mode::Run
+    }
+
+    /// Whether a buffer is given twice where a compiler may assume that it is not. Its uses may still never meet.
+    pub fn broken_noalias(&self) -> Option<Inconclusive> {
+        let (params, arguments) = (&self.module[self.entry].params, &self.dispatch.arguments);
+        let is_shared = |index: usize| {
+            let is_alias = |other: usize| {
+                other != index
+                    && arguments[other] == arguments[index]
+                    && !(params[index].attrs.readonly && params[other].attrs.readonly)
+            };
+            params[index].attrs.noalias
+                && matches!(arguments[index], Argument::Buffer(_))
+                && (0..params.len()).any(is_alias)
+        };
+        let index = (0..params.len()).find(|&index| self.verifies() && is_shared(index))?;
+        let message = format!("argument {index} is `noalias`, and another argument is the same buffer");
+        Some(Inconclusive { message, site: Site::default() })
+    }
+
+    /// Of memory that nothing has written. Without a verdict, it just holds some value.
+    pub fn fresh_mark(&self) -> Mark {
+        if self.verifies() { Mark::UNDEF } else { Mark::EXACT }
+    }
+
+    /// A function is translated when it is first called.
+    pub fn routine(&self, id: FuncId) -> Result<&Routine> {
+        self.routines[id.index()].get_or_init(|| translate::function(self, id)).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn function_pointer(id: FuncId) -> u128 {
+        Tag::FUNCTION.at(FIRST_FUNCTION + 4 * id.index() as u64)
+    }
+
+    pub fn function_at(&self, address: u64) -> Option<FuncId> {
+        let offset = address.checked_sub(FIRST_FUNCTION)?;
+        (offset % 4 == 0 && offset / 4 < self.routines.len() as u64).then(|| FuncId::new(offset as usize / 4))
+    }
+
+    pub fn place(&self, func: FuncId, inst: InstId) -> Place {
+        Place(self.first_places[func.index()] + inst.index() as u32)
+    }
+
+    pub fn instruction_at(&self, place: Place) -> Option<(FuncId, InstId)> {
+        let func = self.first_places.partition_point(|&first| first <= place.0).checked_sub(1)?;
+        Some((FuncId::new(func), InstId::new((place.0 - self.first_places[func]) as usize)))
+    }
+
+    pub fn site(&self, role: &str, place: Place, group: u32, item: usize) -> Site {
+        let (wave, lane) = (item / gcnsim_isa::WAVE_LANES, item % gcnsim_isa::WAVE_LANES);
+        let mut site = Site { role: role.into(), group, wave: wave as u32, lane: Some(lane as u32), ..Site::default() };
+        if let Some((func, inst)) = self.instruction_at(place) {
+            let origin = self.module[func][inst].origin;
+            let in_text =
+                || (origin.line > 0).then(|| SourceLine { file: self.options.file.clone(), line: origin.line });
+            site.instruction = self.module.display_inst(func, inst).to_string().trim().to_owned();
+            site.source = self.module.source_line(origin).or_else(in_text);
+        }
+        site
+    }
+}

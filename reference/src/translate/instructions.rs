@@ -1,0 +1,208 @@
+//! The instructions that are not branches.
+
+use gcnsim_ir::*;
+use gcnsim_isa::Result;
+
+use super::floats::Floats;
+use super::{Parts, Translator, unsupported};
+use crate::arithmetic::{Compute, Operation};
+use crate::routine::{Access, Action, Demand, Operand};
+
+pub(super) fn one(operand: Operand) -> Parts {
+    Parts::from_slice(&[operand])
+}
+
+impl Translator<'_> {
+    pub(super) fn instruction(&mut self, op: &Op, ty: Type, flags: Flags, is_used: bool) -> Result<Parts> {
+        Ok(match *op {
+            Op::Binary { op, lhs, rhs } if op.is_float() => self.float_binary(op, [lhs, rhs], flags)?,
+            Op::Binary { op, lhs, rhs } => self.uniformly(Operation::Binary(op), &[lhs, rhs], ty, flags)?,
+            Op::FNeg(value) => self.uniformly(Operation::FNeg, &[value], ty, flags)?,
+            Op::ICmp { predicate, lhs, rhs } if self.shape(self.type_of(lhs))?.is_pointer => {
+                self.uniformly(Operation::PointerCompare(predicate), &[lhs, rhs], ty, flags)?
+            }
+            Op::ICmp { predicate, lhs, rhs } => self.uniformly(Operation::ICmp(predicate), &[lhs, rhs], ty, flags)?,
+            Op::FCmp { predicate, lhs, rhs } => self.uniformly(Operation::FCmp(predicate), &[lhs, rhs], ty, flags)?,
+            Op::Cast { op, value } => self.cast(op, value, ty, flags)?,
+            Op::Select { condition, if_true, if_false } => self.select(condition, if_true, if_false, flags)?,
+            Op::Freeze(value) => {
+                let parts = self.value(value)?.into_iter().zip(self.widths(ty)?);
+                parts.map(|(part, width)| self.apply(Operation::Freeze, width, &[part])).collect()
+            }
+            Op::ExtractElement { vector, index } => self.extract_element(vector, index)?,
+            Op::InsertElement { vector, element, index } => self.insert_element(vector, element, index)?,
+            Op::ShuffleVector { lhs, rhs, ref mask } => {
+                let (both, poison) = ([&self.value(lhs)?[..], &self.value(rhs)?[..]].concat(), self.poison(self.place));
+                mask.iter()
+                    .map(|index| index.and_then(|index| both.get(index as usize).copied()).unwrap_or(poison))
+                    .collect()
+            }
+            Op::ExtractValue { aggregate, ref indices } => {
+                self.value(aggregate)?[self.member_range(self.type_of(aggregate), indices)?].into()
+            }
+            Op::InsertValue { aggregate, element, ref indices } => {
+                let (mut parts, element) = (self.value(aggregate)?, self.value(element)?);
+                parts[self.member_range(ty, indices)?].copy_from_slice(&element);
+                parts
+            }
+            Op::Alloca { allocated, count, align } => {
+                let count = self.scalar(count)?;
+                one(self.alloca(allocated, count, align, self.space(ty))?)
+            }
+            Op::Gep { source, base, ref indices } => self.element_pointer(source, base, indices, ty, flags)?,
+            Op::Load { pointer, align, atomic } => {
+                let address = self.scalar(pointer)?;
+                self.load(ty, address, self.access(pointer, align, flags, atomic)?)?
+            }
+            Op::Store { value, pointer, align, atomic } => {
+                let address = self.scalar(pointer)?;
+                self.store(value, address, self.access(pointer, align, flags, atomic)?)?
+            }
+            Op::AtomicRmw { op, pointer, value, align, atomic } => {
+                let address = self.scalar(pointer)?;
+                self.modify(op, address, value, self.access(pointer, align, flags, Some(atomic))?, is_used)?
+            }
+            Op::CmpXchg { pointer, expected, new, align, atomic, .. } => {
+                let shape = self.shape(self.type_of(new))?;
+                let access = Access { shape, ..self.access(pointer, align, flags, Some(atomic))? };
+                let operands = [self.scalar(pointer)?, self.scalar(expected)?, self.scalar(new)?];
+                let old = self.produce(Action::CompareExchange(access), &operands);
+                let is_equal = Compute::new(Operation::ICmp(IntPredicate::Eq), shape.width).giving(1);
+                [old, self.compute(is_equal, &[old, operands[1]])].as_slice().into()
+            }
+            Op::Fence(atomic) => self.act(Action::Fence(atomic), &[]),
+            Op::Call { callee, ref args, ref site } => self.call(callee, args, site, ty)?,
+            Op::Intrinsic { intrinsic, ref args } => self.intrinsic(intrinsic, args, ty, flags, is_used)?,
+            Op::InlineAsm { .. } => self.refuse("inline assembly", ty)?,
+            Op::Ret(value) => {
+                let parts = self.all_values(value.as_slice())?.pop().unwrap_or_default();
+                self.act(Action::Return, &parts)
+            }
+            Op::Unreachable => self.act(Action::Unreachable, &[]),
+            Op::Phi(_) | Op::Br(_) | Op::CondBr { .. } | Op::Switch { .. } => return Err(unsupported(op.name())),
+        })
+    }
+
+    /// Stops the run if a lane gets here.
+    pub(super) fn refuse(&mut self, what: impl std::fmt::Display, ty: Type) -> Result<Parts> {
+        let span = self.launch.instruction_at(self.place).map(|(_, inst)| self.func[inst].origin.span);
+        let results = self.fresh(ty)?;
+        self.push(Action::Unsupported(Box::new(unsupported(what).or_at(span.unwrap_or_default()))), &[], &results);
+        Ok(results)
+    }
+
+    /// One operation on each element.
+    pub(super) fn uniformly(&mut self, operation: Operation, args: &[Value], ty: Type, flags: Flags) -> Result<Parts> {
+        let operands = self.all_values(args)?;
+        self.uniformly_on(operation, args, &operands, ty, flags)
+    }
+
+    /// The same, where `operands` stand for `args`.
+    pub(super) fn uniformly_on(
+        &mut self,
+        operation: Operation,
+        args: &[Value],
+        operands: &[Parts],
+        ty: Type,
+        flags: Flags,
+    ) -> Result<Parts> {
+        let is_float = |ty| self.module.types.is_float(self.module.types.scalar(ty));
+        let floats = Floats {
+            operands: args.iter().take_while(|&&arg| is_float(self.type_of(arg))).count(),
+            result: is_float(ty),
+        };
+        let compute =
+            Compute { flags, ..self.launch.compute(operation, self.width(args[0])?).giving(self.shape(ty)?.width) };
+        Ok(self.elementwise(operands, |this, operands| match floats.operands {
+            0 => this.compute(compute, operands),
+            _ => this.float_intrinsic(compute, operands, floats),
+        }))
+    }
+
+    fn cast(&mut self, op: CastOp, value: Value, ty: Type, flags: Flags) -> Result<Parts> {
+        let (parts, from) = (self.value(value)?, self.type_of(value));
+        let has_tag = self.shape(from)?.is_pointer || self.shape(ty)?.is_pointer;
+        match op {
+            CastOp::Bitcast => Ok(self.repack(&parts, &self.widths(from)?, &self.widths(ty)?)),
+            CastOp::AddrSpaceCast => {
+                parts.iter().map(|&part| self.cast_space(part, self.space(from), self.space(ty), true)).collect()
+            }
+            // A buffer descriptor is just its bits.
+            CastOp::PtrToInt | CastOp::IntToPtr if !has_tag => {
+                let (from, to) = (self.shape(from)?.width, self.shape(ty)?.width);
+                Ok(parts.iter().map(|&part| self.resize(part, from, to, false)).collect())
+            }
+            _ => self.uniformly(Operation::Cast(op), &[value], ty, flags),
+        }
+    }
+
+    fn select(&mut self, condition: Value, if_true: Value, if_false: Value, flags: Flags) -> Result<Parts> {
+        let [condition, first, second] = [self.value(condition)?, self.value(if_true)?, self.value(if_false)?];
+        let widths = self.widths(self.type_of(if_true))?;
+        let choose = |(index, width): (usize, u32)| {
+            let operands = [condition[index.min(condition.len() - 1)], first[index], second[index]];
+            let chosen = self.apply(Operation::Select, width, &operands);
+            self.pass_on(chosen, width, flags)
+        };
+        Ok(widths.into_iter().enumerate().map(choose).collect())
+    }
+
+    /// Compares an index with a position, which its type may be too narrow to hold.
+    fn compare_index(&mut self, predicate: IntPredicate, index: Operand, position: usize) -> Operand {
+        let position = self.number(position as u64);
+        self.compute(Compute::new(Operation::ICmp(predicate), 128).giving(1), &[index, position])
+    }
+
+    fn extract_element(&mut self, vector: Value, index: Value) -> Result<Parts> {
+        let (parts, width, mut chosen) = (self.value(vector)?, self.width(vector)?, self.poison(self.place));
+        if let Some(position) = self.module.as_int(index) {
+            return Ok(one(position
+                .try_into()
+                .ok()
+                .and_then(|position: usize| parts.get(position).copied())
+                .unwrap_or(chosen)));
+        }
+        let index = self.scalar(index)?;
+        for (position, part) in parts.into_iter().enumerate() {
+            let is_here = self.compare_index(IntPredicate::Eq, index, position);
+            chosen = self.apply(Operation::Select, width, &[is_here, part, chosen]);
+        }
+        Ok(one(chosen))
+    }
+
+    fn insert_element(&mut self, vector: Value, element: Value, index: Value) -> Result<Parts> {
+        let (mut parts, width, element) = (self.value(vector)?, self.width(vector)?, self.scalar(element)?);
+        if let Some(position) = self.module.as_int(index).filter(|&position| position < parts.len() as u128) {
+            parts[position as usize] = element;
+            return Ok(parts);
+        }
+        let (index, poison) = (self.scalar(index)?, self.poison(self.place));
+        let fits = self.compare_index(IntPredicate::Ult, index, parts.len());
+        for (position, part) in parts.iter_mut().enumerate() {
+            let is_here = self.compare_index(IntPredicate::Eq, index, position);
+            let chosen = self.apply(Operation::Select, width, &[is_here, element, *part]);
+            *part = self.apply(Operation::Select, width, &[fits, chosen, poison]);
+        }
+        Ok(parts)
+    }
+
+    fn call(&mut self, callee: Value, args: &[Value], site: &CallSite, ty: Type) -> Result<Parts> {
+        if let Some(callee) =
+            self.module.as_function(callee).map(|id| &self.module[id]).filter(|callee| !callee.has_body())
+        {
+            let what = if callee.name.starts_with("llvm.") { "intrinsic" } else { "call to the undefined function" };
+            return self.refuse(format!("{what} `{}`", callee.name), ty);
+        }
+        let mut operands = self.value(callee)?;
+        for (index, &arg) in args.iter().enumerate() {
+            let parts = self.value(arg)?;
+            if self.launch.verifies() && site.params.get(index).is_some_and(|attrs| attrs.noundef) && parts.len() == 1 {
+                self.act(Action::Demand(Demand::NoUndef), &parts);
+            }
+            operands.extend(parts);
+        }
+        let results = self.fresh(ty)?;
+        self.push(Action::Call(self.module.call_signature(self.func, ty, args).into()), &operands, &results);
+        Ok(results)
+    }
+}
