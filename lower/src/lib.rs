@@ -7,3 +7,4 @@ pub mod passes;
 
 pub use codegen::{Compiled, compile, entry_points};
 pub use passes::lds::Strategy;
+pub use passes::retain_entry_points;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use gcnsim_ir::{self as ir, Target};
-use gcnsim_isa::{Descriptor, Item, Place, Processor, Result};
+use gcnsim_isa::{Descriptor, Item, Place, Processor, Register, Result};
 
 use super::{Compiled, compile, entry_points};
 use crate::Strategy;
@@ -220,4 +220,62 @@ fn what_a_processor_lacks_is_refused_by_name() {
     let body = "%x = call i32 @llvm.amdgcn.ds.bpermute(i32 %id, i32 %id)\nstore i32 %x, ptr addrspace(1) %out";
     let error = compiled(Processor::GFX700, &kernel(body)).unwrap_err();
     assert!(error.message.contains("bpermute") && error.span.is_some(), "{error:?}");
+}
+
+#[test]
+fn what_the_chosen_entry_point_cannot_reach_stops_nothing() {
+    let text = r#"
+        @filled = internal addrspace(3) global i32 1
+        @table = addrspace(1) global ptr @opaque
+        define void @opaque() {
+          call void asm sideeffect "s_nop 0", ""()
+          ret void
+        }
+        define amdgpu_kernel void @bad(ptr addrspace(1) %out) {
+          store i32 2, ptr addrspace(3) @filled
+          store ptr @opaque, ptr addrspace(1) %out
+          ret void
+        }
+        define amdgpu_kernel void @good(ptr %callee) {
+          call void %callee()
+          ret void
+        }"#;
+    let compile_only = |name| {
+        let mut module = ir::parse(text).unwrap();
+        let entry = module.find_entry(name).unwrap();
+        crate::retain_entry_points(&mut module, &[entry]);
+        compile(&module, &Target::default(), Strategy::default())
+    };
+    let functions = compile_only("good").unwrap().unit.functions;
+    assert_eq!(Vec::from_iter(functions.iter().map(|function| &function.name)), ["good"]);
+    assert!(compile_only("bad").unwrap_err().to_string().contains("initializer"));
+}
+
+/// The expected registers are those of `llc` 22.
+#[test]
+fn a_shader_returns_its_values_in_the_registers_of_llvms_convention() {
+    let written = |cpu, ty: &str| {
+        let text = format!("define amdgpu_ps {ty} @f() {{\nret {ty} zeroinitializer\n}}");
+        let body = compiled(cpu, &text).unwrap().unit.functions.remove(0).body;
+        let registers = body.into_iter().filter_map(|item| match item {
+            Item::Instruction(asm) => asm.dst.register(),
+            _ => None,
+        });
+        let mut registers = Vec::from_iter(registers);
+        registers.dedup();
+        registers
+    };
+    let s = Register::sgpr;
+    let v = Register::vgpr;
+    let ends_with = |cpu, ty, expected: &[Register]| {
+        let written = written(cpu, ty);
+        let mut last = written[written.len() - expected.len()..].to_vec();
+        last.sort();
+        assert_eq!(last, expected, "{ty} on {cpu}: {written:?}");
+    };
+    ends_with(Processor::GFX900, "double", &[s(0), s(1)]);
+    ends_with(Processor::GFX900, "{ i8, float, i8 }", &[s(0), s(1), v(0)]);
+    ends_with(Processor::GFX900, "<3 x half>", &[v(0), v(1)]);
+    ends_with(Processor::GFX900, "<4 x i16>", &[s(0), s(1)]);
+    ends_with(Processor::GFX600, "<4 x i16>", &[s(0), s(1), s(2), s(3)]);
 }

@@ -18,18 +18,18 @@ use gcnsim_isa::Result;
 
 use lds::Strategy;
 pub use legalise::legalise;
+pub use prune::retain_entry_points;
 
 /// The module after LDS layout, and that layout.
 pub fn lay_out(module: &Module, target: &Target, strategy: Strategy) -> Result<(Module, Layout)> {
     lds::check_initializers(module)?;
     let mut module = module.clone();
     runtime::run(&mut module);
-    let entries = module.entry_points();
-    prune::run(&mut module, &entries);
+    prune::run(&mut module);
     stack::run(&mut module);
     constant_expressions::run(&mut module);
     inline::run(&mut module);
-    prune::run(&mut module, &entries);
+    prune::run(&mut module);
     let layout = lds::run(&mut module, target, strategy)?;
     Ok((module, layout))
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gcnsim_ir::Value;
-use gcnsim_isa::Generation::Gfx9;
+use gcnsim_ir::{Type, Value};
+use gcnsim_isa::Generation::{Gfx8, Gfx9};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::abi::{DISPATCH_PACKET_BYTES, EntryRegisters, HiddenBlock};
 use gcnsim_isa::{Counters, Descriptor, Instruction, Kernel, Place, Register, Result, UserSgpr};
@@ -30,6 +30,12 @@ pub struct Launch {
     /// Where the hidden arguments start in the argument segment, and its size.
     hidden: u32,
     segment_bytes: u32,
+}
+
+#[derive(Default)]
+struct ShaderResults {
+    scalars: Parts,
+    vectors: Parts,
 }
 
 fn user_sgpr(input: Input) -> Option<UserSgpr> {
@@ -260,15 +266,42 @@ impl Selector<'_> {
         insts.splice(after..after, self.launch.loads.drain(..));
     }
 
-    /// Leaves integers in SGPRs and floats in VGPRs, for an epilogue that would follow the code.
+    /// Takes the dwords of a result of type `ty`, and appends them to their bank as LLVM's `RetCC_SI_Shader` does.
+    fn place_result(&mut self, ty: Type, dwords: &mut impl Iterator<Item = Part>, results: &mut ShaderResults) {
+        let types = &self.module.types;
+        if types.is_aggregate(ty) {
+            for (member, _) in (0..).map_while(|index| types.member(ty, index)) {
+                self.place_result(member, dwords, results);
+            }
+            return;
+        }
+        let element = types.scalar(ty);
+        let bits = types.bits(element) as u32;
+        let mut parts: Parts = dwords.take(self.fields(ty).len()).collect();
+        let has_16_bit_registers = self.b.since(Gfx8);
+        let attrs = self.func.result_attrs;
+        if element == Type::HALF && !has_16_bit_registers {
+            parts = parts.into_iter().map(|half| self.b.vector_of(VCvtF32F16, &[half])).collect();
+        } else if bits == 16 && has_16_bit_registers && parts.len() > 1 {
+            parts = self.pack(ty, &parts);
+        } else if bits < 32 && ty == element && (attrs.zeroext || attrs.signext) {
+            parts[0] = self.b.field(parts[0], 0, bits, attrs.signext);
+        }
+        if matches!(element, Type::HALF | Type::FLOAT) {
+            results.vectors.extend(parts);
+        } else {
+            results.scalars.extend(parts.into_iter().map(|part| self.first_lane(part)));
+        }
+    }
+
+    /// Leaves the results in the first registers of each bank, for an epilogue that would follow the code.
     pub(super) fn return_from_shader(&mut self) -> Result<()> {
         let mut dwords = self.results.clone().into_iter().flat_map(parts_of);
-        let (mut scalars, mut vectors) = (Parts::new(), Parts::new());
-        for (leaf, _) in self.leaves(self.func.result) {
-            for part in dwords.by_ref().take(self.module.types.bits(leaf).div_ceil(32) as usize) {
-                if self.module.types.is_float(leaf) { vectors.push(part) } else { scalars.push(self.first_lane(part)) }
-            }
+        let mut results = ShaderResults::default();
+        if self.module.types.bits(self.func.result) > 0 {
+            self.place_result(self.func.result, &mut dwords, &mut results);
         }
+        let ShaderResults { scalars, vectors } = results;
         if scalars.len() > 2 * usize::from(SET_ASIDE.start) || vectors.len() > MAX_RESULT_VGPRS {
             return unsupported("a shader with so many results");
         }
