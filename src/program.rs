@@ -244,7 +244,7 @@ impl Loaded {
 
 impl Ir {
     pub fn lay_out(&self) -> gcnsim_isa::Result<(Module, Layout)> {
-        gcnsim_lower::passes::lay_out(&self.module, &self.target, self.strategy)
+        gcnsim_lower::run_through_lds_layout(&self.module, &self.target, self.strategy)
     }
 
     pub fn compile(&self) -> gcnsim_isa::Result<Compiled> {

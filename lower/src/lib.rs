@@ -1,10 +1,29 @@
-//! The compiler from LLVM IR to GCN.
+//! The compiler from LLVM IR to GCN. `pipeline` lists its passes; the other modules are in the order in which they run,
+//! and each uses only those above it.
 //!
 //! Internal to `gcnsim`: this API may change in any release.
 
-mod codegen;
-pub mod passes;
+mod utils;
 
-pub use codegen::{Compiled, compile, entry_points};
-pub use passes::lds::Strategy;
-pub use passes::retain_entry_points;
+mod prepare;
+
+mod lds;
+
+mod legalise;
+mod optimise;
+
+mod mir;
+
+mod select;
+
+mod regalloc;
+
+mod finish;
+
+mod pipeline;
+#[cfg(test)]
+mod tests;
+
+pub use lds::Strategy;
+pub use pipeline::{Compiled, compile, entry_points, run_through_lds_layout};
+pub use prepare::prune::retain_entry_points;

@@ -7,8 +7,7 @@ use gcnsim::{Device, Launch, Program};
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{self as ir, Target};
 use gcnsim_isa::Processor;
-use gcnsim_lower::passes::lay_out;
-use gcnsim_lower::{Strategy as Lds, compile};
+use gcnsim_lower::{Strategy as Lds, compile, run_through_lds_layout};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -159,7 +158,8 @@ fn hash_of(
 
 fn frame_bytes(text: &str, strategy: Lds) -> Vec<u32> {
     let module = ir::parse(text).unwrap();
-    let (_, layout) = lay_out(&module, &Target::resolve(&module, None, None).unwrap(), strategy).unwrap();
+    let (_, layout) =
+        run_through_lds_layout(&module, &Target::resolve(&module, None, None).unwrap(), strategy).unwrap();
     layout.kernels.iter().map(|frame| frame.lds_bytes).collect()
 }
 

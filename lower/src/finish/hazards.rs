@@ -1,0 +1,144 @@
+//! Inserts `s_nop` where the hardware does not interlock. Only hazards between instructions that selection makes are
+//! listed; `docs/hardware.md` has them all.
+
+use gcnsim_isa::Generation::{Gfx6, Gfx8, Gfx9};
+use gcnsim_isa::{Encoding, Features, Format, Instruction, Op, Processor, Register, Registers};
+use smallvec::SmallVec;
+
+use crate::mir::{Bank, BlockId, Function, Inst, Kind};
+
+/// An earlier instruction that must be some wait states away.
+enum Cause {
+    VectorWrite(Registers),
+    ScalarWrite(Registers),
+    SetRegister,
+    /// A store of more than 64 bits from any of these.
+    WideStore(Registers),
+    Interpolation(Registers),
+}
+
+fn overlap(a: &[Register], b: &[Register]) -> bool {
+    a.iter().any(|a| b.iter().any(|b| a.overlaps(*b)))
+}
+
+impl Cause {
+    fn is(&self, asm: &Instruction) -> bool {
+        let format = asm.info().format();
+        match self {
+            Cause::VectorWrite(registers) => format.is_valu() && overlap(&asm.writes(), registers),
+            Cause::ScalarWrite(registers) => format.is_salu() && overlap(&asm.writes(), registers),
+            Cause::Interpolation(registers) => format == Format::Vintrp && overlap(&asm.writes(), registers),
+            Cause::SetRegister => matches!(asm.op, Op::SSetregB32 | Op::SSetregImm32B32),
+            Cause::WideStore(registers) => {
+                let data = asm.src[Instruction::DATA].register().filter(|data| data.count > 2);
+                format.is_vector_memory() && overlap(data.as_slice(), registers)
+            }
+        }
+    }
+}
+
+fn causes(asm: &Instruction, cpu: Processor) -> SmallVec<[(Cause, u32); 2]> {
+    let (format, generation) = (asm.info().format(), cpu.generation);
+    let named =
+        |vector: bool| asm.src.iter().filter_map(|s| s.register()).filter(|r| r.is_vector() == vector).collect();
+    let only = |register| Registers::from_slice(&[register]);
+    let mut causes = SmallVec::new();
+    match asm.op {
+        Op::SGetregB32 | Op::SSetregB32 | Op::SSetregImm32B32 => causes.push((Cause::SetRegister, 2)),
+        Op::VDivFmasF32 | Op::VDivFmasF64 => causes.push((Cause::VectorWrite(only(Register::VCC)), 4)),
+        Op::SSendmsg | Op::SSendmsghalt => causes.push((Cause::ScalarWrite(only(Register::M0)), 1)),
+        Op::VReadlaneB32 | Op::VWritelaneB32 => {
+            causes.extend(asm.src[1].register().map(|lane| (Cause::VectorWrite(only(lane)), 4)));
+        }
+        _ => {}
+    }
+    if generation == Gfx6 && matches!(asm.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32) {
+        causes.push((Cause::Interpolation(named(true)), 1));
+    }
+    if matches!(asm.encoding, Encoding::Dpp(_)) {
+        causes.extend([(Cause::VectorWrite(asm.reads(cpu)), 2), (Cause::VectorWrite(only(Register::EXEC)), 5)]);
+    }
+    match format {
+        Format::Smem if generation == Gfx6 => {
+            causes.push((Cause::VectorWrite(named(false)), 4));
+            let descriptor = asm.src[Instruction::BASE].register().filter(|base| base.count == 4);
+            causes.extend(descriptor.map(|descriptor| (Cause::ScalarWrite(only(descriptor)), 4)));
+        }
+        Format::Vintrp if generation == Gfx9 => causes.push((Cause::ScalarWrite(only(Register::M0)), 1)),
+        _ if format.is_vector_memory() && generation >= Gfx8 => {
+            let registers: Registers = named(false);
+            causes.extend((!registers.is_empty()).then_some((Cause::VectorWrite(registers), 5)));
+        }
+        _ => {}
+    }
+    if format.is_valu() && generation > Gfx6 {
+        causes.extend(asm.dst.register().map(|dst| (Cause::WideStore(only(dst)), 1)));
+    }
+    causes
+}
+
+/// With XNACK, a run of memory instructions of one kind may be replayed whole, so none may overwrite what one reads.
+fn breaks_replay(before: &[Inst], asm: &Instruction, cpu: Processor) -> bool {
+    let kind = |asm: &Instruction| (asm.info().format() == Format::Smem, asm.info().format().is_vector_memory());
+    if !cpu.has(Features::XNACK) || kind(asm) == (false, false) {
+        return false;
+    }
+    const LONGEST_RUN: usize = 32;
+    let run = before.iter().rev().map(|inst| &inst.asm).take_while(|other| kind(other) == kind(asm));
+    let (mut reads, mut writes, mut length) = (asm.reads(cpu), asm.writes(), 0);
+    for other in run {
+        reads.extend(other.reads(cpu));
+        writes.extend(other.writes());
+        length += 1;
+    }
+    length > 0 && (length >= LONGEST_RUN || overlap(&reads, &writes))
+}
+
+struct Search<'a> {
+    code: &'a Function,
+    predecessors: &'a [SmallVec<[BlockId; 2]>],
+    is_entry: bool,
+}
+
+impl Search<'_> {
+    /// How many of `states` wait states are lacking after `insts`, which are the start of `block`. What ran in another
+    /// function is taken to be the cause.
+    fn lacking(&self, block: BlockId, insts: &[Inst], cause: &Cause, mut states: u32) -> u32 {
+        for inst in insts.iter().rev() {
+            if states == 0 || cause.is(&inst.asm) {
+                return states;
+            }
+            states = states.saturating_sub(if inst.asm.op == Op::SNop { inst.asm.imm as u32 % 8 + 1 } else { 1 });
+            if inst.kind == Kind::Call {
+                return states;
+            }
+        }
+        if states == 0 || block == 0 && !self.is_entry {
+            return states.saturating_sub(1);
+        }
+        let through = |&from: &BlockId| {
+            let source = &self.code.blocks[from];
+            let jumps = source.branch.is_some() || from + 1 != block;
+            self.lacking(from, &source.insts, cause, states - u32::from(jumps))
+        };
+        self.predecessors[block].iter().map(through).max().unwrap_or(0)
+    }
+}
+
+pub fn insert(code: &mut Function, cpu: Processor, is_entry: bool) {
+    let predecessors = code.predecessors(Bank::Scalar);
+    for block in 0..code.blocks.len() {
+        let search = Search { code, predecessors: &predecessors, is_entry };
+        let mut out = Vec::with_capacity(code.blocks[block].insts.len());
+        for inst in &code.blocks[block].insts {
+            let causes = causes(&inst.asm, cpu);
+            let lacking = causes.iter().map(|(cause, states)| search.lacking(block, &out, cause, *states));
+            let states = lacking.fold(u32::from(breaks_replay(&out, &inst.asm, cpu)), u32::max);
+            if states > 0 {
+                out.push(Inst::new(Op::SNop).imm(states as i32 - 1).at(inst.notes.origin));
+            }
+            out.push(inst.clone());
+        }
+        code.blocks[block].insts = out;
+    }
+}

@@ -1,0 +1,9 @@
+//! From allocated machine IR to the items of a code object.
+
+pub mod data;
+pub mod emit;
+pub mod frame;
+pub mod hazards;
+pub mod jumps;
+pub mod resources;
+pub mod waits;

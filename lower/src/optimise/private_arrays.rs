@@ -1,0 +1,143 @@
+//! Rewrites the accesses of a small alloca as whole dwords at constant offsets, so that it can go to registers
+//! whatever types it is used as. An index that is known only at run time selects among all the dwords.
+
+use gcnsim_ir::*;
+
+use super::as_inst;
+use super::variables::{self, Access};
+use crate::prepare::stack::alloca_bytes;
+use crate::utils::bits::{dwords, from_dwords};
+use crate::utils::emit::{Emit, edit, low_mask};
+
+/// The largest alloca that is indexed at run time, and how much of those one function may have.
+const INDEXED_BYTES: u64 = 128;
+const ALL_INDEXED_BYTES: u64 = 256;
+
+#[derive(Clone, Copy)]
+struct Array {
+    alloca: InstId,
+    dwords: u32,
+    align: u32,
+}
+
+/// The code must be legal. Says whether anything changed.
+pub fn run(module: &mut Module, func: FuncId) -> bool {
+    let mut rewritten = SecondaryMap::<InstId, Option<(Array, Access)>>::new();
+    let (mut room, mut any) = (ALL_INDEXED_BYTES, false);
+    for (alloca, accesses) in variables::find(module, &module[func]) {
+        let inst = &module[func][alloca];
+        let (&Op::Alloca { align, .. }, Some(bytes)) = (&inst.op, alloca_bytes(module, inst)) else { continue };
+        let stays_within_dwords = |access: &Access| {
+            let unit = module.types.store_size(access.ty).min(4);
+            access.offset.map_or(u64::from(align) >= unit, |offset| offset % unit as i64 == 0)
+        };
+        let indexed = if accesses.iter().all(|access| access.offset.is_some()) { 0 } else { bytes };
+        if indexed <= INDEXED_BYTES.min(room) && accesses.iter().all(stays_within_dwords) {
+            room -= indexed;
+            any = true;
+            let array = Array { alloca, dwords: indexed.div_ceil(4) as u32, align };
+            accesses.into_iter().for_each(|access| rewritten[access.inst] = Some((array, access)));
+        }
+    }
+    if !any {
+        return false;
+    }
+    let mut offsets = SecondaryMap::<InstId, Option<Value>>::new();
+    edit(module, func, |e, id, inst| {
+        let offset_of = |pointer| offsets[as_inst(pointer)?];
+        match inst.op {
+            Op::Alloca { .. } => offsets[id] = Some(e.i32(0)),
+            Op::Gep { base, ref indices, .. } => {
+                offsets[id] = offset_of(base).map(|start| e.add(start, e.low(indices[0])))
+            }
+            _ if let Some((array, access)) = rewritten[id]
+                && let Some(offset) = inst.op.pointer().and_then(offset_of) =>
+            {
+                let place = Place { e, array, access, offset };
+                let Op::Store { value, .. } = inst.op else { return Rewrite::Replace(place.load()) };
+                place.store(value);
+                return Rewrite::Remove;
+            }
+            _ => {}
+        }
+        Rewrite::Keep
+    });
+    true
+}
+
+struct Place<'e, 'a, 'm> {
+    e: &'e Emit<'a, 'm>,
+    array: Array,
+    access: Access,
+    offset: Value,
+}
+
+impl Place<'_, '_, '_> {
+    fn bits(&self) -> u32 {
+        self.e.type_bits(self.access.ty)
+    }
+
+    fn shift(&self) -> Value {
+        self.e.shl(self.e.and(self.offset, 3), 3)
+    }
+
+    /// The bytes between the places that the access may start at.
+    fn stride(&self) -> u32 {
+        self.access.align.min(self.array.align).max(4)
+    }
+
+    /// The addresses that the access's dword number `index` may have, in order.
+    fn candidates(&self, index: u32) -> Vec<Value> {
+        let address = |start: i64| self.e.offset(self.array.alloca.into(), start + 4 * i64::from(index));
+        if let Some(offset) = self.access.offset {
+            return vec![address(offset & !3)];
+        }
+        let last = 4 * self.array.dwords.saturating_sub(self.bits().div_ceil(32));
+        (0..=last).step_by(self.stride() as usize).map(|start| address(start.into())).collect()
+    }
+
+    /// Each bit of the offset halves the candidates.
+    fn load(&self) -> Value {
+        let e = self.e;
+        let dword = |index| {
+            let load = |address| e.load(Type::I32, address, 4, Flags::NONE);
+            let (mut left, mut bit) = (Vec::from_iter(self.candidates(index).into_iter().map(load)), self.stride());
+            while left.len() > 1 {
+                let is_set = e.icmp(IntPredicate::Ne, e.and(self.offset, bit), 0);
+                left = left.chunks(2).map(|pair| e.select(is_set, pair[pair.len() - 1], pair[0])).collect();
+                bit *= 2;
+            }
+            left[0]
+        };
+        let dwords: Vec<_> = (0..self.bits().div_ceil(32)).map(dword).collect();
+        match self.bits() {
+            ..32 => from_dwords(e, &[e.lshr(dwords[0], self.shift())], self.access.ty),
+            _ if e.raw().types.vector_len(self.access.ty).is_some() => e.vector(&dwords),
+            _ => from_dwords(e, &dwords, self.access.ty),
+        }
+    }
+
+    fn store(&self, value: Value) {
+        let e = self.e;
+        let len = e.raw().types.vector_len(self.access.ty);
+        let dwords =
+            len.map_or_else(|| dwords(e, value), |len| (0..len).map(|index| e.element(value, index)).collect());
+        for (dword, index) in dwords.into_iter().zip(0..) {
+            for (address, number) in self.candidates(index).into_iter().zip(0u32..) {
+                let chosen = match self.access.offset {
+                    Some(_) => e.constant(Type::I1, 1),
+                    None => e.icmp(IntPredicate::Eq, e.lshr(self.offset, self.stride().ilog2()), number),
+                };
+                let old = e.load(Type::I32, address, 4, Flags::NONE);
+                let new = match self.bits() {
+                    bits @ ..32 => {
+                        let others = e.not(e.shl(e.i32(low_mask(bits)), self.shift()));
+                        e.or(e.and(old, others), e.shl(dword, self.shift()))
+                    }
+                    _ => dword,
+                };
+                e.store(e.select(chosen, new, old), address, 4, Flags::NONE);
+            }
+        }
+    }
+}
