@@ -2,8 +2,8 @@
 
 #![allow(dead_code, unused_imports, clippy::enum_variant_names)]
 
-#[path = "src/generation.rs"]
-mod generation;
+#[path = "src/processor/features.rs"]
+mod processor;
 #[path = "src/table/mod.rs"]
 mod table;
 

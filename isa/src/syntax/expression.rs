@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use smallvec::SmallVec;
 
 use super::Cursor;
-use crate::{Diagnostic, Generation, Processor, Result, expr::MAX_DEPTH};
+use crate::{Diagnostic, Processor, Result, expr::MAX_DEPTH};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SymbolId(pub usize);
@@ -111,12 +111,9 @@ pub(crate) fn apply(cpu: Processor, operator: &str, arguments: &[i64]) -> Result
         ("max", _) => arguments.iter().copied().max().unwrap_or_default(),
         ("alignto", &[value, step]) => (value as u64).div_ceil(step as u64).wrapping_mul(step as u64) as i64,
         ("totalnumvgprs", &[accumulators, vgprs]) => accumulators.max(vgprs),
-        ("extrasgprs", &[vcc, flat_scratch, xnack]) => match cpu.generation >= Generation::Gfx8 {
-            true if flat_scratch != 0 => 6,
-            true if xnack != 0 => 4,
-            false if flat_scratch != 0 => 4,
-            _ => 2 * i64::from(vcc != 0),
-        },
+        ("extrasgprs", &[vcc, flat_scratch, xnack]) => {
+            cpu.reserved_sgprs(vcc != 0, flat_scratch != 0, xnack != 0).into()
+        }
         _ => return Err(Diagnostic::new(format!("`{operator}` with {} arguments has no value", arguments.len()))),
     })
 }

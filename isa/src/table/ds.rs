@@ -1,8 +1,8 @@
 //! LDS and GDS operations.
 
 use super::{Access, Action, Addressing, Atomic, Atomic::*, Format::Ds, Half, Immediate, Implicit, NO, Row, Table};
+use super::{Generation, Generation::*};
 use super::{Traits, Type::*, sized};
-use crate::generation::{Generation, Generation::*};
 
 pub(super) fn add(t: &mut Table) {
     atomics(t);

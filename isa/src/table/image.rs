@@ -1,7 +1,7 @@
 //! Image operations. The encoding does not say how many address registers they read, so a row has the fewest.
 
+use super::Generation::*;
 use super::{Access, Action, Atomic, Format::Mimg, NO, Row, Table, Traits, Type::*, after, memory::ATOMICS, sized};
-use crate::generation::Generation::*;
 
 pub(super) fn add(t: &mut Table) {
     for (n, name) in (0..).zip(["", "_mip", "_pck", "_pck_sgn", "_mip_pck", "_mip_pck_sgn"]) {

@@ -1,8 +1,8 @@
 //! Scalar, buffer and flat memory, and exports. The families share their operations' names and numbers.
 
 use super::{Access, Action, Addressing, Atomic, Atomic::*, Format, Format::*, Half, Immediate, Implicit, NO, Row};
+use super::{Generation, Generation::*};
 use super::{Table, Type::*, after};
-use crate::generation::{Generation, Generation::*};
 
 /// The name, then the places in a block of gfx6 and gfx7, and of gfx8 and gfx9.
 pub(super) const ATOMICS: [(&str, Atomic, u16, u16); 17] = [

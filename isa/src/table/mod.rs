@@ -5,15 +5,17 @@
 
 mod compare;
 mod ds;
+mod generation;
 mod image;
 mod memory;
 mod row;
 mod scalar;
 mod vector;
 
+pub use generation::Generation;
 pub use row::*;
 
-use crate::generation::{Features, Generation};
+use crate::processor::Features;
 
 /// In place of an opcode number: these two generations lack the operation.
 const NO: u16 = u16::MAX;

@@ -1,6 +1,7 @@
 //! A row of the opcode table, and the vocabulary that it is written in.
 
-use crate::generation::{Features, Generation};
+use super::Generation;
+use crate::processor::Features;
 
 /// Everything that is fixed about one operation.
 #[derive(Clone, Debug)]
@@ -243,7 +244,7 @@ pub enum Cost {
     ValuHalf,
     /// Quarter rate: f32 division helpers, 64-bit multiply-adds, quad SADs.
     ValuQuarter,
-    /// Full rate with `Features::FAST_FMA`, else quarter.
+    /// Full rate with `Features::FAST_FMA_F32`, else quarter.
     Fma32,
     /// 32-bit integer multiplies: half rate with `Features::FAST_MUL`, else quarter.
     Mul32,

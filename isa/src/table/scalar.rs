@@ -1,7 +1,7 @@
 //! Scalar arithmetic and control: SOP2, SOPK, SOP1, SOPC and SOPP.
 
+use super::Generation::*;
 use super::{Cost, Counters, Flow, Format::*, Immediate, Implicit, NO, Row, Table, Traits, Type::*, after};
-use crate::generation::Generation::*;
 
 const SCC: Implicit = Implicit::SCC;
 const EXEC: Implicit = Implicit::EXEC;

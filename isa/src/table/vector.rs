@@ -1,7 +1,8 @@
 //! Vector arithmetic: VOP1, VOP2, VOP3, VOP3P and interpolation.
 
+use super::Generation::*;
 use super::{Cost::*, Format::*, Immediate, Implicit, NO, Row, Table, Traits, Type::*};
-use crate::generation::{Features, Generation::*};
+use crate::processor::Features;
 
 const READS_DST: Traits = Traits::READS_DST;
 const SATURATES: Traits = Traits::SATURATES;
@@ -122,7 +123,11 @@ fn float32(t: &mut Table) {
     t.add(Vop2, "v_mac_f32", 31, 22).types(F32, &[F32, F32]).with(READS_DST);
     t.add(Vop2, "v_madmk_f32", 32, 23).types(F32, &[F32; 3]).with(ONE_FORM);
     t.add(Vop2, "v_madak_f32", 33, 24).types(F32, &[F32; 3]).with(ONE_FORM);
-    t.add(Vop2, "v_fmac_f32", NO, 59).types(F32, &[F32, F32]).with(READS_DST).costs(Fma32).on_gfx9_with(Features::DOT);
+    t.add(Vop2, "v_fmac_f32", NO, 59)
+        .types(F32, &[F32, F32])
+        .with(READS_DST)
+        .costs(Fma32)
+        .on_gfx9_with(Features::DL_INSTS);
     t.once_vop2("v_ldexp_f32", 43, 648).types(F32, &[F32, B32]);
     for (name, old, new) in [
         ("mad_legacy", 320, 448),
@@ -208,7 +213,7 @@ fn bitwise(t: &mut Table) {
     ] {
         t.add(Vop2, name, old, new).types(B32, &[B32, B32]);
     }
-    t.add(Vop2, "v_xnor_b32", NO, 61).types(B32, &[B32, B32]).on_gfx9_with(Features::DOT);
+    t.add(Vop2, "v_xnor_b32", NO, 61).types(B32, &[B32, B32]).on_gfx9_with(Features::DL_INSTS);
     t.once_vop2("v_bfm_b32", 30, 659).types(B32, &[B32, B32]);
     t.once_vop2("v_bcnt_u32_b32", 34, 651).types(B32, &[B32, B32]);
     t.once_vop2("v_mbcnt_lo_u32_b32", 35, 652).types(B32, &[B32, B32]);
@@ -330,16 +335,16 @@ fn packed(t: &mut Table) {
     for (n, name) in (15..).zip(["add", "mul", "min", "max"]) {
         t.add(Vop3p, format!("v_pk_{name}_f16"), NO, n).types(F16x2, &[F16x2; 2]).since(Gfx9);
     }
-    for (stem, feature) in [("v_mad_mix", Features::MAD_MIX), ("v_fma_mix", Features::FMA_MIX)] {
+    for (stem, feature) in [("v_mad_mix", Features::MAD_MIX_INSTS), ("v_fma_mix", Features::FMA_MIX_INSTS)] {
         t.add(Vop3p, format!("{stem}_f32"), NO, 32).types(F32, &[Mix; 3]).on_gfx9_with(feature);
         t.add(Vop3p, format!("{stem}lo_f16"), NO, 33).types(F16, &[Mix; 3]).with(READS_DST).on_gfx9_with(feature);
         t.add(Vop3p, format!("{stem}hi_f16"), NO, 34).types(F16, &[Mix; 3]).with(READS_DST).on_gfx9_with(feature);
     }
-    t.add(Vop3p, "v_dot2_f32_f16", NO, 35).types(F32, &[F16x2, F16x2, F32]).on_gfx9_with(Features::DOT);
+    t.add(Vop3p, "v_dot2_f32_f16", NO, 35).types(F32, &[F16x2, F16x2, F32]).on_gfx9_with(Features::DL_INSTS);
     for (n, name) in (38..).zip(["2_i32_i16", "2_u32_u16", "4_i32_i8", "4_u32_u8", "8_i32_i4", "8_u32_u4"]) {
         let ty = if name.starts_with('2') { B16x2 } else { B32 };
         let row = t.add(Vop3p, format!("v_dot{name}"), NO, n).types(B32, &[ty, ty, B32]);
-        row.with(SATURATES).on_gfx9_with(Features::DOT);
+        row.with(SATURATES).on_gfx9_with(Features::DL_INSTS);
     }
 }
 

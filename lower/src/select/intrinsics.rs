@@ -179,7 +179,9 @@ impl Selector<'_> {
             }
         };
         let result = result.unwrap_or_else(|| self.b.fresh(Bank::Vector, 1));
-        let kept = inst.get(Role::Src(0)).filter(|_| intrinsic == I::InterpP1 && self.b.cpu.lds_banks < 32);
+        let kept = inst
+            .get(Role::Src(0))
+            .filter(|_| intrinsic == I::InterpP1 && self.b.cpu.has(gcnsim_isa::Features::LDS_BANK_COUNT_16));
         self.with_m0(m0, inst.dst(result).imm((4 * attribute + channel) as i32));
         // With 16 banks it runs in two passes, and the second still needs the source.
         kept.into_iter().for_each(|source| self.b.push(Inst::pseudo(Kind::Marker).with(Role::Reads, source)));

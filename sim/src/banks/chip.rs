@@ -1,10 +1,8 @@
 //! The chips that the bank model knows: every processor, and the later relatives on which much of it was measured.
 
-use gcnsim_isa::{Diagnostic, Format, Generation, Op, Processor, Result, Traits};
+use gcnsim_isa::{Diagnostic, Features, Format, Op, Processor, Result, Traits};
 
 use super::{Banks, Kind, Shape};
-
-const RELATIVES: [&str; 3] = ["gfx908", "gfx90a", "gfx942"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chip {
@@ -21,15 +19,16 @@ impl From<Processor> for Chip {
 
 impl Chip {
     pub fn from_name(name: &str) -> Result<Chip> {
-        match RELATIVES.into_iter().find(|relative| relative.eq_ignore_ascii_case(name)) {
-            Some(name) => Ok(Chip { name, processor: Processor::GFX906 }),
+        let mut relatives = Processor::all()
+            .flat_map(|processor| processor.lds_relatives.iter().map(move |&name| Chip { name, processor }));
+        match relatives.find(|relative| relative.name.eq_ignore_ascii_case(name)) {
+            Some(relative) => Ok(relative),
             None => Processor::from_name(name).map(Chip::from),
         }
     }
 
     pub fn banks(self) -> Banks {
-        // LLVM gives gfx702 16 banks, but it is the same die as gfx701, and AMD's guide gives it 32.
-        if self.processor.lds_banks == 16 && self.name != "gfx702" { Banks::Sixteen } else { Banks::ThirtyTwo }
+        if self.processor.lds.banks == 16 { Banks::Sixteen } else { Banks::ThirtyTwo }
     }
 
     /// The LDS instruction with this mnemonic, if the chip has it.
@@ -53,6 +52,6 @@ impl Chip {
     /// The multiple to which the chip rounds an address down. gfx9 makes plain reads and writes where they point.
     pub fn forced_alignment(self, shape: Shape) -> u32 {
         let is_plain = shape.kind != Kind::Atomic && shape.parts == 1;
-        if is_plain && self.processor.generation >= Generation::Gfx9 { 1 } else { shape.alignment() }
+        if is_plain && self.processor.has(Features::UNALIGNED_DS_ACCESS) { 1 } else { shape.alignment() }
     }
 }

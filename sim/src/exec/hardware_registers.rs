@@ -64,8 +64,8 @@ fn read(wave: &Wave, context: &Context, id: u8) -> Option<u32> {
         // As if the workgroup had a compute unit to itself, and its wavefronts were dealt to the SIMDs in turn.
         Hwreg::HW_ID => (wave.index / 4) | (wave.index % 4) << 4,
         Hwreg::GPR_ALLOC => {
-            granules_less_one(prepared.vgprs, 4) << 8
-                | granules_less_one(prepared.sgprs, processor.sgpr_granule()) << 24
+            granules_less_one(prepared.vgprs, processor.registers.vgpr_granule) << 8
+                | granules_less_one(prepared.sgprs, processor.registers.sgpr_granule) << 24
         }
         Hwreg::LDS_ALLOC => (context.lds.size / 256) << 12,
         // Every operation has completed by the next instruction.

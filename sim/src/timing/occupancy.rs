@@ -63,10 +63,11 @@ impl Occupancy {
         let waves_per_group = resources.group_items.div_ceil(WAVE_LANES as u32).max(1);
         let groups_in = |waves_per_simd: u32| waves_per_simd * SIMDS as u32 / waves_per_group;
         let barriers = if waves_per_group > 1 { BARRIERS } else { u32::MAX };
+        let budget = processor.registers;
         let limits = [
             (Limit::GroupSize, groups_in(MAX_WAVES_PER_SIMD).min(barriers)),
-            (Limit::Vgprs, groups_in(fitting(Processor::VGPRS, resources.vgprs, 4))),
-            (Limit::Sgprs, groups_in(fitting(processor.sgprs_per_simd(), sgprs, processor.sgpr_granule()))),
+            (Limit::Vgprs, groups_in(fitting(budget.vgprs_per_simd, resources.vgprs, budget.vgpr_granule))),
+            (Limit::Sgprs, groups_in(fitting(budget.sgprs_per_simd, sgprs, budget.sgpr_granule))),
             (Limit::Lds, fitting(LDS_BYTES, resources.lds_bytes, processor.lds_granule())),
         ];
         let (limit, groups) =

@@ -110,7 +110,7 @@ parameters! { chip;
     wave_launch_cycles: Cycles, "between the starts of two wavefronts on a unit", (4, Assumed);
     valu_cycles: Cycles, "a full-rate vector instruction", (4, Published);
     fma_f32_cycles: Cycles, "v_fma_f32",
-        if chip.processor.has(Features::FAST_FMA) { (4, Published) } else { (16, Assumed) };
+        if chip.processor.has(Features::FAST_FMA_F32) { (4, Published) } else { (16, Assumed) };
     transcendental_cycles: Cycles, "f32 and f16 rcp, rsq, sqrt, exp, log, sin and cos", (16, Published);
     multiply_i32_cycles: Cycles, "32-bit v_mul_lo and v_mul_hi",
         (if chip.processor.has(Features::FAST_MUL) { 8 } else { 16 }, Published);
@@ -124,7 +124,7 @@ parameters! { chip;
     scalar_after_vector_cycles: Cycles, "from an integer v_add or a v_readlane to the next SALU instruction",
         (16, Assumed);
     lds_banks: BankCount, "LDS banks, 16 or 32",
-        (Chip::from(chip.processor).banks().count(), if chip.processor.lds_banks == 32 { Published } else { Assumed });
+        (Chip::from(chip.processor).banks().count(), if chip.processor.has(Features::LDS_BANK_COUNT_16) { Assumed } else { Published });
     lds_latency: Cycles, "of an LDS access, beyond moving its data", (48, Assumed);
     scalar_cache_kib: UpTo<1024>, "the scalar cache", (16, Published);
     scalar_latency: Cycles, "of a scalar load that hits", (44, Assumed);

@@ -1,8 +1,8 @@
-//! Registers, named as in assembly. Their hardware numbers differ by generation, so those come from a [`Processor`].
+//! Registers, named as in assembly. Their hardware numbers differ among processors, so those come from a [`Processor`].
 
 use std::{fmt, ops::Range, str::FromStr};
 
-use crate::{Diagnostic, Features, Generation::*, Processor, Result};
+use crate::{Diagnostic, Features, Processor, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RegisterFile {
@@ -47,20 +47,19 @@ impl RegisterFile {
 
     /// The operand numbers of the file's dwords; empty where the processor lacks it.
     fn numbers(self, cpu: Processor) -> Range<u16> {
-        match (self, cpu.generation) {
-            (Sgpr, _) => 0..cpu.sgprs() as u16,
-            (FlatScratch, Gfx8 | Gfx9) => 102..104,
-            (FlatScratch, Gfx7) => 104..106,
-            (XnackMask, _) if cpu.has(Features::XNACK) => 104..106,
-            (Vcc, _) => 106..108,
-            (Ttmp, Gfx9) => 108..124,
-            (Tba, Gfx6 | Gfx7 | Gfx8) => 108..110,
-            (Tma, Gfx6 | Gfx7 | Gfx8) => 110..112,
-            (Ttmp, _) => 112..124,
-            (M0, _) => 124..125,
-            (Exec, _) => 126..128,
-            (Vgpr, _) => 256..512,
-            (FlatScratch | XnackMask | Tba | Tma | Scc, _) => 0..0,
+        let first_ttmp = 124 - cpu.registers.ttmps;
+        match self {
+            Sgpr => 0..cpu.sgprs() as u16,
+            FlatScratch => cpu.registers.flat_scratch.map_or(0..0, |first| first..first + 2),
+            XnackMask if cpu.has(Features::XNACK) => 104..106,
+            Vcc => 106..108,
+            Tba if first_ttmp > 108 => 108..110,
+            Tma if first_ttmp > 108 => 110..112,
+            Ttmp => first_ttmp..124,
+            M0 => 124..125,
+            Exec => 126..128,
+            Vgpr => 256..512,
+            XnackMask | Tba | Tma | Scc => 0..0,
         }
     }
 

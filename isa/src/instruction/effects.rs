@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Action, Counters, Encoding, Flags, Format, Generation, Implicit, Instruction, Op, Operand, Processor};
+use crate::{Action, Counters, Encoding, Features, Flags, Format, Implicit, Instruction, Op, Operand, Processor};
 use crate::{Register, Select, Special, Traits, Type, Unused};
 
 pub type Registers = SmallVec<[Register; 8]>;
@@ -60,7 +60,7 @@ impl Instruction {
     pub fn implicit_reads(&self, cpu: Processor) -> Implicit {
         let row = self.info();
         let reaches_lds = row.access.is_some() && matches!(row.format(), Format::Ds | Format::Flat);
-        let is_limited = reaches_lds && cpu.generation < Generation::Gfx9;
+        let is_limited = reaches_lds && cpu.has(Features::LDS_REQUIRES_M0_INIT);
         let uses_m0 = is_limited || self.modifiers.flags.intersects(Flags::GDS | Flags::LDS);
         if uses_m0 { row.reads | Implicit::M0 } else { row.reads }
     }
@@ -68,7 +68,7 @@ impl Instruction {
     pub fn counters(&self, cpu: Processor) -> Counters {
         let row = self.info();
         let stores = row.format().is_vector_memory() && row.access.is_some_and(|access| access.action != Action::Load);
-        let exports = self.has(Flags::GDS) || stores && cpu.generation == Generation::Gfx6;
+        let exports = self.has(Flags::GDS) || stores && cpu.has(Features::VMEM_WRITE_NEEDS_EXP_WAITCNT);
         if exports { row.counters | Counters::EXP } else { row.counters }
     }
 }

@@ -1,6 +1,6 @@
 //! Operands, and the bits that a constant stands for, which depend on the [`Type`] that reads it.
 
-use crate::{Generation, Processor, Register, Type};
+use crate::{Features, Processor, Register, Type};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -42,7 +42,7 @@ impl InlineFloat {
     }
 
     pub(crate) fn exists_on(self, cpu: Processor) -> bool {
-        self != InlineFloat::InverseTau || cpu.generation >= Generation::Gfx8
+        self != InlineFloat::InverseTau || cpu.has(Features::INV_2PI_INLINE_IMM)
     }
 }
 
@@ -82,7 +82,7 @@ impl Special {
     }
 
     pub(crate) fn exists_on(self, cpu: Processor) -> bool {
-        self as u8 >= Special::Vccz as u8 || cpu.generation >= Generation::Gfx9
+        self as u8 >= Special::Vccz as u8 || cpu.has(Features::APERTURE_REGS)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What an instruction carries besides operands: modifiers, SDWA and DPP controls, and packed immediates.
 
-use crate::{Generation, Processor};
+use crate::{Features, Processor};
 
 /// All are off by default. In the masks, bit `n` speaks of `src[n]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -198,7 +198,7 @@ impl Waitcnt {
     }
 
     pub fn from_imm(cpu: Processor, imm: i32) -> Waitcnt {
-        let high = if cpu.generation >= Generation::Gfx9 { imm >> 14 & 3 } else { 0 };
+        let high = if cpu.has(Features::WIDE_VMCNT) { imm >> 14 & 3 } else { 0 };
         Waitcnt { vm: (imm & 15 | high << 4) as u8, exp: (imm >> 4 & 7) as u8, lgkm: (imm >> 8 & 15) as u8 }
     }
 

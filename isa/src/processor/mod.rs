@@ -1,8 +1,14 @@
 //! The processors: one description each, which everything else consults in place of testing names.
 
+mod descriptions;
+mod features;
+
 use std::{fmt, ops::Deref, str::FromStr};
 
-use crate::{Diagnostic, Features, Generation, Generation::*, Result};
+use self::descriptions::DESCRIPTIONS;
+pub use self::features::Features;
+use crate::table::Generation;
+use crate::{Diagnostic, Result};
 
 /// A handle to a [`Description`], whose fields it shows as its own.
 #[derive(Clone, Copy)]
@@ -14,69 +20,77 @@ pub struct Description {
     pub name: &'static str,
     /// The chips' code names, which are accepted in its place.
     pub chips: &'static [&'static str],
+    /// Later chips that are not simulated, whose LDS the bank model takes to be this one's.
+    pub lds_relatives: &'static [&'static str],
+    /// How its instructions are numbered, encoded and written.
     pub generation: Generation,
     /// The `EF_AMDGPU_MACH` field of an ELF header's flags.
     pub elf_mach: u8,
+    /// The same of the generic target whose code it runs, such as `gfx9-generic`.
+    pub generic_elf_mach: Option<u8>,
     pub features: Features,
+    pub registers: RegisterBudget,
+    pub lds: LdsBudget,
+    pub buffer_range_check: BufferRangeCheck,
     /// An f64 addition takes this many times as long as an f32 one, and an f64 multiplication twice that.
     pub f64_factor: u32,
-    pub lds_banks: u32,
 }
 
-const fn describe(
-    name: &'static str,
-    generation: Generation,
-    elf_mach: u8,
-    (f64_factor, lds_banks): (u32, u32),
-    listed: &[Features],
-    chips: &'static [&'static str],
-) -> Description {
-    let mut features = if matches!(generation, Gfx9) { FMA.union(XNACK).union(D16) } else { Features::empty() };
-    let mut index = 0;
-    while index < listed.len() {
-        features = features.union(listed[index]);
-        index += 1;
-    }
-    Description { name, chips, generation, elf_mach, features, f64_factor, lds_banks }
+#[derive(Clone, Copy, Debug)]
+pub struct RegisterBudget {
+    /// The numbered scalar registers that an instruction can name.
+    pub sgprs: u32,
+    /// What the wavefronts of one SIMD share, and the multiples in which each gets its part.
+    pub sgprs_per_simd: u32,
+    pub sgpr_granule: u32,
+    pub vgprs_per_simd: u32,
+    pub vgpr_granule: u32,
+    /// The SGPRs that an allocation holds beyond the numbered ones, if it has FLAT_SCRATCH.
+    pub sgprs_for_flat_scratch: u16,
+    /// The operand number of FLAT_SCRATCH.
+    pub flat_scratch: Option<u16>,
+    /// The trap handler's temporaries. Where there are fewer than 16, TBA and TMA come before them.
+    pub ttmps: u16,
 }
 
-const FMA: Features = Features::FAST_FMA;
-const MUL: Features = Features::FAST_MUL;
-const XNACK: Features = Features::XNACK;
-const D16: Features = Features::PACKED_D16;
+#[derive(Clone, Copy, Debug)]
+pub struct LdsBudget {
+    /// The most that one workgroup may take.
+    pub bytes_per_group: u32,
+    /// It is allocated in multiples of this many bytes.
+    pub granule: u32,
+    pub banks: u32,
+}
 
-static DESCRIPTIONS: [Description; 20] = [
-    describe("gfx600", Gfx6, 0x20, (2, 32), &[FMA], &["tahiti"]),
-    describe("gfx601", Gfx6, 0x21, (8, 32), &[], &["pitcairn", "verde"]),
-    describe("gfx602", Gfx6, 0x3a, (8, 32), &[], &["hainan", "oland"]),
-    describe("gfx700", Gfx7, 0x22, (8, 32), &[], &["kaveri"]),
-    describe("gfx701", Gfx7, 0x23, (1, 32), &[FMA, MUL], &["hawaii"]),
-    describe("gfx702", Gfx7, 0x24, (4, 16), &[FMA, MUL], &[]),
-    describe("gfx703", Gfx7, 0x25, (8, 16), &[], &["kabini", "mullins"]),
-    describe("gfx704", Gfx7, 0x26, (8, 32), &[], &["bonaire"]),
-    describe("gfx705", Gfx7, 0x3b, (8, 16), &[], &[]),
-    describe("gfx801", Gfx8, 0x28, (8, 32), &[FMA, XNACK], &["carrizo"]),
-    describe("gfx802", Gfx8, 0x29, (8, 32), &[Features::SGPR_INIT_BUG], &["iceland", "tonga"]),
-    describe("gfx803", Gfx8, 0x2a, (8, 32), &[], &["fiji", "polaris10", "polaris11", "polaris12", "vegam"]),
-    describe("gfx805", Gfx8, 0x3c, (8, 32), &[Features::SGPR_INIT_BUG], &["tongapro"]),
-    describe("gfx810", Gfx8, 0x2b, (8, 16), &[XNACK, D16], &["stoney"]),
-    describe("gfx900", Gfx9, 0x2c, (8, 32), &[Features::MAD_MIX], &["vega10"]),
-    describe("gfx902", Gfx9, 0x2d, (8, 32), &[Features::MAD_MIX], &["raven"]),
-    describe("gfx904", Gfx9, 0x2e, (8, 32), &[Features::FMA_MIX], &["vega12"]),
-    describe("gfx906", Gfx9, 0x2f, (1, 32), &[Features::FMA_MIX, Features::DOT, Features::SRAM_ECC, MUL], &["vega20"]),
-    describe("gfx909", Gfx9, 0x31, (8, 32), &[Features::MAD_MIX], &["raven2"]),
-    describe("gfx90c", Gfx9, 0x32, (8, 32), &[Features::MAD_MIX], &["renoir"]),
-];
+/// Which vector accesses through a descriptor with a stride count its records in strides. The others count bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BufferRangeCheck {
+    /// All. The scalar offset escapes the check, also where it counts bytes.
+    Strided,
+    /// Those whose descriptor swizzles.
+    Swizzled,
+    /// Those that have an index. An offset may then be beyond the stride.
+    Indexed,
+}
 
 impl Processor {
-    pub const GFX600: Processor = Processor(&DESCRIPTIONS[0]);
-    pub const GFX700: Processor = Processor(&DESCRIPTIONS[3]);
-    pub const GFX803: Processor = Processor(&DESCRIPTIONS[11]);
-    pub const GFX900: Processor = Processor(&DESCRIPTIONS[14]);
-    pub const GFX906: Processor = Processor(&DESCRIPTIONS[17]);
+    pub const GFX600: Processor = Processor::with_elf_mach(0x20);
+    pub const GFX700: Processor = Processor::with_elf_mach(0x22);
+    pub const GFX803: Processor = Processor::with_elf_mach(0x2a);
+    pub const GFX900: Processor = Processor::with_elf_mach(0x2c);
+    pub const GFX906: Processor = Processor::with_elf_mach(0x2f);
 
     /// The vector registers that a wavefront can name, on every processor.
     pub const VGPRS: u32 = 256;
+
+    /// For constants, so that a wrong number stops the build.
+    const fn with_elf_mach(mach: u8) -> Processor {
+        let mut index = 0;
+        while DESCRIPTIONS[index].elf_mach != mach {
+            index += 1;
+        }
+        Processor(&DESCRIPTIONS[index])
+    }
 
     pub fn all() -> impl Iterator<Item = Processor> {
         DESCRIPTIONS.iter().map(Processor)
@@ -111,8 +125,14 @@ impl Processor {
         self.0.chips.iter().copied().chain([self.0.name])
     }
 
+    #[inline]
     pub fn has(self, features: Features) -> bool {
         self.features.contains(features)
+    }
+
+    /// Whether the two write and encode alike every instruction that both have.
+    pub fn encodes_like(self, other: Processor) -> bool {
+        self.generation == other.generation
     }
 
     /// Major, minor and stepping: (9, 0, 12) for gfx90c.
@@ -123,26 +143,30 @@ impl Processor {
 
     /// The numbered scalar registers that an instruction can name.
     pub fn sgprs(self) -> u32 {
-        if self.generation >= Gfx8 { 102 } else { 104 }
+        self.registers.sgprs
     }
 
-    /// The scalar registers that the wavefronts of one SIMD share.
-    pub fn sgprs_per_simd(self) -> u32 {
-        if self.generation >= Gfx8 { 800 } else { 512 }
-    }
-
-    pub fn sgpr_granule(self) -> u32 {
-        if self.generation >= Gfx8 { 16 } else { 8 }
+    /// The SGPRs that an allocation holds beyond the numbered ones.
+    pub fn reserved_sgprs(self, vcc: bool, flat_scratch: bool, xnack: bool) -> u16 {
+        // XNACK_MASK has its place between the other two wherever there is room for it.
+        let has_xnack_mask = self.registers.sgprs_for_flat_scratch > 4;
+        if flat_scratch {
+            self.registers.sgprs_for_flat_scratch
+        } else if xnack && has_xnack_mask {
+            4
+        } else {
+            2 * u16::from(vcc)
+        }
     }
 
     /// The most LDS bytes that one workgroup may take.
     pub fn lds_limit(self) -> u32 {
-        if self.generation == Gfx6 { 32 << 10 } else { 64 << 10 }
+        self.lds.bytes_per_group
     }
 
     /// LDS is allocated in multiples of this many bytes.
     pub fn lds_granule(self) -> u32 {
-        if self.generation == Gfx6 { 256 } else { 512 }
+        self.lds.granule
     }
 }
 
@@ -155,6 +179,7 @@ impl Default for Processor {
 impl Deref for Processor {
     type Target = Description;
 
+    #[inline]
     fn deref(&self) -> &Description {
         self.0
     }

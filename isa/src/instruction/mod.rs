@@ -21,7 +21,18 @@
 //! - `ds_swizzle_b32` and `ds_gws_*` have their value in `src[0]`. `v_interp_mov_f32` has an [`Operand::Integer`]
 //!   there: 0 for P10, 1 for P20, 2 for P0.
 
-use crate::{Dpp, Flags, Format, Immediate, Modifiers, Op, Operand, Row, Sdwa, Type};
+mod effects;
+mod modifiers;
+mod op;
+mod operand;
+mod register;
+
+pub use self::effects::Registers;
+pub use self::modifiers::*;
+pub use self::op::Op;
+pub use self::operand::{InlineFloat, Operand, Special};
+pub use self::register::{Register, RegisterFile};
+use crate::{Format, Immediate, Row, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
