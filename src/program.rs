@@ -104,8 +104,8 @@ impl Loaded {
 
     pub fn new(path: &Path, language: Language, bytes: &[u8], plan: &Plan) -> Result<Self> {
         let name = if path == "-" { "<stdin>".into() } else { path.to_string_lossy() };
-        let triple = plan.mtriple.as_deref().map(str::parse::<Triple>).transpose()?;
         let named = plan.mcpu.as_deref().map(Processor::from_name).transpose()?;
+        let triple = plan.mtriple.as_deref().map(|text| Triple::parse(text, named)).transpose()?;
         let processor = named.or(triple.and_then(|triple| triple.processor));
         let code = |source: Source, bytes: &[u8], object: gcnsim_isa::Result<CodeObject>| {
             let object = Arc::new(object.map_err(|error| source.blame(error))?);

@@ -13,15 +13,17 @@ pub struct Target {
 impl Target {
     /// Takes each choice from the caller, else from the module, else the default: gfx900, and HSA where that can work.
     pub fn resolve(module: &Module, processor: Option<Processor>, triple: Option<&str>) -> Result<Target> {
-        let given = triple.map(str::parse::<Triple>).transpose()?;
-        let own = match module.triple.as_deref().filter(|text| !text.is_empty()).map(str::parse::<Triple>) {
+        let given = triple.map(|text| Triple::parse(text, processor)).transpose()?;
+        let chosen = match processor.or(given.and_then(|triple| triple.processor)) {
+            None => named_processor(module)?,
+            chosen => chosen,
+        };
+        let own = match module.triple.as_deref().filter(|text| !text.is_empty()).map(|text| Triple::parse(text, chosen))
+        {
             Some(Err(error)) if given.is_none() => return Err(error),
             parsed => parsed.and_then(Result::ok),
         };
-        let processor = match processor.or(given.and_then(|triple| triple.processor)) {
-            Some(processor) => processor,
-            None => named_processor(module)?.or(own.and_then(|triple| triple.processor)).unwrap_or_default(),
-        };
+        let processor = chosen.or(own.and_then(|triple| triple.processor)).unwrap_or_default();
         let shader = module.functions.values().find(|func| func.is_entry() && func.convention.is_shader());
         let default = if shader.is_some() || processor.generation == Generation::Gfx6 { Os::Bare } else { Os::Hsa };
         let os = given.or(own).map_or(default, |triple| triple.os);

@@ -91,6 +91,9 @@ pub struct Descriptor {
     /// Private memory is interleaved in units of 4 bytes, unless this says 8 or 16.
     #[serde(skip)]
     pub private_element_bytes: Option<u8>,
+    /// A pixel shader's `SPI_PS_INPUT_ADDR`: a bit for each input that has VGPRs.
+    #[serde(skip)]
+    pub pixel_inputs: Option<u32>,
 }
 
 /// The SGPRs that an allocation holds beyond the numbered ones.

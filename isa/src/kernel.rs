@@ -7,7 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::abi::HiddenSlot;
-use crate::{Descriptor, Diagnostic, Result};
+use crate::{Descriptor, Diagnostic, RegisterScalar, Result};
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -55,6 +55,18 @@ pub struct Kernel {
     pub max_group_items: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub required_group_size: Option<[u32; 3]>,
+    /// It was compiled on the promise that no workgroup is partial.
+    #[serde(skip_serializing_if = "is_default")]
+    pub needs_whole_groups: bool,
+    /// The scalars of each argument, for a shader that does not take its arguments as they lie in memory.
+    #[serde(skip)]
+    pub split_arguments: Option<Vec<Vec<RegisterScalar>>>,
+    /// The scalars that a shader returns, in order, where its IR is at hand.
+    #[serde(skip)]
+    pub results: Vec<RegisterScalar>,
+    /// SGPRs, perhaps among its arguments, through which a shader finds its private memory. They must start as zeros.
+    #[serde(skip)]
+    pub scratch_sgprs: Vec<u16>,
 }
 
 /// What LLVM's shaders under Mesa take in s[0:1], before their arguments, to find their private memory.

@@ -55,21 +55,17 @@ pub struct Triple {
     pub processor: Option<Processor>,
 }
 
-impl FromStr for Triple {
-    type Err = Diagnostic;
-
-    fn from_str(text: &str) -> Result<Self> {
+impl Triple {
+    /// `chosen` beats the processor that the text names, which then need not be one of ours.
+    pub fn parse(text: &str, chosen: Option<Processor>) -> Result<Self> {
         let unsupported = || {
             Diagnostic::new(format!("unsupported target triple `{}`", text.escape_debug()))
                 .help("the triples are amdgcn-amd-amdhsa, amdgcn-mesa-mesa3d, amdgcn--amdpal and amdgcn--")
         };
         let mut parts = text.split([':', '+']).next().unwrap_or_default().split('-');
-        let mut processor = match parts.next().unwrap_or_default() {
+        let mut name = match parts.next().unwrap_or_default() {
             "amdgcn" | "amdgpu" => None,
-            arch => match arch.strip_prefix("amdgpu").ok_or_else(unsupported)?.split_once('.') {
-                Some((major, rest)) => Some(Processor::from_name(&format!("gfx{major}{rest}"))?),
-                None => return Err(unsupported()),
-            },
+            arch => Some(arch.strip_prefix("amdgpu").and_then(processor_of_version).ok_or_else(unsupported)?),
         };
         let mut os = Os::Bare;
         for part in parts {
@@ -78,11 +74,30 @@ impl FromStr for Triple {
                 "mesa3d" => os = Os::Mesa,
                 "amdpal" => os = Os::Pal,
                 "" | "amd" | "mesa" | "unknown" | "none" | "opencl" | "amdgiz" | "amdgizcl" | "hcc" | "llvm" => {}
-                name if name.starts_with("gfx") => processor = Some(Processor::from_name(name)?),
+                _ if part.starts_with("gfx") => name = Some(part.into()),
                 _ => return Err(unsupported()),
             }
         }
+        let processor = match chosen {
+            Some(_) => chosen,
+            None => name.as_deref().map(Processor::from_name).transpose()?,
+        };
         Ok(Triple { os, processor })
+    }
+}
+
+/// For `9.0c`, or for a whole family such as `9`, whose first member stands for it.
+fn processor_of_version(version: &str) -> Option<String> {
+    let (major, rest) = version.split_once('.').unwrap_or((version, if version == "8" { "01" } else { "00" }));
+    let is_number = major.parse::<u8>().is_ok() && u8::from_str_radix(rest, 16).is_ok();
+    is_number.then(|| format!("gfx{major}{rest}"))
+}
+
+impl FromStr for Triple {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Triple::parse(text, None)
     }
 }
 
@@ -101,6 +116,7 @@ mod tests {
             ("amdgcn--", Os::Bare, None),
             ("amdgcn", Os::Bare, None),
             ("amdgpu9.00-amd-amdhsa", Os::Hsa, Some("gfx900")),
+            ("amdgpu9-amd-amdhsa", Os::Hsa, Some("gfx900")),
             ("amdgpu9.0c-amd-amdpal", Os::Pal, Some("gfx90c")),
             ("amdgcn-amd-amdhsa--gfx906:sramecc+:xnack-", Os::Hsa, Some("gfx906")),
             ("amdgcn-amd-amdhsa--gfx801+xnack", Os::Hsa, Some("gfx801")),
@@ -108,6 +124,14 @@ mod tests {
         ] {
             let triple: Triple = text.parse().unwrap();
             assert_eq!((triple.os, triple.processor.map(|processor| processor.name)), (os, processor), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_chosen_processor_beats_any_that_the_triple_names() {
+        for text in ["amdgpu9.0a-amd-amdpal", "amdgpu12-amd-amdpal", "amdgcn-amd-amdpal--gfx1030"] {
+            let expected = Triple { os: Os::Pal, processor: Some(Processor::GFX803) };
+            assert_eq!(Triple::parse(text, expected.processor), Ok(expected));
         }
     }
 

@@ -6,7 +6,10 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gcnsim_isa::abi::{self, Prepared};
-use gcnsim_isa::{Attribute, Buffer, CodeObject, Diagnostic, Dispatch, Outcome, Register, Result};
+use gcnsim_isa::address_map::IMAGE;
+use gcnsim_isa::{
+    Attribute, Buffer, CodeObject, Diagnostic, Dispatch, Outcome, Register, RegisterScalar, Result, SymbolKind,
+};
 
 use crate::exec::GlobalShare;
 use crate::junk::Fill;
@@ -24,6 +27,12 @@ pub struct RunOptions {
 pub struct Device {
     program: Arc<Program>,
     image: Arc<Words>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GlobalVariable {
+    pub address: u64,
+    pub bytes: Vec<u8>,
 }
 
 impl Clone for Device {
@@ -44,6 +53,13 @@ impl Device {
 
     pub fn program(&self) -> &Arc<Program> {
         &self.program
+    }
+
+    /// A global variable as it is now. A `private` one has no symbol in LLVM's code, and an unused one may have none.
+    pub fn variable(&self, name: &str) -> Option<GlobalVariable> {
+        let symbol = self.program.object().symbol(name).filter(|symbol| symbol.kind == SymbolKind::Object)?;
+        let bytes = self.image.bytes(symbol.address..symbol.address.checked_add(symbol.size)?)?;
+        Some(GlobalVariable { address: IMAGE + symbol.address, bytes })
     }
 
     /// Runs a dispatch on the fast engine.
@@ -98,6 +114,21 @@ impl Device {
             }
         }
         Ok(dumps)
+    }
+}
+
+impl Wave {
+    /// One of a shader's [results](gcnsim_isa::Kernel::results) in a lane of a wavefront that has ended.
+    pub fn result(&self, scalar: &RegisterScalar, lane: usize) -> u128 {
+        scalar.read(|register| {
+            let index = usize::from(register.first);
+            let dword = if register.is_vector() {
+                self.vgprs().get(index).map(|row| row[lane])
+            } else {
+                self.sgprs().get(index).copied()
+            };
+            dword.unwrap_or_default()
+        })
     }
 }
 

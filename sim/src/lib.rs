@@ -26,7 +26,7 @@ mod stream;
 mod wave;
 mod workgroup;
 
-pub use device::{Device, Launch, RunOptions, SharedState};
+pub use device::{Device, GlobalVariable, Launch, RunOptions, SharedState};
 pub use exec::is_supported;
 pub use fault::Fault;
 pub use lanes::{ALL_LANES, Lanes, lanes_of};

@@ -4,6 +4,7 @@
 //! sound. An aligned access of up to 8 bytes is never torn. Each allocation has a slot of the address space to
 //! itself, so translation is a shift, and a bounds check is exact to the byte.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gcnsim_isa::address_map::{DRIVER_DATA, FIRST_BUFFER, IMAGE, SLOT_BITS, SLOT_BYTES};
@@ -26,6 +27,11 @@ impl Words {
 
     pub fn values(&self) -> Vec<u64> {
         self.0.iter().map(|word| word.load(Ordering::Acquire)).collect()
+    }
+
+    pub fn bytes(&self, range: Range<u64>) -> Option<Vec<u8>> {
+        let byte = |offset: u64| (self.0[offset as usize / 8].load(Ordering::Acquire) >> (offset % 8 * 8)) as u8;
+        (range.end <= 8 * self.0.len() as u64).then(|| range.map(byte).collect())
     }
 
     pub fn set_values(&self, values: &[u64]) {

@@ -25,7 +25,12 @@ fn take(next: &mut u16, count: u16) -> u16 {
 impl EntryRegisters {
     pub fn of(kernel: &Kernel) -> Self {
         let (mut sgprs, mut vgprs): (u16, u16) = (if kernel.leading_sgprs.is_some() { 2 } else { 0 }, 0);
-        for parameter in kernel.parameters.iter().flatten() {
+        for scalar in kernel.split_arguments.iter().flatten().flatten() {
+            let next = if scalar.registers.is_vector() { &mut vgprs } else { &mut sgprs };
+            *next = (*next).max(scalar.registers.range().end as u16);
+        }
+        let whole = if kernel.split_arguments.is_none() { kernel.parameters.as_deref() } else { None };
+        for parameter in whole.unwrap_or_default() {
             let dwords = u16::try_from(parameter.size.div_ceil(4)).unwrap_or(u16::MAX);
             match parameter.place {
                 Place::Sgpr(first) => sgprs = sgprs.max(first.saturating_add(dwords)),

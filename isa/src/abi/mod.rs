@@ -54,14 +54,16 @@ pub struct Prepared {
     pub vgprs: u16,
     pub sgprs: u16,
     pub mode: u32,
+    /// The unit in which the lanes' private memories are interleaved.
+    pub private_element_bytes: u8,
     /// A fragment's registers and LDS start as zeros, and count as initialised.
     pub zeroed: bool,
     recipe: Recipe,
 }
 
 pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> Result<Prepared> {
-    check_defined(object)?;
     let kernel = object.kernel(&dispatch.kernel)?;
+    check_defined(object, kernel)?;
     let (descriptor, grid) = (&kernel.descriptor, dispatch.grid);
     check_group_size(kernel, &grid)?;
     let mut lds = LaunchLds::new(descriptor.lds_bytes, dispatch.dynamic_lds);
@@ -72,11 +74,22 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
 
     let kernel = Kernel { parameters: Some(bound.parameters), ..kernel.clone() };
     let mut recipe = Recipe::new(object, &kernel, &driver)?;
-    for (parameter, value) in kernel.parameters.iter().flatten().zip(&bound.values) {
-        recipe.set_argument(parameter, value);
+    for (index, (parameter, value)) in kernel.parameters.iter().flatten().zip(&bound.values).enumerate() {
+        match &kernel.split_arguments {
+            Some(split) => recipe.set_split_argument(&split[index], value),
+            None => recipe.set_argument(parameter, value),
+        }
     }
+    for &sgpr in &kernel.scratch_sgprs {
+        recipe.set_scratch_sgpr(&kernel, sgpr)?;
+    }
+    let mut mode = descriptor.mode;
     for (name, argument) in &dispatch.presets {
-        presets::apply(&mut recipe, object.processor, name, argument, buffers)?;
+        if name.eq_ignore_ascii_case("mode") {
+            mode = presets::mode(&kernel, argument)?;
+        } else {
+            presets::apply(&mut recipe, object.processor, name, argument, buffers)?;
+        }
     }
     Ok(Prepared {
         entry: kernel.entry,
@@ -88,7 +101,8 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
         scratch_bytes,
         vgprs: descriptor.vgprs,
         sgprs: descriptor.sgprs,
-        mode: descriptor.mode,
+        mode,
+        private_element_bytes: descriptor.private_element_bytes.unwrap_or(4),
         zeroed: kernel.kind == EntryKind::Fragment,
         recipe,
     })
@@ -112,8 +126,9 @@ impl Prepared {
     }
 }
 
-fn check_defined(object: &CodeObject) -> Result<()> {
-    let names: Vec<_> = object.undefined.iter().take(10).map(|name| format!("`{}`", demangle(name))).collect();
+fn check_defined(object: &CodeObject, kernel: &Kernel) -> Result<()> {
+    let names: Vec<_> =
+        object.undefined_in_reach(kernel).iter().take(10).map(|name| format!("`{}`", demangle(name))).collect();
     if names.is_empty() {
         return Ok(());
     }

@@ -2,7 +2,18 @@
 
 use super::arguments::{address_bytes, describe_argument, descriptor_bytes};
 use super::start::{Recipe, Vector, dwords};
-use crate::{Argument, Buffer, Diagnostic, Processor, Register, RegisterFile, Result, WAVE_LANES};
+use crate::{Argument, Buffer, Diagnostic, EntryKind, Kernel, Processor, Register, RegisterFile, Result, WAVE_LANES};
+
+/// The MODE register, which all but a fragment take from their header.
+pub(super) fn mode(kernel: &Kernel, argument: &Argument) -> Result<u32> {
+    match argument {
+        _ if kernel.kind != EntryKind::Fragment => {
+            Err(Diagnostic::new(format!("only a fragment's `mode` can be set: `{}` declares its own", kernel.name)))
+        }
+        Argument::Value { bytes, .. } if bytes.len() <= 4 => Ok(dwords(bytes).next().unwrap_or_default()),
+        _ => Err(Diagnostic::new(format!("`mode` has 4 bytes, and cannot be set to {}", describe_argument(argument)))),
+    }
+}
 
 pub(super) fn apply(
     recipe: &mut Recipe,

@@ -1,5 +1,7 @@
 //! The recipe for a wavefront's first registers: worked out once for a launch, and replayed for each wavefront.
 
+use std::collections::BTreeMap;
+
 use super::arguments::Value;
 use super::{
     DISPATCH_PACKET_ADDRESS, Driver, EntryRegisters, KERNARG_ADDRESS, QUEUE_ADDRESS, SCRATCH_DESCRIPTOR_ADDRESS,
@@ -7,8 +9,8 @@ use super::{
 };
 use crate::address_map::SCRATCH;
 use crate::{
-    CodeObject, Diagnostic, EntryKind, Generation, Grid, Kernel, LeadingSgprs, Parameter, Place, Result, UserSgpr,
-    WAVE_LANES,
+    CodeObject, Diagnostic, EntryKind, Generation, Grid, Kernel, LeadingSgprs, Parameter, Place, Register,
+    RegisterScalar, Result, UserSgpr, WAVE_LANES,
 };
 
 /// EXEC's operand code. Its high half is the next.
@@ -41,6 +43,8 @@ pub(super) enum Vector {
     ItemId(usize),
     /// The work-item's index in its workgroup.
     Index,
+    /// A value for each such index.
+    ByIndex(Box<[Lanes]>),
 }
 
 #[derive(Clone, Debug)]
@@ -167,6 +171,45 @@ impl Recipe {
         }
     }
 
+    /// For an argument whose scalars have registers of their own.
+    pub fn set_split_argument(&mut self, scalars: &[RegisterScalar], value: &Value) {
+        let dwords = |bytes: &[u8]| {
+            let mut dwords = BTreeMap::<Register, u32>::new();
+            for (register, bits) in scalars.iter().flat_map(|scalar| scalar.write(bytes)) {
+                *dwords.entry(register).or_default() |= bits;
+            }
+            dwords
+        };
+        let Value::Bytes(bytes) = value else {
+            let items = (self.full_group.len() * WAVE_LANES) as u32;
+            let by_item: Vec<_> = (0..items).map(|item| dwords(&item.to_le_bytes())).collect();
+            for register in by_item[0].keys() {
+                let waves = by_item.chunks(WAVE_LANES).map(|wave| std::array::from_fn(|lane| wave[lane][register]));
+                self.vectors.push((register.first, Vector::ByIndex(waves.collect())));
+            }
+            return;
+        };
+        for (register, dword) in dwords(bytes) {
+            if register.is_vector() {
+                self.set_vectors(register.first, [dword]);
+            } else {
+                self.set_scalars(register.first, [dword]);
+            }
+        }
+    }
+
+    /// Gives a zero to an SGPR through which `kernel` finds its private memory. An argument there must be one too.
+    pub fn set_scratch_sgpr(&mut self, kernel: &Kernel, sgpr: u16) -> Result<()> {
+        if let Some((_, Scalar::Constant(value @ 1..))) = self.scalars.iter().rfind(|(code, _)| *code == sgpr) {
+            let name = &kernel.name;
+            let message =
+                format!("`{name}` finds its private memory through s{sgpr}, where an argument puts {value:#x}");
+            return Err(Diagnostic::new(message).help("give that argument the value 0"));
+        }
+        self.set_scalars(sgpr, [0]);
+        Ok(())
+    }
+
     pub fn group_id_axis(&self, code: u16) -> Option<usize> {
         match self.scalars.iter().rfind(|&&(other, _)| other == code)? {
             &(_, Scalar::GroupId(axis)) => Some(axis),
@@ -204,6 +247,7 @@ impl Recipe {
             match vector {
                 Vector::Constant(lanes) => registers.set_vector(*index, lanes),
                 Vector::ItemId(axis) => registers.set_vector(*index, &ids[*axis]),
+                Vector::ByIndex(waves) => registers.set_vector(*index, &waves[wave as usize]),
                 Vector::Index => registers.set_vector(*index, &std::array::from_fn(|lane| first + lane as u32)),
             }
         }

@@ -12,6 +12,8 @@ use crate::elf::{self, Definition, Relocation, RelocationKind, damaged};
 use crate::{Diagnostic, Os, Processor, Result, SCRATCH_RSRC_SYMBOLS};
 
 pub const MAX_IMAGE_BYTES: u64 = 256 << 20;
+/// The constructors and the destructors.
+const FUNCTION_ARRAYS: [&str; 2] = [".init_array", ".fini_array"];
 const GROUP_STATIC_SIZE: &str = "llvm.amdgcn.groupstaticsize";
 /// Under PAL, code loads the scratch descriptor from its own 4 GiB of memory, at the offset in s0 or 16 past it. s0 is
 /// 0, or the low half of a buffer's address or of a pointer into the driver's data: the table answers at all of these.
@@ -55,6 +57,15 @@ pub(super) struct Image<'a> {
     pub references: BTreeMap<u64, Reference>,
     /// The name of each undefined symbol, shared by all its references.
     externals: FxHashMap<usize, Arc<str>>,
+}
+
+/// Which of [`FUNCTION_ARRAYS`] a section is a part of, and the priority of that part. One with none comes last.
+fn function_array(section: &str) -> Option<(usize, u64)> {
+    let array = FUNCTION_ARRAYS.iter().position(|array| section.starts_with(array))?;
+    match &section[FUNCTION_ARRAYS[array].len()..] {
+        "" => Some((array, u64::MAX)),
+        suffix => Some((array, suffix.strip_prefix('.')?.parse().ok()?)),
+    }
 }
 
 fn too_large(name: &str) -> Diagnostic {
@@ -129,7 +140,11 @@ impl<'a> Image<'a> {
         order.retain(|(_, section)| section.has(elf::SHF_ALLOC) && !is_linker_table(section));
         order.sort_by_key(|(_, section)| match file.linked {
             true => (section.address, section.size()),
-            false => (u64::from(!section.has(elf::SHF_EXECINSTR)), 0),
+            false if section.has(elf::SHF_EXECINSTR) => (0, 0),
+            false => match function_array(&section.name) {
+                Some((array, priority)) => (2 + array as u64, priority),
+                None => (1, 0),
+            },
         });
         if file.os == Os::Pal {
             self.append("PAL's global table", SectionKind::ReadOnly, PAL_TABLE_BYTES, 0)?;
@@ -185,6 +200,19 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// The value of `__init_array_start` and its kin, which a linker would define.
+    fn array_bound(&self, symbol: &str) -> Option<u64> {
+        let (name, bound) = symbol.strip_prefix("__")?.rsplit_once('_')?;
+        let array = FUNCTION_ARRAYS.iter().position(|array| array[1..] == *name)?;
+        let is_part = |section: &&Section| function_array(&section.name).is_some_and(|(other, _)| other == array);
+        let mut parts = self.sections.iter().filter(is_part);
+        match bound {
+            "start" => Some(parts.next().map_or(0, |section| section.range.start)),
+            "end" => Some(parts.next_back().map_or(0, |section| section.range.end)),
+            _ => None,
+        }
+    }
+
     fn relocate(&mut self, address: u64, relocation: &Relocation) -> Result<()> {
         let mut value = 0;
         if let Some(index) = relocation.symbol {
@@ -193,6 +221,7 @@ impl<'a> Image<'a> {
             value = match (symbol.definition, self.address_of(index), scratch_word) {
                 (_, Some(address), _) => IMAGE.wrapping_add(address),
                 (Definition::Undefined, _, Some(word)) => scratch_descriptor(self.processor, 4)[word].into(),
+                (Definition::Undefined, ..) if let Some(address) = self.array_bound(&symbol.name) => IMAGE + address,
                 (Definition::Lds, ..) => return self.defer(address, relocation, Some(index)),
                 (Definition::Undefined, ..) if symbol.name == GROUP_STATIC_SIZE => {
                     return self.defer(address, relocation, None);

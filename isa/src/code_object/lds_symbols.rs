@@ -3,24 +3,42 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::image::{Image, LdsReference};
-use crate::elf::{self, Definition};
+use crate::elf::{self, Definition, RelocationKind};
 use crate::{Diagnostic, Kernel, LdsVariable, Result};
 
 /// Each entry point gets the variables that its own code names, after its static frame. Where a callee names any,
 /// there can be only one address for each, so all entry points share one layout. `kernels` are in order of address.
-pub(super) fn resolve(file: &elf::File, image: &mut Image, kernels: &mut [Kernel], ends: &[u64]) -> Result<()> {
+///
+/// Gives [`CodeObject::lds_ends`](super::CodeObject).
+pub(super) fn resolve(
+    file: &elf::File,
+    image: &mut Image,
+    kernels: &mut [Kernel],
+    ends: &[u64],
+) -> Result<BTreeMap<String, Vec<u64>>> {
     let references = std::mem::take(&mut image.lds_references);
     let mut by_owner: BTreeMap<Option<usize>, Vec<&LdsReference>> = BTreeMap::new();
     for reference in &references {
         let owner = kernels.partition_point(|kernel| kernel.entry <= reference.address).checked_sub(1);
         by_owner.entry(owner.filter(|&index| reference.address < ends[index])).or_default().push(reference);
     }
+    let mut lds_ends = BTreeMap::new();
     if by_owner.contains_key(&None) {
-        return lay_out(file, image, kernels, &references.iter().collect::<Vec<_>>());
+        lay_out(file, image, kernels, &references.iter().collect::<Vec<_>>())?;
+        return Ok(lds_ends);
     }
-    by_owner.iter().try_for_each(|(owner, references)| {
-        owner.map_or(Ok(()), |index| lay_out(file, image, &mut kernels[index..=index], references))
-    })
+    for index in 0..kernels.len() {
+        let references = by_owner.remove(&Some(index)).unwrap_or_default();
+        lay_out(file, image, &mut kernels[index..=index], &references)?;
+        let is_the_end = |it: &&LdsReference| {
+            let is_low_half = it.relocation.kind != RelocationKind::Abs32Hi;
+            is_low_half && it.variable.is_none_or(|symbol| file.symbols[symbol].size == 0)
+        };
+        if references.iter().all(is_the_end) {
+            lds_ends.insert(kernels[index].name.clone(), references.iter().map(|it| it.address).collect());
+        }
+    }
+    Ok(lds_ends)
 }
 
 fn lay_out(file: &elf::File, image: &mut Image, kernels: &mut [Kernel], references: &[&LdsReference]) -> Result<()> {

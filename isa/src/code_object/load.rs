@@ -10,7 +10,7 @@ use super::pipeline::Pipeline;
 use super::{CodeObject, SectionKind, Symbol, SymbolKind, fragment_kernel, lds_symbols, metadata, note};
 use crate::descriptor::{ENTRY_OFFSET_AT, KERNEL_CODE_BYTES};
 use crate::elf::{self, Definition, damaged};
-use crate::{Descriptor, Diagnostic, EntryKind, Generation, Kernel, Os, Processor, Result};
+use crate::{Descriptor, Diagnostic, EntryKind, Features, Generation, Kernel, Os, Processor, Result};
 
 pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeObject> {
     let processor = processor(file, wanted)?;
@@ -32,7 +32,7 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
     if is_fragment {
         kernels.push(fragment_kernel(code.first().cloned().unwrap_or_default()));
     }
-    lds_symbols::resolve(file, &mut image, &mut kernels, if is_fragment { &[u64::MAX] } else { &ends })?;
+    let lds_ends = lds_symbols::resolve(file, &mut image, &mut kernels, if is_fragment { &[u64::MAX] } else { &ends })?;
 
     let lines = LineTable::read(|name| image.debug_section(name));
     Ok(CodeObject {
@@ -40,16 +40,43 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
         linked: file.linked,
         os: file.os,
         version: file.version,
-        xnack: file.os == Os::Hsa && file.flags & 0x300 == if file.version >= 4 { 0x300 } else { 0x100 },
+        xnack: processor.has(Features::XNACK) && file.os == Os::Hsa && may_be_on(file, XNACK, is_fragment),
+        sram_ecc: processor.has(Features::SRAM_ECC) && may_be_on(file, SRAM_ECC, is_fragment),
         image: image.bytes,
         sections: image.sections,
         symbols,
         kernels,
         code,
         references: image.references,
+        lds_ends,
         undefined: image.undefined.into_iter().collect(),
         lines,
     })
+}
+
+/// Where the ELF header's flags hold a setting of the hardware.
+struct Setting {
+    /// The lower of two bits, under HSA from version 4.
+    field: u32,
+    /// One bit, anywhere else.
+    old_bit: u32,
+}
+
+const XNACK: Setting = Setting { field: 8, old_bit: 8 };
+const SRAM_ECC: Setting = Setting { field: 10, old_bit: 9 };
+
+/// A fragment that says nothing promises nothing, whatever the assembler's default is.
+fn may_be_on(file: &elf::File, setting: Setting, is_fragment: bool) -> bool {
+    const ANY: u32 = 1;
+    const ON: u32 = 3;
+    if file.os != Os::Hsa || file.version < 4 {
+        return (file.flags >> setting.old_bit) & 1 == 1 && (file.os == Os::Hsa || !is_fragment);
+    }
+    match (file.flags >> setting.field) & 3 {
+        ON => true,
+        ANY => !is_fragment,
+        _ => false,
+    }
 }
 
 fn processor(file: &elf::File, wanted: Option<Processor>) -> Result<Processor> {

@@ -64,6 +64,7 @@ fn describe(entry: &Value, kernel: &mut Kernel) -> Option<()> {
     kernel.required_group_size = extents.try_into().ok().filter(|size| *size != [0; 3]);
     kernel.max_group_items =
         number(properties, &[".max_flat_workgroup_size", "MaxFlatWorkGroupSize"]).filter(|&items| items > 0);
+    kernel.needs_whole_groups = number(entry, &[".uniform_work_group_size"]) == Some(1);
     let descriptor = &mut kernel.descriptor;
     let segment = number(properties, &[".kernarg_segment_size", "KernargSegmentSize"]).unwrap_or(0);
     descriptor.kernarg_bytes = descriptor.kernarg_bytes.max(segment);
@@ -144,6 +145,9 @@ fn kernel_entry(version: u8, kernel: &Kernel) -> Value {
         (".max_flat_workgroup_size", kernel.max_group_items.unwrap_or(crate::MAX_GROUP_ITEMS).into()),
     ];
     pairs.extend(kernel.required_group_size.map(|size| (".reqd_workgroup_size", numbers(&size))));
+    if kernel.needs_whole_groups {
+        pairs.push((".uniform_work_group_size", 1.into()));
+    }
     if let Some(parameters) = &kernel.parameters {
         let end = u32::try_from(explicit_end(Os::Hsa, parameters)).unwrap_or(u32::MAX);
         let hidden = kernel.hidden.clone().unwrap_or_else(|| HiddenBlock::of(Os::Hsa, version).slots_after(end));

@@ -12,6 +12,7 @@ mod load;
 pub(crate) mod metadata;
 pub(crate) mod note;
 mod pipeline;
+mod reach;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -65,8 +66,10 @@ pub struct CodeObject {
     pub os: Os,
     /// The code object version, 2 to 6. It matters only under HSA.
     pub version: u8,
-    /// Whether the code was built to run with XNACK replay on.
+    /// Whether the code may run with XNACK replay on.
     pub xnack: bool,
+    /// Whether the code may run with SRAM ECC on.
+    pub sram_ecc: bool,
     pub image: Vec<u8>,
     /// In order of address, without overlap, and all inside the image.
     pub sections: Vec<Section>,
@@ -75,12 +78,14 @@ pub struct CodeObject {
     pub kernels: Vec<Kernel>,
     /// The parts of the code sections that hold instructions: all but `amd_kernel_code_t` headers.
     pub code: Vec<Range<u64>>,
-    /// Symbols that relocations name and nothing defines. Such an object can be listed, but not launched.
+    /// Symbols that relocations name and nothing defines. An entry point that can reach one cannot be launched.
     pub undefined: Vec<String>,
     lines: LineTable,
     linked: bool,
     /// The relocations that were applied, by the address that each changed.
     references: BTreeMap<u64, Reference>,
+    /// For each entry point whose static LDS can be resized, the words of code that hold the address of its end.
+    lds_ends: BTreeMap<String, Vec<u64>>,
 }
 
 /// What the one entry point of a fragment is called.
@@ -105,6 +110,7 @@ impl CodeObject {
             os: Os::Hsa,
             version: 5,
             xnack: false,
+            sram_ecc: false,
             image: bytes.to_vec(),
             sections: vec![Section { name: ".text".into(), kind: SectionKind::Code, range: range.clone(), align: 4 }],
             symbols: Vec::new(),
@@ -114,11 +120,31 @@ impl CodeObject {
             lines: LineTable::default(),
             linked: false,
             references: BTreeMap::new(),
+            lds_ends: BTreeMap::new(),
         })
     }
 
     pub fn kernel(&self, name: &str) -> Result<&Kernel> {
         find_kernel(&self.kernels, name)
+    }
+
+    /// Replaces what is known of one of its entry points. Dynamic LDS moves to the new end of the static LDS.
+    pub fn redescribe(&mut self, mut kernel: Kernel) {
+        let Some(known) = self.kernels.iter_mut().find(|known| known.name == kernel.name) else { return };
+        let shift = kernel.descriptor.lds_bytes.wrapping_sub(known.descriptor.lds_bytes);
+        match self.lds_ends.get(&kernel.name) {
+            Some(places) => {
+                for &place in places {
+                    let word = self.image[place as usize..].first_chunk_mut().expect("a relocation lies in the image");
+                    *word = u32::from_le_bytes(*word).wrapping_add(shift).to_le_bytes();
+                }
+                for dynamic in kernel.lds_variables.iter_mut().filter(|variable| variable.size == 0) {
+                    dynamic.offset = kernel.descriptor.lds_bytes;
+                }
+            }
+            None => kernel.descriptor.lds_bytes = known.descriptor.lds_bytes,
+        }
+        *known = kernel;
     }
 
     pub fn section_at(&self, address: u64) -> Option<&Section> {

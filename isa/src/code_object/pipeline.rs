@@ -28,6 +28,7 @@ const STAGES: [Stage; 7] = [
     (".ls", 0x2d4a, 0x1000_0044),
 ];
 const COMPUTE_TMPRING_SIZE: u32 = 0x2e18;
+const SPI_PS_INPUT_ADDR: u32 = 0xa1b4;
 const SPI_TMPRING_SIZE: u32 = 0xa1ba;
 
 pub(super) struct Pipeline<'a> {
@@ -148,6 +149,9 @@ impl Pipeline<'_> {
             _ if may_use_lds => self.processor.lds_limit(),
             _ => 0,
         };
+        if stage == PIXEL {
+            descriptor.pixel_inputs = registers.get(&SPI_PS_INPUT_ADDR).copied();
+        }
         // Nor does anything say whether the stack is bounded.
         (descriptor.scratch_bytes, descriptor.dynamic_stack) = (scratch_bytes, descriptor.wave_offset);
         // LLVM always gives a kernel its workgroup id, and a shader never; PAL's own shaders get it, but not IEEE mode.

@@ -6,7 +6,7 @@ use gcnsim_ir::{Type, Value};
 use gcnsim_isa::Generation::{Gfx8, Gfx9};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::abi::{DISPATCH_PACKET_BYTES, EntryRegisters, HiddenBlock};
-use gcnsim_isa::{Counters, Descriptor, Instruction, Kernel, Place, Register, Result, UserSgpr};
+use gcnsim_isa::{Counters, Descriptor, Instruction, Kernel, ParameterKind, Place, Register, Result, UserSgpr};
 
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, pair, parts_of, wide};
 use super::plan::Input;
@@ -126,6 +126,9 @@ impl Selector<'_> {
             let param = &self.func.params[index];
             let parts = match (parameter.place, self.inputs.get(&Input::KernargPtr).map(|parts| pair(parts))) {
                 (Place::Offset(offset), Some(segment)) if param.attrs.byref.is_some() => {
+                    if let ParameterKind::Unsupported(what) = &parameter.kind {
+                        return unsupported(format!("an argument passed {what}"));
+                    }
                     self.b.add64(segment, wide(offset.into()))[..].into()
                 }
                 (Place::Offset(offset), Some(segment)) => {

@@ -37,7 +37,7 @@ pub fn describe(module: &Module, func: &Function, os: Os) -> Result<Kernel> {
         parameters.push(Parameter {
             name: param.source_name.as_ref().or(param.name.as_ref()).cloned().unwrap_or_default(),
             type_name: param.source_type.clone().unwrap_or_else(|| module.types.display(ty).to_string()),
-            kind: if byref.is_some() { ParameterKind::Value } else { kind(module, param) },
+            kind: if byref.is_some() { byref_kind(module, param) } else { kind(module, param) },
             size: size as u32,
             place,
         });
@@ -48,8 +48,17 @@ pub fn describe(module: &Module, func: &Function, os: Os) -> Result<Kernel> {
         parameters: Some(parameters),
         max_group_items: func.max_group_items(),
         required_group_size: func.reqd_work_group_size,
+        needs_whole_groups: func.attributes.get("uniform-work-group-size") == Some("true"),
         ..Kernel::default()
     })
+}
+
+/// The value lies in the argument segment, which only a pointer of 64 bits can reach.
+fn byref_kind(module: &Module, param: &Param) -> ParameterKind {
+    match module.types.space(param.ty) {
+        None | Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT) => ParameterKind::Value,
+        Some(Space(space)) => ParameterKind::Unsupported(format!("byref in address space {space}")),
+    }
 }
 
 fn kind(module: &Module, param: &Param) -> ParameterKind {
