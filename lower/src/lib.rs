@@ -21,9 +21,15 @@ mod regalloc;
 mod finish;
 
 mod pipeline;
+
+mod driver;
 #[cfg(test)]
 mod tests;
 
+pub use driver::{
+    CompileError, Compiled, Instrumentation, compile, compile_instrumented, compile_verified, entry_points,
+    run_through_lds_layout,
+};
 pub use lds::Strategy;
-pub use pipeline::{Compiled, compile, entry_points, run_through_lds_layout};
+pub use pipeline::{PASSES, Pass};
 pub use prepare::prune::retain_entry_points;

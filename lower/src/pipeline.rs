@@ -1,105 +1,231 @@
-//! From legal IR to machine code. [`allocated`] and [`compile_function`] list the passes in order; `docs/compiler.md` gives the ideas.
+//! Every pass, in order. `driver` runs the list, and can verify and print the code after each.
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{FuncId, Module, Target};
-use gcnsim_isa::{Kernel, LdsVariable, Result, Unit};
-use rayon::prelude::*;
+use gcnsim_isa::{Generation, Kernel, Processor, Result};
 
-use crate::finish::resources::{self, Resources};
-use crate::finish::{data, emit, frame, hazards, jumps, waits};
+use crate::finish::resources::Resources;
+use crate::finish::{frame, hazards, jumps, waits};
 use crate::lds::{self, Strategy};
+use crate::mir::verify::Form;
 use crate::mir::{self, cluster, constants, dead_code, form_ds2};
+use crate::optimise::address_spaces::{self, InFlat};
+use crate::optimise::{self, hoist, merge_accesses};
 use crate::prepare::{constant_expressions, inline, prune, runtime, stack};
-use crate::select::{self, plan::Plan, signature};
-use crate::{legalise, regalloc};
+use crate::select::plan::Plan;
+use crate::{legalise, regalloc, select};
 
-#[derive(Clone, Debug)]
-pub struct Compiled {
-    pub unit: Unit,
+/// In order. A name stands more than once where a pass is repeated.
+pub static PASSES: &[Pass] = &[
+    // Prepare, and lay out LDS.
+    module("check-initializers", "refuses LDS in or with an initial value", |m| lds::check_initializers(&m.module)),
+    module("define-runtime", "defines the functions that C++ leaves to its runtime", |m| m.apply(runtime::run)),
+    PRUNE,
+    module("gather-allocas", "moves allocas to the entry block, and copies byval arguments", |m| m.apply(stack::run)),
+    module("expand-constants", "makes instructions of constant expressions", |m| m.apply(constant_expressions::run)),
+    module("inline", "inlines direct calls, callees first", |m| m.apply(inline::run)),
+    PRUNE,
+    LDS_LAYOUT,
+    // Legalise and optimise.
+    function("check-support", "refuses what no later pass can express", |f| legalise::check_support(f.module, f.id)),
+    function("expand-switches", "makes branches of switches", |f| f.apply(legalise::expand_switches)),
+    function("drop-hints", "removes lifetimes and assumptions", |f| f.apply(legalise::drop_hints)),
+    function("promote-allocas", "infers address spaces, and keeps variables in registers", |f| {
+        f.apply(optimise::promote_allocas)
+    }),
+    module("find-flat-casts", "finds which memories flat pointers can reach", |m| {
+        m.in_flat = address_spaces::cast_to_flat(&m.module);
+        Ok(())
+    }),
+    function("flat-to-global", "without flat instructions, takes flat pointers as global", |f| {
+        if f.target.generation() == Generation::Gfx6 && !f.in_flat.lds && !f.in_flat.private {
+            address_spaces::assume_global(f.module, f.id);
+        }
+        Ok(())
+    }),
+    function("expand-memcpy", "expands memcpy, memmove and memset", |f| f.apply(legalise::expand_block_memory)),
+    function("expand-atomics", "leaves only the atomics that the processor has", |f| {
+        legalise::expand_atomics(f.module, f.id, f.target, f.in_flat.private);
+        Ok(())
+    }),
+    function("scalarise", "takes vectors and aggregates apart", |f| f.apply(legalise::scalarise)),
+    function("expand-addresses", "makes byte offsets of getelementptr", |f| f.apply(legalise::expand_addresses)),
+    CLEAN_UP,
+    function("expand-operations", "expands the operations that the processor lacks", |f| {
+        f.has_expanded = legalise::expand_operations(f.module, f.id, f.target);
+        Ok(())
+    }),
+    function(CLEAN_UP.name, CLEAN_UP.about, |f| if f.has_expanded { f.apply(optimise::clean_up) } else { Ok(()) }),
+    function("legalise-widths", "leaves only integers of 1, 32 and 64 bits", |f| f.apply(legalise::legalise_widths)),
+    CLEAN_UP,
+    function("promote-arrays", "keeps small private arrays in registers", |f| f.apply(optimise::promote_arrays)),
+    function("merge-accesses", "joins loads and stores of adjacent bytes", |f| f.apply(merge_accesses::run)),
+    function("hoist", "moves what a loop does not change out of it", |f| f.apply(hoist::run)),
+    CLEAN_UP,
+    // Machine IR.
+    machine("select", "selects instructions, and lowers control flow to masks", Form::Virtual, |m| {
+        (m.code, m.entry) = select::run(m.plan, m.id, m.attempt.has_stack)?;
+        Ok(())
+    }),
+    machine("dead-code", "drops what selection made and nothing used", Form::Virtual, |m| m.apply(dead_code::remove)),
+    machine("form-ds2", "makes ds_read2, ds_write2 and their st64 forms", Form::Virtual, |m| {
+        form_ds2::run(&mut m.code, m.plan.target.processor);
+        Ok(())
+    }),
+    machine("cluster-loads", "moves loads together, so that their latencies overlap", Form::Virtual, |m| {
+        m.apply_if_registers_allow(cluster::run)
+    }),
+    machine("hoist-constants", "sets the constants of loops once", Form::Virtual, |m| {
+        m.apply_if_registers_allow(constants::hoist)
+    }),
+    machine("hold-loads", "keeps a load's registers until its first use", Form::Virtual, |m| {
+        m.apply(regalloc::hold_unread_results)
+    }),
+    machine("regalloc", "allocates registers, and spills", Form::Allocated, |m| m.allocate()),
+    machine("frame", "saves registers, and expands spills, calls and returns", Form::Expanded, |m| {
+        m.resources = frame::complete(&mut m.code, m.plan.target.processor, &m.used, m.entry.is_some());
+        Ok(())
+    }),
+    machine("shorten-jumps", "leads jumps past empty blocks", Form::Expanded, |m| m.apply(jumps::shorten)),
+    machine("insert-waits", "inserts s_waitcnt", Form::Final, |m| {
+        waits::insert(&mut m.code, m.plan.target.processor);
+        Ok(())
+    }),
+    machine("insert-nops", "inserts s_nop where the hardware does not interlock", Form::Final, |m| {
+        hazards::insert(&mut m.code, m.plan.target.processor, m.entry.is_some());
+        Ok(())
+    }),
+];
+
+const PRUNE: Pass = module("prune", "removes what no entry point can reach", |m| m.apply(prune::run));
+const CLEAN_UP: Pass =
+    function("clean-up", "folds, shares equal values and removes dead code", |f| f.apply(optimise::clean_up));
+pub(crate) const LDS_LAYOUT: Pass = module("lds-layout", "gives each LDS variable its address", |m| {
+    m.layout = lds::lay_out(&mut m.module, m.target, m.strategy)?;
+    Ok(())
+});
+
+pub struct Pass {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub(crate) run: Run,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Run {
+    Module(fn(&mut ModuleState) -> Result<()>),
+    Function(fn(&mut FunctionState) -> Result<()>),
+    /// With the form that it leaves the code in.
+    Machine(Form, fn(&mut MachineState) -> Result<()>),
+}
+
+const fn module(name: &'static str, about: &'static str, run: fn(&mut ModuleState) -> Result<()>) -> Pass {
+    Pass { name, about, run: Run::Module(run) }
+}
+
+const fn function(name: &'static str, about: &'static str, run: fn(&mut FunctionState) -> Result<()>) -> Pass {
+    Pass { name, about, run: Run::Function(run) }
+}
+
+const fn machine(
+    name: &'static str,
+    about: &'static str,
+    form: Form,
+    run: fn(&mut MachineState) -> Result<()>,
+) -> Pass {
+    Pass { name, about, run: Run::Machine(form, run) }
+}
+
+pub(crate) struct ModuleState<'a> {
+    pub module: Module,
+    pub target: &'a Target,
+    pub strategy: Strategy,
     pub layout: Layout,
+    pub in_flat: InFlat,
 }
 
-/// The kernels and shaders of a module with their parameters, without compiling them.
-pub fn entry_points(module: &Module, target: &Target) -> Result<Vec<Kernel>> {
-    module.entry_points().into_iter().map(|id| signature::describe(module, &module[id], target.os)).collect()
-}
-
-pub fn compile(module: &Module, target: &Target, strategy: Strategy) -> Result<Compiled> {
-    let (mut module, layout) = run_through_lds_layout(module, target, strategy)?;
-    legalise::legalise(&mut module, target)?;
-    let mut unit = generate(&module, target)?;
-    for function in &mut unit.functions {
-        if let (Some(kernel), Some(frame)) = (&mut function.entry, layout.frame(&function.name)) {
-            kernel.descriptor.lds_bytes = frame.lds_bytes;
-            let variables = frame.variables.iter();
-            kernel.lds_variables =
-                variables.map(|v| LdsVariable { name: v.name.clone(), offset: v.offset, size: v.size }).collect();
-        }
-    }
-    Ok(Compiled { unit, layout })
-}
-
-fn generate(module: &Module, target: &Target) -> Result<Unit> {
-    let plan = Plan::new(module, target);
-    let ids = module.definitions();
-    let compile = |&id: &FuncId| compile_function(&plan, id).map_err(|error| error.or_at(module[id].origin.span));
-    // Collected whole, so that the first error does not depend on which thread is quicker.
-    let results: Vec<_> = ids.par_iter().map(compile).collect();
-    let (mut functions, resources): (Vec<_>, Vec<_>) = results.into_iter().collect::<Result<_>>()?;
-    resources::declare(&plan, &ids, &resources, &mut functions)?;
-    Ok(Unit {
-        version: plan.version,
-        files: module.files.values().cloned().collect(),
-        functions,
-        variables: data::variables(module)?,
-        ..Unit::new(target.processor, target.os)
-    })
-}
-
-/// Code with its registers allocated, by the first attempt that suits: spilling VGPRs is worse than doing without the
-/// passes that spend registers, and needs private memory to be set up.
-fn allocated(plan: &Plan, id: FuncId) -> Result<(mir::Function, Option<Kernel>, regalloc::Used)> {
-    let cpu = plan.target.processor;
-    let (mut stack, mut roomy) = (plan.needs[id].stack, true);
-    loop {
-        let (mut code, entry) = select::run(plan, id, stack)?;
-        dead_code::remove(&mut code);
-        form_ds2::run(&mut code, cpu);
-        if roomy {
-            cluster::run(&mut code);
-            constants::hoist(&mut code);
-        }
-        regalloc::hold_unread_results(&mut code);
-        let may_spill = stack && !roomy;
-        match regalloc::run(&mut code, cpu, plan.vgpr_budget(id), stack, may_spill)? {
-            Some(used) => return Ok((code, entry, used)),
-            None if roomy => roomy = false,
-            None => stack = true,
-        }
+impl ModuleState<'_> {
+    fn apply(&mut self, pass: fn(&mut Module)) -> Result<()> {
+        pass(&mut self.module);
+        Ok(())
     }
 }
 
-fn compile_function(plan: &Plan, id: FuncId) -> Result<(gcnsim_isa::Function, Resources)> {
-    let (cpu, func) = (plan.target.processor, &plan.module[id]);
-    let (mut code, entry, used) = allocated(plan, id)?;
-    let resources = frame::complete(&mut code, cpu, &used, func.is_entry());
-    jumps::shorten(&mut code);
-    waits::insert(&mut code, cpu);
-    hazards::insert(&mut code, cpu, func.is_entry());
-    let body = emit::items(plan.module, cpu, &code)?;
-    Ok((gcnsim_isa::Function { name: func.name.clone(), entry, body }, resources))
+pub(crate) struct FunctionState<'a> {
+    pub module: &'a mut Module,
+    pub id: FuncId,
+    pub target: &'a Target,
+    pub in_flat: InFlat,
+    /// Whether `expand-operations` has changed anything.
+    pub has_expanded: bool,
 }
 
-/// The module after LDS layout, and that layout.
-pub fn run_through_lds_layout(module: &Module, target: &Target, strategy: Strategy) -> Result<(Module, Layout)> {
-    lds::check_initializers(module)?;
-    let mut module = module.clone();
-    runtime::run(&mut module);
-    prune::run(&mut module);
-    stack::run(&mut module);
-    constant_expressions::run(&mut module);
-    inline::run(&mut module);
-    prune::run(&mut module);
-    let layout = lds::run(&mut module, target, strategy)?;
-    Ok((module, layout))
+impl FunctionState<'_> {
+    fn apply(&mut self, pass: fn(&mut Module, FuncId)) -> Result<()> {
+        pass(self.module, self.id);
+        Ok(())
+    }
+}
+
+/// How one run of the machine passes may use registers. Spilling VGPRs is worse than doing without the passes that spend
+/// registers, and needs private memory to be set up, so those are tried in that order.
+#[derive(Clone, Copy)]
+pub(crate) struct Attempt {
+    pub spends_registers: bool,
+    pub has_stack: bool,
+}
+
+pub(crate) struct MachineState<'a> {
+    pub plan: &'a Plan<'a>,
+    pub id: FuncId,
+    pub attempt: Attempt,
+    /// Set where the registers did not suffice: the machine passes must start again, in this way.
+    pub retry: Option<Attempt>,
+    pub code: mir::Function,
+    pub entry: Option<Kernel>,
+    pub used: mir::Used,
+    pub resources: Resources,
+}
+
+impl<'a> MachineState<'a> {
+    pub fn new(plan: &'a Plan<'a>, id: FuncId, attempt: Attempt) -> Self {
+        MachineState {
+            plan,
+            id,
+            attempt,
+            retry: None,
+            code: mir::Function::default(),
+            entry: None,
+            used: mir::Used::default(),
+            resources: Resources::default(),
+        }
+    }
+
+    pub fn processor(&self) -> Processor {
+        self.plan.target.processor
+    }
+
+    fn apply(&mut self, pass: fn(&mut mir::Function)) -> Result<()> {
+        pass(&mut self.code);
+        Ok(())
+    }
+
+    fn apply_if_registers_allow(&mut self, pass: fn(&mut mir::Function)) -> Result<()> {
+        if self.attempt.spends_registers { self.apply(pass) } else { Ok(()) }
+    }
+
+    fn allocate(&mut self) -> Result<()> {
+        let Attempt { spends_registers, has_stack } = self.attempt;
+        let limits = regalloc::Limits {
+            cpu: self.processor(),
+            vgprs: self.plan.vgpr_budget(self.id),
+            has_stack,
+            may_spill_vgprs: has_stack && !spends_registers,
+        };
+        match regalloc::run(&mut self.code, &limits)? {
+            Some(used) => self.used = used,
+            None => self.retry = Some(Attempt { spends_registers: false, has_stack: has_stack || !spends_registers }),
+        }
+        Ok(())
+    }
 }

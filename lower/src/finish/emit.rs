@@ -1,6 +1,6 @@
 //! Turns blocks into a unit's items: labels, instructions in their shortest encoding, source lines and comments.
 
-use gcnsim_ir::{Constant, EntityRef, FileId, Module, Origin};
+use gcnsim_ir::{Constant, EntityRef, EntitySet, FileId, Module, Origin};
 use gcnsim_isa::{Instruction, Item, Label, Op, Operand, Part, Processor, Reference, Register, Result, Target};
 
 use crate::mir::{BlockId, Function, Inst, Kind};
@@ -16,16 +16,23 @@ pub fn items(module: &Module, cpu: Processor, code: &Function) -> Result<Vec<Ite
     let mut emitter = Emitter { module, cpu, items: Vec::new(), line: None };
     let branches = |id: BlockId| {
         let block = &code.blocks[id];
-        block.branch.into_iter().chain(block.next.filter(|&next| next != id + 1).map(|next| (Op::SBranch, next)))
+        block
+            .branch
+            .into_iter()
+            .chain(block.next.filter(|&next| next != id.following()).map(|next| (Op::SBranch, next)))
     };
-    let mut is_target = vec![false; code.blocks.len()];
-    (0..code.blocks.len()).flat_map(branches).for_each(|(_, target)| is_target[target] = true);
-    for (id, block) in code.blocks.iter().enumerate() {
-        emitter.items.extend(is_target[id].then_some(Item::Label(Label(id as u32))));
+    let mut targets = EntitySet::new();
+    for (_, target) in code.blocks.keys().flat_map(branches) {
+        targets.insert(target);
+    }
+    for (id, block) in &code.blocks {
+        if targets.contains(id) {
+            emitter.items.push(Item::Label(Label(id.as_u32())));
+        }
         block.insts.iter().try_for_each(|inst| emitter.instruction(inst))?;
         for (op, target) in branches(id) {
             emitter.locate(block.origin);
-            emitter.items.push(Item::Branch(Instruction::new(op), Label(target as u32)));
+            emitter.items.push(Item::Branch(Instruction::new(op), Label(target.as_u32())));
         }
     }
     Ok(emitter.items)
@@ -33,7 +40,9 @@ pub fn items(module: &Module, cpu: Processor, code: &Function) -> Result<Vec<Ite
 
 impl Emitter<'_> {
     fn locate(&mut self, origin: Origin) {
-        if let Some((file, line)) = origin.source.filter(|_| origin.source != self.line) {
+        if origin.source != self.line
+            && let Some((file, line)) = origin.source
+        {
             self.items.push(Item::Line { file: file.index() as u32, line });
             self.line = origin.source;
         }

@@ -7,8 +7,7 @@ use gcnsim_isa::{Counters, Instruction, Op, Operand, Processor, Register, WAVE_L
 
 use super::resources::Resources;
 use crate::mir::convention::{CLOBBERED, FRAME_ALIGN, RETURN_ADDRESS, SET_ASIDE, STACK_POINTER, frame_access};
-use crate::mir::{Bank, Function, Inst, Kind};
-use crate::regalloc::Used;
+use crate::mir::{Bank, Function, Inst, Kind, Used};
 
 const LANES: u32 = WAVE_LANES as u32;
 
@@ -36,9 +35,9 @@ pub fn complete(code: &mut Function, cpu: Processor, used: &Used, is_entry: bool
         bytes: code.reserve(0, FRAME_ALIGN),
         lane_vgprs,
     };
-    for (index, block) in code.blocks.iter_mut().enumerate() {
+    for (id, block) in &mut code.blocks {
         let mut out = Vec::with_capacity(block.insts.len());
-        if index == 0 {
+        if id == Function::ENTRY {
             frame.save(&mut out);
         }
         for inst in std::mem::take(&mut block.insts) {
@@ -59,6 +58,7 @@ impl Frame {
         let drain = Inst::pseudo(Kind::Drain(Counters::all()));
         match inst.kind {
             Kind::Marker => {}
+            Kind::Copy => out.push(Inst { kind: Kind::Plain, ..inst }),
             Kind::Spill(bank, slot) => self.transfer(bank, inst.asm.src[0], slot, true, out),
             Kind::Reload(bank, slot) => self.transfer(bank, inst.asm.dst, slot, false, out),
             Kind::FrameEnd => out.push(past_frame(Op::SAddU32).dst(inst.asm.dst)),

@@ -1,6 +1,7 @@
 //! Inserts `s_nop` where the hardware does not interlock. Only hazards between instructions that selection makes are
 //! listed; `docs/hardware.md` has them all.
 
+use gcnsim_ir::SecondaryMap;
 use gcnsim_isa::Generation::{Gfx6, Gfx8, Gfx9};
 use gcnsim_isa::{Encoding, Features, Format, Instruction, Op, Processor, Register, Registers};
 use smallvec::SmallVec;
@@ -96,7 +97,7 @@ fn breaks_replay(before: &[Inst], asm: &Instruction, cpu: Processor) -> bool {
 
 struct Search<'a> {
     code: &'a Function,
-    predecessors: &'a [SmallVec<[BlockId; 2]>],
+    predecessors: &'a SecondaryMap<BlockId, SmallVec<[BlockId; 2]>>,
     is_entry: bool,
 }
 
@@ -113,12 +114,12 @@ impl Search<'_> {
                 return states;
             }
         }
-        if states == 0 || block == 0 && !self.is_entry {
+        if states == 0 || (block == Function::ENTRY && !self.is_entry) {
             return states.saturating_sub(1);
         }
         let through = |&from: &BlockId| {
             let source = &self.code.blocks[from];
-            let jumps = source.branch.is_some() || from + 1 != block;
+            let jumps = source.branch.is_some() || from.following() != block;
             self.lacking(from, &source.insts, cause, states - u32::from(jumps))
         };
         self.predecessors[block].iter().map(through).max().unwrap_or(0)
@@ -127,7 +128,7 @@ impl Search<'_> {
 
 pub fn insert(code: &mut Function, cpu: Processor, is_entry: bool) {
     let predecessors = code.predecessors(Bank::Scalar);
-    for block in 0..code.blocks.len() {
+    for block in code.blocks.keys() {
         let search = Search { code, predecessors: &predecessors, is_entry };
         let mut out = Vec::with_capacity(code.blocks[block].insts.len());
         for inst in &code.blocks[block].insts {

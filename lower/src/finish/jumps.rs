@@ -1,5 +1,6 @@
 //! Leads jumps past empty blocks, drops the blocks that nothing reaches then, and lets a branch fall through.
 
+use gcnsim_ir::{EntitySet, PrimaryMap, SecondaryMap};
 use gcnsim_isa::Op;
 
 use crate::mir::{Block, BlockId, Function};
@@ -15,40 +16,45 @@ fn opposite(branch: Op) -> Op {
 }
 
 /// Where the wavefront first does something after entering each block.
-fn destinations(blocks: &[Block]) -> Vec<BlockId> {
-    let passes_on = |block: &Block| block.next.filter(|_| block.insts.is_empty() && block.branch.is_none());
-    let mut destinations: Vec<BlockId> = (0..blocks.len()).collect();
-    for (id, block) in blocks.iter().enumerate().rev() {
-        destinations[id] = passes_on(block).map_or(id, |next| destinations[next]);
+fn destinations(blocks: &PrimaryMap<BlockId, Block>) -> PrimaryMap<BlockId, BlockId> {
+    let mut destinations: PrimaryMap<BlockId, BlockId> = blocks.keys().collect();
+    for (id, block) in blocks.iter().rev() {
+        if let (Some(next), None, []) = (block.next, block.branch, &block.insts[..]) {
+            destinations[id] = destinations[next];
+        }
     }
     // A jump backwards has found only its immediate target so far.
-    (0..blocks.len()).map(|id| destinations[destinations[id]]).collect()
+    blocks.keys().map(|id| destinations[destinations[id]]).collect()
 }
 
 pub fn shorten(code: &mut Function) {
     let destinations = destinations(&code.blocks);
-    for block in &mut code.blocks {
+    for block in code.blocks.values_mut() {
         block.map_wave_successors(|target| destinations[target]);
         block.branch = block.branch.filter(|&(_, target)| Some(target) != block.next);
         block.lane_successors.clear();
     }
-    let (mut reached, mut work) = (vec![false; code.blocks.len()], vec![0]);
+    let mut reached = EntitySet::new();
+    let mut work = vec![Function::ENTRY];
     while let Some(id) = work.pop() {
-        if !std::mem::replace(&mut reached[id], true) {
+        if reached.insert(id) {
             work.extend(code.blocks[id].wave_successors());
         }
     }
-    let places: Vec<BlockId> =
-        reached.iter().scan(0, |next, &kept| Some(std::mem::replace(next, *next + usize::from(kept)))).collect();
-    let mut kept = reached.into_iter();
-    code.blocks.retain(|_| kept.next() == Some(true));
-    for (id, block) in code.blocks.iter_mut().enumerate() {
-        block.map_wave_successors(|target| places[target]);
+    let mut renumbered = SecondaryMap::with_default(Function::ENTRY);
+    for (id, block) in std::mem::take(&mut code.blocks) {
+        if reached.contains(id) {
+            renumbered[id] = code.blocks.push(block);
+        }
+    }
+    for (id, block) in &mut code.blocks {
+        block.map_wave_successors(|target| renumbered[target]);
         // Where neither side follows, the conditional branch takes the one backwards, which is the likelier.
         if let (Some((op, target)), Some(next)) = (block.branch, block.next)
-            && (target == id + 1 || next <= id)
+            && (target == id.following() || next <= id)
         {
-            (block.branch, block.next) = (Some((opposite(op), next)), Some(target));
+            block.branch = Some((opposite(op), next));
+            block.next = Some(target);
         }
     }
 }

@@ -3,9 +3,12 @@
 //! The state is the set of such registers, each with how many operations of its counter have certainly been issued
 //! since. Where that counter's operations finish in order, so many may stay in flight.
 
+use std::collections::BTreeSet;
+
+use gcnsim_ir::PrimaryMap;
 use gcnsim_isa::{Counters, Format, Instruction, Op, Processor, Register, Waitcnt};
 
-use crate::mir::{Block, Function, Inst, Kind};
+use crate::mir::{Block, BlockId, Function, Inst, Kind};
 
 const COUNTERS: [Counters; 3] = [Counters::VM, Counters::LGKM, Counters::EXP];
 const VM: usize = 0;
@@ -99,8 +102,8 @@ impl State {
 }
 
 pub fn insert(code: &mut Function, cpu: Processor) {
-    let mut entering = vec![State::default(); code.blocks.len()];
-    let mut work: std::collections::BTreeSet<usize> = (0..code.blocks.len()).collect();
+    let mut entering: PrimaryMap<BlockId, State> = code.blocks.keys().map(|_| State::default()).collect();
+    let mut work: BTreeSet<BlockId> = code.blocks.keys().collect();
     while let Some(id) = work.pop_first() {
         let mut state = entering[id].clone();
         state.run(&code.blocks[id], cpu, |_, _| {});
@@ -110,7 +113,7 @@ pub fn insert(code: &mut Function, cpu: Processor) {
             work.extend((entering[target] != before).then_some(target));
         }
     }
-    for (block, mut state) in code.blocks.iter_mut().zip(entering) {
+    for (block, state) in code.blocks.values_mut().zip(entering.values_mut()) {
         let mut out: Vec<Inst> = Vec::with_capacity(block.insts.len());
         state.run(block, cpu, |inst, limits| {
             if limits != [None; 3] {

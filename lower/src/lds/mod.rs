@@ -67,7 +67,7 @@ impl FromStr for Strategy {
 }
 
 /// Refuses what no layout can give a meaning: LDS with an initial value, and an initial value with an LDS address.
-pub(super) fn check_initializers(module: &Module) -> Result<()> {
+pub fn check_initializers(module: &Module) -> Result<()> {
     let graph = CallGraph::new(module);
     for (id, global) in module.live_globals() {
         let Some(initializer) = global.initializer else { continue };
@@ -91,7 +91,7 @@ pub(super) fn check_initializers(module: &Module) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn run(module: &mut Module, target: &Target, strategy: Strategy) -> Result<Layout> {
+pub fn lay_out(module: &mut Module, target: &Target, strategy: Strategy) -> Result<Layout> {
     let mut plans = plan::frames(module, strategy)?;
     for plan in &mut plans {
         let (bytes, limit, processor) = (plan.bytes, target.processor.lds_limit(), target.processor);

@@ -11,7 +11,7 @@ use crate::utils::emit::{Emit, align_at};
 struct Scalars;
 type Values = split::Values<Scalars>;
 
-pub(super) fn run(module: &mut Module, func: FuncId) {
+pub fn run(module: &mut Module, func: FuncId) {
     split::run::<Scalars>(module, func);
 }
 

@@ -8,7 +8,7 @@ const MOST_SCALARS: u64 = 4096;
 /// In all of a function's vectors and aggregates, which are about to be taken apart.
 const MOST_SCALARS_IN_FUNCTION: u64 = 1 << 20;
 
-pub(super) fn check(module: &Module, func: FuncId) -> Result<()> {
+pub fn check(module: &Module, func: FuncId) -> Result<()> {
     let (func, mut scalars) = (&module[func], 0);
     for id in func.inst_ids() {
         let inst = &func[id];

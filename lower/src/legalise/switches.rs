@@ -6,7 +6,7 @@ use gcnsim_ir::*;
 
 use crate::utils::emit::Emit;
 
-pub(super) fn run(module: &mut Module, func: FuncId) {
+pub fn run(module: &mut Module, func: FuncId) {
     // For each target, the block that now branches to it in place of each block that switched.
     let mut moved = BTreeMap::<BlockId, BTreeMap<BlockId, BlockId>>::new();
     for block in module[func].order.clone() {

@@ -20,11 +20,12 @@ pub(super) fn is_register_type(ty: Type) -> bool {
     is_address || matches!(ty, Type::I1 | Type::I32 | Type::I64 | Type::HALF | Type::FLOAT | Type::DOUBLE)
 }
 
-pub(super) fn run(module: &Module, func: FuncId, target: &Target) -> Result<()> {
+pub fn run(module: &Module, func: FuncId, target: &Target) -> Result<()> {
     let func = &module[func];
     let Some(id) = func.inst_ids().find(|&id| !is_legal(module, func, &func[id], target)) else { return Ok(()) };
     let Inst { op, ty, origin, .. } = &func[id];
-    let message = format!("internal error: `{}` still has {op:?} of type `{}`", func.name, module.types.display(*ty));
+    let message =
+        format!("an instruction is not legal: {op:?} of type `{}`, in `{}`", module.types.display(*ty), func.name);
     Err(Diagnostic::at(origin.span, message))
 }
 

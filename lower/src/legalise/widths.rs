@@ -13,7 +13,7 @@ use crate::utils::emit::{Emit, low_mask};
 struct Words;
 type Values = split::Values<Words>;
 
-pub(super) fn run(module: &mut Module, func: FuncId) {
+pub fn run(module: &mut Module, func: FuncId) {
     split::run::<Words>(module, func);
 }
 

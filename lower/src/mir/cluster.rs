@@ -1,9 +1,10 @@
 //! Moves a load, with the arithmetic of its address, up behind the load before it, so that their latencies overlap.
 
+use gcnsim_ir::PrimaryMap;
 use gcnsim_isa::{Action, Format, Implicit, Op};
 use rustc_hash::FxHashSet;
 
-use super::{Cell, Function, Inst, Kind, Role, Virtual};
+use super::{Cell, Function, Inst, Kind, Role, Slice, Virtual};
 
 /// How many instructions a load may pass.
 const WINDOW: usize = 48;
@@ -46,15 +47,15 @@ fn may_overwrite(store: &Inst, load: &Inst) -> bool {
 }
 
 fn cells_read(inst: &Inst) -> impl Iterator<Item = Cell> {
-    inst.read().flat_map(|slice| slice.cells())
+    inst.read().flat_map(Slice::cells)
 }
 
 fn cells_written(inst: &Inst) -> impl Iterator<Item = Cell> {
-    inst.written().flat_map(|slice| slice.cells())
+    inst.written().flat_map(Slice::cells)
 }
 
 /// Which of `between` must move up with the load, if it can pass the rest. `cluster` ends with the earlier load.
-fn companions(cluster: &[Inst], between: &[Inst], load: &Inst, cells: &[Virtual]) -> Option<Vec<bool>> {
+fn companions(cluster: &[Inst], between: &[Inst], load: &Inst, cells: &PrimaryMap<Cell, Virtual>) -> Option<Vec<bool>> {
     let mut needed: FxHashSet<Cell> = cells_read(load).collect();
     let mut moves = vec![false; between.len()];
     for (index, inst) in between.iter().enumerate().rev() {
@@ -64,7 +65,7 @@ fn companions(cluster: &[Inst], between: &[Inst], load: &Inst, cells: &[Virtual]
         if cells_written(inst).any(|cell| needed.contains(&cell)) {
             let feeds_scc = between.get(index + 1).is_some_and(|next| next.asm.info().reads.contains(Implicit::SCC));
             let row = inst.asm.info();
-            let is_pinned = inst.virtuals.iter().any(|(_, slice)| cells[slice.cell()].pin.is_some());
+            let is_pinned = inst.virtuals.iter().any(|(_, slice)| cells[slice.first].pin.is_some());
             let updates = inst.asm.reads_dst() || inst.get(Role::Reads).is_some();
             if feeds_scc || is_pinned || updates || row.reads.contains(Implicit::SCC) || !row.counters.is_empty() {
                 return None;
@@ -91,7 +92,7 @@ struct Cluster {
 }
 
 pub fn run(code: &mut Function) {
-    for block in &mut code.blocks {
+    for block in code.blocks.values_mut() {
         let mut out: Vec<Inst> = Vec::with_capacity(block.insts.len());
         let mut clusters = [None::<Cluster>; 3];
         for inst in std::mem::take(&mut block.insts) {

@@ -1,10 +1,11 @@
 //! Removes what nothing uses. Selection relies on it: where a value has several useful forms, it makes them all.
 
 use bitvec::prelude::*;
+use gcnsim_ir::{EntityRef, SecondaryMap};
 use gcnsim_isa::{Access, Action, Format, Implicit, Op};
 use smallvec::SmallVec;
 
-use super::{Function, Inst, Kind, Role};
+use super::{Cell, Function, Inst, Kind, Role, Slice};
 
 fn has_effect(inst: &Inst) -> bool {
     let row = inst.asm.info();
@@ -18,32 +19,34 @@ fn has_effect(inst: &Inst) -> bool {
 
 pub fn remove(code: &mut Function) {
     let insts: Vec<&Inst> = code.insts().collect();
-    let mut writers = vec![SmallVec::<[u32; 2]>::new(); code.cells.len()];
+    let mut writers = SecondaryMap::<Cell, SmallVec<[u32; 2]>>::with_capacity(code.cells.len());
     let (mut scc_source, mut work, mut last_scc) = (Vec::with_capacity(insts.len()), Vec::new(), None);
-    for block in &code.blocks {
+    for block in code.blocks.values() {
         for inst in &block.insts {
             let (index, row) = (scc_source.len() as u32, inst.asm.info());
-            inst.written().flat_map(|slice| slice.cells()).for_each(|cell| writers[cell].push(index));
-            scc_source.push(last_scc.filter(|_| row.reads.contains(Implicit::SCC)));
+            inst.written().flat_map(Slice::cells).for_each(|cell| writers[cell].push(index));
+            scc_source.push(if row.reads.contains(Implicit::SCC) { last_scc } else { None });
             if row.writes.contains(Implicit::SCC) {
                 last_scc = Some(index);
             }
             work.extend(has_effect(inst).then_some(index));
         }
-        work.extend(last_scc.filter(|_| block.branch.is_some_and(|(op, _)| op.info().reads.contains(Implicit::SCC))));
+        if block.branch.is_some_and(|(op, _)| op.info().reads.contains(Implicit::SCC)) {
+            work.extend(last_scc);
+        }
     }
     let (mut needed, mut read) = (bitvec![0; insts.len()], bitvec![0; code.cells.len()]);
     while let Some(index) = work.pop() {
         if !needed.replace(index as usize, true) {
             work.extend(scc_source[index as usize]);
-            for cell in insts[index as usize].read().flat_map(|slice| slice.cells()) {
-                read.set(cell, true);
+            for cell in insts[index as usize].read().flat_map(Slice::cells) {
+                read.set(cell.index(), true);
                 work.extend(writers[cell].drain(..));
             }
         }
     }
     let mut needed = needed.into_iter();
-    for block in &mut code.blocks {
+    for block in code.blocks.values_mut() {
         block.insts.retain(|_| needed.next() == Some(true));
         block.insts.iter_mut().for_each(|inst| narrow_scalar_load(inst, &read));
     }
@@ -54,7 +57,7 @@ fn narrow_scalar_load(inst: &mut Inst, read: &BitSlice) {
     const LAST_SHORT_OFFSET: i32 = 1020;
     while let (Op::SLoadDwordx2 | Op::SLoadDwordx4 | Op::SLoadDwordx8, Some(dst)) = (inst.asm.op, inst.get(Role::Dst)) {
         let half = dst.dwords / 2;
-        let is_unread = |start: u8| read[dst.part(start, half).cells()].not_any();
+        let is_unread = |start: u8| read[dst.part(start, half).range()].not_any();
         let start = match () {
             () if is_unread(half) => 0,
             () if is_unread(0) && inst.asm.imm + 4 * i32::from(half) <= LAST_SHORT_OFFSET => half,

@@ -62,7 +62,7 @@ struct Pairer<'a> {
 }
 
 pub fn run(code: &mut Function, cpu: Processor) {
-    for block in 0..code.blocks.len() {
+    for block in code.blocks.keys() {
         if code.blocks[block].insts.iter().filter_map(single).nth(1).is_some() {
             let insts = std::mem::take(&mut code.blocks[block].insts);
             let pairer = Pairer { code, cpu, out: Vec::with_capacity(insts.len()), shifted: FxHashMap::default() };

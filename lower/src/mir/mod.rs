@@ -9,10 +9,13 @@ pub mod constants;
 pub mod convention;
 pub mod dead_code;
 pub mod form_ds2;
+pub mod print;
+pub mod verify;
 
 use std::ops::Range;
 
-use gcnsim_ir::{ConstId, GlobalId, Origin};
+use cranelift_entity::entity_impl;
+use gcnsim_ir::{ConstId, EntityRef, GlobalId, Origin, PrimaryMap, SecondaryMap};
 use gcnsim_isa::{Counters, Format, Implicit, Instruction, Op, Operand, Register};
 use smallvec::SmallVec;
 
@@ -45,27 +48,43 @@ impl Bank {
 }
 
 /// One dword of a virtual register. Each has a lifetime of its own.
-pub type Cell = usize;
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Cell(u32);
+entity_impl!(Cell, "cell");
 
 /// Consecutive cells of one virtual register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slice {
-    pub first: u32,
+    pub first: Cell,
     pub dwords: u8,
     pub bank: Bank,
 }
 
 impl Slice {
-    pub fn cell(self) -> Cell {
-        self.first as Cell
+    /// The indices of its cells.
+    pub fn range(self) -> Range<usize> {
+        self.first.index()..self.first.index() + usize::from(self.dwords)
     }
 
-    pub fn cells(self) -> Range<Cell> {
-        self.cell()..self.cell() + usize::from(self.dwords)
+    pub fn cells(self) -> impl Iterator<Item = Cell> {
+        self.range().map(Cell::new)
+    }
+
+    pub fn contains(self, other: Slice) -> bool {
+        self.first <= other.first && other.range().end <= self.range().end
+    }
+
+    pub fn has_cell(self, cell: Cell) -> bool {
+        self.range().contains(&cell.index())
+    }
+
+    /// How many dwords of `whole` come before it.
+    pub fn offset_in(self, whole: Slice) -> u16 {
+        (self.first.0 - whole.first.0) as u16
     }
 
     pub fn part(self, offset: u8, dwords: u8) -> Slice {
-        Slice { first: self.first + u32::from(offset), dwords, ..self }
+        Slice { first: Cell(self.first.0 + u32::from(offset)), dwords, ..self }
     }
 
     pub fn singles(self) -> impl Iterator<Item = Slice> {
@@ -91,6 +110,10 @@ pub enum Role {
 }
 
 impl Role {
+    pub fn is_named(self) -> bool {
+        !matches!(self, Role::Reads | Role::Writes)
+    }
+
     pub fn writes(self) -> bool {
         matches!(self, Role::Dst | Role::Sdst | Role::Writes)
     }
@@ -206,6 +229,16 @@ impl Inst {
         }
     }
 
+    /// The machine operand in this role.
+    pub fn fixed(&self, role: Role) -> Operand {
+        match role {
+            Role::Dst => self.asm.dst,
+            Role::Sdst => self.asm.sdst,
+            Role::Src(index) => self.asm.src[usize::from(index)],
+            Role::Reads | Role::Writes => Operand::None,
+        }
+    }
+
     pub fn dst(self, arg: impl Into<Arg>) -> Inst {
         self.with(Role::Dst, arg)
     }
@@ -244,9 +277,12 @@ impl Inst {
         self.virtuals.iter().filter(|(role, _)| !role.writes()).map(|&(_, slice)| slice)
     }
 
-    /// The destination and the source of a copy.
+    /// The destination and the source of a copy whose registers are still virtual.
     pub fn as_copy(&self) -> Option<(Slice, Slice)> {
-        (self.kind == Kind::Copy).then(|| (self.virtuals[0].1, self.virtuals[1].1))
+        match self.virtuals[..] {
+            [(Role::Dst, to), (Role::Src(0), from)] if self.kind == Kind::Copy => Some((to, from)),
+            _ => None,
+        }
     }
 
     pub fn ordered(mut self) -> Inst {
@@ -264,7 +300,17 @@ impl Inst {
     }
 }
 
-pub type BlockId = usize;
+/// Blocks are numbered in the order of the code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "bb");
+
+impl BlockId {
+    /// The block that the wavefront reaches from this one without a jump.
+    pub fn following(self) -> BlockId {
+        BlockId(self.0 + 1)
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
@@ -304,29 +350,48 @@ impl Block {
 pub struct Function {
     /// In the order of the code. A cell's first write comes before all its reads, and its value never returns to a
     /// block before that write.
-    pub blocks: Vec<Block>,
-    /// By cell: the register that it is part of.
-    pub cells: Vec<Virtual>,
+    pub blocks: PrimaryMap<BlockId, Block>,
+    /// The register that each cell is part of.
+    pub cells: PrimaryMap<Cell, Virtual>,
     /// One lane's private memory.
     pub frame_bytes: u32,
     /// Whether it takes more at run time.
     pub grows: bool,
 }
 
+/// What a register allocation has taken. Counts are one more than the highest register.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Used {
+    pub sgprs: u16,
+    pub vgprs: u16,
+    /// The slots of spilled SGPRs.
+    pub lanes: u32,
+}
+
 impl Function {
+    pub const ENTRY: BlockId = BlockId(0);
+
     pub fn register(&mut self, bank: Bank, dwords: u8, pin: Option<u16>) -> Slice {
-        let whole = Slice { first: self.cells.len() as u32, dwords, bank };
-        self.cells.extend(whole.cells().map(|_| Virtual { whole, pin }));
+        let whole = Slice { first: self.cells.next_key(), dwords, bank };
+        for _ in 0..dwords {
+            self.cells.push(Virtual { whole, pin });
+        }
         whole
     }
 
-    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
-        self.blocks.iter().flat_map(|block| &block.insts)
+    /// The registers that a slice must have, if it is pinned.
+    pub fn pin_of(&self, slice: Slice) -> Option<Register> {
+        let Virtual { whole, pin } = *self.cells.get(slice.first)?;
+        Some(slice.bank.register(pin? + slice.offset_in(whole), slice.dwords))
     }
 
-    pub fn predecessors(&self, bank: Bank) -> Vec<SmallVec<[BlockId; 2]>> {
-        let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
-        for (id, block) in self.blocks.iter().enumerate() {
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    pub fn predecessors(&self, bank: Bank) -> SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> {
+        let mut predecessors = SecondaryMap::<_, SmallVec<_>>::with_capacity(self.blocks.len());
+        for (id, block) in &self.blocks {
             block.successors(bank).into_iter().for_each(|target| predecessors[target].push(id));
         }
         predecessors

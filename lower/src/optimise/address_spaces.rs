@@ -137,6 +137,7 @@ pub fn infer(module: &mut Module, func: FuncId) {
 }
 
 /// The segments that the module makes flat pointers into.
+#[derive(Clone, Copy, Default)]
 pub struct InFlat {
     pub lds: bool,
     pub private: bool,

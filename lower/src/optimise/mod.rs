@@ -2,16 +2,16 @@
 //!
 //! None makes legal code illegal, changes a float result, or moves an operation that depends on the active lanes.
 
-pub(super) mod address_spaces;
+pub mod address_spaces;
 mod branches;
 mod dead_code;
 mod fold;
-pub(super) mod hoist;
+pub mod hoist;
 mod known_bits;
-pub(super) mod merge_accesses;
+pub mod merge_accesses;
 mod offsets;
-pub(super) mod private_arrays;
-pub(super) mod promote;
+mod private_arrays;
+mod promote;
 mod simplify;
 mod variables;
 
@@ -19,8 +19,28 @@ use gcnsim_ir::*;
 
 /// A folded branch can make more constants, and those more folded branches; this bounds the rounds.
 const ROUNDS: usize = 4;
+/// Each round frees the variables whose addresses were held in those of the round before.
+const PROMOTION_ROUNDS: usize = 8;
 
-pub(super) fn clean_up(module: &mut Module, func: FuncId) {
+pub fn promote_allocas(module: &mut Module, func: FuncId) {
+    for _ in 0..PROMOTION_ROUNDS {
+        address_spaces::infer(module, func);
+        clean_up(module, func);
+        if !promote::run(module, func) {
+            break;
+        }
+    }
+}
+
+/// The code must be legal.
+pub fn promote_arrays(module: &mut Module, func: FuncId) {
+    if private_arrays::run(module, func) {
+        promote::run(module, func);
+        clean_up(module, func);
+    }
+}
+
+pub fn clean_up(module: &mut Module, func: FuncId) {
     for _ in 0..ROUNDS {
         simplify::run(module, func);
         if !branches::fold(module, func) {

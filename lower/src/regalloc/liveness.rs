@@ -3,9 +3,10 @@
 //! An instruction reads at an even position and writes at the next. A copy passes on its source's value number, so
 //! two cells may share a register even where both are live, if they hold the same.
 
+use gcnsim_ir::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::mir::{Bank, BlockId, Cell, Function};
+use crate::mir::{Bank, BlockId, Cell, Function, Slice};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Segment {
@@ -17,23 +18,30 @@ pub struct Segment {
 /// In order, and disjoint.
 pub type Segments = SmallVec<[Segment; 1]>;
 
-/// By block: the cells that are live at its end.
-fn live_out(code: &Function, bank: Bank, writers: &[SmallVec<[BlockId; 1]>]) -> Vec<Vec<Cell>> {
+/// For each cell, the blocks that write it, in order and once for each write.
+type Writers = SecondaryMap<Cell, SmallVec<[BlockId; 1]>>;
+
+fn cells_in(bank: Bank, slices: impl Iterator<Item = Slice>) -> impl Iterator<Item = Cell> {
+    slices.filter(move |slice| slice.bank == bank).flat_map(Slice::cells)
+}
+
+/// The cells that are live at the end of each block.
+fn live_out(code: &Function, bank: Bank, writers: &Writers) -> SecondaryMap<BlockId, Vec<Cell>> {
     let mut exposed = Vec::new();
-    let mut touched = vec![usize::MAX; code.cells.len()];
-    for (id, block) in code.blocks.iter().enumerate() {
+    let mut touched = SecondaryMap::<Cell, Option<BlockId>>::with_capacity(code.cells.len());
+    for (id, block) in &code.blocks {
         for inst in &block.insts {
-            for cell in inst.read().filter(|slice| slice.bank == bank).flat_map(|slice| slice.cells()) {
-                if std::mem::replace(&mut touched[cell], id) != id {
+            for cell in cells_in(bank, inst.read()) {
+                if touched[cell].replace(id) != Some(id) {
                     exposed.push((cell, id));
                 }
             }
-            inst.written().flat_map(|slice| slice.cells()).for_each(|cell| touched[cell] = id);
+            cells_in(bank, inst.written()).for_each(|cell| touched[cell] = Some(id));
         }
     }
     exposed.sort_unstable();
     let predecessors = code.predecessors(bank);
-    let mut live = vec![Vec::new(); code.blocks.len()];
+    let mut live = SecondaryMap::<BlockId, Vec<Cell>>::with_capacity(code.blocks.len());
     for (cell, reader) in exposed {
         let Some(&first_writer) = writers[cell].first() else { continue };
         let mut work: SmallVec<[BlockId; 8]> = SmallVec::from_slice(&[reader]);
@@ -50,11 +58,11 @@ fn live_out(code: &Function, bank: Bank, writers: &[SmallVec<[BlockId; 1]>]) -> 
 }
 
 struct Scan {
-    segments: Vec<Segments>,
-    /// By cell: the value that it holds throughout, if it has one writer and that has been passed.
-    constant: Vec<Option<u32>>,
-    /// By cell: the start of the block in which it was last seen.
-    seen: Vec<u32>,
+    segments: SecondaryMap<Cell, Segments>,
+    /// The value that a cell holds throughout, if it has one writer and that has been passed.
+    constant: SecondaryMap<Cell, Option<u32>>,
+    /// The start of the block in which a cell was last seen.
+    seen: SecondaryMap<Cell, u32>,
     block_start: u32,
     values: u32,
 }
@@ -81,24 +89,30 @@ impl Scan {
 }
 
 /// Each cell's segments, and the count of positions.
-pub fn analyse(code: &Function, bank: Bank) -> (Vec<Segments>, u32) {
+pub fn analyse(code: &Function, bank: Bank) -> (SecondaryMap<Cell, Segments>, u32) {
     let cells = code.cells.len();
-    let mut writers = vec![SmallVec::<[BlockId; 1]>::new(); cells];
-    for (id, block) in code.blocks.iter().enumerate() {
-        let written = block.insts.iter().flat_map(|inst| inst.written()).filter(|slice| slice.bank == bank);
-        written.flat_map(|slice| slice.cells()).for_each(|cell| writers[cell].push(id));
+    let mut writers = Writers::with_capacity(cells);
+    for (id, block) in &code.blocks {
+        cells_in(bank, block.insts.iter().flat_map(|inst| inst.written())).for_each(|cell| writers[cell].push(id));
     }
-    let (segments, constant, seen) = (vec![Segments::new(); cells], vec![None; cells], vec![u32::MAX; cells]);
-    let mut scan = Scan { segments, constant, seen, block_start: 0, values: 0 };
+    let mut scan = Scan {
+        segments: SecondaryMap::with_capacity(cells),
+        constant: SecondaryMap::with_capacity(cells),
+        seen: SecondaryMap::with_default(u32::MAX),
+        block_start: 0,
+        values: 0,
+    };
+    let live_out = live_out(code, bank, &writers);
     let mut position = 0;
-    for (block, live) in code.blocks.iter().zip(live_out(code, bank, &writers)) {
+    for (id, block) in &code.blocks {
         scan.block_start = position;
         for inst in &block.insts {
             let mut copied = None;
-            for cell in inst.read().filter(|slice| slice.bank == bank).flat_map(|slice| slice.cells()) {
-                copied = Some(scan.reach(cell, position + 1)).filter(|_| inst.as_copy().is_some());
+            for cell in cells_in(bank, inst.read()) {
+                let value = scan.reach(cell, position + 1);
+                copied = inst.as_copy().map(|_| value);
             }
-            for cell in inst.written().filter(|slice| slice.bank == bank).flat_map(|slice| slice.cells()) {
+            for cell in cells_in(bank, inst.written()) {
                 let value = copied.unwrap_or_else(|| scan.new_value());
                 scan.segments[cell].push(Segment { start: position + 1, end: position + 2, value });
                 scan.seen[cell] = scan.block_start;
@@ -107,7 +121,7 @@ pub fn analyse(code: &Function, bank: Bank) -> (Vec<Segments>, u32) {
             position += 2;
         }
         position += 2;
-        for cell in live {
+        for &cell in &live_out[id] {
             scan.reach(cell, position);
         }
     }

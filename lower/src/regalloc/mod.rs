@@ -4,17 +4,19 @@
 //! wherever its cells are live. If some find none, the webs are placed again, the most densely used first and with a
 //! few registers held back; those left over live in slots, and use the held registers around each instruction.
 
+pub mod checker;
 mod liveness;
 mod occupancy;
 mod spill;
 mod webs;
 
+use gcnsim_ir::SecondaryMap;
 use gcnsim_isa::{Diagnostic, Instruction, Processor, Result};
 
 use self::occupancy::Occupancy;
-use self::webs::{Web, Webs};
+use self::webs::{Web, WebId, Webs};
 use crate::mir::convention::{self, SET_ASIDE};
-use crate::mir::{Bank, Function, Inst, Kind, Role, Slice, VCC};
+use crate::mir::{Bank, Function, Inst, Kind, Role, Slice, Used, VCC};
 
 /// Enough for the operands of any one instruction.
 const HELD_BACK: u16 = 12;
@@ -24,54 +26,49 @@ const LEAST_VGPRS: u16 = convention::CLOBBERED + HELD_BACK;
 /// How many of the latest loads keep their registers.
 const MOST_HELD: usize = 4;
 
-/// What an allocation has taken. Counts are one more than the highest register.
-#[derive(Clone, Copy, Debug)]
-pub struct Used {
-    pub sgprs: u16,
+pub struct Limits {
+    pub cpu: Processor,
     pub vgprs: u16,
-    /// The slots of spilled SGPRs.
-    pub lanes: u32,
+    /// Whether private memory is set up, so that its registers are set aside.
+    pub has_stack: bool,
+    pub may_spill_vgprs: bool,
 }
 
+/// The first register of each web that has found room.
+type Assignment = SecondaryMap<WebId, Option<u16>>;
+
 /// Gives nothing if VGPRs would have to be spilled, and may not be.
-pub fn run(
-    code: &mut Function,
-    cpu: Processor,
-    vgpr_budget: u16,
-    stack: bool,
-    may_spill: bool,
-) -> Result<Option<Used>> {
-    let sgpr_budget = convention::sgpr_budget(cpu);
-    let set_aside = if stack { SET_ASIDE } else { 0..0 };
+pub fn run(code: &mut Function, limits: &Limits) -> Result<Option<Used>> {
+    let sgpr_budget = convention::sgpr_budget(limits.cpu);
+    let set_aside = if limits.has_stack { SET_ASIDE } else { 0..0 };
     let mut scalars = Allocator { bank: Bank::Scalar, limit: sgpr_budget, set_aside, slots: 0 };
     let Some(sgprs) = scalars.allocate(code, true)? else { return Ok(None) };
     // The frame adds a lane for each SGPR that a called function must keep.
-    let lane_vgprs = if stack || scalars.slots > 0 { scalars.slots.div_ceil(64) + 1 } else { 0 };
-    let most = u32::from(vgpr_budget - LEAST_VGPRS);
+    let lane_vgprs = if limits.has_stack || scalars.slots > 0 { scalars.slots.div_ceil(64) + 1 } else { 0 };
+    let most = u32::from(limits.vgprs - LEAST_VGPRS);
     if lane_vgprs > most {
         return Err(Diagnostic::new(format!("the count of live uniform values exceeds limit {}", 64 * most)));
     }
-    let limit = vgpr_budget - lane_vgprs as u16;
-    let vgprs = Allocator { bank: Bank::Vector, limit, set_aside: 0..0, slots: 0 }.allocate(code, may_spill)?;
+    let limit = limits.vgprs - lane_vgprs as u16;
+    let vgprs =
+        Allocator { bank: Bank::Vector, limit, set_aside: 0..0, slots: 0 }.allocate(code, limits.may_spill_vgprs)?;
     Ok(vgprs.map(|vgprs| Used { sgprs: sgprs.max(scalars.set_aside.end), vgprs, lanes: scalars.slots }))
 }
 
 /// Keeps all of a load's registers until its first use. Another value in one of them would have to wait for the load.
 pub fn hold_unread_results(code: &mut Function) {
-    for block in &mut code.blocks {
+    for block in code.blocks.values_mut() {
         let mut pending: Vec<Slice> = Vec::new();
         let mut out = Vec::with_capacity(block.insts.len());
         for inst in std::mem::take(&mut block.insts) {
-            let is_used = |load: &mut Slice| {
-                inst.kind != Kind::Copy && inst.read().any(|read| load.cells().contains(&read.cell()))
-            };
+            let is_used =
+                |load: &mut Slice| inst.kind != Kind::Copy && inst.read().any(|read| load.has_cell(read.first));
             out.extend(pending.extract_if(.., is_used).map(|load| Inst::pseudo(Kind::Marker).with(Role::Reads, load)));
             pending.truncate(MOST_HELD);
             let is_load = inst.asm.info().access.is_some();
-            inst.get(Role::Dst)
-                .filter(|dst| is_load && dst.dwords > 2)
-                .into_iter()
-                .for_each(|dst| pending.insert(0, dst));
+            if is_load && let Some(dst) = inst.get(Role::Dst).filter(|dst| dst.dwords > 2) {
+                pending.insert(0, dst);
+            }
             out.push(inst);
         }
         block.insts = out;
@@ -88,39 +85,40 @@ struct Allocator {
 impl Allocator {
     /// Replaces the bank's virtual registers, and gives the count of registers used.
     fn allocate(&mut self, code: &mut Function, may_spill: bool) -> Result<Option<u16>> {
-        let first_temporary = code.cells.len();
-        let mut crowded = false;
+        let first_temporary = code.cells.next_key();
+        let mut spilling = false;
         loop {
             let webs = Webs::new(code, self.bank, first_temporary);
-            let mut places = self.place(&webs, crowded);
-            let is_homeless = |places: &[Option<u16>], id: usize| places[id].is_none() && webs.all[id].is_live();
-            if !crowded && (0..places.len()).any(|id| is_homeless(&places, id)) {
+            let unassigned_in = |places: &Assignment| -> Vec<WebId> {
+                webs.all.keys().filter(|&id| places[id].is_none() && webs.all[id].is_live()).collect()
+            };
+            let mut places = self.assign(&webs, spilling);
+            if !spilling && !unassigned_in(&places).is_empty() {
                 if !may_spill {
                     return Ok(None);
                 }
-                crowded = true;
-                places = self.place(&webs, crowded);
+                spilling = true;
+                places = self.assign(&webs, spilling);
             }
-            let homeless: Vec<usize> = (0..places.len()).filter(|&id| is_homeless(&places, id)).collect();
-            if homeless.is_empty() {
+            let unassigned = unassigned_in(&places);
+            if unassigned.is_empty() {
                 return Ok(Some(self.substitute(code, &webs, &places)));
             }
-            if homeless.iter().any(|&id| webs.all[id].temporary) {
+            if unassigned.iter().any(|&id| webs.all[id].temporary) {
                 return Err(Diagnostic::new("one instruction needs more registers than there are"));
             }
-            spill::rewrite(code, self.bank, &webs, &homeless, &mut self.slots);
+            spill::rewrite(code, self.bank, &webs, &unassigned, &mut self.slots);
         }
     }
 
-    /// The first register of each web that finds room.
-    fn place(&self, webs: &Webs, crowded: bool) -> Vec<Option<u16>> {
-        let mut order: Vec<usize> = (0..webs.all.len()).filter(|&id| webs.all[id].is_live()).collect();
+    fn assign(&self, webs: &Webs, spilling: bool) -> Assignment {
+        let mut order: Vec<WebId> = webs.all.keys().filter(|&id| webs.all[id].is_live()).collect();
         order.sort_by_cached_key(|&id| {
             let web = &webs.all[id];
-            let urgency = if crowded { u64::MAX - web.density() } else { web.start().into() };
+            let urgency = if spilling { u64::MAX - web.density() } else { web.start().into() };
             (web.pin.is_none(), !web.temporary, urgency)
         });
-        let (mut places, mut occupancy) = (vec![None::<u16>; webs.all.len()], Occupancy::new(webs.positions));
+        let (mut places, mut occupancy) = (Assignment::with_capacity(webs.all.len()), Occupancy::new(webs.positions));
         for id in order {
             let web = &webs.all[id];
             places[id] = web.pin.or_else(|| {
@@ -128,7 +126,7 @@ impl Allocator {
                     let (other_web, column) = webs.of(other);
                     (places[other_web]? + column).checked_sub(webs.of(own).1)
                 });
-                let limit = if crowded && !web.temporary { self.limit - HELD_BACK } else { self.limit };
+                let limit = if spilling && !web.temporary { self.limit - HELD_BACK } else { self.limit };
                 let from_either_end = (0..limit).map(|first| if web.temporary { limit - 1 - first } else { first });
                 let mut candidates = hints.chain(web.is_mask.then_some(VCC)).chain(from_either_end);
                 candidates.find(|&first| self.admits(web, first, limit) && occupancy.is_free(web, first.into()))
@@ -147,9 +145,9 @@ impl Allocator {
         (numbered || is_vcc) && first.is_multiple_of(self.bank.alignment(web.width() as u8))
     }
 
-    fn substitute(&self, code: &mut Function, webs: &Webs, places: &[Option<u16>]) -> u16 {
+    fn substitute(&self, code: &mut Function, webs: &Webs, places: &Assignment) -> u16 {
         let mut count = 0;
-        for block in &mut code.blocks {
+        for block in code.blocks.values_mut() {
             block.insts.retain_mut(|inst| {
                 let is_own_copy = inst.as_copy().is_some_and(|(to, _)| to.bank == self.bank);
                 for (role, slice) in std::mem::take(&mut inst.virtuals) {
@@ -157,7 +155,7 @@ impl Allocator {
                         inst.virtuals.push((role, slice));
                         continue;
                     }
-                    let (web, column) = webs.of(slice.cell());
+                    let (web, column) = webs.of(slice.first);
                     let first = places[web].expect("a register that is named is live") + column;
                     inst.fix(role, self.bank.register(first, slice.dwords).into());
                     if self.bank == Bank::Vector || first < VCC {
@@ -166,7 +164,6 @@ impl Allocator {
                 }
                 if is_own_copy {
                     inst.asm = Instruction::new(self.bank.mov()).with_dst(inst.asm.dst).with_src(0, inst.asm.src[0]);
-                    inst.kind = Kind::Plain;
                 }
                 !is_own_copy || inst.asm.dst != inst.asm.src[0]
             });

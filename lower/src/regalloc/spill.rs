@@ -1,16 +1,17 @@
 //! Moves webs to slots: each instruction that names one gets a temporary, reloaded before it and spilled after it.
 
+use gcnsim_ir::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::occupancy::Occupancy;
-use super::webs::Webs;
+use super::webs::{WebId, Webs};
 use crate::mir::{Bank, Function, Inst, Kind, Slice};
 
-/// By web: its first slot, in dwords. Webs that are never live together share slots.
-fn assign_slots(webs: &Webs, spilled: &[usize]) -> (Vec<Option<u32>>, u32) {
+/// Each web's first slot, in dwords, and the count of slots. Webs that are never live together share slots.
+fn assign_slots(webs: &Webs, spilled: &[WebId]) -> (SecondaryMap<WebId, Option<u32>>, u32) {
     let mut order = spilled.to_vec();
     order.sort_by_cached_key(|&id| webs.all[id].start());
-    let (mut slots, mut occupancy) = (vec![None; webs.all.len()], Occupancy::new(webs.positions));
+    let (mut slots, mut occupancy) = (SecondaryMap::new(), Occupancy::new(webs.positions));
     for id in order {
         let web = &webs.all[id];
         let first = (0..occupancy.count()).find(|&first| occupancy.is_free(web, first)).unwrap_or(occupancy.count());
@@ -21,17 +22,17 @@ fn assign_slots(webs: &Webs, spilled: &[usize]) -> (Vec<Option<u32>>, u32) {
 }
 
 /// `lanes` counts the slots that SGPRs have taken.
-pub fn rewrite(code: &mut Function, bank: Bank, webs: &Webs, spilled: &[usize], lanes: &mut u32) {
+pub fn rewrite(code: &mut Function, bank: Bank, webs: &Webs, spilled: &[WebId], lanes: &mut u32) {
     let (slots, count) = assign_slots(webs, spilled);
     let (base, step) = match bank {
         Bank::Scalar => (std::mem::replace(lanes, *lanes + count), 1),
         Bank::Vector => (code.reserve(4 * u64::from(count), 4), 4),
     };
     let slot_of = |slice: Slice| {
-        let (web, column) = (slice.bank == bank).then(|| webs.of(slice.cell()))?;
+        let (web, column) = (slice.bank == bank).then(|| webs.of(slice.first))?;
         slots[web].map(|first| base.saturating_add(step * (first + u32::from(column))))
     };
-    for block in 0..code.blocks.len() {
+    for block in code.blocks.keys() {
         let mut out = Vec::new();
         for mut inst in std::mem::take(&mut code.blocks[block].insts) {
             let origin = inst.notes.origin;

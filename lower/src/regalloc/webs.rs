@@ -1,10 +1,16 @@
 //! Coalescing: virtual registers that a copy connects, and that never hold different values at once, become one web.
 //! A narrower one lies inside a wider one, so a web is no wider than its widest member.
 
+use cranelift_entity::entity_impl;
+use gcnsim_ir::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::liveness::{self, Segment, Segments};
 use crate::mir::{Bank, Cell, Function, Role, Slice};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct WebId(u32);
+entity_impl!(WebId, "web");
 
 #[derive(Default)]
 pub struct Web {
@@ -48,38 +54,40 @@ fn overlapping(column: &[Segment], segment: &Segment) -> std::ops::Range<usize> 
 }
 
 pub struct Webs {
-    pub all: Vec<Web>,
-    /// By cell: its web and its column there.
-    places: Vec<(u32, u16)>,
+    pub all: PrimaryMap<WebId, Web>,
+    /// Each cell's web, and its column there.
+    places: SecondaryMap<Cell, (WebId, u16)>,
     pub positions: u32,
 }
 
 impl Webs {
     pub fn new(code: &Function, bank: Bank, first_temporary: Cell) -> Self {
         let (mut segments, positions) = liveness::analyse(code, bank);
-        let mut webs = Webs { all: Vec::new(), places: vec![(0, 0); code.cells.len()], positions };
-        let is_first = |&(cell, register): &(Cell, &crate::mir::Virtual)| register.whole.cell() == cell;
-        for (cell, register) in code.cells.iter().enumerate().filter(is_first).filter(|(_, r)| r.whole.bank == bank) {
+        let mut webs = Webs { all: PrimaryMap::new(), places: SecondaryMap::with_default((WebId(0), 0)), positions };
+        for (cell, register) in &code.cells {
             let whole = register.whole;
-            whole.cells().zip(0..).for_each(|(cell, column)| webs.places[cell] = (webs.all.len() as u32, column));
-            webs.all.push(Web {
+            if whole.first != cell || whole.bank != bank {
+                continue;
+            }
+            let id = webs.all.push(Web {
                 columns: whole.cells().map(|cell| std::mem::take(&mut segments[cell])).collect(),
                 members: SmallVec::from_slice(&[whole]),
                 pin: register.pin,
                 temporary: cell >= first_temporary,
                 ..Web::default()
             });
+            whole.cells().zip(0..).for_each(|(cell, column)| webs.places[cell] = (id, column));
         }
         let mut copies = Vec::new();
-        for block in &code.blocks {
+        for block in code.blocks.values() {
             for inst in &block.insts {
                 for &(role, slice) in inst.virtuals.iter().filter(|(_, slice)| slice.bank == bank) {
-                    let web = &mut webs.all[webs.places[slice.cell()].0 as usize];
+                    let web = &mut webs.all[webs.places[slice.first].0];
                     web.weight += block.frequency();
                     web.is_mask |= role == Role::Sdst;
                 }
                 let copy = inst.as_copy().filter(|(to, _)| to.bank == bank);
-                copies.extend(copy.map(|(to, from)| (block.depth, to.cell(), from.cell())));
+                copies.extend(copy.map(|(to, from)| (block.depth, to.first, from.first)));
             }
         }
         copies.sort_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
@@ -93,8 +101,8 @@ impl Webs {
         webs
     }
 
-    pub fn of(&self, cell: Cell) -> (usize, u16) {
-        (self.places[cell].0 as usize, self.places[cell].1)
+    pub fn of(&self, cell: Cell) -> (WebId, u16) {
+        self.places[cell]
     }
 
     /// Tries to put two cells in one register.
@@ -129,7 +137,7 @@ impl Webs {
             }
         }
         for cell in inner.members.iter().flat_map(|member| member.cells()) {
-            self.places[cell] = (outer_id as u32, self.places[cell].1 + shift);
+            self.places[cell] = (outer_id, self.places[cell].1 + shift);
         }
         outer.members.extend(inner.members);
         outer.weight += inner.weight;

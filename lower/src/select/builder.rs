@@ -3,12 +3,12 @@
 //! A value is a list of dwords, each a constant or a cell. Splitting and joining values therefore costs nothing; a
 //! tuple of adjacent registers is built only where an instruction needs one.
 
-use gcnsim_ir::Origin;
+use gcnsim_ir::{Origin, PrimaryMap, SecondaryMap};
 use gcnsim_isa::{Compare, Format, Generation, Implicit, Instruction, Op, Operand, Predicate, Processor, Traits, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::mir::{Arg, Bank, Block, BlockId, Function, Inst, Role, Slice, VCC};
+use crate::mir::{Arg, Bank, Block, BlockId, Cell, Function, Inst, Role, Slice, VCC};
 
 /// A result is used again only within this many instructions, so that reuse does not fill the registers.
 const REUSE_DISTANCE: usize = 96;
@@ -103,9 +103,9 @@ pub struct Builder {
     /// An operation that was asked for, and that the processor lacks.
     pub lacking: Option<Op>,
     /// By label, the block's place once it has one.
-    places: Vec<Option<BlockId>>,
+    places: PrimaryMap<BlockId, Option<BlockId>>,
     /// By cell, the largest unsigned value that it can hold.
-    bounds: Vec<u32>,
+    bounds: SecondaryMap<Cell, u32>,
     /// Results in the current block, with where each was last used.
     computed: FxHashMap<Computed, (Parts, usize)>,
     /// The two-source vector operations that made some results in the current block.
@@ -156,8 +156,8 @@ impl Builder {
             code: Function::default(),
             origin: Origin::default(),
             lacking: None,
-            places: Vec::new(),
-            bounds: Vec::new(),
+            places: PrimaryMap::new(),
+            bounds: SecondaryMap::with_default(u32::MAX),
             computed: FxHashMap::default(),
             makers: FxHashMap::default(),
             short_signed: FxHashSet::default(),
@@ -172,20 +172,18 @@ impl Builder {
 
     /// Names a block before it has a place. Until [`finish`](Self::finish), edges lead to labels.
     pub fn label(&mut self) -> BlockId {
-        self.places.push(None);
-        self.places.len() - 1
+        self.places.push(None)
     }
 
     pub fn start_block(&mut self, label: BlockId, depth: u32) {
-        self.places[label] = Some(self.code.blocks.len());
-        self.code.blocks.push(Block { depth, origin: self.origin, ..Block::default() });
+        self.places[label] = Some(self.code.blocks.push(Block { depth, origin: self.origin, ..Block::default() }));
         if !self.computed.is_empty() {
             (self.computed, self.makers) = Default::default();
         }
     }
 
     pub fn block(&mut self) -> &mut Block {
-        self.code.blocks.last_mut().expect("selection starts with a block")
+        self.code.blocks.values_mut().next_back().expect("selection starts with a block")
     }
 
     /// Ends the block, and goes on in a new one with the same lanes.
@@ -198,7 +196,7 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Function {
-        for block in &mut self.code.blocks {
+        for block in self.code.blocks.values_mut() {
             block.map_wave_successors(|label| self.places[label].expect("the wavefront goes only to selected nodes"));
             // Lanes may wait at a node that the wavefront never reaches.
             block.lane_successors = block.lane_successors.iter().filter_map(|&label| self.places[label]).collect();
@@ -232,15 +230,14 @@ impl Builder {
     pub fn bound(&self, part: Part) -> u32 {
         match part {
             Part::Const(bits) => bits,
-            Part::Cell(slice) => self.bounds.get(slice.cell()).copied().unwrap_or(u32::MAX),
+            Part::Cell(slice) => self.bounds[slice.first],
         }
     }
 
     /// Records that a result is at most `bound`, if that fits in 32 bits.
     pub fn bounded(&mut self, part: Part, bound: u64) -> Part {
         if let (Part::Cell(slice), Ok(bound)) = (part, u32::try_from(bound)) {
-            self.bounds.resize(self.code.cells.len(), u32::MAX);
-            self.bounds[slice.cell()] = self.bounds[slice.cell()].min(bound);
+            self.bounds[slice.first] = self.bounds[slice.first].min(bound);
         }
         part
     }
@@ -277,9 +274,8 @@ impl Builder {
 
     fn as_tuple(&self, bank: Bank, parts: &[Part]) -> Option<Slice> {
         let Part::Cell(first) = parts[0] else { return None };
-        let (slice, whole) = (first.part(0, parts.len() as u8), self.code.cells[first.cell()].whole);
-        let fits = slice.cells().end <= whole.cells().end
-            && (slice.first - whole.first).is_multiple_of(bank.alignment(slice.dwords).into());
+        let (slice, whole) = (first.part(0, parts.len() as u8), self.code.cells[first.first].whole);
+        let fits = whole.contains(slice) && slice.offset_in(whole).is_multiple_of(bank.alignment(slice.dwords));
         (slice.bank == bank && fits && slice.singles().map(Part::Cell).eq(parts.iter().copied())).then_some(slice)
     }
 

@@ -14,7 +14,7 @@ use super::signature;
 use super::{Selector, unsupported};
 use crate::lds::KERNEL_ID_ATTRIBUTE;
 use crate::mir::convention::{SCRATCH_DESCRIPTOR, SET_ASIDE, STACK_POINTER};
-use crate::mir::{Bank, Inst, Kind, Role, Slice};
+use crate::mir::{Bank, Cell, Function, Inst, Kind, Role, Slice};
 
 /// The launch's memory is read in aligned pieces of this many dwords, of which dead code removal keeps what is used.
 const PIECE: u32 = 8;
@@ -25,7 +25,7 @@ const MAX_RESULT_VGPRS: usize = 48;
 #[derive(Default)]
 pub struct Launch {
     /// By the first cell of the pointer and the first dword.
-    pieces: BTreeMap<(u32, u32), Slice>,
+    pieces: BTreeMap<(Cell, u32), Slice>,
     loads: Vec<Inst>,
     /// Where the hidden arguments start in the argument segment, and its size.
     hidden: u32,
@@ -52,7 +52,7 @@ impl Selector<'_> {
     /// Takes over registers that hold something at the start. Copy them before anything else is written.
     pub(super) fn incoming(&mut self, bank: Bank, first: u16, dwords: usize) -> Slice {
         let slice = self.b.pinned(bank, dwords, first);
-        let insts = &mut self.b.code.blocks[0].insts;
+        let insts = &mut self.b.code.blocks[Function::ENTRY].insts;
         if insts.is_empty() {
             insts.push(Inst::pseudo(Kind::Marker));
         }
@@ -262,9 +262,8 @@ impl Selector<'_> {
     /// Puts each load from the launch's memory straight after the last copy of an incoming pointer.
     pub(super) fn place_preloads(&mut self) {
         let bases: Vec<_> = self.launch.loads.iter().flat_map(Inst::read).collect();
-        let insts = &mut self.b.code.blocks[0].insts;
-        let writes_base =
-            |inst: &Inst| inst.written().any(|own| bases.iter().any(|base| base.cells().contains(&own.cell())));
+        let insts = &mut self.b.code.blocks[Function::ENTRY].insts;
+        let writes_base = |inst: &Inst| inst.written().any(|own| bases.iter().any(|base| base.has_cell(own.first)));
         let after = insts.iter().rposition(writes_base).map_or(0, |last| last + 1);
         insts.splice(after..after, self.launch.loads.drain(..));
     }
