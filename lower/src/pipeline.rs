@@ -2,7 +2,7 @@
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{FuncId, Module, Target};
-use gcnsim_isa::{Generation, Kernel, Processor, Result};
+use gcnsim_isa::{Features, Kernel, Processor, Result};
 
 use crate::finish::resources::Resources;
 use crate::finish::{frame, hazards, jumps, waits};
@@ -38,7 +38,7 @@ pub static PASSES: &[Pass] = &[
         Ok(())
     }),
     function("flat-to-global", "without flat instructions, takes flat pointers as global", |f| {
-        if f.target.generation() == Generation::Gfx6 && !f.in_flat.lds && !f.in_flat.private {
+        if !f.target.processor.has(Features::FLAT_ADDRESS_SPACE) && !f.in_flat.lds && !f.in_flat.private {
             address_spaces::assume_global(f.module, f.id);
         }
         Ok(())

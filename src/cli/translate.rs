@@ -3,14 +3,15 @@
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use gcnsim_isa::{Processor, raw};
+use gcnsim_isa::{Diagnostic, Processor, raw};
+use gcnsim_lower::{Compiled, Instrumentation, PASSES, compile_instrumented};
 
 use super::options::ProgramOptions;
 use super::{Status, output};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::launch::Plan;
-use crate::program::{Language, Loaded};
+use crate::program::{Ir, Language, Loaded};
 use crate::text::printable;
 
 const MAX_RAW_LINE_BYTES: u64 = 1 << 16;
@@ -39,7 +40,11 @@ impl Destination {
 Examples:
   gcnsim lower example:reduce --mcpu tahiti
   gcnsim lower k.ll --emit layout --lds-strategy table
-  gcnsim lower k.cl --emit obj -o k.o")]
+  gcnsim lower k.cl --emit obj -o k.o
+  gcnsim lower k.ll --print-after=select,regalloc")]
+#[command(mut_arg("file", |file| {
+    file.required(false).required_unless_present("print_passes").default_value_if("print_passes", "true", "-")
+}))]
 pub(super) struct Lower {
     #[arg(long, value_enum, default_value_t = Emit::Asm)]
     emit: Emit,
@@ -48,6 +53,18 @@ pub(super) struct Lower {
     /// Accepted for habit's sake: the layout is JSON anyway
     #[arg(long, hide = true)]
     json: bool,
+    /// Print the IR or the machine IR after these passes, to standard error
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_name)]
+    print_after: Vec<&'static str>,
+    /// Print it after every pass
+    #[arg(long)]
+    print_after_all: bool,
+    /// List the passes in order, and compile nothing
+    #[arg(long)]
+    print_passes: bool,
+    /// Verify the code after each pass, and prove the register allocation, as `verify` and `fuzz` always do
+    #[arg(long)]
+    verify_each: bool,
     #[command(flatten)]
     program: ProgramOptions,
 }
@@ -66,14 +83,44 @@ enum Emit {
     Input,
 }
 
+fn pass_name(typed: &str) -> Result<&'static str, String> {
+    let names = || PASSES.iter().map(|pass| pass.name);
+    names().find(|name| *name == typed).ok_or_else(|| {
+        let suggestion = Diagnostic::new("").suggest(typed, names()).help;
+        format!("there is no such pass; {}", suggestion.as_deref().unwrap_or("--print-passes lists them"))
+    })
+}
+
+/// What the passes print comes out even if a later one fails.
+fn compile(ir: &Ir, instrumentation: &Instrumentation) -> gcnsim_isa::Result<Compiled> {
+    let mut dumps = String::new();
+    let compiled = compile_instrumented(&ir.module, &ir.target, ir.strategy, instrumentation, &mut dumps);
+    output::print_note(&dumps);
+    Ok(compiled?)
+}
+
 impl Lower {
+    fn instrumentation(&self) -> Result<Instrumentation> {
+        let all = PASSES.iter().map(|pass| pass.name);
+        let print_after: Vec<_> = all.filter(|name| self.print_after_all || self.print_after.contains(name)).collect();
+        if (self.verify_each || !print_after.is_empty()) && !matches!(self.emit, Emit::Asm | Emit::Obj) {
+            return Err(Error::new("passes are printed and verified only with --emit asm or --emit obj"));
+        }
+        Ok(Instrumentation { verify: self.verify_each || Instrumentation::default().verify, print_after })
+    }
+
     pub fn run(self) -> Result<Status> {
+        if self.print_passes {
+            output::print(&String::from_iter(PASSES.iter().map(|pass| format!("{:20} {}\n", pass.name, pass.about))))?;
+            return Ok(Status::Clean);
+        }
+        let instrumentation = self.instrumentation()?;
         let plan = self.program.plan()?;
         let program = Loaded::open(&plan)?;
         let (ir, blame) = (program.ir("`lower`")?, |error| program.source.blame(error));
         let bytes = match self.emit {
-            Emit::Asm => ir.compile().and_then(|compiled| compiled.unit.to_text()).map_err(blame)?.into(),
-            Emit::Obj => program.object_bytes()?,
+            Emit::Asm => compile(ir, &instrumentation).and_then(|it| it.unit.to_text()).map_err(blame)?.into(),
+            Emit::Obj => compile(ir, &instrumentation).and_then(|it| it.unit.to_object()).map_err(blame)?,
             Emit::Ir => ir.lay_out().map_err(blame)?.0.to_string().into(),
             Emit::Layout => output::json_line(&ir.lay_out().map_err(blame)?.1)?.into(),
             Emit::Input => program.source.text.as_bytes().into(),

@@ -2,7 +2,6 @@
 //! listed; `docs/hardware.md` has them all.
 
 use gcnsim_ir::SecondaryMap;
-use gcnsim_isa::Generation::{Gfx6, Gfx8, Gfx9};
 use gcnsim_isa::{Encoding, Features, Format, Instruction, Op, Processor, Register, Registers};
 use smallvec::SmallVec;
 
@@ -39,7 +38,7 @@ impl Cause {
 }
 
 fn causes(asm: &Instruction, cpu: Processor) -> SmallVec<[(Cause, u32); 2]> {
-    let (format, generation) = (asm.info().format(), cpu.generation);
+    let format = asm.info().format();
     let named =
         |vector: bool| asm.src.iter().filter_map(|s| s.register()).filter(|r| r.is_vector() == vector).collect();
     let only = |register| Registers::from_slice(&[register]);
@@ -53,26 +52,30 @@ fn causes(asm: &Instruction, cpu: Processor) -> SmallVec<[(Cause, u32); 2]> {
         }
         _ => {}
     }
-    if generation == Gfx6 && matches!(asm.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32) {
+    if cpu.has(Features::INTERP_READLANE_HAZARD) && matches!(asm.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32) {
         causes.push((Cause::Interpolation(named(true)), 1));
     }
     if matches!(asm.encoding, Encoding::Dpp(_)) {
         causes.extend([(Cause::VectorWrite(asm.reads(cpu)), 2), (Cause::VectorWrite(only(Register::EXEC)), 5)]);
     }
     match format {
-        Format::Smem if generation == Gfx6 => {
+        Format::Smem if cpu.has(Features::SMRD_READ_VALU_DEF_HAZARD) => {
             causes.push((Cause::VectorWrite(named(false)), 4));
-            let descriptor = asm.src[Instruction::BASE].register().filter(|base| base.count == 4);
-            causes.extend(descriptor.map(|descriptor| (Cause::ScalarWrite(only(descriptor)), 4)));
+            let has_descriptor = asm.src[Instruction::BASE].register().is_some_and(|base| base.count == 4);
+            if has_descriptor {
+                causes.push((Cause::ScalarWrite(named(false)), 4));
+            }
         }
-        Format::Vintrp if generation == Gfx9 => causes.push((Cause::ScalarWrite(only(Register::M0)), 1)),
-        _ if format.is_vector_memory() && generation >= Gfx8 => {
+        Format::Vintrp if cpu.has(Features::READ_M0_MOVREL_INTERP_HAZARD) => {
+            causes.push((Cause::ScalarWrite(only(Register::M0)), 1))
+        }
+        _ if format.is_vector_memory() && cpu.has(Features::VMEM_READ_SGPR_VALU_DEF_HAZARD) => {
             let registers: Registers = named(false);
             causes.extend((!registers.is_empty()).then_some((Cause::VectorWrite(registers), 5)));
         }
         _ => {}
     }
-    if format.is_valu() && generation > Gfx6 {
+    if format.is_valu() && cpu.has(Features::WIDE_STORE_HAZARD) {
         causes.extend(asm.dst.register().map(|dst| (Cause::WideStore(only(dst)), 1)));
     }
     causes

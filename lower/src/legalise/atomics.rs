@@ -2,7 +2,6 @@
 
 use gcnsim_ir::IntPredicate::*;
 use gcnsim_ir::*;
-use gcnsim_isa::Generation;
 
 use crate::utils::emit::{self, Emit, low_mask};
 
@@ -38,7 +37,9 @@ pub(super) fn expand(e: &Emit, inst: &Inst, target: &Target) -> Option<Value> {
 
 pub(super) fn is_native(op: RmwOp, ty: Type, pointer: Type, target: &Target) -> bool {
     match op {
-        RmwOp::FAdd => ty == Type::FLOAT && pointer == Type::PTR_LDS && target.generation() >= Generation::Gfx8,
+        RmwOp::FAdd => {
+            ty == Type::FLOAT && pointer == Type::PTR_LDS && gcnsim_isa::Op::DsAddF32.exists_on(target.processor)
+        }
         RmwOp::Nand | RmwOp::USubCond | RmwOp::USubSat => false,
         _ => matches!(ty, Type::I32 | Type::I64),
     }

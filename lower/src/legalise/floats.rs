@@ -3,14 +3,14 @@
 use gcnsim_ir::FloatPredicate::*;
 use gcnsim_ir::Intrinsic::*;
 use gcnsim_ir::*;
-use gcnsim_isa::Generation;
+use gcnsim_isa::{Features, Processor};
 
 use crate::utils::emit::{Emit, low_mask};
 
 pub(super) fn expand(e: &Emit, inst: &Inst, target: &Target) -> Option<Value> {
     let &first = inst.op.operands().first()?;
     if e.ty(first) == Type::HALF
-        && let Some(result) = half(e, inst, target.generation())
+        && let Some(result) = half(e, inst, target.processor)
     {
         return Some(result);
     }
@@ -25,7 +25,7 @@ pub(super) fn expand(e: &Emit, inst: &Inst, target: &Target) -> Option<Value> {
     Some(match intrinsic {
         ArithmeticFence => x,
         NearbyInt | RoundEven => e.call(Rint, args),
-        Floor | Ceil | Trunc | Rint if inst.ty == Type::DOUBLE && target.generation() == Generation::Gfx6 => {
+        Floor | Ceil | Trunc | Rint if inst.ty == Type::DOUBLE && !target.processor.has(Features::CI_INSTS) => {
             round_double(e, intrinsic, quiet(x))
         }
         Round => {
@@ -66,9 +66,9 @@ fn clamp_exponent(e: &Emit, exponent: Value, limit: i32) -> Value {
 }
 
 /// A float has more than twice a half's digits, so one operation rounds the same through it. An fma needs a double.
-fn half(e: &Emit, inst: &Inst, generation: Generation) -> Option<Value> {
+fn half(e: &Emit, inst: &Inst, cpu: Processor) -> Option<Value> {
     const SIGN: u32 = 0x8000;
-    let lacks_halves = generation < Generation::Gfx8;
+    let lacks_halves = !cpu.has(Features::INSTS_16_BIT);
     let through = |wide: Type| {
         let mut op = inst.op.clone();
         op.map_operands(|value| if e.ty(value) == Type::HALF { e.cast(CastOp::FpExt, value, wide) } else { value });
@@ -83,7 +83,7 @@ fn half(e: &Emit, inst: &Inst, generation: Generation) -> Option<Value> {
             Sqrt | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow | Powi | FrexpMant | FrexpExp => {
                 through(Type::FLOAT)
             }
-            FMed3 if generation < Generation::Gfx9 => through(Type::FLOAT),
+            FMed3 if !gcnsim_isa::Op::VMed3F16.exists_on(cpu) => through(Type::FLOAT),
             Ldexp => {
                 let scaled =
                     e.call(Ldexp, &[e.cast(CastOp::FpExt, args[0], Type::FLOAT), clamp_exponent(e, args[1], 64)]);

@@ -5,7 +5,7 @@ use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
 use gcnsim_ir::FloatPredicate::*;
 use gcnsim_ir::Intrinsic::*;
 use gcnsim_ir::*;
-use gcnsim_isa::Generation;
+use gcnsim_isa::Features;
 
 use crate::utils::emit::Emit;
 
@@ -14,8 +14,10 @@ pub(super) fn expand(e: &Emit, inst: &Inst, target: &Target) -> Option<Value> {
     let &x = args.first()?;
     let in_turns = |intrinsic| {
         let turns = e.fmul(x, TAU.recip());
-        // Before gfx9 the instructions take only small arguments.
-        e.call(intrinsic, &[if target.generation() < Generation::Gfx9 { e.call(Fract, &[turns]) } else { turns }])
+        e.call(
+            intrinsic,
+            &[if target.processor.has(Features::TRIG_REDUCED_RANGE) { e.call(Fract, &[turns]) } else { turns }],
+        )
     };
     Some(match intrinsic {
         Exp2 => {
@@ -40,7 +42,7 @@ pub(super) fn expand(e: &Emit, inst: &Inst, target: &Target) -> Option<Value> {
             let scale = e.choose(e.fcmp(Ogt, e.fabs(args[1]), 2f64.powi(96)), inst.ty, 2f64.powi(-32), 1.0);
             e.fmul(scale, e.fmul(x, e.call(Rcp, &[e.fmul(args[1], scale)])))
         }
-        RsqClamp if target.generation() >= Generation::Gfx8 => {
+        RsqClamp if !gcnsim_isa::Op::VRsqClampF32.exists_on(target.processor) => {
             let largest = if inst.ty == Type::DOUBLE { f64::MAX } else { f32::MAX.into() };
             let root = e.call(Rsq, args);
             e.select(e.fcmp(Oeq, e.fabs(root), f64::INFINITY), e.call2(Copysign, e.like(x, largest), root), root)

@@ -13,7 +13,7 @@
 //! - Of LLVM's general intrinsics, only those that are one or two instructions remain.
 
 use gcnsim_ir::*;
-use gcnsim_isa::{Diagnostic, Generation, Result};
+use gcnsim_isa::{Diagnostic, Features, Result};
 
 pub(super) fn is_register_type(ty: Type) -> bool {
     let is_address = (Type::PTR_FLAT..=Type::PTR_CONSTANT_32).contains(&ty);
@@ -32,7 +32,7 @@ pub fn run(module: &Module, func: FuncId, target: &Target) -> Result<()> {
 fn is_legal(module: &Module, func: &Function, inst: &Inst, target: &Target) -> bool {
     let (types, ty) = (&module.types, |value| module.type_of(func, value));
     let is_word = |ty| matches!(ty, Type::I32 | Type::I64);
-    let is_float = |ty| types.is_float(ty) && (ty != Type::HALF || target.generation() >= Generation::Gfx8);
+    let is_float = |ty| types.is_float(ty) && (ty != Type::HALF || target.processor.has(Features::INSTS_16_BIT));
     let is_access = |ty: Type, align: u32, widest: u64| {
         let is_dwords = types.scalar(ty) == Type::I32 && matches!(types.member_count(ty), 2..=4 | 8 | 16);
         let is_scalar = matches!(ty, Type::I8 | Type::I16) || ty != Type::I1 && is_register_type(ty);
@@ -74,7 +74,7 @@ fn is_legal(module: &Module, func: &Function, inst: &Inst, target: &Target) -> b
                 Abs | SMax | SMin | UMax | UMin | Ctpop | Ctlz | Cttz | Bitreverse | Fshr => inst.ty == Type::I32,
                 Fabs | Copysign | Canonicalize | Fma | FMulAdd | MinNum | MaxNum | Ldexp => is_float(inst.ty),
                 Floor | Ceil | Trunc | Rint => {
-                    is_float(inst.ty) && (inst.ty != Type::DOUBLE || target.generation() > Generation::Gfx6)
+                    is_float(inst.ty) && (inst.ty != Type::DOUBLE || target.processor.has(Features::CI_INSTS))
                 }
                 Trap | DebugTrap | ReadCycleCounter => true,
                 GroupStaticSize | MakeBufferRsrc | FDivFast | WavefrontSize | AmdICmp | AmdFCmp => false,

@@ -2,7 +2,7 @@
 //!
 //! The later read moves up, and the earlier write moves down. Neither passes an access that may conflict with it.
 
-use gcnsim_isa::{Access, Action, Addressing, Format, Generation, Instruction, Op, Operand, Processor};
+use gcnsim_isa::{Access, Action, Addressing, Features, Format, Instruction, Op, Operand, Processor};
 use rustc_hash::FxHashMap;
 
 use super::{Bank, Function, Inst, Kind, Role, Slice, VCC};
@@ -135,9 +135,10 @@ impl Pairer<'_> {
         }
         *self.shifted.entry((base, shift)).or_insert_with(|| {
             let sum = self.code.register(Bank::Vector, 1, None);
-            let add = match self.cpu.generation {
-                Generation::Gfx9 => Inst::new(Op::VAddU32),
-                _ => Inst::new(Op::VAddCoU32).with(Role::Sdst, self.code.register(Bank::Scalar, 2, Some(VCC))),
+            let add = if self.cpu.has(Features::ADD_NO_CARRY_INSTS) {
+                Inst::new(Op::VAddU32)
+            } else {
+                Inst::new(Op::VAddCoU32).with(Role::Sdst, self.code.register(Bank::Scalar, 2, Some(VCC)))
             };
             self.out.push(add.dst(sum).src(0, Operand::dword(self.cpu, shift)).src(1, base).at(near.notes.origin));
             sum

@@ -1,10 +1,9 @@
 //! Pointers: their arithmetic, casts between address spaces, and how each kind of memory instruction addresses them.
 
 use gcnsim_ir::{BinOp, CastOp, GlobalId, InstId, Op, Space, Type, Value};
-use gcnsim_isa::Generation::{Gfx6, Gfx7, Gfx9};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::abi::queue;
-use gcnsim_isa::{Flags, Format, Operand, Predicate, Result, Special, WAVE_LANES};
+use gcnsim_isa::{Features, Flags, Format, Operand, Predicate, Result, Special, WAVE_LANES};
 
 use super::arithmetic::Shift;
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, wide};
@@ -209,10 +208,11 @@ impl Selector<'_> {
 
     /// Where `extra` bytes past a pointer are.
     pub(super) fn locate(&mut self, pointer: Value, extra: u32) -> Result<Location> {
-        let generation = self.b.cpu.generation;
+        let has_flat = self.b.has(Features::FLAT_ADDRESS_SPACE);
         Ok(match self.space(pointer)? {
             Space::LDS => {
-                let (base, offset) = self.near(pointer, extra, u16::MAX.into(), generation == Gfx6);
+                let (base, offset) =
+                    self.near(pointer, extra, u16::MAX.into(), !self.b.has(Features::USABLE_DS_OFFSET));
                 Location::new(Format::Ds, Some(self.b.vgprs(&[base])), offset)
             }
             Space::PRIVATE => {
@@ -225,9 +225,11 @@ impl Selector<'_> {
                     ..Location::new(Format::Mubuf, address, offset)
                 }
             }
-            Space::FLAT if generation == Gfx6 => return unsupported("an access through a flat pointer on gfx6"),
-            _ if generation == Gfx6 => self.locate_by_descriptor(pointer, extra),
-            space if space != Space::FLAT && generation == Gfx9 => self.locate_global(pointer, extra),
+            Space::FLAT if !has_flat => return unsupported("an access through a flat pointer on gfx6"),
+            _ if !has_flat => self.locate_by_descriptor(pointer, extra),
+            space if space != Space::FLAT && self.b.has(Features::FLAT_GLOBAL_INSTS) => {
+                self.locate_global(pointer, extra)
+            }
             // No offset is folded: the base alone decides which memory a flat access goes to.
             _ => {
                 let address = self.wide_address(pointer, extra);
@@ -269,7 +271,7 @@ impl Selector<'_> {
             Space::LDS => (Special::SharedBase, queue::SHARED_APERTURE),
             _ => (Special::PrivateBase, queue::PRIVATE_APERTURE),
         };
-        if self.b.since(Gfx9) {
+        if self.b.has(Features::APERTURE_REGS) {
             return self.b.define(Bank::Scalar, 2, Inst::new(SMovB64).src(0, Operand::from(special)))[1];
         }
         let queue = pair(&self.inputs[&Input::QueuePtr]);
@@ -302,7 +304,7 @@ impl Selector<'_> {
 
     /// The most bytes that one instruction may move, of `left` bytes that have this alignment.
     pub(super) fn piece(&self, space: Space, left: u32, align: u32) -> u32 {
-        let wide = self.b.since(Gfx7);
+        let wide = self.b.has(Features::CI_INSTS);
         let most = match space {
             _ if align < 4 => align,
             Space::PRIVATE => 4,

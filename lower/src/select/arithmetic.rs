@@ -2,7 +2,7 @@
 //! records an upper bound of its result, which later picks 24-bit multiplies and drops needless masks and carries.
 
 use Part::Const;
-use gcnsim_isa::Generation::{Gfx7, Gfx8, Gfx9};
+use gcnsim_isa::Features;
 use gcnsim_isa::Op::*;
 
 use super::builder::{Builder, ONES, Pair, Part, Product, ZERO, any_vector, constant, pair, wide};
@@ -29,7 +29,9 @@ impl Builder {
         let sum = match (a, b) {
             (Const(a), Const(b)) => Const(a.wrapping_add(b)),
             (ZERO, other) | (other, ZERO) => other,
-            _ => self.either(SAddI32, if self.since(Gfx9) { VAddU32 } else { VAddCoU32 }, &[a, b]),
+            _ => {
+                self.either(SAddI32, if self.has(Features::ADD_NO_CARRY_INSTS) { VAddU32 } else { VAddCoU32 }, &[a, b])
+            }
         };
         let (a, b) = self.bounds(a, b);
         self.bounded(sum, a + b)
@@ -39,7 +41,9 @@ impl Builder {
         match (a, b) {
             (Const(a), Const(b)) => Const(a.wrapping_sub(b)),
             (_, ZERO) => a,
-            _ => self.either(SSubI32, if self.since(Gfx9) { VSubU32 } else { VSubCoU32 }, &[a, b]),
+            _ => {
+                self.either(SSubI32, if self.has(Features::ADD_NO_CARRY_INSTS) { VSubU32 } else { VSubCoU32 }, &[a, b])
+            }
         }
     }
 
@@ -162,8 +166,10 @@ impl Builder {
         }
         for (scaled, other) in [(a, b), (b, a)] {
             let is_vector = any_vector(&a) || any_vector(&b);
-            let product =
-                self.products.get(&scaled).filter(|product| product.factor > 1 && is_vector && self.since(Gfx7));
+            let product = self
+                .products
+                .get(&scaled)
+                .filter(|product| product.factor > 1 && is_vector && self.has(Features::CI_INSTS));
             if let Some(&Product { value, factor, signed }) = product {
                 let op = if signed { VMadI64I32 } else { VMadU64U32 };
                 return pair(&self.vector(op, &[value.into(), Const(factor).into(), other.into()]));
@@ -194,7 +200,7 @@ impl Builder {
         let [low, carried] = match () {
             () if (most_a * most_b) >> 32 == 0 => [self.mul(a[0], b[0]), ZERO],
             // One instruction gives both halves, but a high multiply alone should not pay for a pair of registers.
-            () if any_vector(&[a[0], b[0]]) && [a[1], b[1]] != [ZERO; 2] && self.since(Gfx7) => {
+            () if any_vector(&[a[0], b[0]]) && [a[1], b[1]] != [ZERO; 2] && self.has(Features::CI_INSTS) => {
                 pair(&self.vector(VMadU64U32, &[a[0].into(), b[0].into(), [ZERO; 2].into()]))
             }
             () => [self.mul(a[0], b[0]), self.either(SMulHiU32, VMulHiU32, &[a[0], b[0]])],
@@ -242,7 +248,7 @@ impl Builder {
         };
         let result = pair(&if !any_vector(&[low, high, amount]) {
             self.scalar(scalar, &[&value, &[amount]])
-        } else if self.since(Gfx8) {
+        } else if reversed.exists_on(self.cpu) {
             self.vector(reversed, &[amount.into(), value.into()])
         } else {
             self.vector(old, &[value.into(), amount.into()])

@@ -4,7 +4,7 @@
 //! tuple of adjacent registers is built only where an instruction needs one.
 
 use gcnsim_ir::{Origin, PrimaryMap, SecondaryMap};
-use gcnsim_isa::{Compare, Format, Generation, Implicit, Instruction, Op, Operand, Predicate, Processor, Traits, Type};
+use gcnsim_isa::{Compare, Features, Format, Implicit, Instruction, Op, Operand, Predicate, Processor, Traits, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -166,8 +166,8 @@ impl Builder {
         }
     }
 
-    pub fn since(&self, generation: Generation) -> bool {
-        self.cpu.generation >= generation
+    pub fn has(&self, features: Features) -> bool {
+        self.cpu.has(features)
     }
 
     /// Names a block before it has a place. Until [`finish`](Self::finish), edges lead to labels.
@@ -297,8 +297,8 @@ impl Builder {
 
     /// An inline constant or a 32-bit literal.
     fn immediate(&self, ty: Type, parts: &[Part]) -> Option<Operand> {
-        // Before gfx8 there are no 16-bit inline constants.
-        let ty = if ty.bits() == 16 && !self.since(Generation::Gfx8) { Type::B32 } else { ty };
+        // 16-bit inline constants come with 16-bit instructions.
+        let ty = if ty.bits() == 16 && !self.has(Features::INSTS_16_BIT) { Type::B32 } else { ty };
         Operand::constant(self.cpu, ty, constant(parts)?).filter(|operand| parts.len() == 1 || !operand.is_literal())
     }
 

@@ -1,7 +1,6 @@
 //! Compares and selects. A scalar compare makes a mask too, but a branch or a select repeats it and uses SCC.
 
 use gcnsim_ir::{FloatPredicate, IntPredicate, Op, Type, Value};
-use gcnsim_isa::Generation::Gfx8;
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Compare, Format, Number, Predicate, Register, Result};
 
@@ -50,7 +49,8 @@ impl Builder {
             let sign = u64::from(signed) << (bits - 1);
             return wide(u64::from(predicate.holds(Some((a ^ sign).cmp(&(b ^ sign))))).wrapping_neg());
         }
-        let is_scalar = !any_vector(a) && !any_vector(b) && (bits == 32 || self.since(Gfx8));
+        let is_scalar =
+            !any_vector(a) && !any_vector(b) && (bits == 32 || gcnsim_isa::Op::SCmpEqU64.exists_on(self.cpu));
         if let Some(op) = is_scalar.then(|| find(Format::Sopc, predicate, number, bits)).flatten() {
             let compare = self.scalar_inst(op, &[a, b]);
             self.push(compare.clone());

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use gcnsim_ir::{Type, Value};
-use gcnsim_isa::Generation::{Gfx8, Gfx9};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::abi::{DISPATCH_PACKET_BYTES, EntryRegisters, HiddenBlock};
-use gcnsim_isa::{Counters, Descriptor, Instruction, Kernel, ParameterKind, Place, Register, Result, UserSgpr};
+use gcnsim_isa::{
+    Counters, Descriptor, Features, Instruction, Kernel, ParameterKind, Place, Register, Result, UserSgpr,
+};
 
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, pair, parts_of, wide};
 use super::plan::Input;
@@ -187,7 +188,7 @@ impl Selector<'_> {
                 (self.receive(Bank::Scalar, descriptor, 4), self.receive(Bank::Scalar, offset, 1)[0]);
             if let Some(first) = registers.user_sgpr(UserSgpr::FlatScratchInit) {
                 let init = pair(&self.receive(Bank::Scalar, first, 2));
-                let value = if self.b.since(Gfx9) {
+                let value = if self.b.has(Features::FLAT_SCRATCH_IS_POINTER) {
                     self.b.add64(init, [offset, ZERO])
                 } else {
                     let start = self.b.add(init[0], offset);
@@ -199,7 +200,7 @@ impl Selector<'_> {
             self.set_fixed(SCRATCH_DESCRIPTOR, &[base[0], base[1], descriptor[2], descriptor[3]]);
             self.set_fixed(STACK_POINTER, &[ZERO]);
         }
-        if needs.lds && !self.b.since(Gfx9) {
+        if needs.lds && self.b.has(Features::LDS_REQUIRES_M0_INIT) {
             self.set_m0(ONES);
         }
         if needs.whole_quads {
@@ -280,7 +281,7 @@ impl Selector<'_> {
         let element = types.scalar(ty);
         let bits = types.bits(element) as u32;
         let mut parts: Parts = dwords.take(self.fields(ty).len()).collect();
-        let has_16_bit_registers = self.b.since(Gfx8);
+        let has_16_bit_registers = self.b.has(Features::INSTS_16_BIT);
         let attrs = self.func.result_attrs;
         if element == Type::HALF && !has_16_bit_registers {
             parts = parts.into_iter().map(|half| self.b.vector_of(VCvtF32F16, &[half])).collect();

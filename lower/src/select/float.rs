@@ -1,9 +1,8 @@
 //! Floating point. Negation and absolute values become source modifiers.
 
 use gcnsim_ir::{BinOp, CastOp, Intrinsic, Op, Type, Value};
-use gcnsim_isa::Generation::{Gfx6, Gfx9};
 use gcnsim_isa::Op::*;
-use gcnsim_isa::{Hwreg, Op as MachineOp, Operand, Predicate, Result, mode};
+use gcnsim_isa::{Features, Hwreg, Op as MachineOp, Operand, Predicate, Result, mode};
 
 use super::Selector;
 use super::builder::{Pair, Part, Part::Const, Parts, Source, pair, wide};
@@ -134,8 +133,7 @@ impl Selector<'_> {
         let (numerator, denominator) = (self.value(lhs), self.value(rhs));
         let (d, _) = self.scale(ty, &numerator, &denominator, &denominator)?;
         let (n, mut scaled) = self.scale(ty, &numerator, &denominator, &numerator)?;
-        if ty == Type::DOUBLE && self.b.cpu.generation == Gfx6 {
-            // Here the condition that the instruction gives is unusable.
+        if ty == Type::DOUBLE && !self.b.has(Features::USABLE_DIV_SCALE_CONDITION_OUTPUT) {
             let kept = [(&d, &denominator), (&n, &numerator)]
                 .map(|(a, b)| self.b.compare(Predicate::Eq, false, &a[1..], &b[1..]));
             scaled = self.b.mask_logic(SXorB64, kept[0], kept[1]);
@@ -211,9 +209,8 @@ impl Selector<'_> {
         };
         let mut sources: Vec<Source> = args.iter().map(|&arg| self.source(arg)).collect();
         let parts = match intrinsic {
-            // Before gfx9 these ignore the denormal mode.
             Intrinsic::MinNum | Intrinsic::MaxNum | Intrinsic::FMed3
-                if !self.b.since(Gfx9) && self.flushed_field(ty).is_some() =>
+                if !self.b.has(Features::MIN_MAX_DENORM_MODES) && self.flushed_field(ty).is_some() =>
             {
                 let chosen = self.compute(stem(intrinsic).unwrap_or_default(), ty, &sources)?;
                 self.compute("mul", ty, &[one(ty), chosen[..].into()])?

@@ -1,9 +1,8 @@
 //! Intrinsics. Those on integers, floats, lanes and buffers are passed on; the rest are here.
 
 use gcnsim_ir::{InstId, Intrinsic as I, Space, Type, Value};
-use gcnsim_isa::Generation::{Gfx7, Gfx9};
 use gcnsim_isa::Op::*;
-use gcnsim_isa::{Counters, Flags, Op, Operand, Predicate, Register, Result, WAVE_LANES, export_target_name};
+use gcnsim_isa::{Counters, Features, Flags, Op, Operand, Predicate, Register, Result, WAVE_LANES, export_target_name};
 
 use super::builder::{ONES, Part, Part::Const, Parts, Source, parts_of};
 use super::plan::Input;
@@ -134,7 +133,7 @@ impl Selector<'_> {
             I::SSetPrio => with_immediate(SSetprio),
             I::SWaitcnt => with_immediate(SWaitcnt),
             I::SDcacheInv => Inst::new(SDcacheInv),
-            I::BufferWbinvl1Vol if self.b.since(Gfx7) => Inst::new(BufferWbinvl1Vol),
+            I::BufferWbinvl1Vol if BufferWbinvl1Vol.exists_on(self.b.cpu) => Inst::new(BufferWbinvl1Vol),
             I::BufferWbinvl1 | I::BufferWbinvl1Vol => Inst::new(BufferWbinvl1),
             _ => {
                 return self.unsupported_on(
@@ -157,7 +156,7 @@ impl Selector<'_> {
         let value = self.dword(value);
         self.set_m0(value);
         self.b.push(inst);
-        if !self.b.since(Gfx9) && (self.plan.needs[self.id].lds || !self.func.is_entry()) {
+        if self.b.has(Features::LDS_REQUIRES_M0_INIT) && (self.plan.needs[self.id].lds || !self.func.is_entry()) {
             self.set_m0(ONES);
         }
     }

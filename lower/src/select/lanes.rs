@@ -2,7 +2,7 @@
 
 use gcnsim_ir::{FloatPredicate, IntPredicate, Intrinsic, Type, Value};
 use gcnsim_isa::Op::*;
-use gcnsim_isa::{Dpp, DppControl, Encoding, Instruction, Predicate, Register, Result};
+use gcnsim_isa::{Dpp, DppControl, Encoding, Features, Instruction, Predicate, Register, Result};
 
 use super::arithmetic::Shift;
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, parts_of, wide};
@@ -135,8 +135,9 @@ impl Selector<'_> {
 
     fn update_dpp(&mut self, args: &[Value]) -> Result<Parts> {
         let [control, row_mask, bank_mask, bound_ctrl] = [2, 3, 4, 5].map(|at| self.immediate(args[at]));
-        let control = DppControl::from_bits(control).filter(|_| self.b.since(gcnsim_isa::Generation::Gfx8));
-        let Some(control) = control else { return unsupported(format!("this DPP control on {}", self.b.cpu)) };
+        let (Some(control), true) = (DppControl::from_bits(control), self.b.has(Features::DPP)) else {
+            return unsupported(format!("this DPP control on {}", self.b.cpu));
+        };
         let dpp = Dpp {
             control,
             row_mask: row_mask as u8 & 15,

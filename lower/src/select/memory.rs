@@ -4,9 +4,8 @@
 //! atomic loads and invalidate it on acquiring. The scalar cache sees no stores, so it serves only unchanged memory.
 
 use gcnsim_ir::{Atomic, CastOp, InstId, Op, Ordering, RmwOp, Scope, Space, Type, Value};
-use gcnsim_isa::Generation::Gfx8;
 use gcnsim_isa::Op::*;
-use gcnsim_isa::{Access, Action, Addressing, Counters, Flags, Format, Instruction, Predicate, Result};
+use gcnsim_isa::{Access, Action, Addressing, Counters, Features, Flags, Format, Instruction, Predicate, Result};
 
 use super::address::Location;
 use super::builder::{Part, Parts, ZERO, pair, parts_of};
@@ -188,7 +187,7 @@ impl Selector<'_> {
     }
 
     fn scalar_load(&mut self, pointer: Value, bytes: u32) -> Result<Parts> {
-        let limit = if self.b.since(Gfx8) { 1 << 20 } else { 1 << 10 };
+        let limit = if self.b.has(Features::SMEM_BYTE_OFFSET) { 1 << 20 } else { 1 << 10 };
         let mut dwords = Parts::new();
         while let done = 4 * dwords.len() as u32
             && done < bytes

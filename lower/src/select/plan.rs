@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gcnsim_ir::{CastOp, Convention, FuncId, Function, Intrinsic, Module, Op, SecondaryMap, Space, Target, Type};
-use gcnsim_isa::{Generation, MAX_GROUP_ITEMS, mode};
+use gcnsim_isa::{Features, MAX_GROUP_ITEMS, Processor, mode};
 
 use crate::mir::Bank;
 use crate::mir::convention;
@@ -64,7 +64,7 @@ pub struct Needs {
 }
 
 impl Needs {
-    fn of(module: &Module, func: &Function, generation: Generation) -> Needs {
+    fn of(module: &Module, func: &Function, cpu: Processor) -> Needs {
         let mut needs = Needs { stack: !func.is_entry(), ..Needs::default() };
         let space = |value| module.types.space(module.type_of(func, value));
         let mut apertures = false;
@@ -79,7 +79,7 @@ impl Needs {
                 _ => None,
             };
             apertures |= matches!(cast_from, Some(Space::LDS | Space::PRIVATE));
-            needs.flat_scratch |= cast_from == Some(Space::PRIVATE) && generation > Generation::Gfx6;
+            needs.flat_scratch |= cast_from == Some(Space::PRIVATE) && cpu.has(Features::FLAT_ADDRESS_SPACE);
             match op {
                 Op::Intrinsic { intrinsic, .. } => {
                     needs.inputs.extend(Input::of(*intrinsic));
@@ -93,7 +93,9 @@ impl Needs {
                 _ => {}
             }
         }
-        needs.inputs.extend((apertures && generation < Generation::Gfx9).then_some(Input::QueuePtr));
+        if apertures && !cpu.has(Features::APERTURE_REGS) {
+            needs.inputs.insert(Input::QueuePtr);
+        }
         needs
     }
 
@@ -129,7 +131,7 @@ impl<'a> Plan<'a> {
     pub fn new(module: &'a Module, target: &'a Target) -> Self {
         let (mut needs, mut callees) = (SecondaryMap::<FuncId, Needs>::new(), Needs::default());
         for id in module.definitions() {
-            needs[id] = Needs::of(module, &module[id], target.generation());
+            needs[id] = Needs::of(module, &module[id], target.processor);
             if !module[id].is_entry() {
                 callees.include(&needs[id]);
             }

@@ -4,7 +4,7 @@
 //! of everything has enough of nothing.
 
 use clap::ValueEnum;
-use gcnsim_isa::Generation;
+use gcnsim_isa::Features as Hardware;
 
 use super::Programs;
 use super::construct::{BREAK, CONSTRUCTS, Construct, LOOP};
@@ -44,11 +44,11 @@ fn setup(options: &Programs, dice: &mut Dice) -> Setup {
     let triple = dice.percent(12).then(|| dice.pick(triples));
     // LLVM computes with halves as floats before gfx8, and under Mesa cannot find the LDS that it moves an alloca to.
     if options.portable {
-        features = features.without((processor.generation < Generation::Gfx8).then_some(Feature::Half));
+        features = features.without((!processor.has(Hardware::INSTS_16_BIT)).then_some(Feature::Half));
         features = features.without((triple == Some(MESA)).then_some(Feature::Private));
     }
     // Only HSA tells a kernel where the flat apertures are.
-    if processor.generation == Generation::Gfx6 || shaders || triple.is_some() {
+    if !processor.has(Hardware::FLAT_ADDRESS_SPACE) || shaders || triple.is_some() {
         features = features.without([Feature::Flat]);
     }
     let any = [dice.between(1, 200), 1, 1];

@@ -1,6 +1,6 @@
 //! Integer operations, comparisons and selects. Operands are guarded so that no result is poison.
 
-use gcnsim_isa::Generation;
+use gcnsim_isa::Op;
 
 use super::body::Body;
 use super::recipe::Statement;
@@ -181,7 +181,7 @@ pub(super) fn overflow(body: &mut Body, statement: &Statement) -> Option<Value> 
 
 pub(super) fn target(body: &mut Body, statement: &Statement) -> Option<Value> {
     let names = ["ubfe.i32", "sbfe.i32", "mul.u24.i32", "mul.i24.i32", "alignbyte", "perm", "sad.u8", "lerp"];
-    let has_perm = body.module.setup.processor.generation >= Generation::Gfx8;
+    let has_perm = Op::VPermB32.exists_on(body.module.setup.processor);
     let name = Some(body.dice.pick(&names)).filter(|&name| name != "perm" || has_perm)?;
     let [a, mut b] = body.operands(statement, I32);
     if name.starts_with("mul") {

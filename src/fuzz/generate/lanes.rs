@@ -1,6 +1,6 @@
 //! Operations across the lanes of a wavefront. They stand only where it is certain which lanes take part.
 
-use gcnsim_isa::{Generation, WAVE_LANES};
+use gcnsim_isa::{Features as Hardware, WAVE_LANES};
 
 use super::body::Body;
 use super::recipe::{Flow, Statement};
@@ -58,7 +58,7 @@ pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
     body.rely_on(Flow::Uniform)?;
     body.varying = true;
     let value = body.operand(statement, 0, I32);
-    let forms = if body.module.setup.processor.generation >= Generation::Gfx8 { 6 } else { 1 };
+    let forms = if body.module.setup.processor.has(Hardware::DPP) { 6 } else { 1 };
     Some(match body.dice.below(forms) {
         0 => {
             let pattern = if body.dice.percent(50) { 0x8000 | body.dice.below(0x100) } else { body.dice.below(0x8000) };

@@ -2,7 +2,7 @@
 //!
 //! Parts refer to each other by [`Id`]. A reference to a part that is gone, or out of scope, becomes a fresh input.
 
-use gcnsim_isa::{Generation, Processor};
+use gcnsim_isa::{Features as Hardware, Processor};
 
 use super::construct::Construct;
 use super::feature::Features;
@@ -44,7 +44,7 @@ impl Setup {
     }
 
     pub fn is_hsa(&self) -> bool {
-        self.triple.is_none() && self.processor.generation > Generation::Gfx6
+        self.triple.is_none() && self.processor.has(Hardware::FLAT_ADDRESS_SPACE)
     }
 
     /// Work-items that every workgroup has.

@@ -3,7 +3,7 @@
 //! A work-item touches only its own cells, which are filled before its first statement and read back after its last.
 //! The one exception is a barrier phase, in which all may read any cell, or all may apply one commutative atomic.
 
-use gcnsim_isa::Generation;
+use gcnsim_isa::Features as Hardware;
 
 use super::body::Body;
 use super::dice::Dice;
@@ -41,7 +41,7 @@ pub(super) fn aligned(align: u32, step: u32) -> u32 {
 impl Area {
     /// The regions that fit, cut down where they would not, and the bytes of LDS that are left.
     pub fn lay_out(regions: &[Region], setup: &Setup) -> (Vec<Area>, u32) {
-        let mut left: u32 = if setup.processor.generation == Generation::Gfx6 { 32 << 10 } else { 64 << 10 };
+        let mut left = setup.processor.lds_limit();
         let mut areas: Vec<Area> = Vec::new();
         for (index, &region) in regions.iter().enumerate() {
             let cells = if region.home == Home::Private { 1 } else { setup.items() };
@@ -127,8 +127,7 @@ impl Body<'_, '_> {
     /// On gfx7 and gfx8 `llc` alone gives a callee no way to find the apertures.
     pub fn can_cast_to_flat(&self) -> bool {
         let setup = self.module.setup;
-        self.has(Feature::Flat)
-            && (self.is_entry() || !setup.portable || setup.processor.generation >= Generation::Gfx9)
+        self.has(Feature::Flat) && (self.is_entry() || !setup.portable || setup.processor.has(Hardware::APERTURE_REGS))
     }
 
     pub fn cell_parameter(&self, signature: &Signature) -> Option<(Area, Type)> {
