@@ -65,7 +65,7 @@ fn each_lane_may_have_its_own_descriptor() {
 }
 
 /// Holds `count` values across a divergent loop and a call. They are the same in all lanes unless `index` is not.
-fn crowded(count: usize, index: &str) -> String {
+fn many_live_values(count: usize, index: &str) -> String {
     let each = |line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<String>();
     let values = each(&|n| format!("%v{} = mul i32 %v{n}, %odd\n", n + 1));
     let sums = each(&|n| format!("%x{n} = xor i32 %s{n}, %v{}\n%s{} = mul i32 %x{n}, 3\n", count - n, n + 1));
@@ -101,7 +101,7 @@ fn crowded(count: usize, index: &str) -> String {
 #[test]
 fn both_kinds_of_register_spill() {
     for (index, count, spill) in [("%group", 200, "v_writelane_b32"), ("%id", 1100, "buffer_store_dword")] {
-        let text = crowded(count, index);
+        let text = many_live_values(count, index);
         Sandbox::with("k.ll", &text).run("lower k.ll --emit asm").exits(0).prints(spill);
         let values: Vec<u32> =
             std::iter::successors(Some(12345u32), |v| Some(v.wrapping_mul(12345))).take(count + 1).collect();
@@ -141,4 +141,28 @@ fn the_benchmark_kernels_execute_about_as_few_instructions_as_llvms_and_use_no_s
     }
     let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
     assert!(mean <= 1.3, "{mean}: {ratios:?}");
+}
+
+#[test]
+fn the_code_is_printed_after_the_chosen_passes() {
+    let sandbox = Sandbox::with("k.ll", CALLS);
+    let plain = sandbox.run("lower k.ll").exits(0).stdout;
+    let ran = sandbox.run("lower k.ll --verify-each --print-after=inline,select --print-after regalloc").exits(0);
+    assert_eq!(ran.stdout, plain);
+    let after = |pass: &str| ran.stderr.split("; *** After ").find(|dump| dump.starts_with(pass)).unwrap_or_default();
+    assert!(after("inline").contains("define amdgpu_kernel void @list("), "{ran:?}");
+    assert!(after("select").contains(" = COPY %") && !after("regalloc").contains('%'), "{ran:?}");
+    assert_eq!(after("frame"), "");
+    sandbox.run("lower k.ll --print-after=regaloc").refuses("did you mean `regalloc`?");
+    sandbox.run("lower k.ll --print-after-all --emit layout").refuses("only with --emit asm");
+}
+
+#[test]
+fn every_pass_that_is_listed_prints() {
+    let sandbox = Sandbox::with("k.ll", CALLS);
+    let listed = sandbox.run("lower --print-passes").exits(0).prints("regalloc").stdout;
+    let dumps = sandbox.run("lower k.ll --print-after-all").exits(0).stderr;
+    for name in listed.lines().filter_map(|line| line.split(' ').next()) {
+        assert!(dumps.contains(&format!("; *** After {name} ***")), "{name}");
+    }
 }

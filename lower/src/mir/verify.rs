@@ -151,3 +151,67 @@ impl Verifier<'_> {
         require(slice.offset_in(whole).is_multiple_of(alignment), "an operand is misaligned")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use gcnsim_isa::{Operand, Register};
+
+    use super::*;
+
+    /// What the verifier says of one block, which `write` fills.
+    fn verdict(form: Form, write: impl FnOnce(&mut Function) -> Vec<Inst>) -> String {
+        let mut code = Function::default();
+        let insts = write(&mut code);
+        code.blocks.push(Block { insts, ..Block::default() });
+        function(&Module::default(), Processor::GFX900, &code, form).map_or_else(|it| it.to_string(), |()| "ok".into())
+    }
+
+    fn zero(register: Slice) -> Inst {
+        Inst::new(register.bank.mov()).dst(register).src(0, Operand::Integer(0))
+    }
+
+    #[test]
+    fn a_value_is_written_before_it_is_read() {
+        let copy_of_zero = |is_swapped: bool| {
+            verdict(Form::Virtual, |code| {
+                let [from, to] = [(); 2].map(|()| code.register(Bank::Vector, 1, None));
+                let mut insts = vec![zero(from), Inst::copy(to, from)];
+                insts.rotate_left(is_swapped.into());
+                insts
+            })
+        };
+        assert_eq!(copy_of_zero(false), "ok");
+        assert_eq!(copy_of_zero(true), "a register is read before its first write: `%v1 = COPY %v0` in bb0");
+    }
+
+    #[test]
+    fn some_registers_must_give_an_encoding() {
+        let two_scalars = verdict(Form::Virtual, |code| {
+            let [a, b] = [(); 2].map(|()| code.register(Bank::Scalar, 1, None));
+            vec![Inst::new(Op::VAddF32).dst(code.register(Bank::Vector, 1, None)).src(0, a).src(1, b)]
+        });
+        assert!(two_scalars.contains("no encoding"), "{two_scalars}");
+    }
+
+    #[test]
+    fn a_pair_of_sgprs_is_aligned() {
+        let odd_pair = verdict(Form::Virtual, |code| {
+            let pair = code.register(Bank::Scalar, 4, None).part(1, 2);
+            vec![Inst::new(Op::SMovB64).dst(pair).src(0, Register::EXEC)]
+        });
+        assert!(odd_pair.contains("misaligned"), "{odd_pair}");
+    }
+
+    #[test]
+    fn scc_is_set_in_the_block_that_reads_it() {
+        let select = Instruction::new(Op::SCselectB32).with_dst(Register::sgpr(0));
+        let select = select.with_sources(&[Operand::Integer(0), Operand::Integer(1)]);
+        assert!(verdict(Form::Final, |_| vec![select.into()]).contains("SCC"));
+    }
+
+    #[test]
+    fn a_later_form_has_lost_what_it_must() {
+        assert!(verdict(Form::Allocated, |code| vec![zero(code.register(Bank::Scalar, 1, None))]).contains("is left"));
+        assert!(verdict(Form::Expanded, |_| vec![Inst::pseudo(Kind::Marker)]).contains("pseudo-instruction"));
+    }
+}

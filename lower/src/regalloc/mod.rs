@@ -8,6 +8,8 @@ pub mod checker;
 mod liveness;
 mod occupancy;
 mod spill;
+#[cfg(test)]
+mod tests;
 mod webs;
 
 use gcnsim_ir::SecondaryMap;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use gcnsim_ir::{Convention, Target};
 use gcnsim_isa::{CodeObject, Diagnostic, Dispatch, Generation, Grid, Kernel, Os, Processor, RegisterValue, Triple};
+use gcnsim_lower::CompileError;
 use gcnsim_sim::{Device, RunOptions};
 
 use self::entry_point::Signature;
@@ -48,7 +49,10 @@ impl Compiler {
     /// compiler's own failure.
     pub(super) fn compile(&self, job: &Job) -> Result<Result<Arc<CodeObject>, String>> {
         let object = match self {
-            Compiler::Ours => job.program.code()?,
+            Compiler::Ours => match through_ours(&job.program)? {
+                Ok(object) => Arc::new(object),
+                Err(cause) => return Ok(Err(cause)),
+            },
             Compiler::Unknown(code) => code.code()?,
             Compiler::Llc(llc) => match through_llc(llc, job)? {
                 Ok(bytes) => Arc::new(load_from_llc(llc, &bytes)?),
@@ -111,6 +115,17 @@ fn launched(job: &Job) -> Vec<&str> {
     names.sort_unstable();
     names.dedup();
     names
+}
+
+/// With the compiler's checks of its own work on, whose complaint is the inner error.
+fn through_ours(program: &Loaded) -> Result<Result<CodeObject, String>> {
+    let ir = program.ir("`verify`")?;
+    let object = match gcnsim_lower::compile_verified(&ir.module, &ir.target, ir.strategy) {
+        Ok(compiled) => compiled.unit.to_object().and_then(|bytes| CodeObject::parse(&bytes, None)),
+        Err(CompileError::Refused(refusal)) => Err(refusal),
+        Err(bug @ CompileError::Bug { .. }) => return Ok(Err(bug.to_string())),
+    };
+    object.map(Ok).map_err(|error| program.source.blame(error))
 }
 
 /// `llc` first gets the whole module, as one kernel's code can depend on its neighbours. If it fails, the verdict is
