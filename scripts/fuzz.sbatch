@@ -8,7 +8,8 @@
 # is not on PATH. To run some shards again, list them in --array and set SHARDS to the number in the whole campaign.
 #
 #SBATCH --job-name=gcnsim-fuzz
-# Before the time limit, gcnsim is interrupted, and so reports what it has.
+# Before the time limit, gcnsim is interrupted, and so reports the failures that it has. Such a shard merges into no
+# pass; to end each shard in good time instead, pass --time.
 #SBATCH --signal=B:INT@60
 set -euo pipefail
 

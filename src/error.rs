@@ -61,6 +61,11 @@ impl Error {
         self
     }
 
+    /// Whether it blames a program or another input, and not the call or a tool.
+    pub(crate) fn is_about_an_input(&self) -> bool {
+        self.0.1.is_some()
+    }
+
     /// The file, line and column, as far as they are known.
     fn place(&self) -> Option<String> {
         let (diagnostic, source) = &*self.0;

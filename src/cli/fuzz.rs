@@ -105,15 +105,25 @@ impl Fuzz {
             }
             files::check_output(path, &inputs)?;
         }
-        let report = match &self.merge[..] {
-            [] => self.options.run()?,
-            paths => Report::merge(paths.iter().map(|path| read_report(path)).collect::<Result<_>>()?)?,
-        };
+        let shards = self.merge.iter().map(|path| read_report(path)).collect::<Result<Vec<_>>>()?;
+        let cut_short = shards.iter().filter(|(_, shard)| shard.is_incomplete());
+        let cut_short: Vec<_> = cut_short.map(|(name, _)| name.clone()).collect();
+        let report = if shards.is_empty() { self.options.run()? } else { Report::merge(shards)? };
         if let Some(path) = &self.junit {
             files::write_with(path, |out| fuzz::write_junit(&report, out))?;
         }
         if self.json { output::print_json(&report) } else { output::print_styled(&summary(&report)) }?;
-        Ok(if report.failures > 0 { Status::Finding } else { Status::Clean })
+        if report.failures > 0 {
+            return Ok(Status::Finding);
+        }
+        if !cut_short.is_empty() {
+            let error = Error::new(format!("this is no pass, as shards were interrupted: {}", cut_short.join(", ")));
+            return Err(error.help("run them again; to stop a shard in time, give it --time"));
+        }
+        if report.is_incomplete() {
+            return Err(Error::new("this is no pass, as the campaign was interrupted"));
+        }
+        Ok(Status::Clean)
     }
 }
 
@@ -247,6 +257,7 @@ fn summary(report: &Report) -> String {
     text += &reach(report);
     let groups = report.groups.iter().filter(|group| !group.muted).count() as u64;
     let verdict = match report.failures {
+        0 if report.is_incomplete() => "no failure so far".into(),
         0 => paint(GOOD, "no failure"),
         failures => paint(BAD, &format!("{} in {}", counted(failures, "failure"), counted(groups, "group"))),
     };

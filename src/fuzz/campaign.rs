@@ -8,17 +8,20 @@ use std::time::{Duration, Instant};
 
 use proptest::strategy::ValueTree;
 
-use super::failure::{Failure, Mutes, discard};
-use super::generate::{Dice, Programs, RecipeTree};
+use super::generate::{Programs, RecipeTree, Rng};
+use super::judge::{Fault, Judge, Symptom};
+use super::mutes::Mutes;
+use super::reduce::{Failure, discard};
 use super::report::{Group, Report, count};
 use super::shard::Shard;
-use super::trial::{Fault, Judge, Symptom};
 use crate::error::{Error, Result};
 
 /// A compiler that fails on most programs would leave no time for anything but shrinking. So of one symptom only this
 /// many failures are shrunk, and one more for every `CASES_PER_SHRINK` cases.
 const FREE_SHRINKS: u64 = 6;
 const CASES_PER_SHRINK: u64 = 100;
+/// The longest that a signal takes to reach all processes of a job.
+const SIGNAL_DELAY: Duration = Duration::from_secs(1);
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -76,7 +79,7 @@ impl Campaign {
     }
 
     fn tree(&self, number: u64) -> RecipeTree {
-        self.programs.tree(Dice::new(Dice::new(self.seed).bits() ^ number).bits())
+        self.programs.tree(Rng::new(Rng::new(self.seed).bits() ^ number).bits())
     }
 }
 
@@ -87,6 +90,15 @@ impl Run<'_> {
 
     fn is_interrupted(&self) -> bool {
         self.interrupted.load(Relaxed)
+    }
+
+    /// Ctrl-C or a scheduler's signal also reaches an `llc`, which may be seen to die before the signal is seen here.
+    fn is_interrupted_soon(&self) -> bool {
+        let start = Instant::now();
+        while !self.is_interrupted() && start.elapsed() < SIGNAL_DELAY {
+            std::thread::sleep(SIGNAL_DELAY / 100);
+        }
+        self.is_interrupted()
     }
 
     fn work(&self) -> Result<()> {
@@ -106,9 +118,11 @@ impl Run<'_> {
 
     fn case(&self, number: u64) -> Result<()> {
         let case = self.campaign.tree(number).current().render();
-        let trial = self.campaign.judge.run(&case)?;
-        // Ctrl-C also reaches an `llc`, which may be seen to die before the signal is seen here.
-        if self.is_interrupted() || trial.faults.iter().any(|fault| fault.is_from_signal()) {
+        let trial = match self.campaign.judge.run(&case) {
+            Err(_) if self.is_interrupted_soon() => return Ok(()),
+            trial => trial?,
+        };
+        if self.is_interrupted() {
             return Ok(());
         }
         let muted = trial.faults.into_iter().map(|fault| self.record(number, fault)).collect::<Result<Vec<_>>>()?;
@@ -136,9 +150,11 @@ impl Run<'_> {
         // Where the symptom alone is muted, whatever the case shrinks to is too.
         let known = mutes.cover(&fault.symptom.signature().unwrap_or_else(|| fault.symptom.heading()));
         let failure = match known {
-            true => {
-                Failure { case: self.campaign.tree(number).current().render(), odd_one_out: fault.symptom.party, fault }
-            }
+            true => Failure {
+                case: self.campaign.tree(number).current().render(),
+                odd_one_out: fault.symptom.suspect,
+                fault,
+            },
             false => Failure::shrink(judge, self.campaign.tree(number), fault, || self.is_interrupted()),
         };
         let symptom = &failure.fault.symptom;

@@ -1,4 +1,5 @@
-//! A report as JUnit XML: one test for the cases that passed, and one for each group of failures.
+//! A report as JUnit XML: one test for the cases that passed, one for each group of failures, and an error
+//! if the campaign was cut short.
 
 use std::io::{self, Write};
 
@@ -11,11 +12,12 @@ use crate::text::{counted, printable};
 pub(crate) fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let passed = report.cases.saturating_sub(report.failures).saturating_sub(report.muted);
     let muted = report.groups.iter().filter(|group| group.muted).count();
+    let errors = usize::from(report.is_incomplete());
     let totals = [
         ("name", format!("gcnsim fuzz, seed {}", report.campaign.seed)),
-        ("tests", (report.groups.len() + usize::from(passed > 0)).to_string()),
+        ("tests", (report.groups.len() + usize::from(passed > 0) + errors).to_string()),
         ("failures", (report.groups.len() - muted).to_string()),
-        ("errors", 0.to_string()),
+        ("errors", errors.to_string()),
         ("skipped", muted.to_string()),
         ("time", format!("{:.3}", report.seconds)),
     ];
@@ -27,6 +29,10 @@ pub(crate) fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()
         let tests = |xml: &mut Writer<_>| {
             if passed > 0 {
                 test(xml, "generated programs", "system-out", &[], &format!("{} passed", counted(passed, "case")))?;
+            }
+            if report.is_incomplete() {
+                let text = format!("it ended after {}", counted(report.cases, "case"));
+                test(xml, "the whole campaign", "error", &[("message", "interrupted")], &text)?;
             }
             report.groups.iter().try_for_each(|group| failure(xml, group))
         };

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Shard;
+use super::shard::Shard;
 use crate::error::{Error, Result};
 use crate::text::shell_line;
 
@@ -93,6 +93,12 @@ impl Group {
 }
 
 impl Report {
+    /// Whether a signal kept cases from being run, so that a lack of failures is no pass.
+    pub fn is_incomplete(&self) -> bool {
+        let share = |cases| self.shards.iter().map(|shard| shard.share_of(cases)).fold(0, u64::saturating_add);
+        self.interrupted && self.campaign.cases.is_none_or(|cases| self.cases < share(cases))
+    }
+
     pub fn group(&self, signature: &str) -> Option<&Group> {
         self.groups.iter().find(|group| group.signature == signature)
     }

@@ -8,8 +8,8 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::RngSeed;
 
 use super::generate::{Case, Feature, Features, Programs, construct_names};
-use super::trial::Judge;
-use super::trim::{operations, trim};
+use super::judge::Judge;
+use super::reduce::{operations, trim};
 
 fn programs(features: Features) -> Programs {
     Programs { processors: Processor::all().collect(), features, portable: false }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
-use gcnsim_isa::Buffer;
+use gcnsim_isa::{Buffer, split_mix};
 
 use super::element::{Class, Element};
 use super::npy;
@@ -60,14 +60,6 @@ pub(crate) fn create(name: &str, spec: &BufferSpec, seed: u64, ordinal: u64) -> 
         (Fill::Random, _) => element.fill(data, |index| split_mix(stream, index)),
     }
     Ok((buffer, format))
-}
-
-/// Output number `index` of SplitMix64. Saved launches depend on it, so it must never change.
-fn split_mix(seed: u64, index: u64) -> u64 {
-    let z = seed.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    let z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    z ^ z >> 31
 }
 
 /// A half or a double in [0, 1) from as many of the top bits as the type holds exactly.

@@ -1,6 +1,7 @@
 //! Runs an `llc` as the compiler under test.
 
 use std::path::Path;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::Tool;
@@ -68,6 +69,17 @@ const REFUSALS: [&str; 7] = [
     "Anonymous kernels cannot use LDS",
 ];
 
+/// Whether SIGINT or SIGTERM ended it, which says nothing of the compiler.
+#[cfg(unix)]
+fn was_told_to_stop(status: ExitStatus) -> bool {
+    matches!(std::os::unix::process::ExitStatusExt::signal(&status), Some(2 | 15))
+}
+
+#[cfg(not(unix))]
+fn was_told_to_stop(_: ExitStatus) -> bool {
+    false
+}
+
 fn mentions(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| text.contains(phrase))
 }
@@ -93,6 +105,9 @@ impl Llc {
         let Some(status) = finished.status else {
             return Ok(LlcResult::Failed(format!("{name} did not finish in {} s", self.time_limit.as_secs())));
         };
+        if was_told_to_stop(status) {
+            return Err(Error::new(format!("{name} was interrupted ({status})")));
+        }
         if errors.contains("is not a recognized processor") {
             return Err(Error::new(format!("{name} is too old for {processor}")));
         }

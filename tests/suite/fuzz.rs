@@ -77,6 +77,34 @@ fn shards_merge_into_the_report_of_the_whole() {
     sandbox.run("fuzz --merge 0.json 1.json 2.json --junit 1.json").refuses("inputs are never written");
 }
 
+/// Shard 1/2 of `fuzz --cases 4`, as release 0.1.0 wrote it.
+fn released_report() -> Value {
+    serde_json::from_str(include_str!("../programs/released-shard.json")).unwrap()
+}
+
+#[test]
+fn stored_reports_merge_but_an_interrupted_one_makes_no_pass() {
+    let sandbox = Sandbox::with("1.json", released_report().to_string());
+    let merge_with_second = |cases: u64, interrupted: bool| {
+        let mut second = released_report();
+        second["shards"][0] = "2/2".into();
+        second["cases"] = cases.into();
+        second["interrupted"] = interrupted.into();
+        sandbox.write("2.json", second.to_string());
+        sandbox.run("fuzz --merge 1.json 2.json --json --junit fuzz.xml")
+    };
+    assert_eq!(merge_with_second(2, false).exits(0).json()["cases"], 4);
+    // The signal came after the last case.
+    merge_with_second(2, true).exits(0);
+
+    let cut_short = merge_with_second(1, true).exits(2);
+    assert!(cut_short.stderr.contains("interrupted: 2.json"), "{cut_short:?}");
+    assert_eq!(cut_short.json()["cases"], 3);
+    assert!(String::from_utf8(sandbox.read("fuzz.xml")).unwrap().contains("<error message=\"interrupted\">"));
+    sandbox.write("merged.json", cut_short.stdout);
+    sandbox.run("fuzz --merge merged.json").exits(2);
+}
+
 #[test]
 fn unusable_calls_are_refused_before_the_run() {
     let sandbox = Sandbox::with("file", "{}");
@@ -139,6 +167,13 @@ mod with_a_faulty_llc {
         let report = sandbox.run(&format!("{CAMPAIGN} --time 600 --threads 1")).exits(1).json();
         assert_eq!(report["interrupted"], true);
         assert_eq!(launch_files(&sandbox.path("found")).len(), 1);
+    }
+
+    #[test]
+    fn an_interrupted_run_is_no_pass_and_an_llc_that_the_signal_ends_is_not_blamed() {
+        let sandbox = llc("(sleep 0.2; kill -TERM $PPID) >/dev/null 2>&1 & kill -TERM $$");
+        let report = sandbox.run(&format!("{CAMPAIGN} --cases 5 --threads 1")).exits(2).json();
+        assert!(report["interrupted"] == true && report["failures"] == 0, "{report}");
     }
 
     fn is_caught_and_shrunk(edit: &str) -> Value {

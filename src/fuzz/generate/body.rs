@@ -9,11 +9,11 @@ use std::mem;
 
 use super::construct::RETURN;
 use super::control::OpenLoop;
-use super::dice::Dice;
 use super::feature::Feature;
 use super::module::{Effects, Module};
 use super::recipe::{Flow, Function, Id, LITERAL, Role, Statement, contains};
 use super::region::Sharing;
+use super::rng::Rng;
 use super::types::{I1, Type, Value};
 
 pub(super) struct Binding {
@@ -28,7 +28,7 @@ pub(super) struct Body<'a, 'r> {
     pub module: &'a mut Module<'r>,
     pub function: &'a Function,
     /// The choices of the statement being written.
-    pub dice: Dice,
+    pub rng: Rng,
     /// Whether that statement has used anything that differs between work-items.
     pub varying: bool,
     pub flow: Flow,
@@ -56,7 +56,7 @@ impl<'a, 'r> Body<'a, 'r> {
         Body {
             module,
             function,
-            dice: Dice::new(function.id),
+            rng: Rng::new(function.id),
             varying: false,
             flow: if contains(&function.body, RETURN) { function.flow.min(divergent) } else { function.flow },
             scope: Vec::new(),
@@ -164,9 +164,9 @@ impl<'a, 'r> Body<'a, 'r> {
 
     /// Runs `write` with choices of its own, so that they neither depend on those made so far nor change later ones.
     pub fn seeded<T>(&mut self, seed: u64, write: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = mem::replace(&mut self.dice, Dice::new(seed));
+        let outer = mem::replace(&mut self.rng, Rng::new(seed));
         let result = write(self);
-        self.dice = outer;
+        self.rng = outer;
         result
     }
 
@@ -189,9 +189,9 @@ impl<'a, 'r> Body<'a, 'r> {
 
     /// An operand in whatever type it has; one that must be made up gets type `ty`.
     pub fn raw_operand(&mut self, statement: &Statement, index: usize, ty: Type) -> Value {
-        let (id, seed) = (statement.operands[index], self.dice.bits());
+        let (id, seed) = (statement.operands[index], self.rng.bits());
         if id == LITERAL {
-            return ty.random_constant(&mut Dice::new(seed));
+            return ty.random_constant(&mut Rng::new(seed));
         }
         match self.scope.iter_mut().rfind(|binding| binding.id == id && (binding.uniform || !statement.uniform)) {
             Some(binding) => {
@@ -217,7 +217,7 @@ impl<'a, 'r> Body<'a, 'r> {
             let outer = mem::take(&mut self.varying);
             let value = self.seeded(statement.id, |body| body.statement(statement));
             // Most uses lose some bits, so a few values are looked at although they are used.
-            if Dice::new(!statement.id).percent(8) {
+            if Rng::new(!statement.id).percent(8) {
                 self.observe(&value);
             }
             let used = self.scope.iter().any(|binding| binding.value == value) || !value.name.starts_with('%');
@@ -272,7 +272,7 @@ impl<'a, 'r> Body<'a, 'r> {
 
     /// A value that changes if either of two does.
     pub fn combine(&mut self, a: &Value, b: &Value) -> Value {
-        let opcode = self.dice.pick(if a.ty.is_float() {
+        let opcode = self.rng.pick(if a.ty.is_float() {
             &["fadd"]
         } else if a == b {
             &["add"]

@@ -17,7 +17,7 @@ impl Signature {
 
 impl Body<'_, '_> {
     pub fn define_callee(mut self, signature: &Signature) -> String {
-        let inlining = self.dice.pick(&[" noinline", " noinline", " noinline", "", " alwaysinline"]);
+        let inlining = self.rng.pick(&[" noinline", " noinline", " noinline", "", " alwaysinline"]);
         let inlining = if signature.recursive { " noinline" } else { inlining };
         let result = self.scoped(&self.function.body, signature.result);
         let result = result.unwrap_or_else(|| self.input(signature.result, false));
@@ -91,7 +91,7 @@ impl Body<'_, '_> {
             arguments.push(if index < 6 {
                 self.operand(statement, index % 3, ty)
             } else {
-                ty.random_constant(&mut self.dice)
+                ty.random_constant(&mut self.rng)
             });
         }
         Some(comma_separated(arguments))
@@ -125,7 +125,7 @@ pub(super) fn indirect(body: &mut Body, statement: &Statement) -> Option<Value> 
     });
     let choice = body.raw_operand(statement, 1, I32);
     let choice = body.truth(&choice);
-    let target = if body.dice.percent(60) {
+    let target = if body.rng.percent(60) {
         body.select(&choice, &a, &b)
     } else {
         let table =

@@ -8,40 +8,40 @@ use gcnsim_isa::Features as Hardware;
 
 use super::Programs;
 use super::construct::{BREAK, CONSTRUCTS, Construct, LOOP};
-use super::dice::Dice;
 use super::feature::{Feature, Features};
 use super::recipe::{Flow, Function, Home, Id, LITERAL, Recipe, Region, Role, Setup, Signature, Statement};
+use super::rng::Rng;
 use super::types::{Class, Type};
 
 const MAX_NESTING: u32 = 3;
 const MESA: &str = "amdgcn-mesa-mesa3d";
 
 pub(super) fn compose(options: &Programs, seed: u64) -> Recipe {
-    let mut dice = Dice::new(seed);
-    let setup = setup(options, &mut dice);
+    let mut rng = Rng::new(seed);
+    let setup = setup(options, &mut rng);
     let features = setup.features;
     let usable = CONSTRUCTS.iter().filter(|construct| construct.needs.iter().all(|&need| features.has(need)));
-    let weights = usable.map(|it| (it.weight * dice.pick(&[1, 1, 1, 1, 1, 2, 2, 6]), it)).collect();
-    let regions = regions(&setup, &mut dice);
-    let mut composer = Composer { dice, features, weights, regions, functions: Vec::new(), scope: Vec::new() };
+    let weights = usable.map(|it| (it.weight * rng.pick(&[1, 1, 1, 1, 1, 2, 2, 6]), it)).collect();
+    let regions = regions(&setup, &mut rng);
+    let mut composer = Composer { rng, features, weights, regions, functions: Vec::new(), scope: Vec::new() };
     composer.functions();
     Recipe { setup, regions: composer.regions, functions: composer.functions }
 }
 
-fn setup(options: &Programs, dice: &mut Dice) -> Setup {
-    let processor = dice.pick(&options.processors);
+fn setup(options: &Programs, rng: &mut Rng) -> Setup {
+    let processor = rng.pick(&options.processors);
     let dropped = Feature::value_variants().iter().copied().filter(|feature| match feature {
-        Feature::Lds | Feature::Barriers | Feature::Narrow | Feature::Branches => dice.percent(20),
+        Feature::Lds | Feature::Barriers | Feature::Narrow | Feature::Branches => rng.percent(20),
         Feature::LdsInCalls => false,
-        Feature::Shaders => dice.percent(85) || options.portable,
-        Feature::Calls | Feature::Private | Feature::Globals => dice.percent(60),
-        _ => dice.percent(40),
+        Feature::Shaders => rng.percent(85) || options.portable,
+        Feature::Calls | Feature::Private | Feature::Globals => rng.percent(60),
+        _ => rng.percent(40),
     });
     let mut features = options.features.without(dropped);
     let shaders = features.has(Feature::Shaders);
     // Under PAL, `llc` describes only one kernel of a module.
     let triples = &["amdgcn--", MESA, "amdgcn--amdpal"][..if options.portable { 2 } else { 3 }];
-    let triple = dice.percent(12).then(|| dice.pick(triples));
+    let triple = rng.percent(12).then(|| rng.pick(triples));
     // LLVM computes with halves as floats before gfx8, and under Mesa cannot find the LDS that it moves an alloca to.
     if options.portable {
         features = features.without((!processor.has(Hardware::INSTS_16_BIT)).then_some(Feature::Half));
@@ -51,26 +51,26 @@ fn setup(options: &Programs, dice: &mut Dice) -> Setup {
     if !processor.has(Hardware::FLAT_ADDRESS_SPACE) || shaders || triple.is_some() {
         features = features.without([Feature::Flat]);
     }
-    let any = [dice.between(1, 200), 1, 1];
+    let any = [rng.between(1, 200), 1, 1];
     let lines = [(36, [128, 1, 1]), (14, [64, 1, 1]), (26, any), (4, [256, 1, 1]), (1, [1024, 1, 1])];
-    let shaped = !shaders && dice.percent(14);
-    let local = if shaped { dice.pick(&[[16, 8, 1], [8, 4, 4], [5, 7, 3], [1, 70, 1]]) } else { dice.weighted(&lines) };
-    let groups = if shaders { 1 } else { dice.weighted(&[(16, 1), (3, 2), (1, 3)]) };
+    let shaped = !shaders && rng.percent(14);
+    let local = if shaped { rng.pick(&[[16, 8, 1], [8, 4, 4], [5, 7, 3], [1, 70, 1]]) } else { rng.weighted(&lines) };
+    let groups = if shaders { 1 } else { rng.weighted(&[(16, 1), (3, 2), (1, 3)]) };
     Setup {
         processor,
         triple,
-        strategy: dice.pick(&[None, None, Some("module"), Some("table"), Some("kernel")]),
+        strategy: rng.pick(&[None, None, Some("module"), Some("table"), Some("kernel")]),
         local,
         groups,
-        missing: if groups > 1 && !shaped && dice.percent(40) { dice.below(local[0]) } else { 0 },
-        flush_denormals: !options.portable && dice.percent(20),
+        missing: if groups > 1 && !shaped && rng.percent(40) { rng.below(local[0]) } else { 0 },
+        flush_denormals: !options.portable && rng.percent(20),
         portable: options.portable,
         features,
-        data: dice.bits(),
+        data: rng.bits(),
     }
 }
 
-fn regions(setup: &Setup, dice: &mut Dice) -> Vec<Region> {
+fn regions(setup: &Setup, rng: &mut Rng) -> Vec<Region> {
     let on = |feature, weight| if setup.features.has(feature) { weight } else { 0 };
     let (lds, globals) = (on(Feature::Lds, 1), on(Feature::Globals, 3));
     let homes = [
@@ -84,27 +84,27 @@ fn regions(setup: &Setup, dice: &mut Dice) -> Vec<Region> {
     if homes.iter().all(|home| home.0 == 0) {
         return Vec::new();
     }
-    let count = dice.pick(&[1, 1, 2, 2, 2, 3, 3, 4, 8]);
-    (0..count).map(|_| region(dice.weighted(&homes), dice)).collect()
+    let count = rng.pick(&[1, 1, 2, 2, 2, 3, 3, 4, 8]);
+    (0..count).map(|_| region(rng.weighted(&homes), rng)).collect()
 }
 
-fn region(home: Home, dice: &mut Dice) -> Region {
-    let cell: u32 = dice.pick(&[1, 2, 4, 4, 4, 4, 8, 8, 8, 12, 16, 16]);
+fn region(home: Home, rng: &mut Rng) -> Region {
+    let cell: u32 = rng.pick(&[1, 2, 4, 4, 4, 4, 8, 8, 8, 12, 16, 16]);
     let natural = 1 << cell.trailing_zeros();
-    let align = dice.pick(&[natural, natural, natural, natural, 16, 16, 1, 2, 4, 8, 64, 1024]);
-    let mut region = Region { id: dice.bits(), home, cell, rows: 1, lead: 0, pitch: 0, align, reversed: false };
+    let align = rng.pick(&[natural, natural, natural, natural, 16, 16, 1, 2, 4, 8, 64, 1024]);
+    let mut region = Region { id: rng.bits(), home, cell, rows: 1, lead: 0, pitch: 0, align, reversed: false };
     if home == Home::Private {
-        return Region { rows: dice.pick(&[1, 2, 3, 4, 4, 9, 20]), align: align.min(64), ..region };
+        return Region { rows: rng.pick(&[1, 2, 3, 4, 4, 9, 20]), align: align.min(64), ..region };
     }
     // Around the limits of the offset fields: 8 bits of elements or of 64 elements, and 12, 13 and 16 bits of bytes.
     let element = cell.clamp(4, 8);
-    let far = dice.pick(&[255 * element, 256 * element, 257 * element, 4096 - natural, 4096, 8192, 16320 * 4]);
-    let deep = dice.pick(&[1020, 1024, 2048, 4092, 4096, 32764, 32768, 65536]);
-    let near = dice.pick(&[1, 2, 4, natural, natural, 3 * natural]);
-    region.rows = dice.pick(&[1, 1, 2, 2, 3]);
-    region.pitch = if dice.percent(35) { far } else { 0 };
-    region.lead = dice.weighted(&[(12, 0), (5, near), (2, deep)]);
-    region.reversed = dice.percent(20);
+    let far = rng.pick(&[255 * element, 256 * element, 257 * element, 4096 - natural, 4096, 8192, 16320 * 4]);
+    let deep = rng.pick(&[1020, 1024, 2048, 4092, 4096, 32764, 32768, 65536]);
+    let near = rng.pick(&[1, 2, 4, natural, natural, 3 * natural]);
+    region.rows = rng.pick(&[1, 1, 2, 2, 3]);
+    region.pitch = if rng.percent(35) { far } else { 0 };
+    region.lead = rng.weighted(&[(12, 0), (5, near), (2, deep)]);
+    region.reversed = rng.percent(20);
     region
 }
 
@@ -125,7 +125,7 @@ struct Position {
 }
 
 struct Composer {
-    dice: Dice,
+    rng: Rng,
     features: Features,
     weights: Vec<(u32, &'static Construct)>,
     regions: Vec<Region>,
@@ -135,14 +135,14 @@ struct Composer {
 
 impl Composer {
     fn functions(&mut self) {
-        let callees = if self.features.has(Feature::Calls) { self.dice.pick(&[1, 2, 2, 3, 4]) } else { 0 };
+        let callees = if self.features.has(Feature::Calls) { self.rng.pick(&[1, 2, 2, 3, 4]) } else { 0 };
         let mut signature = self.signature();
         for _ in 0..callees {
-            if self.dice.percent(35) {
+            if self.rng.percent(35) {
                 signature = self.signature();
             }
-            let flow = self.dice.pick(&[Flow::Tangled, Flow::Tangled, Flow::Divergent, Flow::Uniform]);
-            let size = self.dice.between(1, 5);
+            let flow = self.rng.pick(&[Flow::Tangled, Flow::Tangled, Flow::Divergent, Flow::Uniform]);
+            let size = self.rng.between(1, 5);
             self.function(
                 Role::Callee(signature.clone()),
                 if signature.recursive { Flow::Tangled } else { flow },
@@ -150,26 +150,26 @@ impl Composer {
             );
         }
         let shaders = self.features.has(Feature::Shaders);
-        let entries = if shaders || callees > 0 { self.dice.pick(&[1, 1, 2, 2, 3]) } else { 1 };
+        let entries = if shaders || callees > 0 { self.rng.pick(&[1, 1, 2, 2, 3]) } else { 1 };
         for index in 0..entries {
-            let convention = self.dice.pick(&["cs", "cs", "cs", "cs", "cs", "vs", "gs", "ps", "hs", "es", "ls"]);
-            let role = if shaders && self.dice.percent(65) { Role::Shader(convention) } else { Role::Kernel };
-            let most = if index == 0 { self.dice.pick(&[8, 14, 14, 18, 30]) } else { 4 };
-            let size = self.dice.between(most / 2, most);
+            let convention = self.rng.pick(&["cs", "cs", "cs", "cs", "cs", "vs", "gs", "ps", "hs", "es", "ls"]);
+            let role = if shaders && self.rng.percent(65) { Role::Shader(convention) } else { Role::Kernel };
+            let most = if index == 0 { self.rng.pick(&[8, 14, 14, 18, 30]) } else { 4 };
+            let size = self.rng.between(most / 2, most);
             self.function(role, Flow::Uniform, size);
         }
     }
 
     fn signature(&mut self) -> Signature {
-        let count = self.dice.pick(&[1, 1, 2, 2, 2, 3, 3, 4, 4, 24]);
-        let flat = self.features.has(Feature::Flat) && self.dice.percent(50);
+        let count = self.rng.pick(&[1, 1, 2, 2, 2, 3, 3, 4, 4, 24]);
+        let flat = self.features.has(Feature::Flat) && self.rng.percent(50);
         Signature {
             result: self.ty(Class::Any),
-            second_result: (self.features.has(Feature::Aggregates) && self.dice.percent(25))
+            second_result: (self.features.has(Feature::Aggregates) && self.rng.percent(25))
                 .then(|| self.ty(Class::Any)),
             parameters: (0..count).map(|_| self.ty(Class::Any)).collect(),
-            cell: self.dice.pick_any(&self.regions).filter(|_| self.dice.percent(35)).map(|region| (region.id, flat)),
-            recursive: self.features.has(Feature::Recursion) && self.dice.percent(25),
+            cell: self.rng.pick_any(&self.regions).filter(|_| self.rng.percent(35)).map(|region| (region.id, flat)),
+            recursive: self.features.has(Feature::Recursion) && self.rng.percent(25),
         }
     }
 
@@ -177,11 +177,11 @@ impl Composer {
         self.scope.clear();
         let recursive = matches!(&role, Role::Callee(signature) if signature.recursive);
         let body = self.body(size, Position { recursive, ..Position::default() });
-        self.functions.push(Function { id: self.dice.bits(), role, flow, body });
+        self.functions.push(Function { id: self.rng.bits(), role, flow, body });
     }
 
     fn ty(&mut self, class: Class) -> Type {
-        Type::random(&mut self.dice, class, self.features)
+        Type::random(&mut self.rng, class, self.features)
     }
 
     /// `size` counts nested statements too.
@@ -193,7 +193,7 @@ impl Composer {
             size -= 1;
             for _ in 0..construct.bodies {
                 let inner =
-                    self.dice.between(u32::from(construct.bodies == 1), 6 / construct.bodies as u32).min(size + 1);
+                    self.rng.between(u32::from(construct.bodies == 1), 6 / construct.bodies as u32).min(size + 1);
                 size = size.saturating_sub(inner);
                 let nested = self.nested(&statement, inner, position);
                 statement.bodies.push(nested);
@@ -222,7 +222,7 @@ impl Composer {
 
     fn construct(&mut self, position: Position) -> &'static Construct {
         loop {
-            let construct = self.dice.weighted(&self.weights);
+            let construct = self.rng.weighted(&self.weights);
             let misplaced = construct.bodies > 0 && position.depth == MAX_NESTING
                 || construct.name == BREAK && !position.in_loop
                 || construct.needs.contains(&Feature::Recursion) && !position.recursive;
@@ -234,26 +234,26 @@ impl Composer {
 
     fn statement(&mut self, construct: &'static Construct) -> Statement {
         let after_uniform = self.scope.last().is_some_and(|known| known.uniform);
-        let uniform = self.dice.percent(if after_uniform { 50 } else { 15 });
+        let uniform = self.rng.percent(if after_uniform { 50 } else { 15 });
         let first = self.operand(uniform, 88);
-        let inherited = first.map(|known| known.ty).filter(|&ty| construct.class.admits(ty) && self.dice.percent(60));
+        let inherited = first.map(|known| known.ty).filter(|&ty| construct.class.admits(ty) && self.rng.percent(60));
         let mut operands = [first, self.operand(uniform, 65), self.operand(uniform, 65)]
-            .map(|known| known.map_or_else(|| self.dice.bits(), |known| known.id));
+            .map(|known| known.map_or_else(|| self.rng.bits(), |known| known.id));
         for (operand, chance) in operands.iter_mut().zip([3, 25, 25]) {
-            if self.dice.percent(chance) {
+            if self.rng.percent(chance) {
                 *operand = LITERAL;
             }
         }
         let callees: Vec<_> =
             self.functions.iter().filter(|it| matches!(it.role, Role::Callee(_))).map(|it| it.id).collect();
         Statement {
-            id: self.dice.bits(),
+            id: self.rng.bits(),
             construct,
             ty: inherited.unwrap_or_else(|| self.ty(construct.class)),
             uniform,
             operands,
-            regions: [(); 2].map(|()| self.dice.pick_any(&self.regions).map_or(0, |region| region.id)),
-            callees: [(); 2].map(|()| self.dice.pick_any(&callees).unwrap_or(0)),
+            regions: [(); 2].map(|()| self.rng.pick_any(&self.regions).map_or(0, |region| region.id)),
+            callees: [(); 2].map(|()| self.rng.pick_any(&callees).unwrap_or(0)),
             bodies: Vec::new(),
         }
     }
@@ -261,7 +261,7 @@ impl Composer {
     /// An earlier value, most often a recent one, with the given chance.
     fn operand(&mut self, uniform: bool, chance: u32) -> Option<Known> {
         let fitting: Vec<_> = self.scope.iter().rev().filter(|known| known.uniform || !uniform).copied().collect();
-        let reach = self.dice.pick(&[1, 1, 2, 4, usize::MAX]).min(fitting.len());
-        self.dice.pick_any(&fitting[..reach]).filter(|_| self.dice.percent(chance))
+        let reach = self.rng.pick(&[1, 1, 2, 4, usize::MAX]).min(fitting.len());
+        self.rng.pick_any(&fitting[..reach]).filter(|_| self.rng.percent(chance))
     }
 }

@@ -53,11 +53,11 @@ impl Body<'_, '_> {
     }
 
     fn condition(&mut self, statement: &Statement, index: usize) -> Value {
-        if !statement.uniform && self.dice.percent(20) {
+        if !statement.uniform && self.rng.percent(20) {
             // Splits that leave whole wavefronts on one side.
-            let (item, any) = (self.item(), self.dice.below(self.module.setup.items()));
+            let (item, any) = (self.item(), self.rng.below(self.module.setup.items()));
             let (test, limit) =
-                (self.dice.pick(&["icmp ult", "icmp uge", "icmp eq"]), self.dice.pick(&[any, any, 32, 64]));
+                (self.rng.pick(&["icmp ult", "icmp uge", "icmp eq"]), self.rng.pick(&[any, any, 32, 64]));
             return self.compare(test, &item, &I32.constant(limit));
         }
         let value = self.raw_operand(statement, index, I32);
@@ -91,7 +91,7 @@ pub(super) fn branch(body: &mut Body, statement: &Statement) -> Option<Value> {
     let two_armed = statement.bodies.len() == 2;
     let mut incoming = if two_armed { Vec::new() } else { vec![body.edge(&otherwise)] };
     let second = if two_armed { &arms[1] } else { &join };
-    if body.dice.percent(70) {
+    if body.rng.percent(70) {
         body.fork(&condition, &arms[0], second)
     } else {
         body.fork(&condition, second, &arms[0])
@@ -101,7 +101,7 @@ pub(super) fn branch(body: &mut Body, statement: &Statement) -> Option<Value> {
         let value = body.under(flow, 1, |body| body.scoped(statements, statement.ty));
         let value = value.unwrap_or_else(|| match incoming.is_empty() {
             true => otherwise.clone(),
-            false => statement.ty.random_constant(&mut body.dice),
+            false => statement.ty.random_constant(&mut body.rng),
         });
         incoming.push(body.edge(&value));
         body.jump(&join);
@@ -110,7 +110,7 @@ pub(super) fn branch(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn switch(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let ty = Type::int(body.dice.pick(&[32, 32, 32, 8, 64]));
+    let ty = Type::int(body.rng.pick(&[32, 32, 32, 8, 64]));
     let selector = body.operand(statement, 0, ty);
     let selector = body.bounded(&selector, 8);
     let flow = if body.varying { body.loosely_divergent() } else { Flow::Uniform };
@@ -118,23 +118,23 @@ pub(super) fn switch(body: &mut Body, statement: &Statement) -> Option<Value> {
     let mut labels: Vec<_> = statement.bodies.iter().map(|_| body.fresh_name("case")).collect();
     labels.push(body.fresh_name("join"));
     let mut incoming = vec![Incoming::new(); labels.len()];
-    let (first, mut cases) = (body.dice.below(8), String::new());
+    let (first, mut cases) = (body.rng.below(8), String::new());
     let mut target = |body: &Body, index: usize| {
         incoming[index].push(body.edge(&otherwise));
         format!("label %{}", labels[index])
     };
-    for case in 0..body.dice.between(labels.len() as u32 - 1, 7) {
+    for case in 0..body.rng.between(labels.len() as u32 - 1, 7) {
         cases += &format!(" {}, {}", ty.constant((first + case * 3) % 8), target(body, case as usize % labels.len()));
     }
-    let default = body.dice.below(labels.len() as u32) as usize;
+    let default = body.rng.below(labels.len() as u32) as usize;
     let default = target(body, default);
     body.line(format_args!("switch {selector}, {default} [{cases} ]"));
     for (index, statements) in statement.bodies.iter().enumerate() {
         let entered = body.join(&labels[index], &incoming[index]);
         let value = body.under(flow, 1, |body| body.scoped(statements, statement.ty));
-        let value = value.unwrap_or_else(|| statement.ty.random_constant(&mut body.dice));
+        let value = value.unwrap_or_else(|| statement.ty.random_constant(&mut body.rng));
         let value = body.combine(&entered, &value);
-        let next = if body.dice.percent(30) { index + 1 } else { labels.len() - 1 };
+        let next = if body.rng.percent(30) { index + 1 } else { labels.len() - 1 };
         incoming[next].push(body.edge(&value));
         body.jump(&labels[next]);
     }
@@ -143,9 +143,9 @@ pub(super) fn switch(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 pub(super) fn repeat(body: &mut Body, statement: &Statement) -> Option<Value> {
     let (ty, statements) = (statement.ty, &statement.bodies[0]);
-    let (tested_first, rotates) = (body.dice.percent(30), body.dice.percent(25));
-    let trips = if body.dice.percent(25) {
-        I32.constant(body.dice.between(1, MAX_TRIPS - 1))
+    let (tested_first, rotates) = (body.rng.percent(30), body.rng.percent(25));
+    let trips = if body.rng.percent(25) {
+        I32.constant(body.rng.between(1, MAX_TRIPS - 1))
     } else {
         let trips = body.operand(statement, 1, I32);
         body.bounded(&trips, MAX_TRIPS)
@@ -188,8 +188,8 @@ pub(super) fn repeat(body: &mut Body, statement: &Statement) -> Option<Value> {
     body.close_phi(counter_phi, &vec![(I32.constant(0u32), before.clone()), body.edge(&counted)]);
     body.close_phi(carried_phi, &vec![(start, before.clone()), body.edge(rotated.as_ref().map_or(&next, |it| &it.0))]);
     if let Some((_, phi)) = rotated {
-        let first = ty.random_constant(&mut body.dice);
-        let back = if body.dice.percent(50) { &carried } else { &next };
+        let first = ty.random_constant(&mut body.rng);
+        let back = if body.rng.percent(50) { &carried } else { &next };
         body.close_phi(phi, &vec![(first, before), body.edge(back)]);
     }
     if tested_first {
@@ -208,8 +208,8 @@ pub(super) fn repeat(body: &mut Body, statement: &Statement) -> Option<Value> {
 /// Leaves any of the enclosing loops, or goes on to its next trip.
 pub(super) fn leave(body: &mut Body, statement: &Statement) -> Option<Value> {
     let innermost = body.loops.len().checked_sub(1)?;
-    let depth = if body.dice.percent(70) { innermost } else { body.dice.below(innermost as u32) as usize };
-    let (target, stay) = (usize::from(body.dice.percent(35)), body.fresh_name("stay"));
+    let depth = if body.rng.percent(70) { innermost } else { body.rng.below(innermost as u32) as usize };
+    let (target, stay) = (usize::from(body.rng.percent(35)), body.fresh_name("stay"));
     let value = body.operand(statement, 0, body.loops[depth].ty);
     let condition = body.condition(statement, 1);
     let edge = body.edge(&value);
@@ -261,14 +261,14 @@ pub(super) fn tangle(body: &mut Body, statement: &Statement) -> Option<Value> {
         body.bind(statement.id, &carried, false);
         let step = body.under(Flow::Tangled, FUEL, |body| body.scoped(statements, ty));
         body.scope.pop();
-        let step = step.unwrap_or_else(|| ty.random_constant(&mut body.dice));
+        let step = step.unwrap_or_else(|| ty.random_constant(&mut body.rng));
         let (next, left) = (body.combine(&carried, &step), body.with_constant("sub", &fuel, 1));
         let (spent, onward) = (body.compare("icmp eq", &left, &I32.constant(0u32)), body.fresh_name("onward"));
         exits.push(body.edge(&next));
         body.fork(&spent, &exit, &onward);
         body.start_block(&onward);
-        let condition = if body.dice.percent(70) { body.truth(&next) } else { body.condition(statement, 2) };
-        let other = if index == 1 { 0 } else { (index + 2 * body.dice.below(2) as usize) % count };
+        let condition = if body.rng.percent(70) { body.truth(&next) } else { body.condition(statement, 2) };
+        let other = if index == 1 { 0 } else { (index + 2 * body.rng.below(2) as usize) % count };
         go(body, &condition, [(index + 1) % count, other], [&next, &left]);
     }
     for (lines, incoming) in phis.into_iter().zip(mem::take(&mut incoming)) {
@@ -280,8 +280,8 @@ pub(super) fn tangle(body: &mut Body, statement: &Statement) -> Option<Value> {
 /// Keeps a chain of values alive across a body: each is made from the one before, and they are used last to first.
 pub(super) fn pressure(body: &mut Body, statement: &Statement) -> Option<Value> {
     (body.repeats == 1).then_some(())?;
-    let ty = if body.has(super::Feature::Vectors) { I32.times(body.dice.pick(&[2, 4, 8])) } else { Type::int(64) };
-    let registers = body.dice.pick(&[24, 60, 70, 110, 130, 270]);
+    let ty = if body.has(super::Feature::Vectors) { I32.times(body.rng.pick(&[2, 4, 8])) } else { Type::int(64) };
+    let registers = body.rng.pick(&[24, 60, 70, 110, 130, 270]);
     let [first, factor] = body.operands(statement, ty);
     let factor = body.with_constant("or", &factor, 3);
     let mut chain = vec![first];

@@ -5,11 +5,11 @@ use super::types::{I1, I32, Type, Value};
 
 impl Body<'_, '_> {
     pub fn convert(&mut self, value: &Value, ty: Type) -> Value {
-        let seed = self.dice.bits();
+        let seed = self.rng.bits();
         self.seeded(seed, |body| {
             if value.ty.lanes == ty.lanes {
                 body.convert_elements(value, ty)
-            } else if value.ty.total_bits() == ty.total_bits() && body.dice.percent(80) {
+            } else if value.ty.total_bits() == ty.total_bits() && body.rng.percent(80) {
                 body.reinterpret(value, ty)
             } else if value.ty.lanes == 1 {
                 let element = body.convert_elements(value, ty.element());
@@ -29,19 +29,19 @@ impl Body<'_, '_> {
                 let bits = self.reinterpret(value, value.ty.with_int(value.ty.bits));
                 self.resize(&bits, ty)
             }
-            (false, true) if value.ty.bits == ty.bits && self.dice.percent(25) => self.reinterpret(value, ty),
+            (false, true) if value.ty.bits == ty.bits && self.rng.percent(25) => self.reinterpret(value, ty),
             (false, true) => {
                 // Most wide integers would overflow a half.
-                let narrow = ty.bits == 16 && value.ty.bits > 16 && self.dice.percent(70);
+                let narrow = ty.bits == 16 && value.ty.bits > 16 && self.rng.percent(70);
                 let value = if narrow { self.resize(value, ty.with_int(16)) } else { value.clone() };
-                let opcode = self.dice.pick(&["sitofp", "uitofp"]);
+                let opcode = self.rng.pick(&["sitofp", "uitofp"]);
                 self.cast(opcode, &value, ty)
             }
         }
     }
 
     pub fn resize(&mut self, value: &Value, ty: Type) -> Value {
-        let extend = self.dice.pick(&["zext", "sext"]);
+        let extend = self.rng.pick(&["zext", "sext"]);
         self.cast(if ty.bits < value.ty.bits { "trunc" } else { extend }, value, ty)
     }
 
@@ -60,19 +60,19 @@ impl Body<'_, '_> {
     }
 
     fn spread(&mut self, element: &Value, ty: Type) -> Value {
-        let (others, lane) = (ty.random_constant(&mut self.dice), self.dice.below(ty.lanes));
+        let (others, lane) = (ty.random_constant(&mut self.rng), self.rng.below(ty.lanes));
         let vector = self.emit(ty, format_args!("insertelement {others}, {element}, i32 {lane}"));
-        if self.dice.percent(40) {
+        if self.rng.percent(40) {
             return vector;
         }
         let splat =
             self.emit(ty, format_args!("shufflevector {vector}, {ty} poison, {}", ty.with_int(32).constant(lane)));
-        if self.dice.percent(30) { splat } else { self.combine(&splat, &others) }
+        if self.rng.percent(30) { splat } else { self.combine(&splat, &others) }
     }
 
     fn reshape(&mut self, vector: &Value, lanes: u32) -> Value {
-        let (ty, mut dice) = (vector.ty.times(lanes), self.dice.fork());
-        let mask = I32.times(lanes).constant_by_lane(|| dice.below(vector.ty.lanes).into());
+        let (ty, mut rng) = (vector.ty.times(lanes), self.rng.fork());
+        let mask = I32.times(lanes).constant_by_lane(|| rng.below(vector.ty.lanes).into());
         if lanes == 1 {
             return self.emit(ty, format_args!("extractelement {vector}, {mask}"));
         }
@@ -84,7 +84,7 @@ impl Body<'_, '_> {
         match limit {
             _ if value.ty.bits < 32 && limit >> value.ty.bits > 0 => value.clone(),
             _ if limit.is_power_of_two() => self.with_constant("and", value, limit - 1),
-            _ if self.dice.percent(15) && value.ty.bits <= 32 => self.with_constant("urem", value, limit),
+            _ if self.rng.percent(15) && value.ty.bits <= 32 => self.with_constant("urem", value, limit),
             _ => {
                 let masked = self.with_constant("and", value, limit.next_power_of_two() - 1);
                 let inside = self.compare("icmp ult", &masked, &value.ty.constant(limit));
@@ -100,12 +100,12 @@ impl Body<'_, '_> {
         if value.ty.is_float() {
             return self.compare("fcmp olt", &value, &value.ty.number(0.5));
         }
-        if self.dice.percent(30) || value.ty == I1 {
+        if self.rng.percent(30) || value.ty == I1 {
             return self.cast("trunc", &value, I1);
         }
-        let bit = 1 << self.dice.below(value.ty.bits.min(6));
+        let bit = 1 << self.rng.below(value.ty.bits.min(6));
         let masked = self.with_constant("and", &value, bit);
-        let test = self.dice.pick(&["icmp eq", "icmp ne"]);
+        let test = self.rng.pick(&["icmp eq", "icmp ne"]);
         self.compare(test, &masked, &value.ty.constant(0u32))
     }
 }

@@ -4,9 +4,9 @@
 
 use super::Launch;
 use super::body::{Body, comma_separated};
-use super::dice::Dice;
 use super::module::ROW_BYTES;
 use super::recipe::{Role, Statement};
+use super::rng::Rng;
 use super::types::{CONSTANT, GLOBAL, I32, Type, Value};
 
 /// Work-items past this many read the same input as earlier ones.
@@ -39,7 +39,7 @@ impl Body<'_, '_> {
         self.module.launches.push(Launch { kernel: name.clone(), global, local, dynamic_lds, arguments });
 
         let mut attributes = self.float_mode().to_string();
-        if self.function.role == Role::Kernel && Dice::new(self.function.id).percent(60) {
+        if self.function.role == Role::Kernel && Rng::new(self.function.id).percent(60) {
             attributes += &format!(" \"amdgpu-flat-work-group-size\"=\"1,{}\"", setup.items());
         }
         let parameters = comma_separated(self.parameters.iter().map(|(declaration, _)| declaration));
@@ -70,7 +70,7 @@ impl Body<'_, '_> {
         self.varying = true;
         self.hoist("index", |body| match body.function.role {
             Role::Shader(_) => body.parameter(I32, "item", "lane"),
-            Role::Callee(_) if body.module.has_shaders || body.dice.percent(60) => I32.named("%item"),
+            Role::Callee(_) if body.module.has_shaders || body.rng.percent(60) => I32.named("%item"),
             _ => {
                 let mut index = body.intrinsic(I32, "amdgcn.workitem.id.x", &[]);
                 let [x, y, z] = body.module.setup.local;
@@ -113,14 +113,14 @@ impl Body<'_, '_> {
 
     /// A value that the compiler cannot know.
     pub fn input(&mut self, ty: Type, uniform: bool) -> Value {
-        let uniform = uniform || self.dice.percent(12);
+        let uniform = uniform || self.rng.percent(12);
         let value = match &self.function.role {
             Role::Callee(signature) => {
                 self.varying = true;
-                let index = self.dice.below(signature.parameters.len() as u32);
+                let index = self.rng.below(signature.parameters.len() as u32);
                 signature.parameters[index as usize].named(format!("%a{index}"))
             }
-            Role::Kernel if uniform && self.dice.percent(60) => self.argument(ty),
+            Role::Kernel if uniform && self.rng.percent(60) => self.argument(ty),
             Role::Shader(_) if uniform && self.parameters.len() < MAX_SHADER_PARAMETERS => self.argument(I32),
             _ => self.read_input(ty.storable(), uniform),
         };
@@ -130,7 +130,7 @@ impl Body<'_, '_> {
     fn argument(&mut self, ty: Type) -> Value {
         let bits = if ty.bits > 64 { 64 } else { ty.bits.next_power_of_two().max(8) };
         let ty = Type { bits, lanes: if ty.lanes.is_power_of_two() { ty.lanes } else { 1 }, ..ty };
-        let values = comma_separated((0..ty.lanes).map(|_| format!("{:#x}", ty.random_bits(&mut self.dice))));
+        let values = comma_separated((0..ty.lanes).map(|_| format!("{:#x}", ty.random_bits(&mut self.rng))));
         let name = self.fresh_name("a");
         if ty.is_float() {
             let bits = self.parameter(ty.with_int(bits), &name, &format!("u{bits}:{values}"));
@@ -142,7 +142,7 @@ impl Body<'_, '_> {
     fn read_input(&mut self, ty: Type, uniform: bool) -> Value {
         let (setup, name) =
             (self.module.setup, if ty.is_float() { format!("{}s", ty.element()) } else { "ints".into() });
-        let space = if Dice::new(setup.data).percent(30) { CONSTANT } else { GLOBAL };
+        let space = if Rng::new(setup.data).percent(30) { CONSTANT } else { GLOBAL };
         let words = setup.items().min(DISTINCT_INPUTS) + INPUT_CHOICES + MAX_INPUT_BYTES / 8;
         let mut base = self.buffer(Type::pointer(space), &name, || input_data(ty, words, setup.data));
         if !uniform {
@@ -152,8 +152,8 @@ impl Body<'_, '_> {
                 body.emit(base.ty, format_args!("getelementptr inbounds i64, {base}, {index}"))
             });
         }
-        let within = if ty.bytes() < 8 && self.dice.percent(30) { 4 / ty.bytes() * ty.bytes() % 8 } else { 0 };
-        let offset = self.dice.below(INPUT_CHOICES) * 8 + within;
+        let within = if ty.bytes() < 8 && self.rng.percent(30) { 4 / ty.bytes() * ty.bytes() % 8 } else { 0 };
+        let offset = self.rng.below(INPUT_CHOICES) * 8 + within;
         let pointer = self.offset(&base, offset);
         self.emit(ty, format_args!("load {ty}, {pointer}, align {}", 1 << (offset | 8).trailing_zeros()))
     }
@@ -161,10 +161,10 @@ impl Body<'_, '_> {
 
 /// 64-bit words, each filled with values of one width.
 fn input_data(ty: Type, words: u32, seed: u64) -> String {
-    let mut dice = Dice::new(seed);
+    let mut rng = Rng::new(seed);
     let word = |_| {
-        let element = if ty.is_float() { ty } else { Type::int(dice.pick(&[8, 16, 32, 32, 64, 64])) };
-        let word = (0..64 / element.bits).fold(0, |word, _| word << element.bits | element.random_bits(&mut dice));
+        let element = if ty.is_float() { ty } else { Type::int(rng.pick(&[8, 16, 32, 32, 64, 64])) };
+        let word = (0..64 / element.bits).fold(0, |word, _| word << element.bits | element.random_bits(&mut rng));
         format!("{word:#x}")
     };
     format!("u64[{words}]={}", (0..words).map(word).collect::<Vec<_>>().join(","))
@@ -175,15 +175,14 @@ pub(super) fn fresh(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn geometry(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let axis = body.dice.pick(&["x", "x", "y", "z"]);
-    let value = match body.dice.below(4) {
+    let axis = body.rng.pick(&["x", "x", "y", "z"]);
+    let value = match body.rng.below(4) {
         _ if body.module.has_shaders => body.item(),
         0 => body.intrinsic(I32, &format!("amdgcn.workgroup.id.{axis}"), &[]),
         1 if body.module.setup.is_hsa() => {
             let packet = body.intrinsic(Type::pointer(CONSTANT), "amdgcn.dispatch.ptr", &[]);
             // The sizes of the workgroup and of the grid.
-            let (offset, ty) =
-                body.dice.pick(&[(4, Type::int(16)), (6, Type::int(16)), (4, I32), (12, I32), (16, I32)]);
+            let (offset, ty) = body.rng.pick(&[(4, Type::int(16)), (6, Type::int(16)), (4, I32), (12, I32), (16, I32)]);
             let field = body.offset(&packet, offset);
             body.emit(ty, format_args!("load {ty}, {field}, align {}", ty.bytes()))
         }
@@ -196,9 +195,9 @@ pub(super) fn geometry(body: &mut Body, statement: &Statement) -> Option<Value> 
 }
 
 pub(super) fn table(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, length) = (statement.ty.storable(), body.dice.pick(&[2, 3, 4, 8]));
-    let space = body.dice.pick(&[CONSTANT, CONSTANT, GLOBAL]);
-    let entries = comma_separated((0..length).map(|_| ty.random_constant(&mut body.dice)));
+    let (ty, length) = (statement.ty.storable(), body.rng.pick(&[2, 3, 4, 8]));
+    let space = body.rng.pick(&[CONSTANT, CONSTANT, GLOBAL]);
+    let entries = comma_separated((0..length).map(|_| ty.random_constant(&mut body.rng)));
     let align = ty.bytes().next_power_of_two().min(4);
     let definition = format!("internal addrspace({space}) constant [{length} x {ty}] [{entries}], align {align}");
     let table = Type::pointer(space).named(body.module.global("table", &definition));

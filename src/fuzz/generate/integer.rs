@@ -11,10 +11,10 @@ const FLOAT_TESTS: [&str; 14] =
     ["oeq", "one", "olt", "ole", "ogt", "oge", "ord", "ueq", "une", "ult", "ule", "ugt", "uge", "uno"];
 
 fn one_of(body: &mut Body, statement: &Statement, opcodes: &[&str]) -> Option<Value> {
-    let opcode = body.dice.pick(opcodes);
+    let opcode = body.rng.pick(opcodes);
     let [a, mut b] = body.operands(statement, statement.ty);
     if a == b && opcode != "mul" {
-        b = statement.ty.random_constant(&mut body.dice);
+        b = statement.ty.random_constant(&mut body.rng);
     }
     Some(body.binary(opcode, &a, &b))
 }
@@ -25,7 +25,7 @@ pub(super) fn arithmetic(body: &mut Body, statement: &Statement) -> Option<Value
 
 pub(super) fn logic(body: &mut Body, statement: &Statement) -> Option<Value> {
     let value = one_of(body, statement, &["and", "or", "xor", "xor"])?;
-    Some(match body.dice.below(12) {
+    Some(match body.rng.below(12) {
         0 => body.binary("xor", &value, &value.ty.constant(u128::MAX)),
         1 => body.emit(value.ty, format_args!("freeze {value}")),
         _ => value,
@@ -34,18 +34,18 @@ pub(super) fn logic(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 /// An amount below the width, often at a byte's edge.
 fn shift_amount(body: &mut Body, ty: Type) -> Value {
-    let mut dice = body.dice.fork();
+    let mut rng = body.rng.fork();
     let mut amount = || {
-        let (any, bytes) = (dice.below(ty.bits), dice.between(1, ty.bits.div_ceil(8).max(2) - 1) * 8);
-        u128::from(dice.pick(&[any, any, bytes, bytes, ty.bits / 2, ty.bits - 1, 1]) % ty.bits)
+        let (any, bytes) = (rng.below(ty.bits), rng.between(1, ty.bits.div_ceil(8).max(2) - 1) * 8);
+        u128::from(rng.pick(&[any, any, bytes, bytes, ty.bits / 2, ty.bits - 1, 1]) % ty.bits)
     };
-    if body.dice.percent(60) { ty.constant(amount()) } else { ty.constant_by_lane(amount) }
+    if body.rng.percent(60) { ty.constant(amount()) } else { ty.constant_by_lane(amount) }
 }
 
 pub(super) fn shift(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, opcode) = (statement.ty, body.dice.pick(&["shl", "lshr", "ashr"]));
+    let (ty, opcode) = (statement.ty, body.rng.pick(&["shl", "lshr", "ashr"]));
     let value = body.operand(statement, 0, ty);
-    let amount = if body.dice.percent(65) {
+    let amount = if body.rng.percent(65) {
         shift_amount(body, ty)
     } else {
         let amount = body.operand(statement, 1, ty);
@@ -57,53 +57,53 @@ pub(super) fn shift(body: &mut Body, statement: &Statement) -> Option<Value> {
 /// Works on a narrow part of a value, widens the result and uses it, as C does with `char` and `short`.
 pub(super) fn subword(body: &mut Body, statement: &Statement) -> Option<Value> {
     let ty = if statement.ty.bits > 16 { statement.ty } else { statement.ty.with_int(32) };
-    let narrow = ty.with_int(body.dice.pick(&[8, 16, 16]));
+    let narrow = ty.with_int(body.rng.pick(&[8, 16, 16]));
     let [mut part, other] = body.operands(statement, ty);
-    if body.dice.percent(30) {
+    if body.rng.percent(30) {
         let amount = shift_amount(body, ty);
         part = body.binary("lshr", &part, &amount);
     }
     part = body.resize(&part, narrow);
-    for _ in 0..body.dice.pick(&[0, 1, 1, 1, 2]) {
-        let opcode = body.dice.pick(&["shl", "lshr", "ashr", "add", "sub", "mul", "and", "or", "xor"]);
+    for _ in 0..body.rng.pick(&[0, 1, 1, 1, 2]) {
+        let opcode = body.rng.pick(&["shl", "lshr", "ashr", "add", "sub", "mul", "and", "or", "xor"]);
         let second =
             if opcode.contains("sh") { shift_amount(body, narrow) } else { body.operand(statement, 2, narrow) };
         part = body.binary(opcode, &part, &second);
     }
-    let (wide, opcode) = (body.resize(&part, ty), body.dice.pick(&["add", "sub", "mul", "and", "or", "xor"]));
-    Some(if body.dice.percent(50) { body.binary(opcode, &wide, &other) } else { body.binary(opcode, &other, &wide) })
+    let (wide, opcode) = (body.resize(&part, ty), body.rng.pick(&["add", "sub", "mul", "and", "or", "xor"]));
+    Some(if body.rng.percent(50) { body.binary(opcode, &wide, &other) } else { body.binary(opcode, &other, &wide) })
 }
 
 /// An operation in twice the width, where it cannot overflow and may say so.
 pub(super) fn widening(body: &mut Body, statement: &Statement) -> Option<Value> {
     let ty = statement.ty.with_int(statement.ty.bits.clamp(2, 64));
     let wide = Some(ty.with_int(ty.bits * 2)).filter(|wide| wide.bits <= 64 || body.has(super::Feature::OddWidths))?;
-    let (extend, flag) = body.dice.pick(&[("zext", "nuw"), ("sext", "nsw")]);
-    let opcode = body.dice.pick(&["mul", "mul", "add"]);
+    let (extend, flag) = body.rng.pick(&[("zext", "nuw"), ("sext", "nsw")]);
+    let opcode = body.rng.pick(&["mul", "mul", "add"]);
     let [a, b] = body.operands(statement, ty).map(|value| body.cast(extend, &value, wide));
     let result = body.binary(&format!("{opcode} {flag}"), &a, &b);
-    if body.dice.percent(40) {
+    if body.rng.percent(40) {
         let addend = body.operand(statement, 2, wide);
         return Some(body.binary("add", &result, &addend));
     }
-    let amount = body.dice.pick(&[ty.bits, ty.bits, 1]);
+    let amount = body.rng.pick(&[ty.bits, ty.bits, 1]);
     let high = body.with_constant("lshr", &result, amount);
     Some(body.resize(&high, ty))
 }
 
 pub(super) fn division(body: &mut Body, statement: &Statement) -> Option<Value> {
     let ty = Some(statement.ty).filter(|ty| ty.bits > 2 && (ty.bits <= 64 || ty.lanes == 1))?;
-    let opcode = body.dice.pick(&["udiv", "urem", "sdiv", "srem"]);
+    let opcode = body.rng.pick(&["udiv", "urem", "sdiv", "srem"]);
     // Compilers divide wider integers a bit at a time.
     body.effects.cost += if ty.bits > 64 { 2 * ty.bits * body.repeats } else { 0 };
     let dividend = body.operand(statement, 0, ty);
     // Neither 0 nor -1 is left as a divisor.
-    let divisor = if body.dice.percent(40) {
-        let mut dice = body.dice.fork();
-        ty.constant_by_lane(|| ty.random_bits(&mut dice).clamp(2, (u128::MAX >> (128 - ty.bits)) - 1))
+    let divisor = if body.rng.percent(40) {
+        let mut rng = body.rng.fork();
+        ty.constant_by_lane(|| ty.random_bits(&mut rng).clamp(2, (u128::MAX >> (128 - ty.bits)) - 1))
     } else {
         let mut divisor = body.operand(statement, 1, ty);
-        if body.dice.percent(50) {
+        if body.rng.percent(50) {
             let amount = shift_amount(body, ty);
             divisor = body.binary("ashr", &divisor, &amount);
         }
@@ -115,7 +115,7 @@ pub(super) fn division(body: &mut Body, statement: &Statement) -> Option<Value> 
 }
 
 fn comparison(body: &mut Body, a: &Value, b: &Value) -> Value {
-    let (integer, float) = (body.dice.pick(&INTEGER_TESTS), body.dice.pick(&FLOAT_TESTS));
+    let (integer, float) = (body.rng.pick(&INTEGER_TESTS), body.rng.pick(&FLOAT_TESTS));
     body.compare(&if a.ty.is_float() { format!("fcmp {float}") } else { format!("icmp {integer}") }, a, b)
 }
 
@@ -126,7 +126,7 @@ pub(super) fn compare(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 pub(super) fn select(body: &mut Body, statement: &Statement) -> Option<Value> {
     let [a, b] = body.operands(statement, statement.ty);
-    let condition = if body.dice.percent(35) {
+    let condition = if body.rng.percent(35) {
         comparison(body, &a, &b)
     } else {
         let value = body.raw_operand(statement, 2, I32);
@@ -136,11 +136,11 @@ pub(super) fn select(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn min_max(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let sign = body.dice.pick(&["s", "u"]);
-    let [first, second] = [(); 2].map(|()| format!("{sign}{}", body.dice.pick(&["min", "max"])));
+    let sign = body.rng.pick(&["s", "u"]);
+    let [first, second] = [(); 2].map(|()| format!("{sign}{}", body.rng.pick(&["min", "max"])));
     let [a, b] = body.operands(statement, statement.ty);
     let value = body.overloaded(&first, &[&a, &b]);
-    if body.dice.percent(55) {
+    if body.rng.percent(55) {
         return Some(value);
     }
     let c = body.operand(statement, 2, statement.ty);
@@ -149,12 +149,12 @@ pub(super) fn min_max(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 pub(super) fn bits(body: &mut Body, statement: &Statement) -> Option<Value> {
     let ty = statement.ty;
-    let name = body.dice.pick(&["ctpop", "ctlz", "cttz", "abs", "bitreverse", "bswap", "fshl", "fshr"]);
+    let name = body.rng.pick(&["ctpop", "ctlz", "cttz", "abs", "bitreverse", "bswap", "fshl", "fshr"]);
     let a = body.operand(statement, 0, ty);
     Some(match name {
         "ctlz" | "cttz" | "abs" => body.overloaded(name, &[&a, &I1.constant(false)]),
         "fshl" | "fshr" => {
-            let b = if body.dice.percent(30) { a.clone() } else { body.operand(statement, 1, ty) };
+            let b = if body.rng.percent(30) { a.clone() } else { body.operand(statement, 1, ty) };
             let amount = body.operand(statement, 2, ty);
             body.overloaded(name, &[&a, &b, &amount])
         }
@@ -164,10 +164,10 @@ pub(super) fn bits(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn overflow(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, name) = (statement.ty, body.dice.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]));
+    let (ty, name) = (statement.ty, body.rng.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]));
     (name != "smul" || body.has(super::Feature::RareIntrinsics)).then_some(())?;
     let [a, b] = body.operands(statement, ty);
-    if !name.ends_with("mul") && body.dice.percent(55) {
+    if !name.ends_with("mul") && body.rng.percent(55) {
         return Some(body.overloaded(&format!("{name}.sat"), &[&a, &b]));
     }
     let (flag, pair) = (ty.with_int(1), format!("{{ {ty}, {} }}", ty.with_int(1)));
@@ -182,7 +182,7 @@ pub(super) fn overflow(body: &mut Body, statement: &Statement) -> Option<Value> 
 pub(super) fn target(body: &mut Body, statement: &Statement) -> Option<Value> {
     let names = ["ubfe.i32", "sbfe.i32", "mul.u24.i32", "mul.i24.i32", "alignbyte", "perm", "sad.u8", "lerp"];
     let has_perm = Op::VPermB32.exists_on(body.module.setup.processor);
-    let name = Some(body.dice.pick(&names)).filter(|&name| name != "perm" || has_perm)?;
+    let name = Some(body.rng.pick(&names)).filter(|&name| name != "perm" || has_perm)?;
     let [a, mut b] = body.operands(statement, I32);
     if name.starts_with("mul") {
         return Some(body.intrinsic(I32, &format!("amdgcn.{name}"), &[&a, &b]));

@@ -20,7 +20,7 @@ pub(super) fn ballot(body: &mut Body, statement: &Statement) -> Option<Value> {
     let value = body.raw_operand(statement, 0, I32);
     let condition = body.truth(&value);
     let mask = body.intrinsic(I64, "amdgcn.ballot.i64", &[&condition]);
-    if body.dice.percent(55) {
+    if body.rng.percent(55) {
         return Some(mask);
     }
     let high = body.with_constant("lshr", &mask, 32);
@@ -31,7 +31,7 @@ pub(super) fn ballot(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn read(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let first = body.dice.percent(45) || body.flow < Flow::Uniform;
+    let first = body.rng.percent(45) || body.flow < Flow::Uniform;
     body.rely_on(if first { Flow::Divergent } else { Flow::Uniform })?;
     body.varying = true;
     let value = body.operand(statement, 0, if statement.ty == I64 { I64 } else { I32 });
@@ -39,17 +39,17 @@ pub(super) fn read(body: &mut Body, statement: &Statement) -> Option<Value> {
         return Some(body.overloaded("amdgcn.readfirstlane", &[&value]));
     }
     let lanes = fewest_lanes(body);
-    let lane = if body.dice.percent(50) || !body.is_entry() {
-        I32.constant(body.dice.below(lanes))
+    let lane = if body.rng.percent(50) || !body.is_entry() {
+        I32.constant(body.rng.below(lanes))
     } else {
         let lane = body.input(I32, true);
         body.bounded(&lane, lanes)
     };
     let read = body.overloaded("amdgcn.readlane", &[&value, &lane]);
-    if body.dice.percent(70) {
+    if body.rng.percent(70) {
         return Some(read);
     }
-    let target = I32.constant(body.dice.below(lanes));
+    let target = I32.constant(body.rng.below(lanes));
     Some(body.overloaded("amdgcn.writelane", &[&read, &target, &value]))
 }
 
@@ -59,9 +59,9 @@ pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
     body.varying = true;
     let value = body.operand(statement, 0, I32);
     let forms = if body.module.setup.processor.has(Hardware::DPP) { 6 } else { 1 };
-    Some(match body.dice.below(forms) {
+    Some(match body.rng.below(forms) {
         0 => {
-            let pattern = if body.dice.percent(50) { 0x8000 | body.dice.below(0x100) } else { body.dice.below(0x8000) };
+            let pattern = if body.rng.percent(50) { 0x8000 | body.rng.below(0x100) } else { body.rng.below(0x8000) };
             body.intrinsic(I32, "amdgcn.ds.swizzle", &[&value, &I32.constant(pattern)])
         }
         1 => {
@@ -70,7 +70,7 @@ pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
             body.intrinsic(I32, "amdgcn.ds.bpermute", &[&address, &value])
         }
         2 => {
-            let (item, flipped) = (body.item(), body.dice.below(LANES));
+            let (item, flipped) = (body.item(), body.rng.below(LANES));
             let lane = body.with_constant("xor", &item, flipped);
             let lane = body.bounded(&lane, LANES);
             let address = body.with_constant("shl", &lane, 2);
@@ -81,12 +81,12 @@ pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 fn dpp(body: &mut Body, statement: &Statement, value: &Value) -> Value {
-    let dice = &mut body.dice;
-    let (quad, row) = (dice.below(0x100), dice.pick(&[0x100, 0x110, 0x120]) + dice.between(1, 15));
-    let wave = dice.pick(&[0x130, 0x134, 0x138, 0x13c, 0x140, 0x141]);
-    let control = I32.constant(dice.pick(&[quad, row, row, wave]));
-    let [rows, banks] = [(); 2].map(|()| I32.constant(if dice.percent(60) { 15 } else { dice.below(16) }));
-    let zero_outside = I1.constant(dice.percent(50));
-    let old = if dice.percent(40) { I32.constant(0u32) } else { body.operand(statement, 1, I32) };
+    let rng = &mut body.rng;
+    let (quad, row) = (rng.below(0x100), rng.pick(&[0x100, 0x110, 0x120]) + rng.between(1, 15));
+    let wave = rng.pick(&[0x130, 0x134, 0x138, 0x13c, 0x140, 0x141]);
+    let control = I32.constant(rng.pick(&[quad, row, row, wave]));
+    let [rows, banks] = [(); 2].map(|()| I32.constant(if rng.percent(60) { 15 } else { rng.below(16) }));
+    let zero_outside = I1.constant(rng.percent(50));
+    let old = if rng.percent(40) { I32.constant(0u32) } else { body.operand(statement, 1, I32) };
     body.overloaded("amdgcn.update.dpp", &[&old, value, &control, &rows, &banks, &zero_outside])
 }

@@ -36,13 +36,13 @@ impl Body<'_, '_> {
     /// A place for a value of about this type, and the type that fits there.
     fn typed_place(&mut self, statement: &Statement, area: &Area) -> (Type, Place) {
         let ty = fitting(statement.ty, area.region.cell);
-        let step = if self.dice.percent(15) { 1 } else { ty.bytes().next_power_of_two() };
+        let step = if self.rng.percent(15) { 1 } else { ty.bytes().next_power_of_two() };
         (ty, self.place(statement, area, ty.bytes(), step))
     }
 
     fn ordering(&mut self) -> String {
-        let scope = self.dice.pick(&["syncscope(\"workgroup\") ", "syncscope(\"agent\") ", ""]);
-        format!("{scope}{}", self.dice.pick(&["monotonic", "monotonic", "acquire", "seq_cst"]))
+        let scope = self.rng.pick(&["syncscope(\"workgroup\") ", "syncscope(\"agent\") ", ""]);
+        format!("{scope}{}", self.rng.pick(&["monotonic", "monotonic", "acquire", "seq_cst"]))
     }
 
     fn read_modify_write(&mut self, operation: &str, pointer: &Value, value: &Value) -> Value {
@@ -88,20 +88,20 @@ pub(super) fn store(body: &mut Body, statement: &Statement) -> Option<Value> {
 pub(super) fn pair(body: &mut Body, statement: &Statement) -> Option<Value> {
     let area = body.own_area(statement, 0)?;
     let cell = area.region.cell;
-    let ty = fitting(body.dice.pick(&[I32, I32, I64, statement.ty]), cell);
+    let ty = fitting(body.rng.pick(&[I32, I32, I64, statement.ty]), cell);
     let places = [0, 1].map(|index| {
-        let within = body.dice.below(cell / ty.bytes()) * ty.bytes();
+        let within = body.rng.below(cell / ty.bytes()) * ty.bytes();
         let row = (statement.id % 3 + index) as u32 % area.region.rows;
         body.own_place(&area, row, within)
     });
-    if body.dice.percent(40) {
+    if body.rng.percent(40) {
         let values: [Value; 2] = body.operands(statement, ty);
         body.touch(area.region.id, true);
         values.iter().zip(&places).for_each(|(value, place)| body.store(value, place));
         return values.into_iter().next();
     }
     let first = body.load(ty, &places[0]);
-    if body.dice.percent(30) {
+    if body.rng.percent(30) {
         store(body, statement);
     }
     let second = body.load(ty, &places[1]);
@@ -121,13 +121,13 @@ pub(super) fn either(body: &mut Body, statement: &Statement) -> Option<Value> {
     let choice = body.raw_operand(statement, 2, I32);
     let choice = body.truth(&choice);
     let place = Place { pointer: body.select(&choice, &a.pointer, &b.pointer), align: a.align.min(b.align) };
-    if place.pointer.ty == flat && body.can_cast_to_flat() && body.dice.percent(40) {
-        let test = body.dice.pick(&["amdgcn.is.shared", "amdgcn.is.private"]);
+    if place.pointer.ty == flat && body.can_cast_to_flat() && body.rng.percent(40) {
+        let test = body.rng.pick(&["amdgcn.is.shared", "amdgcn.is.private"]);
         let answer = body.intrinsic(I1, test, &[&place.pointer]);
         body.observe(&answer);
     }
     let old = body.load(ty, &place);
-    if body.dice.percent(50) {
+    if body.rng.percent(50) {
         let value = body.operand(statement, 0, ty);
         areas.iter().for_each(|area| body.touch(area.region.id, true));
         body.store(&value, &place);
@@ -137,10 +137,10 @@ pub(super) fn either(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 pub(super) fn copy(body: &mut Body, statement: &Statement) -> Option<Value> {
     let (to, from) = (body.own_area(statement, 0)?, body.own_area(statement, 1)?);
-    let most = body.dice.between(1, to.region.cell.min(from.region.cell));
+    let most = body.rng.between(1, to.region.cell.min(from.region.cell));
     let (value, target) = (body.operand(statement, 0, I32), body.place(statement, &to, most, 1));
-    let length = if body.dice.percent(25) { body.bounded(&value, most + 1) } else { I32.constant(most) };
-    let (name, source) = if body.dice.percent(30) {
+    let length = if body.rng.percent(25) { body.bounded(&value, most + 1) } else { I32.constant(most) };
+    let (name, source) = if body.rng.percent(30) {
         ("memset", body.resize(&value, I8))
     } else {
         let name = if to.region.id == from.region.id { "memmove" } else { "memcpy" };
@@ -158,14 +158,14 @@ pub(super) fn atomic(body: &mut Body, statement: &Statement) -> Option<Value> {
     let wanted = statement.ty.element();
     let usual = [8, 16, 32, 64].contains(&wanted.bits) && wanted.bytes() <= area.cell_align();
     let ty = if usual && !(wanted.is_float() && (body.portable() || wanted.bits == 16)) { wanted } else { I32 };
-    let integer = ["xchg", "nand", "max", "uinc_wrap", "udec_wrap", "cmpxchg", "cmpxchg", body.dice.pick(&COMMUTATIVE)];
-    let operation = body.dice.pick(if ty.is_float() { &["fadd", "fsub", "fmin", "fmax", "xchg"] } else { &integer });
-    let operation = if !ty.is_float() && body.dice.percent(35) { integer[7] } else { operation };
+    let integer = ["xchg", "nand", "max", "uinc_wrap", "udec_wrap", "cmpxchg", "cmpxchg", body.rng.pick(&COMMUTATIVE)];
+    let operation = body.rng.pick(if ty.is_float() { &["fadd", "fsub", "fmin", "fmax", "xchg"] } else { &integer });
+    let operation = if !ty.is_float() && body.rng.percent(35) { integer[7] } else { operation };
     let (value, place) = (body.operand(statement, 0, ty), body.place(statement, &area, ty.bytes(), ty.bytes()));
     body.touch(area.region.id, true);
     if operation != "cmpxchg" {
         let old = body.read_modify_write(operation, &place.pointer, &value);
-        return Some(if body.dice.percent(75) { old } else { value });
+        return Some(if body.rng.percent(75) { old } else { value });
     }
     let (present, miss) = (body.load(ty, &place), body.operand(statement, 2, ty));
     let miss = body.with_constant("and", &miss, 1);
@@ -179,7 +179,7 @@ pub(super) fn atomic(body: &mut Body, statement: &Statement) -> Option<Value> {
 /// All work-items of all workgroups update one word.
 pub(super) fn total(body: &mut Body, statement: &Statement) -> Option<Value> {
     (body.is_entry() && body.module.totals < MAX_TOTALS).then_some(())?;
-    let (operation, ty) = (body.dice.pick(&COMMUTATIVE), if statement.ty.bits > 32 { I64 } else { I32 });
+    let (operation, ty) = (body.rng.pick(&COMMUTATIVE), if statement.ty.bits > 32 { I64 } else { I32 });
     let totals = body.buffer(Type::pointer(GLOBAL), "totals", || format!("u64[{MAX_TOTALS}]=random"));
     let (total, value) = (body.offset(&totals, body.module.totals * 8), body.operand(statement, 0, ty));
     body.module.totals += 1;
@@ -192,9 +192,9 @@ pub(super) fn phase(body: &mut Body, statement: &Statement) -> Option<Value> {
     let shareable = |area: &Area| area.space() != PRIVATE && body.can_name(area) && body.can_synchronise();
     let area = (0..2).find_map(|index| body.own_area(statement, index).filter(shareable))?;
     body.rely_on(Flow::Uniform)?;
-    let atomic = body.dice.percent(25) && body.has(Feature::Atomics) && area.cell_align() >= 4;
-    let sharing = if atomic { Sharing::Atomic(body.dice.pick(&COMMUTATIVE)) } else { Sharing::Read };
-    if body.dice.percent(60) {
+    let atomic = body.rng.percent(25) && body.has(Feature::Atomics) && area.cell_align() >= 4;
+    let sharing = if atomic { Sharing::Atomic(body.rng.pick(&COMMUTATIVE)) } else { Sharing::Read };
+    if body.rng.percent(60) {
         let (ty, place) = body.typed_place(statement, &area);
         let value = body.operand(statement, 0, ty);
         body.store(&value, &place);
@@ -211,8 +211,8 @@ pub(super) fn phase(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 /// One work-item hands a value to all through a small variable of its own.
 pub(super) fn broadcast(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, count) = (statement.ty.storable(), body.dice.pick(&[1, 1, 3, 5, 9]));
-    let (stride, align) = (ty.bytes().next_power_of_two(), body.dice.pick(&[1, 2, 4, 4, 8, 16, 32]));
+    let (ty, count) = (statement.ty.storable(), body.rng.pick(&[1, 1, 3, 5, 9]));
+    let (stride, align) = (ty.bytes().next_power_of_two(), body.rng.pick(&[1, 2, 4, 4, 8, 16, 32]));
     let left = body
         .module
         .lds_left
@@ -222,13 +222,13 @@ pub(super) fn broadcast(body: &mut Body, statement: &Statement) -> Option<Value>
     body.module.lds_left = left;
     let definition = format!("internal addrspace({LDS}) global [{} x i8] poison, align {align}", stride * count);
     let (mut pointer, offset) =
-        (Type::pointer(LDS).named(body.module.global("word", &definition)), body.dice.below(count) * stride);
+        (Type::pointer(LDS).named(body.module.global("word", &definition)), body.rng.below(count) * stride);
     if offset > 0 {
         pointer.name = format!("getelementptr inbounds (i8, {pointer}, i32 {offset})");
     }
     let place = Place { pointer, align: aligned(align, offset) };
     let (value, item, writer) =
-        (body.operand(statement, 0, ty), body.item(), body.dice.below(body.module.setup.fewest_items()));
+        (body.operand(statement, 0, ty), body.item(), body.rng.below(body.module.setup.fewest_items()));
     let chosen = body.compare("icmp eq", &item, &I32.constant(writer));
     let [write, written] = ["write", "written"].map(|stem| body.fresh_name(stem));
     body.fork(&chosen, &write, &written);
@@ -249,11 +249,11 @@ pub(super) fn descriptor(body: &mut Body, statement: &Statement) -> Option<Value
     matches!(body.function.role, Role::Shader(_)).then_some(())?;
     let words = (body.module.setup.items() * 7).div_ceil(8) * 4;
     let descriptor = body.buffer(I32.times(4), "described", || format!("u32[{words}]=random"));
-    let (item, lanes, zero) = (body.item(), body.dice.pick(&[1, 1, 2, 4]), I32.constant(0u32));
-    let (ty, within) = (I32.times(lanes), body.dice.below(4 / lanes) * lanes * 4);
+    let (item, lanes, zero) = (body.item(), body.rng.pick(&[1, 1, 2, 4]), I32.constant(0u32));
+    let (ty, within) = (I32.times(lanes), body.rng.below(4 / lanes) * lanes * 4);
     let cell = body.with_constant("shl", &item, 4);
     let offset = body.with_constant("add", &cell, within);
-    if body.dice.percent(40) {
+    if body.rng.percent(40) {
         return Some(body.intrinsic(
             ty,
             &format!("amdgcn.raw.buffer.load.{}", ty.suffix()),
@@ -262,8 +262,8 @@ pub(super) fn descriptor(body: &mut Body, statement: &Statement) -> Option<Value
     }
     let value = body.operand(statement, 0, ty);
     let arguments = [&value, &descriptor, &offset, &zero, &zero];
-    if lanes == 1 && body.has(Feature::Atomics) && body.dice.percent(50) {
-        let operation = body.dice.pick(&["swap", "add", "sub", "smin", "umax", "and", "or", "xor"]);
+    if lanes == 1 && body.has(Feature::Atomics) && body.rng.percent(50) {
+        let operation = body.rng.pick(&["swap", "add", "sub", "smin", "umax", "and", "or", "xor"]);
         return Some(body.overloaded(&format!("amdgcn.raw.buffer.atomic.{operation}"), &arguments));
     }
     body.procedure(&format!("amdgcn.raw.buffer.store.{}", ty.suffix()), &arguments);

@@ -9,7 +9,6 @@ mod compose;
 mod construct;
 mod control;
 mod convert;
-mod dice;
 mod feature;
 mod float;
 mod input;
@@ -19,6 +18,7 @@ mod memory;
 mod module;
 mod recipe;
 mod region;
+mod rng;
 mod shrink;
 mod types;
 mod vector;
@@ -26,13 +26,13 @@ mod vector;
 use std::collections::BTreeMap;
 
 use gcnsim_isa::Processor;
-use proptest::prelude::Rng;
+use proptest::prelude::Rng as _;
 use proptest::strategy::{NewTree, Strategy};
 use proptest::test_runner::TestRunner;
 
-pub(crate) use self::dice::Dice;
 pub(crate) use self::feature::{Feature, Features};
 pub(crate) use self::recipe::Recipe;
+pub(crate) use self::rng::Rng;
 pub(crate) use self::shrink::RecipeTree;
 
 #[derive(Clone, Debug)]

@@ -6,9 +6,9 @@
 use gcnsim_isa::Features as Hardware;
 
 use super::body::Body;
-use super::dice::Dice;
 use super::feature::Feature;
 use super::recipe::{Home, Id, Region, Role, Setup, Signature, Statement};
+use super::rng::Rng;
 use super::types::{FLAT, GLOBAL, I1, I8, I32, I64, Kind, LDS, PRIVATE, Type, Value};
 
 /// What all work-items may do to any cell of a region during a barrier phase.
@@ -229,8 +229,8 @@ impl Body<'_, '_> {
         let (base, owners) = (self.base(area), self.module.setup.fewest_items());
         let offset = area.region.lead + if reversed { (area.cells - owners) * cell } else { 0 } + row * pitch + within;
         let align = aligned(area.region.align, offset | cell);
-        if self.dice.percent(20) {
-            let offset = offset + self.dice.below(owners) * cell;
+        if self.rng.percent(20) {
+            let offset = offset + self.rng.below(owners) * cell;
             if base.name.starts_with('@') {
                 return Place {
                     pointer: base.ty.named(format!("getelementptr inbounds (i8, {base}, i32 {offset})")),
@@ -239,11 +239,11 @@ impl Body<'_, '_> {
             }
             return Place { pointer: self.offset(&base, offset), align };
         }
-        let owner = if self.dice.percent(50) {
+        let owner = if self.rng.percent(50) {
             self.operand(statement, 2, I32)
         } else {
             let (item, opcode, by) =
-                (self.item(), self.dice.pick(&["add", "xor"]), self.dice.pick(&[1, 33, 64, 65, 127]));
+                (self.item(), self.rng.pick(&["add", "xor"]), self.rng.pick(&[1, 33, 64, 65, 127]));
             self.with_constant(opcode, &item, by)
         };
         let owner = self.bounded(&owner, owners);
@@ -254,10 +254,10 @@ impl Body<'_, '_> {
     /// Room for `bytes` in a cell that the statement may use, at a multiple of `step` from the cell's start.
     pub fn place(&mut self, statement: &Statement, area: &Area, bytes: u32, step: u32) -> Place {
         let Region { cell, rows, pitch, .. } = area.region;
-        let within = self.dice.below((cell - bytes) / step + 1) * step;
+        let within = self.rng.below((cell - bytes) / step + 1) * step;
         let (indexed, row) =
-            (self.dice.percent(if area.space() == PRIVATE { 60 } else { 20 }) && rows > 1, self.dice.below(rows));
-        let (flat, row) = (self.dice.percent(15) && self.can_cast_to_flat(), if indexed { 0 } else { row });
+            (self.rng.percent(if area.space() == PRIVATE { 60 } else { 20 }) && rows > 1, self.rng.below(rows));
+        let (flat, row) = (self.rng.percent(15) && self.can_cast_to_flat(), if indexed { 0 } else { row });
         let mut place = match self.sharing(area) {
             Some(_) => self.any_place(statement, area, row, within),
             None => self.own_place(area, row, within),
@@ -275,12 +275,12 @@ impl Body<'_, '_> {
     }
 
     pub fn load(&mut self, ty: Type, place: &Place) -> Value {
-        let volatile = self.dice.maybe(4, "volatile");
+        let volatile = self.rng.maybe(4, "volatile");
         self.emit(ty, format_args!("load {volatile}{ty}, {}, align {}", place.pointer, place.align))
     }
 
     pub fn store(&mut self, value: &Value, place: &Place) {
-        let (value, volatile) = (self.with_known_bits(value), self.dice.maybe(4, "volatile"));
+        let (value, volatile) = (self.with_known_bits(value), self.rng.maybe(4, "volatile"));
         self.line(format_args!("store {volatile}{value}, {}, align {}", place.pointer, place.align));
     }
 
@@ -320,7 +320,7 @@ impl Body<'_, '_> {
         }
         for row in 0..area.region.rows {
             if row > 0 {
-                value = self.with_constant("xor", &value, Dice::new(row.into()).below(256));
+                value = self.with_constant("xor", &value, Rng::new(row.into()).below(256));
             }
             let place = self.own_place(area, row, 0);
             self.store(&value, &place);

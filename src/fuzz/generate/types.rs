@@ -4,8 +4,8 @@ use std::fmt;
 
 use half::f16;
 
-use super::dice::Dice;
 use super::feature::{Feature, Features};
+use super::rng::Rng;
 
 pub(super) const FLAT: u32 = 0;
 pub(super) const GLOBAL: u32 = 1;
@@ -75,20 +75,20 @@ impl Type {
         if bytes > 8 { I32.times(bytes / 4) } else { Type::int(bytes * 8) }
     }
 
-    pub fn random(dice: &mut Dice, class: Class, features: Features) -> Self {
+    pub fn random(rng: &mut Rng, class: Class, features: Features) -> Self {
         let on = |feature, weight| if features.has(feature) { weight } else { 0 };
-        let float = class == Class::Float || class != Class::Int && dice.percent(on(Feature::Floats, 20));
+        let float = class == Class::Float || class != Class::Int && rng.percent(on(Feature::Floats, 20));
         let element = if float {
-            Type::float(dice.weighted(&[(5, 32), (on(Feature::Half, 3), 16), (on(Feature::Double, 3), 64)]))
+            Type::float(rng.weighted(&[(5, 32), (on(Feature::Half, 3), 16), (on(Feature::Double, 3), 64)]))
         } else {
-            let odd = dice.pick(&[2, 3, 7, 9, 12, 17, 24, 24, 31, 33, 40, 48, 63, 65, 96, 127, 128, 128, 128]);
+            let odd = rng.pick(&[2, 3, 7, 9, 12, 17, 24, 24, 31, 33, 40, 48, 63, 65, 96, 127, 128, 128, 128]);
             let narrow = on(Feature::Narrow, 8);
             let widths = [(14, 32), (6, 64), (1, 1), (narrow, 16), (narrow / 2, 8), (on(Feature::OddWidths, 4), odd)];
-            Type::int(dice.weighted(&widths))
+            Type::int(rng.weighted(&widths))
         };
-        if class == Class::Vector || dice.percent(on(Feature::Vectors, 15)) {
+        if class == Class::Vector || rng.percent(on(Feature::Vectors, 15)) {
             let most = MAX_VALUE_BYTES * 8 / element.bits.next_power_of_two().max(8);
-            return element.times(dice.pick(&[2, 2, 2, 2, 3, 3, 4, 4, 4, 5, 8, 16]).min(most));
+            return element.times(rng.pick(&[2, 2, 2, 2, 3, 3, 4, 4, 4, 5, 8, 16]).min(most));
         }
         element
     }
@@ -135,17 +135,17 @@ impl Type {
     }
 
     /// The bits of one element.
-    pub fn random_bits(self, dice: &mut Dice) -> u128 {
-        let bits = if self.is_float() { float_bits(dice, self.bits).into() } else { integer_bits(dice, self.bits) };
+    pub fn random_bits(self, rng: &mut Rng) -> u128 {
+        let bits = if self.is_float() { float_bits(rng, self.bits).into() } else { integer_bits(rng, self.bits) };
         bits & u128::MAX >> (128 - self.bits)
     }
 
-    pub fn random_constant(self, dice: &mut Dice) -> Value {
-        let mut dice = dice.fork();
-        if dice.percent(30) {
-            return self.constant(self.random_bits(&mut dice));
+    pub fn random_constant(self, rng: &mut Rng) -> Value {
+        let mut rng = rng.fork();
+        if rng.percent(30) {
+            return self.constant(self.random_bits(&mut rng));
         }
-        self.constant_by_lane(|| self.random_bits(&mut dice))
+        self.constant_by_lane(|| self.random_bits(&mut rng))
     }
 
     /// Every element has these bits.
@@ -186,19 +186,19 @@ impl Type {
     }
 }
 
-fn integer_bits(dice: &mut Dice, width: u32) -> u128 {
-    let noise = u128::from(dice.bits()) << 64 | u128::from(dice.bits());
-    let any = dice.below(width);
-    let boundary = dice.pick(&[7, 8, 15, 16, 23, 24, 31, 32, 63, 64, width - 1, width - 1, any, any]).min(width - 1);
-    match dice.below(12) {
-        0 | 1 => dice.below(9).into(),
+fn integer_bits(rng: &mut Rng, width: u32) -> u128 {
+    let noise = u128::from(rng.bits()) << 64 | u128::from(rng.bits());
+    let any = rng.below(width);
+    let boundary = rng.pick(&[7, 8, 15, 16, 23, 24, 31, 32, 63, 64, width - 1, width - 1, any, any]).min(width - 1);
+    match rng.below(12) {
+        0 | 1 => rng.below(9).into(),
         // The inline constants run from -16 to 64.
-        2 => dice.pick(&[-1i128, -1, -2, -16, -17, 63, 64, 65]) as u128,
+        2 => rng.pick(&[-1i128, -1, -2, -16, -17, 63, 64, 65]) as u128,
         3 => 1 << boundary,
         4 => (1 << boundary) - 1,
         5 => u128::MAX << boundary,
         6 => noise & ((1 << boundary) - 1),
-        7 => noise & u128::from_le_bytes(std::array::from_fn(|_| dice.pick(&[0, 0xff]))),
+        7 => noise & u128::from_le_bytes(std::array::from_fn(|_| rng.pick(&[0, 0xff]))),
         _ => noise,
     }
 }
@@ -212,21 +212,21 @@ fn rounded(value: f64, width: u32) -> u64 {
 }
 
 /// Mostly moderate numbers, so that chains of operations stay finite.
-fn float_bits(dice: &mut Dice, width: u32) -> u64 {
+fn float_bits(rng: &mut Rng, width: u32) -> u64 {
     let infinity = rounded(f64::INFINITY, width);
     let smallest_normal = 1 << infinity.trailing_zeros();
-    let fraction = dice.bits() & (smallest_normal - 1);
+    let fraction = rng.bits() & (smallest_normal - 1);
     let corners =
         [0, 0, 1, fraction, smallest_normal - 1, smallest_normal, infinity - 1, infinity, infinity | fraction];
-    let magnitude = match dice.below(16) {
-        0 | 1 => dice.pick(&corners),
-        2 => dice.bits() % infinity,
-        3 | 4 => rounded(dice.pick(&[0.5, 1.0, 2.0, 4.0, 0.5 / std::f64::consts::PI]), width),
-        5 | 6 => rounded(f64::from(dice.below(600)) / 2.0, width),
-        7 => rounded((1u128 << dice.pick(&[7, 8, 15, 16, 23, 24, 31, 32, 52, 63, 64])) as f64, width) - dice.bits() % 2,
-        _ => rounded(f64::from(1 << dice.below(10)) / 16.0, width) | fraction,
+    let magnitude = match rng.below(16) {
+        0 | 1 => rng.pick(&corners),
+        2 => rng.bits() % infinity,
+        3 | 4 => rounded(rng.pick(&[0.5, 1.0, 2.0, 4.0, 0.5 / std::f64::consts::PI]), width),
+        5 | 6 => rounded(f64::from(rng.below(600)) / 2.0, width),
+        7 => rounded((1u128 << rng.pick(&[7, 8, 15, 16, 23, 24, 31, 32, 52, 63, 64])) as f64, width) - rng.bits() % 2,
+        _ => rounded(f64::from(1 << rng.below(10)) / 16.0, width) | fraction,
     };
-    magnitude | u64::from(dice.percent(40)) << (width - 1)
+    magnitude | u64::from(rng.percent(40)) << (width - 1)
 }
 
 impl fmt::Display for Type {

@@ -5,15 +5,15 @@ use super::recipe::Statement;
 use super::types::{I32, Value};
 
 pub(super) fn shuffle(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, mut dice) = (statement.ty, body.dice.fork());
+    let (ty, mut rng) = (statement.ty, body.rng.fork());
     let [a, b] = body.operands(statement, ty);
-    let mask = ty.with_int(32).constant_by_lane(|| dice.below(2 * ty.lanes).into());
+    let mask = ty.with_int(32).constant_by_lane(|| rng.below(2 * ty.lanes).into());
     Some(body.emit(ty, format_args!("shufflevector {a}, {b}, {mask}")))
 }
 
 fn lane(body: &mut Body, statement: &Statement) -> Value {
-    if body.dice.percent(40) {
-        return I32.constant(body.dice.below(statement.ty.lanes));
+    if body.rng.percent(40) {
+        return I32.constant(body.rng.below(statement.ty.lanes));
     }
     let index = body.operand(statement, 2, I32);
     body.bounded(&index, statement.ty.lanes)
@@ -29,23 +29,23 @@ pub(super) fn insert(body: &mut Body, statement: &Statement) -> Option<Value> {
 pub(super) fn reduce(body: &mut Body, statement: &Statement) -> Option<Value> {
     let (ty, element) = (statement.ty, statement.ty.element());
     let vector = body.operand(statement, 0, ty);
-    if body.dice.percent(50) {
+    if body.rng.percent(50) {
         let lane = lane(body, statement);
         return Some(body.emit(element, format_args!("extractelement {vector}, {lane}")));
     }
     if ty.is_float() {
-        let (name, start) = (body.dice.pick(&["fadd", "fmul"]), body.operand(statement, 1, element));
+        let (name, start) = (body.rng.pick(&["fadd", "fmul"]), body.operand(statement, 1, element));
         return Some(body.intrinsic(element, &format!("vector.reduce.{name}.{}", ty.suffix()), &[&start, &vector]));
     }
-    let name = body.dice.pick(&["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]);
+    let name = body.rng.pick(&["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]);
     Some(body.intrinsic(element, &format!("vector.reduce.{name}.{}", ty.suffix()), &[&vector]))
 }
 
 /// Builds a nested struct, chooses between it and a constant one, and takes it apart.
 pub(super) fn aggregate(body: &mut Body, statement: &Statement) -> Option<Value> {
     let (a, b) = (body.operand(statement, 0, statement.ty), body.raw_operand(statement, 1, I32));
-    let (ty, index) = (format!("{{ {}, [2 x {}] }}", b.ty, a.ty), body.dice.below(2));
-    let [first, second, third] = [b.ty, a.ty, a.ty].map(|ty| ty.random_constant(&mut body.dice));
+    let (ty, index) = (format!("{{ {}, [2 x {}] }}", b.ty, a.ty), body.rng.below(2));
+    let [first, second, third] = [b.ty, a.ty, a.ty].map(|ty| ty.random_constant(&mut body.rng));
     let constant = format!("{ty} {{ {first}, [2 x {}] [{second}, {third}] }}", a.ty);
     let partial = body.assign(format_args!("insertvalue {ty} zeroinitializer, {b}, 0"));
     let whole = body.assign(format_args!("insertvalue {ty} {partial}, {a}, 1, {index}"));

@@ -3,30 +3,26 @@
 //! Unlike a smaller recipe, a trimmed case need not be valid. One that is not fails in another way, as the reference
 //! finds its undefined behaviour, and so is passed over.
 
-mod operations;
-mod parameters;
-mod sketch;
-
-pub(crate) use self::operations::operations;
-use self::sketch::{Function, Sketch, names, opcode, split, targets};
-use super::generate::Case;
+use super::parameters;
+use super::text_module::{Function, TextModule, names, opcode, split, targets};
+use crate::fuzz::generate::Case;
 
 /// How far back among an instruction's operands, and theirs, its replacement is sought.
 const MAX_STAND_INS: usize = 12;
 
 /// The smallest case found of which `fails` holds, as it does of `case`.
 pub(crate) fn trim(case: Case, fails: impl FnMut(&Case) -> bool) -> Case {
-    let mut trimmer = Trimmer { sketch: Sketch::read(&case.ir), case, fails };
-    trimmer.attempt(trimmer.sketch.clone());
+    let mut trimmer = Trimmer { module: TextModule::read(&case.ir), case, fails };
+    trimmer.attempt(trimmer.module.clone());
     while trimmer.round() {}
     trimmer.drop_parameters();
-    trimmer.attempt(trimmer.sketch.clone());
+    trimmer.attempt(trimmer.module.clone());
     trimmer.case
 }
 
 struct Trimmer<F> {
     case: Case,
-    sketch: Sketch,
+    module: TextModule,
     fails: F,
 }
 
@@ -41,47 +37,47 @@ enum Edit {
 impl<F: FnMut(&Case) -> bool> Trimmer<F> {
     /// Edits each instruction, last to first. Says whether any edit was kept.
     fn round(&mut self) -> bool {
-        let (before, mut tried) = (self.sketch.clone(), 0);
+        let (before, mut tried) = (self.module.clone(), 0);
         // Counting from the end keeps the place when an edit kills earlier instructions.
         while let Some((function, block, line)) = self.position_from_end(tried) {
-            let count = self.sketch.lines().count();
-            let kept = edits(&self.sketch.functions[function], block, line).into_iter().any(|edit| {
-                let mut sketch = self.sketch.clone();
-                edit.apply(&mut sketch.functions[function], block, line);
-                self.attempt(sketch)
+            let count = self.module.lines().count();
+            let kept = edits(&self.module.functions[function], block, line).into_iter().any(|edit| {
+                let mut module = self.module.clone();
+                edit.apply(&mut module.functions[function], block, line);
+                self.attempt(module)
             });
-            tried += usize::from(!kept || self.sketch.lines().count() == count);
+            tried += usize::from(!kept || self.module.lines().count() == count);
         }
-        self.sketch != before
+        self.module != before
     }
 
     fn position_from_end(&self, index: usize) -> Option<(usize, usize, usize)> {
-        let blocks = self.sketch.functions.iter().enumerate().flat_map(|(function, it)| {
+        let blocks = self.module.functions.iter().enumerate().flat_map(|(function, it)| {
             it.blocks.iter().enumerate().map(move |(block, it)| (function, block, it.lines.len()))
         });
         blocks.flat_map(|(function, block, lines)| (0..lines).map(move |line| (function, block, line))).nth_back(index)
     }
 
-    fn attempt(&mut self, mut sketch: Sketch) -> bool {
-        sketch.tidy();
-        self.keep_if_failing(sketch, self.case.clone())
+    fn attempt(&mut self, mut module: TextModule) -> bool {
+        module.tidy();
+        self.keep_if_failing(module, self.case.clone())
     }
 
-    fn keep_if_failing(&mut self, sketch: Sketch, mut case: Case) -> bool {
-        case.ir = sketch.to_string();
+    fn keep_if_failing(&mut self, module: TextModule, mut case: Case) -> bool {
+        case.ir = module.to_string();
         let kept = case != self.case && (self.fails)(&case);
         if kept {
-            (self.sketch, self.case) = (sketch, case);
+            (self.module, self.case) = (module, case);
         }
         kept
     }
 
     /// Callees come first, so what they no longer take is unused by the time their callers' turn comes.
     fn drop_parameters(&mut self) {
-        for function in 0..self.sketch.functions.len() {
-            let (mut sketch, mut case) = (self.sketch.clone(), self.case.clone());
-            parameters::drop_unused(&mut sketch, &mut case, function);
-            self.keep_if_failing(sketch, case);
+        for function in 0..self.module.functions.len() {
+            let (mut module, mut case) = (self.module.clone(), self.case.clone());
+            parameters::drop_unused(&mut module, &mut case, function);
+            self.keep_if_failing(module, case);
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::sketch::{Sketch, names, opcode, split};
+use super::text_module::{TextModule, names, opcode, split};
 
 /// Such as `ashr.i16`, `zext`, `ctpop.v2i32` and `load.lds`. What any case needs to read and write its data is left out.
 pub(crate) fn operations(ir: &str) -> BTreeSet<String> {
-    Sketch::read(ir).lines().filter_map(|line| operation(line)).collect()
+    TextModule::read(ir).lines().filter_map(|line| operation(line)).collect()
 }
 
 fn operation(line: &str) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::sketch::{Sketch, names};
+use super::text_module::{TextModule, names};
 use crate::fuzz::generate::Case;
 
 /// Where the list after `function(` lies in a line, and its items.
@@ -30,13 +30,13 @@ fn kept<T>(items: Vec<T>, used: &[bool]) -> Vec<T> {
     items.into_iter().zip(used).filter(|(_, used)| **used).map(|(item, _)| item).collect()
 }
 
-pub(super) fn drop_unused(sketch: &mut Sketch, case: &mut Case, function: usize) {
-    let function = &sketch.functions[function];
+pub(super) fn drop_unused(module: &mut TextModule, case: &mut Case, function: usize) {
+    let function = &module.functions[function];
     let name = function.name().to_owned();
     let is_used = |parameter: &str| function.lines().flat_map(|line| names(line)).any(|used| used == parameter);
     let parameters = list(&function.head, &name).map(|(_, parameters)| parameters).unwrap_or_default();
     let used: Vec<_> = parameters.iter().map(|parameter| names(parameter).any(is_used)).collect();
-    for function in &mut sketch.functions {
+    for function in &mut module.functions {
         for line in function.blocks.iter_mut().flat_map(|block| &mut block.lines).chain([&mut function.head]) {
             if let Some((range, items)) = list(line, &name) {
                 let items = kept(items, &used).join(", ");

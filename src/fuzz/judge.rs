@@ -18,18 +18,18 @@ use crate::verify::{Compiler, Expected, Verdict, Verification};
 const COMPLAINT_WORDS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Party {
+pub(super) enum Suspect {
     Reference,
     Ours,
     Llc,
 }
 
-impl Party {
+impl Suspect {
     pub fn name(self) -> &'static str {
         match self {
-            Party::Reference => "reference",
-            Party::Ours => "ours",
-            Party::Llc => "llc",
+            Suspect::Reference => "reference",
+            Suspect::Ours => "ours",
+            Suspect::Llc => "llc",
         }
     }
 }
@@ -38,7 +38,7 @@ impl Party {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Symptom {
     /// Whose run went wrong.
-    pub party: Party,
+    pub suspect: Suspect,
     pub kind: FindingKind,
     /// For a `compiler-error`, its message without names and numbers.
     complaint: Option<String>,
@@ -46,7 +46,7 @@ pub(super) struct Symptom {
 
 impl Symptom {
     pub fn heading(&self) -> String {
-        format!("{} {}", self.party.name(), self.kind)
+        format!("{} {}", self.suspect.name(), self.kind)
     }
 
     /// Where that does not depend on what the case shrinks to.
@@ -62,7 +62,7 @@ pub(super) struct Fault {
 }
 
 impl Fault {
-    fn new(party: Party, finding: &Finding) -> Self {
+    fn new(suspect: Suspect, finding: &Finding) -> Self {
         let complaint = (finding.kind == FindingKind::CompilerError).then(|| {
             let cause = finding.message.split_once("): ").map_or(&*finding.message, |(_, cause)| cause);
             // LLVM goes on to the access and the function, which differ from case to case.
@@ -73,22 +73,18 @@ impl Fault {
                 words.filter(|word| word.len() > 1 && !word.contains(|c: char| c.is_ascii_digit() || c == '/'));
             general.take(COMPLAINT_WORDS).collect::<Vec<_>>().join(" ")
         });
-        Fault { symptom: Symptom { party, kind: finding.kind, complaint }, message: finding.message.clone() }
+        Fault { symptom: Symptom { suspect, kind: finding.kind, complaint }, message: finding.message.clone() }
     }
 
     /// A valid program was refused.
-    fn refusal(party: Party, error: &Error) -> Self {
-        Fault::new(party, &Finding::new(FindingKind::CompilerError, error.to_string(), Vec::new()))
-    }
-
-    pub fn is_from_signal(&self) -> bool {
-        ["(SIGINT)", "(SIGTERM)"].iter().any(|signal| self.message.contains(signal))
+    fn refusal(suspect: Suspect, error: &Error) -> Self {
+        Fault::new(suspect, &Finding::new(FindingKind::CompilerError, error.to_string(), Vec::new()))
     }
 }
 
 #[derive(Default)]
 pub(super) struct Trial {
-    /// One for each party and kind of finding.
+    /// One for each suspect and kind of finding.
     pub faults: Vec<Fault>,
     /// The mnemonics in the compiled code.
     pub opcodes: BTreeSet<&'static str>,
@@ -101,12 +97,15 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    fn add(&mut self, party: Party, verification: Verification) {
-        let party =
-            if matches!(verification.verdict, Verdict::Match | Verdict::Mismatch) { party } else { Party::Reference };
+    fn add(&mut self, suspect: Suspect, verification: Verification) {
+        let suspect = if matches!(verification.verdict, Verdict::Match | Verdict::Mismatch) {
+            suspect
+        } else {
+            Suspect::Reference
+        };
         for finding in &verification.run.outcome.findings {
-            if !self.faults.iter().any(|it| (it.symptom.party, it.symptom.kind) == (party, finding.kind)) {
-                self.faults.push(Fault::new(party, finding));
+            if !self.faults.iter().any(|it| (it.symptom.suspect, it.symptom.kind) == (suspect, finding.kind)) {
+                self.faults.push(Fault::new(suspect, finding));
                 if finding.kind == FindingKind::Mismatch {
                     self.wrong_results
                         .push(verification.buffers.iter().map(|buffer| buffer.bytes().to_vec()).collect());
@@ -142,59 +141,63 @@ pub(crate) struct Judge {
 impl Judge {
     /// An error means that the `llc` cannot be used at all.
     pub(super) fn run(&self, case: &Case) -> Result<Trial> {
-        let mut trial = self.run_parties(case, &[Party::Ours, Party::Llc])?;
+        let mut trial = self.run_suspects(case, &[Suspect::Ours, Suspect::Llc])?;
         if trial.compilers_agree_against_the_reference() {
             trial
                 .faults
-                .retain(|fault| (fault.symptom.party, fault.symptom.kind) != (Party::Llc, FindingKind::Mismatch));
+                .retain(|fault| (fault.symptom.suspect, fault.symptom.kind) != (Suspect::Llc, FindingKind::Mismatch));
         }
         Ok(trial)
     }
 
     pub(super) fn reproduce(&self, case: &Case, symptom: &Symptom) -> Option<Fault> {
-        let party = symptom.party.max(Party::Ours);
-        self.run_parties(case, &[party]).ok()?.faults.into_iter().find(|fault| fault.symptom == *symptom)
+        let suspect = symptom.suspect.max(Suspect::Ours);
+        self.run_suspects(case, &[suspect]).ok()?.faults.into_iter().find(|fault| fault.symptom == *symptom)
     }
 
     /// Where both compilers give the same wrong buffers, the reference is outvoted. The simulator runs the code of
     /// both, so the fault may also be there.
-    pub(super) fn odd_one_out(&self, case: &Case, symptom: &Symptom) -> Party {
+    pub(super) fn odd_one_out(&self, case: &Case, symptom: &Symptom) -> Suspect {
         let outvoted = || self.run(case).is_ok_and(|trial| trial.compilers_agree_against_the_reference());
-        if symptom.kind == FindingKind::Mismatch && outvoted() { Party::Reference } else { symptom.party }
+        if symptom.kind == FindingKind::Mismatch && outvoted() { Suspect::Reference } else { symptom.suspect }
     }
 
-    fn run_parties(&self, case: &Case, parties: &[Party]) -> Result<Trial> {
+    fn run_suspects(&self, case: &Case, suspects: &[Suspect]) -> Result<Trial> {
         let mut trial = Trial::default();
         let mode = if self.llc.is_some() { Mode::VerifyForeign } else { Mode::Verify };
-        let job = caught(|| {
+        let job = catch_panic(|| {
             let plan = plan(case, Path::new("case.ll"))?;
             let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &plan)?;
             Job::new(plan, program, 1)
-        });
-        let expected = match job.as_ref().map_err(Error::clone).and_then(|job| caught(|| Expected::of(job, mode))) {
+        })
+        .flatten();
+        let expected = match job
+            .as_ref()
+            .map_err(Error::clone)
+            .and_then(|job| catch_panic(|| Expected::of(job, mode)).flatten())
+        {
             Ok(expected) => expected,
-            Err(error) => return Ok(Trial { faults: vec![Fault::refusal(Party::Reference, &error)], ..trial }),
+            Err(error) => return Ok(Trial { faults: vec![Fault::refusal(Suspect::Reference, &error)], ..trial }),
         };
-        for &party in parties {
-            let compiler = match (party, &self.llc) {
-                (Party::Llc, Some(llc)) => Compiler::Llc(llc.clone()),
-                (Party::Llc, None) => continue,
+        for &suspect in suspects {
+            let compiler = match (suspect, &self.llc) {
+                (Suspect::Llc, Some(llc)) => Compiler::Llc(llc.clone()),
+                (Suspect::Llc, None) => continue,
                 _ => Compiler::Ours,
             };
-            match caught(|| expected.judge(&compiler)) {
-                Ok(verification) => trial.add(party, verification),
-                // What is wrong with the case names its file.
-                Err(error) if party == Party::Llc && !error.to_string().starts_with("case.ll") => return Err(error),
-                Err(error) => trial.faults.push(Fault::refusal(party, &error)),
+            match catch_panic(|| expected.judge(&compiler)) {
+                Ok(Ok(verification)) => trial.add(suspect, verification),
+                Ok(Err(error)) if suspect == Suspect::Llc && !error.is_about_an_input() => return Err(error),
+                Ok(Err(error)) | Err(error) => trial.faults.push(Fault::refusal(suspect, &error)),
             }
         }
         Ok(trial)
     }
 
-    /// The launch with which `verify` judges `party`, from any folder.
-    pub(super) fn launch_file(&self, case: &Case, party: Party, program: &Path) -> Result<Plan> {
+    /// The launch with which `verify` judges `suspect`, from any folder.
+    pub(super) fn launch_file(&self, case: &Case, suspect: Suspect, program: &Path) -> Result<Plan> {
         let mut plan = plan(case, program)?;
-        if let (Party::Llc, Some(llc)) = (party, &self.llc) {
+        if let (Suspect::Llc, Some(llc)) = (suspect, &self.llc) {
             let path = &llc.tool.path;
             let path = std::path::absolute(path).ok().filter(|_| path.components().count() > 1).unwrap_or(path.clone());
             plan.verify = VerifyPlan { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() };
@@ -204,10 +207,10 @@ impl Judge {
 }
 
 /// A panic is one more way for the code under test to fail, and must not end the campaign.
-fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Err(Error::new(format!("case.ll: panic: {}", text.unwrap_or_default())))
+        Error::new(format!("panic: {}", text.unwrap_or_default()))
     })
 }
 

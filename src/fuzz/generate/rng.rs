@@ -1,24 +1,26 @@
 //! A small stream of choices. Each part of a recipe seeds its own, so removing one part leaves the others as they were.
 
-#[derive(Clone, Debug)]
-pub(crate) struct Dice(u64);
+use gcnsim_isa::split_mix;
 
-impl Dice {
+#[derive(Clone, Debug)]
+pub(crate) struct Rng {
+    seed: u64,
+    drawn: u64,
+}
+
+impl Rng {
     pub fn new(seed: u64) -> Self {
-        Dice(seed)
+        Rng { seed, drawn: 0 }
     }
 
-    /// SplitMix64.
     pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        z ^ z >> 31
+        self.drawn += 1;
+        split_mix(self.seed, self.drawn - 1)
     }
 
     /// A stream that can be drawn from any number of times at the cost of one draw here.
-    pub fn fork(&mut self) -> Dice {
-        Dice(self.bits())
+    pub fn fork(&mut self) -> Rng {
+        Rng::new(self.bits())
     }
 
     pub fn below(&mut self, limit: u32) -> u32 {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Sketch {
+pub(super) struct TextModule {
     globals: Vec<String>,
     pub functions: Vec<Function>,
     declarations: Vec<String>,
@@ -54,11 +54,11 @@ fn has_effect(line: &str) -> bool {
     split(line).0.is_none() || calls_function || ["atomic", "cmpxchg", "volatile"].iter().any(|it| line.contains(it))
 }
 
-impl Sketch {
+impl TextModule {
     pub fn read(ir: &str) -> Self {
-        let mut sketch = Sketch { globals: Vec::new(), functions: Vec::new(), declarations: Vec::new() };
+        let mut module = TextModule { globals: Vec::new(), functions: Vec::new(), declarations: Vec::new() };
         for line in ir.lines() {
-            let blocks = sketch.functions.last_mut().map(|function| &mut function.blocks);
+            let blocks = module.functions.last_mut().map(|function| &mut function.blocks);
             if let Some(instruction) = line.strip_prefix("  ") {
                 blocks
                     .and_then(|blocks| blocks.last_mut())
@@ -67,14 +67,14 @@ impl Sketch {
             } else if let (Some(label), Some(blocks)) = (line.strip_suffix(':'), blocks) {
                 blocks.push(Block { label: format!("%{label}"), lines: Vec::new() });
             } else if line.starts_with("define") {
-                sketch.functions.push(Function { head: line.into(), blocks: Vec::new() });
+                module.functions.push(Function { head: line.into(), blocks: Vec::new() });
             } else if line.starts_with("declare") {
-                sketch.declarations.push(line.into());
+                module.declarations.push(line.into());
             } else if line.starts_with('@') {
-                sketch.globals.push(line.into());
+                module.globals.push(line.into());
             }
         }
-        sketch
+        module
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &String> {
@@ -202,7 +202,7 @@ impl Block {
     }
 }
 
-impl fmt::Display for Sketch {
+impl fmt::Display for TextModule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let paragraph = |lines: &[String]| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
         let mut parts = vec![paragraph(&self.globals)];
@@ -226,7 +226,7 @@ mod tests {
 
     #[test]
     fn tidying_drops_what_a_folded_branch_leaves_behind() {
-        let mut sketch = Sketch::read(
+        let mut module = TextModule::read(
             "@unused = internal addrspace(3) global i32 poison\n\
              define internal i32 @f() {\nentry:\n  ret i32 1\n}\n\
              define amdgpu_kernel void @k(ptr %out, i32 %v1) {\n\
@@ -234,9 +234,9 @@ mod tests {
              then:\n  %v2 = call i32 @f()\n  br label %join\n\
              join:\n  %v3 = phi i32 [ %v1, %entry ], [ %v2, %then ]\n  store i32 %v3, ptr %out\n  ret void\n}\n",
         );
-        sketch.tidy();
+        module.tidy();
         let expected =
             "define amdgpu_kernel void @k(ptr %out, i32 %v1) {\nentry:\n  store i32 %v1, ptr %out\n  ret void\n}\n";
-        assert_eq!(sketch.to_string(), expected);
+        assert_eq!(module.to_string(), expected);
     }
 }
