@@ -41,6 +41,7 @@ finding_kinds! {
     Hazard "hazard",
     BarrierDivergence "barrier-divergence",
     UninitializedRegister "uninitialized-register",
+    RegisterOutOfRange "register-out-of-range",
 }
 
 impl fmt::Display for FindingKind {

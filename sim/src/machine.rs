@@ -4,7 +4,7 @@
 //! executes many to the same effect, and without an observer does so in a loop that only calls handlers.
 
 use gcnsim_isa::abi::Prepared;
-use gcnsim_isa::{Generation, Grid, Processor};
+use gcnsim_isa::{Features, Grid, Processor};
 
 use crate::fault::Stop;
 use crate::micro::{Context, Flow, MicroOp};
@@ -42,7 +42,8 @@ pub struct Machine<'a> {
     max_steps: u64,
     entry: u32,
     pub(crate) processor: Processor,
-    pub(crate) generation: Generation,
+    /// The processor's, one load nearer.
+    pub(crate) features: Features,
 }
 
 impl<'a> Machine<'a> {
@@ -58,8 +59,13 @@ impl<'a> Machine<'a> {
             max_steps,
             entry: entry.unwrap_or(END),
             processor,
-            generation: processor.generation,
+            features: processor.features,
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
     }
 
     pub fn launch(&self) -> &'a Launch {

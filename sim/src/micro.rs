@@ -103,8 +103,8 @@ impl Source {
     }
 
     pub fn of(processor: Processor, operand: Operand, ty: Type) -> Source {
-        // Read as 32 bits, an aperture gives its high half.
-        let aperture = |address: u64| Source::constant(if ty.dwords() > 1 { address } else { address >> 32 });
+        // Read as 32 bits, an aperture gives its low half, as any pair does.
+        let aperture = |address: u64| Source::constant(if ty.dwords() > 1 { address } else { address & 0xffff_ffff });
         match operand {
             Operand::Register(register) => match register.number(processor) {
                 Some(number @ 256..) => Source::row(number - 256 + SPARE_ROWS),
@@ -204,6 +204,8 @@ pub(crate) struct MicroOp {
     pub stream: u8,
     /// What a load, store or atomic does.
     pub access: Access,
+    /// A load of 16 bits keeps the rest of its register. With SRAM ECC it writes zeros there.
+    pub keeps_other_half: bool,
     pub format: Format,
     pub plan: LdsPlan,
     pub decoded: Decoded,
@@ -247,6 +249,7 @@ impl MicroOp {
             polls: false,
             is_direct: false,
             stream: 0,
+            keeps_other_half: true,
             reads_flags: src.iter().any(is_flag),
             src,
             format: instruction.info().format(),

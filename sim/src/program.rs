@@ -49,6 +49,7 @@ impl Program {
             program.sweep(start);
         }
         program.link();
+        exec::refuse_unusable_conditions(object.processor, &mut program.ops);
         program.prepare_fast_loop();
         let accesses = program.ops.iter_mut().filter(|op| op.is_direct);
         accesses.zip((0..STREAMS).cycle()).for_each(|(op, stream)| op.stream = stream);
@@ -106,7 +107,7 @@ impl Program {
             match self.code_from(pc).map(|bytes| isa::decode(processor, bytes)) {
                 Some(Ok((instruction, size))) => {
                     let decoded = Decoded { instruction, pc, index, size: size as u32 };
-                    self.ops.push(exec::translate(processor, self.simd, decoded));
+                    self.ops.push(exec::translate(&self.object, self.simd, decoded));
                     pc += size as u64;
                 }
                 Some(Err(_)) => {

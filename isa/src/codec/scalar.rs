@@ -72,7 +72,8 @@ impl Wire<'_> {
             self.ignore(0, 9);
             return Ok(());
         }
-        let (dwords, has_register) = (self.given.imm as u32 / 4, !self.given[Slot::SOFFSET].is_none());
+        let dwords = self.given.dword_offset();
+        let has_register = !self.given[Slot::SOFFSET].is_none();
         if self.cpu.generation == Gfx6 {
             self.immediate_within(0..=4 * 255)?;
         }
@@ -86,10 +87,7 @@ impl Wire<'_> {
         } else {
             return self.operand(Slot::SOFFSET, 0, 8, Kinds::SCALAR_REGISTER);
         };
-        self.read.imm = (dwords << 2) as i32;
-        if dwords >> 30 != 0 {
-            return Err(self.error(format_args!("has an offset of {dwords:#x} dwords, which is past 4 GiB")));
-        }
+        self.read.set_dword_offset(dwords);
         Ok(())
     }
 

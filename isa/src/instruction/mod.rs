@@ -32,7 +32,7 @@ pub use self::modifiers::*;
 pub use self::op::Op;
 pub use self::operand::{InlineFloat, Operand, Special};
 pub use self::register::{Register, RegisterFile};
-use crate::{Format, Immediate, Row, Type};
+use crate::{Features, Format, Immediate, Processor, Row, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
@@ -131,6 +131,21 @@ impl Instruction {
 
     pub fn has(&self, flags: Flags) -> bool {
         self.modifiers.flags.contains(flags)
+    }
+
+    /// The immediate offset of a scalar memory instruction that counts it in dwords.
+    pub(crate) fn dword_offset(&self) -> u32 {
+        (u32::from(self.modifiers.offset_high) << 30) | (self.imm as u32 / 4)
+    }
+
+    pub(crate) fn set_dword_offset(&mut self, dwords: u32) {
+        self.imm = (dwords << 2) as i32;
+        self.modifiers.offset_high = (dwords >> 30) as u8;
+    }
+
+    /// The immediate offset of a scalar memory instruction, in bytes.
+    pub fn scalar_offset(&self, cpu: Processor) -> i64 {
+        if cpu.has(Features::SMEM_BYTE_OFFSET) { self.imm.into() } else { 4 * i64::from(self.dword_offset()) }
     }
 
     /// `offset0` and `offset1` of a DS instruction.

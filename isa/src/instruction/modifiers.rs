@@ -23,6 +23,8 @@ pub struct Modifiers {
     pub nfmt: u8,
     /// The channels of an image operation.
     pub dmask: u8,
+    /// Bits 33:32 of a scalar load's offset in bytes, which only a literal count of dwords can reach.
+    pub offset_high: u8,
 }
 
 bitflags::bitflags! {

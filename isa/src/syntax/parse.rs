@@ -193,8 +193,8 @@ impl Builder {
             (Place::Operand(_), _) => return Err(Diagnostic::new("a result goes to a register")),
             (Place::Offset, &Value::Operand(operand)) => self.instruction[Slot::SOFFSET] = operand,
             (Place::Offset, &Value::Number(Number::Integer(dwords))) if is_old => {
-                let most = if self.cpu.generation == Generation::Gfx6 { 255 } else { (1 << 30) - 1 };
-                self.instruction.imm = (4 * within(dwords, 0..=most, "an offset in dwords")?) as i32;
+                let most = if self.cpu.generation == Generation::Gfx6 { 255 } else { u32::MAX.into() };
+                self.instruction.set_dword_offset(within(dwords, 0..=most, "an offset in dwords")? as u32);
                 self.instruction
                     .modifiers
                     .flags

@@ -131,7 +131,7 @@ impl Text<'_> {
         let (register, imm) = (self.instruction[Slot::SOFFSET], self.instruction.imm);
         let is_explicit = self.instruction.has(Flags::EXPLICIT_OFFSET);
         let number = match self.cpu.generation {
-            Generation::Gfx6 | Generation::Gfx7 => format!("{:#x}", imm as u32 / 4),
+            Generation::Gfx6 | Generation::Gfx7 => format!("{:#x}", self.instruction.dword_offset()),
             _ => format!("{}{:#x}", if imm < 0 { "-" } else { "" }, imm.unsigned_abs()),
         };
         match register {

@@ -1,7 +1,7 @@
 //! Image operations. The encoding does not say how many address registers they read, so a row has the fewest.
 
 use super::Generation::*;
-use super::{Access, Action, Atomic, Format::Mimg, NO, Row, Table, Traits, Type::*, after, memory::ATOMICS, sized};
+use super::{Access, Action, Format::Mimg, NO, Row, Table, Traits, Type::*, after, memory::ATOMICS, sized};
 
 pub(super) fn add(t: &mut Table) {
     for (n, name) in (0..).zip(["", "_mip", "_pck", "_pck_sgn", "_mip_pck", "_mip_pck_sgn"]) {
@@ -12,10 +12,7 @@ pub(super) fn add(t: &mut Table) {
     }
     t.image("image_get_resinfo".into(), 14, 14, Action::Load);
     for (name, atomic, old, new) in ATOMICS {
-        let row = t.image(format!("image_atomic_{name}"), old + 15, after(new, 16), Action::Atomic(atomic));
-        if atomic == Atomic::ReverseSub {
-            row.until(Gfx6);
-        }
+        t.image(format!("image_atomic_{name}"), old + 15, after(new, 16), Action::Atomic(atomic));
     }
     // Bit 3 of the number adds a depth comparison and bit 4 an offset; the low bits say how the level is chosen.
     for (offset, o) in [(0, ""), (1, "_o")] {

@@ -2,7 +2,7 @@
 //!
 //! The hardware rounds the allocation up, and beyond that reads zeros and drops writes, so nothing else would tell.
 
-use gcnsim_isa::{FindingKind, Generation};
+use gcnsim_isa::{Features, FindingKind};
 
 use super::findings::{Address, Findings};
 use super::{Options, Step};
@@ -40,12 +40,12 @@ impl Bounds {
         let (verb, address, bytes) = (access.kind.name(), access.low[lane], access.bytes);
         let spot = step.spot(verb).in_lane(lane).touching(Address::Lds(address));
         findings.report(FindingKind::LdsOutOfBounds, &[spot], || {
-            let cause = match step.view.machine.program().processor().generation {
-                _ if address >= starts => format!("the workgroup has {declared} bytes"),
-                Generation::Gfx6 if step.view.wave.m0() >= address + bytes => {
-                    "gfx6 refuses a negative base register".into()
-                }
-                _ => format!("M0 limits LDS to {} bytes", step.view.wave.m0()),
+            let cause = if address >= starts {
+                format!("the workgroup has {declared} bytes")
+            } else if !step.view.machine.has(Features::USABLE_DS_OFFSET) && step.view.wave.m0() >= address + bytes {
+                "gfx6 refuses a negative base register".into()
+            } else {
+                format!("M0 limits LDS to {} bytes", step.view.wave.m0())
             };
             format!("{verb} of {bytes} bytes at LDS address {}, but {cause}", address as i32)
         });

@@ -3,6 +3,7 @@
 use bitvec::BitArr;
 use gcnsim_isa::{Encoding, Instruction, Op, Operand, Processor, Register, Traits};
 
+use super::allocation::RegisterCounts;
 use super::{Options, hazards, races, uninitialized, waits};
 use crate::numbering::{EXEC, Numbers, REGISTERS, numbers};
 use crate::{Program, View};
@@ -59,6 +60,7 @@ pub(super) struct Facts {
     /// Whether a lane may use another's registers, whatever EXEC says.
     pub crosses_lanes: bool,
     is_relative: bool,
+    pub registers: RegisterCounts,
     pub hazards: hazards::Roles,
     pub queues: waits::Queues,
     pub transfer: uninitialized::Transfer,
@@ -101,6 +103,7 @@ impl Facts {
             crosses_lanes: matches!(instruction.encoding, Encoding::Dpp(_))
                 || matches!(instruction.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32 | Op::VWritelaneB32),
             is_relative: row.traits.intersects(Traits::RELATIVE_SRC | Traits::RELATIVE_DST),
+            registers: RegisterCounts::needed_by(&instruction),
             hazards: hazards::Roles::of(cpu, &instruction),
             queues: waits::Queues::of(cpu, &instruction),
             transfer: uninitialized::Transfer::of(&instruction),

@@ -4,7 +4,7 @@
 //! row of the wait-state table in `docs/hardware.md`.
 
 use gcnsim_isa::{
-    Action, Addressing, Encoding, FindingKind, Flags, Format, Generation, Hwreg, Instruction, Op, Operand, Processor,
+    Action, Addressing, Encoding, Features, FindingKind, Flags, Format, Hwreg, Instruction, Op, Operand, Processor,
     Register, Special, Traits,
 };
 use smallvec::SmallVec;
@@ -19,60 +19,141 @@ type Resources = SmallVec<[Register; 4]>;
 type Side = fn(&Instruction) -> Resources;
 
 struct Rule {
-    /// By generation, from gfx6.
-    wait_states: [u8; 4],
+    /// What a processor must have for the rule to hold there.
+    needs: Features,
+    wait_states: u8,
     first: Side,
     second: Side,
     what: &'static str,
 }
 
-const fn rule(wait_states: [u8; 4], first: Side, second: Side, what: &'static str) -> Rule {
-    Rule { wait_states, first, second, what }
-}
-
-const RULES: [Rule; 17] = [
-    rule([2, 2, 2, 2], set_hwreg, got_hwreg, "s_getreg reads what s_setreg wrote"),
-    rule([1, 1, 2, 2], set_hwreg, set_hwreg, "s_setreg follows another of the same register"),
-    rule(
-        [0, 2, 2, 2],
-        |i| hwreg_if(i.op == Op::SSetvskip, Hwreg::MODE),
-        got_hwreg,
-        "s_getreg reads MODE after s_setvskip",
-    ),
-    rule(
-        [0, 2, 2, 2],
-        set_vskip,
-        |i| hwreg_if(is_vector(i), Hwreg::MODE),
-        "a vector instruction follows s_setreg of VSKIP",
-    ),
-    rule(
-        [0, 0, 1, 1],
-        set_hwreg,
-        |i| hwreg_if(i.op == Op::SRfeB64, Hwreg::TRAPSTS),
-        "s_rfe follows s_setreg of TRAPSTS",
-    ),
-    rule(
-        [0, 5, 5, 5],
-        valu_writes,
-        zero_flags,
-        "VCCZ or EXECZ is read as data after a vector instruction wrote its mask",
-    ),
-    rule([4, 4, 4, 4], valu_writes, lane_select, "a lane is selected by an SGPR that a vector instruction wrote"),
-    rule([4, 4, 4, 4], valu_writes, div_fmas_vcc, "v_div_fmas reads VCC after a vector instruction wrote it"),
-    rule([0, 0, 5, 5], valu_writes, vector_memory_sgprs, "vector memory reads an SGPR that a vector instruction wrote"),
-    rule([4, 0, 0, 0], valu_writes, scalar_memory_sgprs, "a scalar load reads an SGPR that a vector instruction wrote"),
-    rule([4, 0, 0, 0], salu_writes, scalar_buffer_descriptor, "s_buffer_load reads a descriptor that was just written"),
-    rule(
-        [0, 1, 1, 1],
-        wide_store_data,
-        valu_writes,
-        "a vector instruction overwrites the data of a store of over 64 bits",
-    ),
-    rule([0, 0, 2, 2], valu_writes, dpp_source, "DPP reads a VGPR that a vector instruction wrote"),
-    rule([0, 0, 5, 5], valu_writes, dpp_exec, "DPP follows a vector instruction that wrote EXEC"),
-    rule([0, 0, 1, 1], salu_writes, message_m0, "GDS or a message reads M0 after a scalar instruction wrote it"),
-    rule([0, 0, 0, 1], salu_writes, addressing_m0, "M0 is used as an address after a scalar instruction wrote it"),
-    rule([1, 0, 0, 0], interpolated, lane_read, "a lane is read from a VGPR that interpolation wrote"),
+const RULES: [Rule; 18] = [
+    Rule {
+        needs: Features::empty(),
+        wait_states: 2,
+        first: set_hwreg,
+        second: got_hwreg,
+        what: "s_getreg reads what s_setreg wrote",
+    },
+    Rule {
+        needs: Features::SLOW_SETREG,
+        wait_states: 2,
+        first: set_hwreg,
+        second: set_hwreg,
+        what: "s_setreg follows another of the same register",
+    },
+    Rule {
+        needs: Features::empty(),
+        wait_states: 1,
+        first: set_hwreg,
+        second: set_hwreg,
+        what: "s_setreg follows another of the same register",
+    },
+    Rule {
+        needs: Features::VSKIP_HAZARD,
+        wait_states: 2,
+        first: |i| hwreg_if(i.op == Op::SSetvskip, Hwreg::MODE),
+        second: got_hwreg,
+        what: "s_getreg reads MODE after s_setvskip",
+    },
+    Rule {
+        needs: Features::VSKIP_HAZARD,
+        wait_states: 2,
+        first: set_vskip,
+        second: |i| hwreg_if(is_vector(i), Hwreg::MODE),
+        what: "a vector instruction follows s_setreg of VSKIP",
+    },
+    Rule {
+        needs: Features::RFE_HAZARD,
+        wait_states: 1,
+        first: set_hwreg,
+        second: |i| hwreg_if(i.op == Op::SRfeB64, Hwreg::TRAPSTS),
+        what: "s_rfe follows s_setreg of TRAPSTS",
+    },
+    Rule {
+        needs: Features::READ_ZERO_FLAG_HAZARD,
+        wait_states: 5,
+        first: valu_writes,
+        second: zero_flags,
+        what: "VCCZ or EXECZ is read as data after a vector instruction wrote its mask",
+    },
+    Rule {
+        needs: Features::empty(),
+        wait_states: 4,
+        first: valu_writes,
+        second: lane_select,
+        what: "a lane is selected by an SGPR that a vector instruction wrote",
+    },
+    Rule {
+        needs: Features::empty(),
+        wait_states: 4,
+        first: valu_writes,
+        second: div_fmas_vcc,
+        what: "v_div_fmas reads VCC after a vector instruction wrote it",
+    },
+    Rule {
+        needs: Features::VMEM_READ_SGPR_VALU_DEF_HAZARD,
+        wait_states: 5,
+        first: valu_writes,
+        second: vector_memory_sgprs,
+        what: "vector memory reads an SGPR or EXEC that a vector instruction wrote",
+    },
+    Rule {
+        needs: Features::SMRD_READ_VALU_DEF_HAZARD,
+        wait_states: 4,
+        first: valu_writes,
+        second: scalar_memory_sgprs,
+        what: "a scalar load reads an SGPR that a vector instruction wrote",
+    },
+    Rule {
+        needs: Features::SMRD_READ_VALU_DEF_HAZARD,
+        wait_states: 4,
+        first: salu_writes,
+        second: scalar_buffer_sgprs,
+        what: "s_buffer_load reads a descriptor or offset that was just written",
+    },
+    Rule {
+        needs: Features::WIDE_STORE_HAZARD,
+        wait_states: 1,
+        first: wide_store_data,
+        second: valu_writes,
+        what: "a vector instruction overwrites the data of a store of over 64 bits",
+    },
+    Rule {
+        needs: Features::DPP,
+        wait_states: 2,
+        first: valu_writes,
+        second: dpp_sources,
+        what: "DPP reads a VGPR that a vector instruction wrote",
+    },
+    Rule {
+        needs: Features::DPP,
+        wait_states: 5,
+        first: valu_writes,
+        second: dpp_exec,
+        what: "DPP follows a vector instruction that wrote EXEC",
+    },
+    Rule {
+        needs: Features::READ_M0_SEND_MSG_HAZARD,
+        wait_states: 1,
+        first: salu_writes,
+        second: message_m0,
+        what: "GDS or a message reads M0 after a scalar instruction wrote it",
+    },
+    Rule {
+        needs: Features::READ_M0_MOVREL_INTERP_HAZARD,
+        wait_states: 1,
+        first: salu_writes,
+        second: addressing_m0,
+        what: "M0 is used as an address after a scalar instruction wrote it",
+    },
+    Rule {
+        needs: Features::INTERP_READLANE_HAZARD,
+        wait_states: 1,
+        first: interpolated,
+        second: lane_read,
+        what: "a lane is read from a VGPR that interpolation wrote",
+    },
 ];
 
 fn format(instruction: &Instruction) -> Format {
@@ -88,7 +169,7 @@ fn only_if(condition: bool, register: Register) -> Resources {
 }
 
 fn operands_if(condition: bool, operands: &[Operand]) -> Resources {
-    operands.iter().filter(|_| condition).filter_map(|operand| operand.register()).collect()
+    if condition { operands.iter().filter_map(|operand| operand.register()).collect() } else { Resources::new() }
 }
 
 fn results_if(condition: bool, instruction: &Instruction) -> Resources {
@@ -135,7 +216,9 @@ fn div_fmas_vcc(i: &Instruction) -> Resources {
 }
 
 fn vector_memory_sgprs(i: &Instruction) -> Resources {
-    operands_if(format(i).is_vector_memory(), &i.src).into_iter().filter(|register| !register.is_vector()).collect()
+    let accesses = format(i).is_vector_memory() && i.info().access.is_some();
+    let named = operands_if(accesses, &i.src).into_iter().filter(|register| !register.is_vector());
+    named.chain(only_if(accesses, Register::EXEC)).collect()
 }
 
 fn scalar_memory_sgprs(i: &Instruction) -> Resources {
@@ -146,8 +229,8 @@ fn is_addressed(i: &Instruction, addressing: Addressing) -> bool {
     i.info().access.is_some_and(|access| access.addressing == addressing)
 }
 
-fn scalar_buffer_descriptor(i: &Instruction) -> Resources {
-    operands_if(is_addressed(i, Addressing::ScalarBuffer), &[i.src[Instruction::BASE]])
+fn scalar_buffer_sgprs(i: &Instruction) -> Resources {
+    operands_if(is_addressed(i, Addressing::ScalarBuffer), &i.src)
 }
 
 fn wide_store_data(i: &Instruction) -> Resources {
@@ -160,8 +243,9 @@ fn wide_store_data(i: &Instruction) -> Resources {
     operands_if(is_exposed && stores && data.register().is_some_and(|data| data.count > 2), &[data])
 }
 
-fn dpp_source(i: &Instruction) -> Resources {
-    operands_if(matches!(i.encoding, Encoding::Dpp(_)), &i.src[..1])
+fn dpp_sources(i: &Instruction) -> Resources {
+    let accumulator = if i.info().is(Traits::READS_DST) { i.dst } else { Operand::None };
+    operands_if(matches!(i.encoding, Encoding::Dpp(_)), &[i.src[0], i.src[1], accumulator])
 }
 
 fn dpp_exec(i: &Instruction) -> Resources {
@@ -198,11 +282,10 @@ pub(super) struct Roles {
 impl Roles {
     /// Without `first`, which depends on the rest of the program.
     pub fn of(cpu: Processor, instruction: &Instruction) -> Self {
-        let nop_bits = if cpu.generation == Generation::Gfx9 { 15 } else { 7 };
+        let nop_bits = if cpu.has(Features::LONG_NOP) { 15 } else { 7 };
         let extra = if instruction.op == Op::SNop { instruction.imm as u8 & nop_bits } else { 0 };
         let mut roles = Roles { wait_states: 1 + extra, ..Roles::default() };
-        for (index, rule) in RULES.iter().enumerate().filter(|(_, rule)| rule.wait_states[cpu.generation as usize] > 0)
-        {
+        for (index, rule) in RULES.iter().enumerate().filter(|(_, rule)| cpu.has(rule.needs)) {
             roles.second |= u32::from(!(rule.second)(instruction).is_empty()) << index;
         }
         roles
@@ -307,7 +390,7 @@ fn judge(step: &Step, earlier: &Facts, passed: u64, findings: &mut Findings) {
     let (cpu, candidates) =
         (step.view.machine.program().processor(), earlier.hazards.first & step.facts.hazards.second);
     for (_, rule) in RULES.iter().enumerate().filter(|(index, _)| candidates >> index & 1 != 0) {
-        let needed = u64::from(rule.wait_states[cpu.generation as usize]);
+        let needed = u64::from(rule.wait_states);
         if passed < needed
             && shared(&(rule.first)(&earlier.instruction), &(rule.second)(&step.facts.instruction)).is_some()
         {
@@ -316,6 +399,7 @@ fn judge(step: &Step, earlier: &Facts, passed: u64, findings: &mut Findings) {
             findings.report(FindingKind::Hazard, &spots, || {
                 format!("{}: {cpu} needs {needed} wait state{plural} between them, and has {passed}", rule.what)
             });
+            return;
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Each check is one file and knows no other. [`Checker`] hands every event to those that are on.
 
+mod allocation;
 mod barriers;
 mod bounds;
 mod facts;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use gcnsim_isa::{Buffer, Dispatch, FindingKind, Op, Outcome, Result, SourceLine};
 
+use self::allocation::RegisterCounts;
 use self::facts::Facts;
 use self::findings::{Findings, Spot};
 use self::footprint::Footprints;
@@ -57,7 +59,12 @@ impl Default for Options {
 impl Options {
     /// The checks that judge a compiler, whose input is known to be sound.
     pub fn for_compiled_code(junk: u64) -> Self {
-        let kinds = vec![FindingKind::MissingWaitcnt, FindingKind::Hazard, FindingKind::LdsOutOfBounds];
+        let kinds = vec![
+            FindingKind::MissingWaitcnt,
+            FindingKind::Hazard,
+            FindingKind::LdsOutOfBounds,
+            FindingKind::RegisterOutOfRange,
+        ];
         Options { kinds, widened_reads: true, run: RunOptions { junk: Some(junk) }, ..Options::default() }
     }
 
@@ -128,6 +135,7 @@ struct Checker {
     displaced: Option<Box<Facts>>,
     footprints: Footprints,
     findings: Findings,
+    allocated: RegisterCounts,
     bounds: Option<bounds::Bounds>,
     barriers: Option<barriers::Arrivals>,
     hazards: Option<hazards::Hazards>,
@@ -144,6 +152,7 @@ impl Checker {
             displaced: None,
             footprints: Footprints::default(),
             findings: Findings::new(&options.kinds),
+            allocated: RegisterCounts::default(),
             bounds: options.wants(&[LdsOutOfBounds]).then(|| bounds::Bounds::new(options)),
             barriers: options.wants(&[BarrierDivergence]).then(Default::default),
             hazards: options.wants(&[Hazard]).then(Default::default),
@@ -156,8 +165,12 @@ impl Checker {
     #[inline(always)]
     fn examine(&mut self, view: &View, access: &MemoryAccess) {
         let (step, findings) = (Step::new(view, &self.facts[view.decoded.index as usize]), &mut self.findings);
-        if let Some(check) = self.bounds.as_ref().filter(|_| access.space == Space::Lds) {
-            check.access(&step, access, findings);
+        match (access.space, &self.bounds) {
+            (Space::Lds, Some(check)) => check.access(&step, access, findings),
+            (Space::Scratch, _) if access.out_of_range != 0 => {
+                allocation::report_refused_private(&step, access, findings)
+            }
+            _ => {}
         }
         if let Some(check) = &mut self.waits {
             check.access(&step, access, findings);
@@ -178,6 +191,7 @@ impl Checker {
 
 impl Observer for Checker {
     fn start_group(&mut self, machine: &Machine, group: &Workgroup) {
+        self.allocated = RegisterCounts::allocated(machine);
         self.barriers.iter_mut().for_each(|check| check.start(group));
         self.hazards.iter_mut().for_each(|check| check.start(group));
         self.waits.iter_mut().for_each(|check| check.start(machine, group));
@@ -189,6 +203,7 @@ impl Observer for Checker {
         let facts = &self.facts[view.decoded.index as usize];
         self.displaced = facts.displaced(view);
         let (step, findings) = (Step::new(view, self.displaced.as_deref().unwrap_or(facts)), &mut self.findings);
+        self.allocated.admit(facts.registers, &step, findings);
         if let Some(check) = &mut self.hazards {
             check.issue(&step, &self.facts, findings);
         }

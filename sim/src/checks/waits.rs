@@ -3,7 +3,7 @@
 //! Operations of one queue finish in order, and queues overtake each other. So waiting until a counter is at most `n`
 //! proves an operation done exactly when `n` later ones are in its own queue. In an unordered queue only 0 does.
 
-use gcnsim_isa::{Counters, FindingKind, Flags, Format, Generation, Instruction, Op, Processor, Waitcnt};
+use gcnsim_isa::{Counters, Features, FindingKind, Flags, Format, Instruction, Op, Processor, Waitcnt};
 
 use super::Step;
 use super::facts::{RegisterSet, register};
@@ -140,6 +140,8 @@ struct InFlight {
     /// All the registers of `pending`.
     busy: RegisterSet,
     lds: Vec<LdsAccess>,
+    /// Whether any of them, so far, has been a transfer between LDS and memory.
+    has_transfers: bool,
     /// On gfx6 and gfx7, the scalar load that may have corrupted VCCZ.
     vccz_spoiler: Option<u32>,
 }
@@ -193,6 +195,21 @@ impl InFlight {
         }
     }
 
+    /// A transfer between LDS and memory does not keep its place among the wavefront's other LDS accesses.
+    #[cold]
+    fn guard_transfers(&self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+        let transfers = self.lds.iter().filter(|earlier| earlier.ticket.0 == Queue::VectorMemory);
+        for earlier in transfers {
+            let Some((lane, other_lane, address)) = earlier.conflict(access) else { continue };
+            let spot = step.spot(access.kind.name()).in_lane(lane).touching(Address::Lds(address));
+            let before = Spot { role: "in flight", ..spot.at(earlier.pc).in_lane(other_lane) };
+            findings.report(FindingKind::MissingWaitcnt, &[spot, before], || {
+                let wait = self.progress.needed(earlier.ticket, Waitcnt::none(step.view.machine.processor));
+                format!("a transfer between memory and these bytes of LDS may be in flight; `{wait}` is missing")
+            });
+        }
+    }
+
     fn guard_vccz(&mut self, step: &Step, findings: &mut Findings) {
         let (facts, scalar) = (step.facts, Queue::Scalar as usize);
         if facts.queues.result == Some(Queue::Scalar) && !facts.outputs.is_empty() {
@@ -218,7 +235,7 @@ pub(super) struct Waits {
 
 impl Waits {
     pub fn start(&mut self, machine: &Machine, group: &Workgroup) {
-        self.has_vccz_bug = machine.program().processor().generation <= Generation::Gfx7;
+        self.has_vccz_bug = machine.has(Features::READ_VCCZ_BUG);
         self.unsettled.clear();
         self.waves.resize_with(group.waves.len(), InFlight::default);
         for wave in &mut self.waves {
@@ -258,8 +275,16 @@ impl Waits {
 
     #[inline(always)]
     pub fn access(&mut self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
-        let (Space::Lds, Some(queue)) = (access.space, step.facts.queues.result) else { return };
+        if access.space != Space::Lds {
+            return;
+        }
         let wave = &mut self.waves[step.wave];
+        if step.facts.instruction.has(Flags::LDS) {
+            wave.has_transfers = true;
+        } else if wave.has_transfers {
+            wave.guard_transfers(step, access, findings);
+        }
+        let Some(queue) = step.facts.queues.result else { return };
         let mut ticket = Ticket(queue, wave.progress.issued[queue as usize]);
         if step.facts.instruction.info().format() == Format::Flat {
             let in_memory = ticket.1;
@@ -276,7 +301,7 @@ impl Waits {
         let (kind, lanes, bytes) = (access.kind, access.lanes, access.bytes);
         let own = LdsAccess { ticket, pc: step.facts.pc, kind, lanes, bytes, addresses: *access.low };
         for (other, earlier) in self.unsettled.iter().filter(|(other, _)| *other != step.wave) {
-            let Some((lane, other_lane, address)) = own.conflict(earlier) else { continue };
+            let Some((lane, other_lane, address)) = earlier.conflict(access) else { continue };
             let spot = step.spot(kind.name()).in_lane(lane).touching(Address::Lds(address));
             let before = Spot { role: "in flight", wave: *other as u32, ..spot.at(earlier.pc).in_lane(other_lane) };
             findings.report(FindingKind::MissingWaitcnt, &[spot, before], || {
@@ -299,16 +324,16 @@ impl Waits {
 }
 
 impl LdsAccess {
-    /// A lane of each and a byte that both touch, where their order matters.
-    fn conflict(&self, other: &LdsAccess) -> Option<(usize, usize, u32)> {
-        if self.kind == other.kind && self.kind != AccessKind::Write {
+    /// A lane of a later access, one of this, and a byte that both touch, where their order matters.
+    fn conflict(&self, later: &MemoryAccess) -> Option<(usize, usize, u32)> {
+        if self.kind == later.kind && self.kind != AccessKind::Write {
             return None;
         }
-        let mut pairs = lanes_of(self.lanes).flat_map(|own| lanes_of(other.lanes).map(move |theirs| (own, theirs)));
-        pairs.find_map(|(own, theirs)| {
-            let (start, other_start) = (self.addresses[own], other.addresses[theirs]);
-            let first = start.max(other_start);
-            (first - start < self.bytes && first - other_start < other.bytes).then_some((own, theirs, first))
+        let mut pairs = lanes_of(later.lanes).flat_map(|theirs| lanes_of(self.lanes).map(move |own| (theirs, own)));
+        pairs.find_map(|(theirs, own)| {
+            let first = later.low[theirs].max(self.addresses[own]);
+            let overlap = first - later.low[theirs] < later.bytes && first - self.addresses[own] < self.bytes;
+            overlap.then_some((theirs, own, first))
         })
     }
 }

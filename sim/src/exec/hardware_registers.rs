@@ -1,11 +1,12 @@
 //! `s_getreg`, `s_setreg`, and the instructions that set single fields of MODE and M0.
 
 use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
-use gcnsim_isa::{Generation, Hwreg, Op, Op::*};
+use gcnsim_isa::{Features, Format, Hwreg, Op, Op::*};
 
 use super::altered::{INDEXING, SKIPPING};
 use super::field;
 use crate::fault::Stop;
+use crate::float::FP16_OVERFLOW_CLAMP;
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::wave::{Wave, slot};
 
@@ -70,10 +71,21 @@ fn read(wave: &Wave, context: &Context, id: u8) -> Option<u32> {
         Hwreg::LDS_ALLOC => (context.lds.size / 256) << 12,
         // Every operation has completed by the next instruction.
         Hwreg::IB_STS => 0,
-        Hwreg::SH_MEM_BASES if processor.generation >= Generation::Gfx9 => {
+        Hwreg::SH_MEM_BASES if processor.has(Features::APERTURE_REGS) => {
             (SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48) as u32
         }
         _ => return None,
+    })
+}
+
+/// The bits of TRAPSTS that float operations and accesses out of range set.
+const EXCEPTIONS: u32 = 0x1ff;
+
+fn may_raise_exceptions(context: &Context) -> bool {
+    context.machine.program().instructions().map(|decoded| decoded.instruction.info()).any(|row| {
+        let computes_floats =
+            row.format().is_valu() && row.src.iter().chain([&row.dst]).flatten().any(|ty| ty.is_float());
+        computes_floats || row.format() == Format::Ds
     })
 }
 
@@ -84,6 +96,9 @@ fn unknown(id: u8) -> Stop {
 fn get(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
     let Hwreg { id, offset, size } = Hwreg::from_imm(op.instruction().imm);
     let Some(value) = read(wave, context, id) else { return context.stop(unknown(id)) };
+    if id == Hwreg::TRAPSTS && field(EXCEPTIONS, offset.into(), size.into()) != 0 && may_raise_exceptions(context) {
+        return context.stop(Stop::Unsupported("the exceptions that TRAPSTS records are not simulated".into()));
+    }
     wave.set_scalar(op.sdst, field(value, offset.into(), size.into()));
     Flow::Next
 }
@@ -93,7 +108,8 @@ fn set(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
     let Some(old) = read(wave, context, id) else { return context.stop(unknown(id)) };
     let new = with_field(old, offset.into(), size.into(), op.src[0].dword(wave, 0));
     match id {
-        Hwreg::MODE => wave.mode = new,
+        Hwreg::MODE if context.machine.has(Features::FP16_OVERFLOW) => wave.mode = new,
+        Hwreg::MODE => wave.mode = new & !FP16_OVERFLOW_CLAMP,
         Hwreg::TRAPSTS => wave.trap_status = new,
         // The others are read-only outside a trap handler.
         _ => {}

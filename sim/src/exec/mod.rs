@@ -5,6 +5,7 @@
 
 mod altered;
 mod control;
+mod div_scale_bug;
 mod export;
 mod hardware_registers;
 mod memory;
@@ -12,20 +13,23 @@ mod operands;
 mod scalar;
 mod vector;
 
-use gcnsim_isa::{Encoding, Format, Instruction, Op, Operand, Processor, Traits, Type};
+use gcnsim_isa::{CodeObject, Encoding, Format, Instruction, Op, Operand, Processor, Traits, Type};
 
 pub(crate) use self::altered::{alters_operands, execute_altered};
+pub(crate) use self::div_scale_bug::refuse_unusable_conditions;
 pub(crate) use self::memory::{GlobalShare, LdsPlan, direct, loads_launch_data};
 pub(crate) use self::vector::{Adaptation, reversed};
 use crate::fault::Stop;
 use crate::micro::{Context, Flow, Handler, MicroOp, defer};
 use crate::{Decoded, SimdLevel, Wave};
 
-pub(crate) fn translate(processor: Processor, simd: SimdLevel, decoded: Decoded) -> MicroOp {
-    let mut op = MicroOp::new(processor, decoded);
-    op.handler = meaning(processor, simd, &mut op)
-        .filter(|_| undefined_form(&decoded.instruction).is_none())
-        .unwrap_or(unsupported);
+pub(crate) fn translate(object: &CodeObject, simd: SimdLevel, decoded: Decoded) -> MicroOp {
+    let mut op = MicroOp::new(object.processor, decoded);
+    op.keeps_other_half = !object.sram_ecc;
+    op.handler = match meaning(object.processor, simd, &mut op) {
+        Some(handler) if undefined_form(&decoded.instruction).is_none() => handler,
+        _ => unsupported,
+    };
     let defers = op.reads_flags || altered::needs_single_step(decoded.instruction.op);
     op.quick = Some(if defers { defer } else { op.handler });
     op
@@ -41,7 +45,7 @@ fn meaning(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Ha
             scalar::translate(op).or_else(|| control::handler(opcode)).or_else(|| hardware_registers::handler(opcode))
         }
         format if format.is_valu() => vector::translate(processor, simd, op),
-        _ => memory::translate(processor.generation, simd, op),
+        _ => memory::translate(processor, simd, op),
     }
 }
 

@@ -13,7 +13,7 @@ const ROUNDING: u32 = 0xf;
 const DENORMALS: u32 = 0xf0;
 const DX10_CLAMP: u32 = 1 << 8;
 const IEEE: u32 = 1 << 9;
-const FP16_OVERFLOW_CLAMP: u32 = 1 << 23;
+pub(crate) const FP16_OVERFLOW_CLAMP: u32 = 1 << 23;
 
 fn quad<F: Float>(value: F) -> Quad {
     F::Soft::from_bits(value.raw().into()).convert(&mut false).value
@@ -80,6 +80,10 @@ impl Mode {
         Mode(self.0 & !ROUNDING)
     }
 
+    pub fn rounding_all_as_f32(self) -> Mode {
+        Mode((self.0 & !ROUNDING) | ((self.0 & 3) * 0b101))
+    }
+
     pub fn toward_zero(self) -> Mode {
         Mode(self.0 | ROUNDING)
     }
@@ -101,9 +105,14 @@ impl Mode {
 
     /// What every arithmetic operation shares: flushing on both sides, and the bits of a NaN.
     pub(super) fn operate<F: Float, const N: usize>(self, operands: [F; N], f: impl FnOnce([F; N]) -> F) -> F {
+        // From finite operands, only the poles at zero give a true infinity.
+        let is_exactly_infinite = || {
+            operands.iter().any(|value| value.is_infinite())
+                || operands.iter().all(|&value| self.input(value).is_zero())
+        };
         nan_among(&operands).unwrap_or_else(|| match f(operands.map(|value| self.input(value))) {
             result if result.is_nan() => F::invalid(),
-            result if result.is_infinite() && operands.iter().all(|value| value.is_finite()) => self.overflow(result),
+            result if result.is_infinite() && !is_exactly_infinite() => self.overflow(result),
             result => self.output(result),
         })
     }
@@ -228,14 +237,13 @@ impl Mode {
         self.choose(a, b, |a, b| b < a || a == b && a.sign() == 0)
     }
 
-    /// A number beats a NaN, except that in IEEE mode a signalling NaN beats anything.
+    /// In IEEE mode the first signalling NaN wins, quieted. Otherwise a NaN loses, and of two the first does.
     fn choose<F: Float>(self, a: F, b: F, prefers_first: fn(F, F) -> bool) -> F {
-        let (a, b) = (self.input(a), self.input(b));
-        let signals = self.is_ieee() && (a.is_signalling() || b.is_signalling());
-        match nan_among(&[a, b]) {
-            Some(nan) if signals || a.is_nan() && b.is_nan() => nan,
-            _ if b.is_nan() || prefers_first(a, b) => a,
-            _ => b,
+        let [a, b] = [a, b].map(|value| self.input(value));
+        match [a, b].into_iter().find(|value| value.is_signalling()) {
+            Some(nan) if self.is_ieee() => nan.quieted(),
+            _ if !a.is_nan() && (b.is_nan() || prefers_first(a, b)) => self.output(a),
+            _ => self.output(b),
         }
     }
 

@@ -30,6 +30,16 @@ pub(crate) fn med3<F: Float>(a: F, b: F, c: F) -> F {
     max(min(a, b), min(max(a, b), c))
 }
 
+/// The fraction, rounded toward zero. Only that of a number between -1 and 0 can be inexact.
+#[inline(always)]
+pub(crate) fn truncated_fract(value: f32) -> f32 {
+    let floor = value.floor();
+    let nearest = value - floor;
+    // Where it is inexact it lies in [0.5, 1], and so this sum is exact.
+    let is_too_large = nearest + floor > value;
+    nan_if(nearest == 1.0, f32::from_bits(nearest.to_bits().wrapping_sub(is_too_large.into())))
+}
+
 #[inline(always)]
 pub(crate) fn ldexp<F: Float>(value: F, exponent: i32) -> F {
     let limited = exponent.clamp(1 - F::BIAS, F::BIAS);

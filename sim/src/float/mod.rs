@@ -13,7 +13,7 @@ use std::ops::{Add, Mul, Sub};
 
 use rustc_apfloat::{FloatConvert, ieee};
 
-pub(crate) use self::arithmetic::Mode;
+pub(crate) use self::arithmetic::{FP16_OVERFLOW_CLAMP, Mode};
 pub(crate) use self::half::Half;
 use crate::lanes::{Lane, Precision, Shape};
 

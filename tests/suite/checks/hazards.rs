@@ -3,7 +3,7 @@ use super::{NONE, fragment_kinds};
 const CPUS: [&str; 4] = ["gfx600", "gfx700", "gfx803", "gfx900"];
 
 /// The wait states between two instructions on each generation; none where they do not exist.
-const PAIRS: [(&str, &str, [Option<u8>; 4]); 12] = [
+const PAIRS: [(&str, &str, [Option<u8>; 4]); 13] = [
     ("s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s10", "s_getreg_b32 s11, hwreg(HW_REG_MODE)", [Some(2); 4]),
     (
         "s_setreg_b32 hwreg(HW_REG_MODE, 0, 2), s10",
@@ -22,6 +22,7 @@ const PAIRS: [(&str, &str, [Option<u8>; 4]); 12] = [
     ("s_mov_b32 s2, s2", "s_buffer_load_dword s11, s[0:3], 0", [Some(4), Some(0), Some(0), Some(0)]),
     ("flat_store_dwordx4 v[2:3], v[4:7]", "v_mov_b32 v6, 0", [None, Some(1), Some(1), Some(1)]),
     ("v_mov_b32 v4, v0", "v_mov_b32_dpp v5, v4 row_shr:1", [None, None, Some(2), Some(2)]),
+    ("v_mov_b32 v5, v0", "v_mac_f32_dpp v5, v4, v4 row_shr:1", [None, None, Some(2), Some(2)]),
     ("v_cmpx_eq_u32 vcc, v0, v0", "v_mov_b32_dpp v5, v4 row_shr:1", [None, None, Some(5), Some(5)]),
     ("s_mov_b32 m0, 0", "s_movrels_b32 s10, s11", [Some(0), Some(0), Some(0), Some(1)]),
 ];

@@ -1,6 +1,6 @@
 //! MUBUF and MTBUF: accesses through a buffer descriptor.
 
-use gcnsim_isa::{Action, Flags, Format, Generation, Instruction, Op};
+use gcnsim_isa::{Action, BufferRangeCheck, Features, Flags, Format, Instruction, Op, Processor};
 
 use super::Attempt;
 use super::descriptor::{Descriptor, Layout, Range};
@@ -20,24 +20,25 @@ pub(super) fn handler(simd: SimdLevel, op: &mut MicroOp) -> Handler {
     simd.handler::<General>()
 }
 
-/// What the descriptor's record count means depends on the generation.
+/// What the descriptor's record count means for this access.
 #[inline(always)]
-fn range(descriptor: Descriptor, op: &MicroOp, generation: Generation, scalar_offset: u32) -> Range {
-    let (is_indexed, stride, count) = (op.has(Flags::IDXEN), descriptor.stride(), descriptor.records());
-    let counts_records = stride != 0
-        && match generation {
-            Generation::Gfx6 | Generation::Gfx7 => true,
-            Generation::Gfx8 => descriptor.swizzle(generation).is_some(),
-            Generation::Gfx9 => is_indexed,
-        };
-    if op.has(Flags::ADDR64) || descriptor.adds_lane() && !is_indexed {
-        Range::Unchecked
-    } else if counts_records {
-        Range::Records { count, size: if is_indexed && generation < Generation::Gfx9 { stride } else { u32::MAX } }
-    } else if generation < Generation::Gfx8 {
-        Range::Bytes(count)
-    } else {
-        Range::Bytes(count.saturating_sub(scalar_offset))
+fn range(descriptor: Descriptor, op: &MicroOp, processor: Processor, stride: u32, scalar_offset: u32) -> Range {
+    let is_indexed = op.has(Flags::IDXEN);
+    let count = descriptor.records();
+    // Private memory has no limit in its descriptor, and an access beyond it is to be a fault, not a silent zero.
+    let is_private = descriptor.adds_lane()
+        && !is_indexed
+        && (!processor.has(Features::PRIVATE_MEMORY_RANGE_CHECKED) || (count == u32::MAX && stride == 0));
+    if op.has(Flags::ADDR64) || is_private {
+        return Range::Unchecked;
+    }
+    match processor.buffer_range_check {
+        BufferRangeCheck::Strided if stride == 0 => Range::Bytes(count),
+        BufferRangeCheck::Strided if is_indexed || descriptor.adds_lane() => Range::Records { count, size: stride },
+        BufferRangeCheck::Strided => Range::Records { count, size: u32::MAX },
+        BufferRangeCheck::Swizzled if stride != 0 && descriptor.is_swizzled() => Range::Records { count, size: stride },
+        BufferRangeCheck::Indexed if stride != 0 && is_indexed => Range::Records { count, size: u32::MAX },
+        _ => Range::Bytes(count.saturating_sub(scalar_offset)),
     }
 }
 
@@ -53,7 +54,8 @@ impl Routine for General {
 
 #[inline(always)]
 fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Attempt {
-    let (instruction, generation) = (op.instruction(), context.machine.generation);
+    let instruction = op.instruction();
+    let processor = context.machine.processor;
     let descriptor = Descriptor::read(wave, &op.src[Instruction::BASE]);
     let (address, scalar_offset) = (&op.src[Instruction::ADDRESS], op.src[Instruction::SOFFSET].dword(wave, 0));
     let (is_indexed, is_wide) = (op.has(Flags::IDXEN), op.has(Flags::ADDR64));
@@ -69,10 +71,15 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
     let start =
         if is_wide { descriptor.displacement().wrapping_add(instruction.imm as u64) } else { descriptor.base() };
     let base = start.wrapping_add(scalar_offset.into());
+    let mut refused = 0;
     if !is_wide {
+        // The range check sees the sum before it wraps, so an offset does not bring a negative register back.
+        if descriptor.is_swizzled() && processor.has(Features::PRIVATE_MEMORY_RANGE_CHECKED) {
+            refused = S::mask(|lane| offsets[lane] > !(instruction.imm as u32));
+        }
         offsets = offsets.apply(|offset| offset.wrapping_add_signed(instruction.imm));
     }
-    if generation == Generation::Gfx6 && op.access.bytes > 1 {
+    if !processor.has(Features::UNALIGNED_BUFFER_ACCESS) && op.access.bytes > 1 {
         // It has no unaligned accesses, and drops the low bits of the whole address.
         let low_bits = (u32::from(op.access.bytes) - 1) & 3;
         let excess = |offset: u32| offset.wrapping_add(base as u32) & low_bits;
@@ -81,14 +88,16 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
         }
         offsets = offsets.apply(|offset| offset.wrapping_sub(excess(offset)));
     }
-    let extends_stride = generation >= Generation::Gfx8 && descriptor.adds_lane() && !is_typed;
+    let extends_stride = processor.has(Features::ADD_TID_EXTENDS_STRIDE) && descriptor.adds_lane() && !is_typed;
     let is_unbound = descriptor.is_unbound() && op.format == Format::Mubuf;
+    let stride = descriptor.stride() | if extends_stride { descriptor.data_format() << 14 } else { 0 };
     let layout = Layout {
         base,
-        stride: descriptor.stride() | if extends_stride { descriptor.data_format() << 14 } else { 0 },
-        swizzle: descriptor.swizzle(generation).filter(|_| !is_wide),
-        range: if is_unbound { Range::Bytes(0) } else { range(descriptor, op, generation, scalar_offset) },
+        stride,
+        swizzle: if is_wide { None } else { descriptor.swizzle(processor.features) },
+        range: if is_unbound { Range::Bytes(0) } else { range(descriptor, op, processor, stride, scalar_offset) },
         lanes: wave.exec(),
+        refused,
         indices: &indices,
         offsets: &offsets,
         pages: &pages,

@@ -1,6 +1,6 @@
 //! DS instructions that move data between lanes and touch no memory. An inactive lane gives zero.
 
-use gcnsim_isa::{Op, WAVE_LANES};
+use gcnsim_isa::{Features, Op, WAVE_LANES};
 
 use crate::SimdLevel;
 use crate::exec::field;
@@ -27,8 +27,8 @@ fn swizzled(pattern: u32, lane: u32) -> u32 {
     }
 }
 
-/// gfx9 also rotates each 32 lanes, and has the patterns of a Fourier transform. Masked bits of a lane's number stay.
-fn swizzled_on_gfx9(pattern: u32, lane: u32) -> u32 {
+/// A rotation of each 32 lanes, or a pattern of a Fourier transform. Masked bits of a lane's number stay.
+fn rotated_or_reversed(pattern: u32, lane: u32) -> u32 {
     let (mask, place) = (field(pattern, 0, 5), lane % 32);
     let source = if pattern >= 0xe000 {
         (place.reverse_bits() >> 27 >> mask.count_ones()) | place & mask
@@ -52,10 +52,10 @@ impl Routine for Pull {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
         let (pattern, exec) = (op.instruction().imm as u32 & 0xffff, wave.exec());
-        let is_gfx9 = context.machine.generation >= gcnsim_isa::Generation::Gfx9;
+        let rotates = context.machine.has(Features::DS_SWIZZLE_ROTATE_FFT);
         let (data, sources) = match op.instruction().op {
             Op::DsBpermuteB32 => (1, addressed_lanes::<S>(wave, op)),
-            _ if is_gfx9 && pattern >= 0xc000 => (0, Lanes::INDICES.apply(|lane| swizzled_on_gfx9(pattern, lane))),
+            _ if rotates && pattern >= 0xc000 => (0, Lanes::INDICES.apply(|lane| rotated_or_reversed(pattern, lane))),
             _ => (0, Lanes::INDICES.apply(|lane| swizzled(pattern, lane))),
         };
         let mut offered = Lanes::ZERO;

@@ -1,7 +1,7 @@
 //! Buffer descriptors: from an index and an offset to an address, with swizzling and the range check.
 
 use gcnsim_isa::address_map::{SCRATCH, SLOT_BITS};
-use gcnsim_isa::{Action, Generation};
+use gcnsim_isa::{Action, Features};
 
 use super::Attempt;
 use super::transfer::{BYTE_ROW, Targets, Transfer};
@@ -41,9 +41,13 @@ impl Descriptor {
 
     /// The dword of private memory at the base, if the descriptor interleaves the lanes by dwords in the usual way.
     #[inline(always)]
-    pub fn private_dword(self, generation: Generation, scalar_offset: u32) -> Option<u32> {
-        let has_stride = self.stride() != 0 || generation >= Generation::Gfx8 && self.data_format() != 0;
-        let is_usual = self.swizzle(generation) == Some(Swizzle::PRIVATE) && self.adds_lane() && !has_stride;
+    pub fn private_dword(self, features: Features, scalar_offset: u32) -> Option<u32> {
+        let extends_stride = features.contains(Features::ADD_TID_EXTENDS_STRIDE) && self.data_format() != 0;
+        let is_usual = self.swizzle(features) == Some(Swizzle::PRIVATE)
+            && self.adds_lane()
+            && self.stride() == 0
+            && !extends_stride
+            && self.records() == u32::MAX;
         let start = u32::try_from((self.base() + u64::from(scalar_offset)).wrapping_sub(SCRATCH)).ok()?;
         (is_usual && start.is_multiple_of(4)).then_some(start / 4)
     }
@@ -73,10 +77,14 @@ impl Descriptor {
         field(self.0[3], 23, 1) != 0
     }
 
-    /// gfx9 has only elements of four bytes.
-    pub fn swizzle(self, generation: Generation) -> Option<Swizzle> {
-        let element_bits = if generation >= Generation::Gfx9 { 2 } else { 1 + field(self.0[3], 19, 2) };
-        (self.0[1] >> 31 != 0).then_some(Swizzle { element_bits, index_bits: 3 + field(self.0[3], 21, 2) })
+    pub fn is_swizzled(self) -> bool {
+        self.0[1] >> 31 != 0
+    }
+
+    pub fn swizzle(self, features: Features) -> Option<Swizzle> {
+        let element_bits =
+            if features.contains(Features::SWIZZLE_ELEMENT_SIZE) { 1 + field(self.0[3], 19, 2) } else { 2 };
+        self.is_swizzled().then_some(Swizzle { element_bits, index_bits: 3 + field(self.0[3], 21, 2) })
     }
 }
 
@@ -88,7 +96,11 @@ pub(super) struct Swizzle {
 }
 
 impl Swizzle {
-    pub const PRIVATE: Swizzle = Swizzle { element_bits: 2, index_bits: 6 };
+    const PRIVATE: Swizzle = Swizzle::private(4);
+
+    pub const fn private(element_bytes: u8) -> Swizzle {
+        Swizzle { element_bits: element_bytes.ilog2(), index_bits: 6 }
+    }
 
     #[inline(always)]
     fn position(self, stride: u32, index: u32, offset: u32) -> u32 {
@@ -118,6 +130,8 @@ pub(super) struct Layout<'a> {
     pub swizzle: Option<Swizzle>,
     pub range: Range,
     pub lanes: u64,
+    /// Lanes that are out of range wherever they point.
+    pub refused: u64,
     pub indices: &'a Lanes,
     pub offsets: &'a Lanes,
     /// The high halves of offsets that have 64 bits.
@@ -138,6 +152,7 @@ impl Layout<'_> {
             Range::Bytes(end) => end.checked_sub(bytes).map_or(0, |last| S::mask(|lane| positions[lane] <= last)),
             Range::Records { count, size } => S::mask(|lane| (indices[lane] < count) & (offsets[lane] < size)),
         };
+        let inside = inside & !self.refused;
         *low = positions.apply(|position| position.wrapping_add(self.base as u32));
         let space = if self.base >> SLOT_BITS == SCRATCH >> SLOT_BITS { Space::Scratch } else { Space::Global };
         if space == Space::Global {

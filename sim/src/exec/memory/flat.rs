@@ -1,7 +1,7 @@
 //! FLAT, global and scratch instructions. A flat address is in LDS or private memory if its high half says so.
 
 use gcnsim_isa::address_map::{PRIVATE_APERTURE, SCRATCH, SHARED_APERTURE};
-use gcnsim_isa::{Action, Flags, Format, Generation, Instruction, Register};
+use gcnsim_isa::{Action, Features, Flags, Format, Instruction, Register};
 
 use super::Attempt;
 use super::descriptor::{Layout, Range, Swizzle};
@@ -25,7 +25,11 @@ pub(super) fn handler(simd: SimdLevel, op: &mut MicroOp) -> Handler {
 fn private_base(wave: &Wave, context: &Context) -> u64 {
     let processor = context.machine.processor;
     let register = Register::FLAT_SCRATCH.number(processor).map_or(0, |slot| wave.pair(slot as u8));
-    if processor.generation >= Generation::Gfx9 { register } else { SCRATCH + u64::from((register >> 32 << 8) as u32) }
+    if processor.has(Features::FLAT_SCRATCH_IS_POINTER) {
+        register
+    } else {
+        SCRATCH + u64::from((register >> 32 << 8) as u32)
+    }
 }
 
 /// The sum of a 64-bit number in every lane and another.
@@ -64,12 +68,15 @@ fn access<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Atte
         Targets { space: Space::Global, lanes: exec & !shared & !private, out_of_range: 0, low: &low, high: &high };
     transfer.perform::<S>(&targets, wave, op, context)?;
     if private != 0 {
+        let has_element_size = context.machine.has(Features::SWIZZLE_ELEMENT_SIZE);
+        let element_bytes = if has_element_size { context.machine.prepared().private_element_bytes } else { 4 };
         let layout = Layout {
             base: private_base(wave, context),
             stride: 0,
-            swizzle: Some(Swizzle::PRIVATE),
+            swizzle: Some(Swizzle::private(element_bytes)),
             range: Range::Unchecked,
             lanes: private,
+            refused: 0,
             indices: &Lanes::INDICES,
             offsets: &low,
             pages: &Lanes::ZERO,

@@ -30,6 +30,8 @@ const COMPONENTS: [&[u32]; 15] = [
     &[32, 32, 32, 32],
 ];
 
+const FORMAT_2_10_10_10: u32 = 9;
+
 /// Conversions round to nearest and keep denormals, whatever MODE says.
 const EXACT: Mode = Mode(0xf0);
 
@@ -54,6 +56,15 @@ impl Number {
 
     fn is_integer(self) -> bool {
         matches!(self, Number::Uint | Number::Sint)
+    }
+
+    fn unsigned(self) -> Number {
+        match self {
+            Number::Snorm | Number::SnormOgl => Number::Unorm,
+            Number::Sscaled => Number::Uscaled,
+            Number::Sint => Number::Uint,
+            other => other,
+        }
     }
 
     /// From a component to a 32-bit channel. A float of 10 or 11 bits is a half without its sign and lowest bits.
@@ -115,6 +126,8 @@ pub(super) struct Conversion {
     selects: [u32; 4],
     /// Whether two 16-bit channels share a register.
     packs: bool,
+    /// How a load takes the last component.
+    last: Number,
 }
 
 impl Conversion {
@@ -127,12 +140,14 @@ impl Conversion {
         let is_invalid = data == 0 && op.format == Format::Mtbuf;
         let number = Number::ALL[number as usize % Number::ALL.len()];
         let has_floats = |components: &[u32]| components.iter().all(|&bits| bits >= 10);
+        let has_unsigned_alpha = data == FORMAT_2_10_10_10 && context.machine.has(Features::UNSIGNED_ALPHA_BUG);
         match COMPONENTS.get(data as usize) {
             Some(components) if !is_invalid && (number != Number::Float || has_floats(components)) => Ok(Conversion {
                 components,
                 number,
                 selects,
-                packs: context.machine.processor.has(Features::PACKED_D16),
+                packs: context.machine.has(Features::PACKED_D16),
+                last: if has_unsigned_alpha { number.unsigned() } else { number },
             }),
             _ => {
                 let problem = format!("data format {data} with number format {} is no valid format", number as u8);
@@ -181,8 +196,9 @@ impl Conversion {
         let one = if self.number.is_integer() { 1 } else { 1f32.to_bits() };
         for lane in lanes_of(wave.exec()) {
             let mut selectable = [0, one, 0, 0, 0, 0, 0, 0];
-            for ((row, first, bits), component) in self.places().zip(&mut selectable[4..]) {
-                *component = self.number.unpack(field(wave.rows[row][lane], first, bits), bits);
+            for (index, (row, first, bits)) in self.places().enumerate() {
+                let number = if index + 1 == self.components.len() { self.last } else { self.number };
+                selectable[4 + index] = number.unpack(field(wave.rows[row][lane], first, bits), bits);
             }
             for channel in 0..op.access.components {
                 let (value, (register, half)) =
@@ -190,7 +206,11 @@ impl Conversion {
                 let Some(row) = wave.rows.get_mut(usize::from(op.dst) + usize::from(register)) else { continue };
                 row[lane] = match half {
                     None => value,
-                    Some(half) if self.packs => row[lane] & !(0xffff << half) | self.number.narrow(value) << half,
+                    Some(half) if self.packs => {
+                        let is_second = channel % 2 == 1;
+                        let kept = if op.keeps_other_half || is_second { row[lane] & !(0xffff << half) } else { 0 };
+                        kept | (self.number.narrow(value) << half)
+                    }
                     Some(_) => self.number.narrow(value),
                 };
             }

@@ -1,6 +1,6 @@
 //! Addresses in LDS and GDS. A lane that is out of range reads zero and writes nothing.
 
-use gcnsim_isa::{Action, Addressing, Atomic, Flags, Generation, Instruction, Op};
+use gcnsim_isa::{Action, Addressing, Atomic, Features, Flags, Instruction, Op};
 
 use super::Attempt;
 use super::sync::GDS_BYTES;
@@ -37,7 +37,7 @@ impl Window {
     /// All of the workgroup's LDS.
     #[inline(always)]
     pub fn whole(context: &Context) -> Window {
-        let alignment = if context.machine.generation < Generation::Gfx9 { 16 } else { 1 };
+        let alignment = if context.machine.has(Features::UNALIGNED_DS_ACCESS) { 1 } else { 16 };
         Window { space: Space::Lds, start: 0, bytes: context.lds.size, alignment }
     }
 
@@ -45,7 +45,7 @@ impl Window {
     #[inline(always)]
     pub fn lds(wave: &Wave, context: &Context) -> Window {
         let whole = Window::whole(context);
-        if context.machine.generation < Generation::Gfx9 {
+        if context.machine.has(Features::LDS_REQUIRES_M0_INIT) {
             Window { bytes: whole.bytes.min(field(wave.m0(), 0, 17)), ..whole }
         } else {
             whole
@@ -111,8 +111,8 @@ impl Routine for General {
             _ => op.src[Instruction::ADDRESS].copy::<S>(wave, 0),
         };
         // gfx6 checks the base by itself, as an unsigned number.
-        let is_gfx6 = context.machine.generation == Generation::Gfx6;
-        let refused = if is_gfx6 { S::signs(&base) & wave.exec() } else { 0 };
+        let checks_base = !context.machine.has(Features::USABLE_DS_OFFSET);
+        let refused = if checks_base { S::signs(&base) & wave.exec() } else { 0 };
         let mut transfer = Transfer::of::<S>(wave, op);
         let (offsets, count) = match op.access.addressing {
             Addressing::Pair { stride } => {

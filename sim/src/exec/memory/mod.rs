@@ -18,7 +18,7 @@ mod short_cuts;
 mod sync;
 mod transfer;
 
-use gcnsim_isa::{Flags, Format, Generation, Op, Op::*};
+use gcnsim_isa::{Flags, Format, Op, Op::*, Processor};
 
 pub(super) use self::lds::read_lds_direct;
 pub(crate) use self::scalar::loads_launch_data;
@@ -31,7 +31,7 @@ use crate::micro::{Handler, MicroOp};
 
 type Attempt = Result<(), Box<Stop>>;
 
-pub(super) fn translate(generation: Generation, simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
+pub(super) fn translate(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
     let instruction = *op.instruction();
     let row = instruction.info();
     if row.access.is_none() {
@@ -40,12 +40,12 @@ pub(super) fn translate(generation: Generation, simd: SimdLevel, op: &mut MicroO
     // A wavefront that waits for another must look past its own cache.
     op.polls = instruction.has(Flags::GLC) || instruction.has(Flags::GDS);
     let general = match row.format() {
-        Format::Smem => return Some(scalar::handler(simd, op)),
+        Format::Smem => return Some(scalar::handler(processor, simd, op)),
         Format::Ds => lds::handler(simd, op),
         Format::Mubuf | Format::Mtbuf => buffer::handler(simd, op),
         _ => flat::handler(simd, op),
     };
-    Some(if simd == SimdLevel::Plain { general } else { short_cuts::around(general, generation, simd, op) })
+    Some(if simd == SimdLevel::Plain { general } else { short_cuts::around(general, processor, simd, op) })
 }
 
 fn without_access(op: Op, simd: SimdLevel) -> Option<Handler> {

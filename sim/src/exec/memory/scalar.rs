@@ -1,7 +1,7 @@
 //! Scalar memory. The low two bits of an address are ignored.
 
 use gcnsim_isa::address_map::{DRIVER_DATA, SCRATCH, SLOT_BITS};
-use gcnsim_isa::{Action, Addressing, Format, Generation, Instruction};
+use gcnsim_isa::{Action, Addressing, Format, Instruction, Processor};
 
 use super::Attempt;
 use super::descriptor::Descriptor;
@@ -9,12 +9,16 @@ use super::transfer::{STAGING_ROW, Targets, Transfer};
 use crate::SimdLevel;
 use crate::fault::Stop;
 use crate::lanes::Lanes;
-use crate::micro::{Context, Flow, Handler, MicroOp};
+use crate::micro::{Context, Flow, Handler, MicroOp, Source};
 use crate::observer::{AccessKind, MemoryAccess, Space};
 use crate::simd::{Portable, Routine, Simd};
 use crate::wave::Wave;
 
-pub(super) fn handler(simd: SimdLevel, op: &MicroOp) -> Handler {
+/// The source that holds the immediate offset, in the place that a vector access has for its address.
+const IMMEDIATE: usize = Instruction::ADDRESS;
+
+pub(super) fn handler(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Handler {
+    op.src[IMMEDIATE] = Source::constant(op.instruction().scalar_offset(processor) as u64);
     match (op.access.action, op.access.addressing, op.access.bytes) {
         _ if op.polls => general,
         (Action::Load, Addressing::Plain, 4) => simd.handler::<Load<1>>(),
@@ -29,9 +33,7 @@ pub(super) fn handler(simd: SimdLevel, op: &MicroOp) -> Handler {
 #[inline(always)]
 fn offset(wave: &Wave, op: &MicroOp, register_unit: u64) -> u64 {
     let register = u64::from(op.src[Instruction::SOFFSET].dword(wave, 0)) * register_unit;
-    // Only gfx9 has negative offsets, and those have 21 bits. A literal on gfx7 has 32.
-    let imm = op.instruction().imm;
-    register.wrapping_add(if imm < -(1 << 20) { (imm as u32).into() } else { imm as u64 })
+    register.wrapping_add(op.src[IMMEDIATE].constant)
 }
 
 #[inline(always)]
@@ -82,10 +84,8 @@ fn general(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
     let (address, in_range) = match op.access.addressing {
         Addressing::ScalarBuffer => {
             let (descriptor, offset) = (Descriptor::read(wave, base), offset(wave, op, 1) & !3);
-            let counts_bytes = context.machine.generation == Generation::Gfx8;
-            let size =
-                u64::from(descriptor.records()) * if counts_bytes { 1 } else { descriptor.stride().max(1).into() };
-            (descriptor.base().wrapping_add(offset), size.saturating_sub(offset).min(bytes.into()) as u32 & !3)
+            let size = u64::from(descriptor.records()) * u64::from(descriptor.stride().max(1));
+            ((descriptor.base() & !3).wrapping_add(offset), size.saturating_sub(offset).min(bytes.into()) as u32 & !3)
         }
         Addressing::ScalarScratch => (base.qword(wave).wrapping_add(offset(wave, op, 64)), bytes),
         _ => (plain_address(wave, op), bytes),

@@ -3,7 +3,7 @@
 //! These are nearly all the accesses that kernels make. One vector test tells whether a short cut applies, and if it
 //! does not, the format's general handler takes over with nothing done.
 
-use gcnsim_isa::{Action, Addressing, Atomic, Flags, Format, Generation, Instruction, WAVE_LANES};
+use gcnsim_isa::{Action, Addressing, Atomic, Features, Flags, Format, Instruction, Processor, WAVE_LANES};
 
 use super::descriptor::Descriptor;
 use super::direct;
@@ -27,7 +27,7 @@ macro_rules! sized {
 }
 
 /// A handler that tries a short cut before `general`, or else `general` itself.
-pub(super) fn around(general: Handler, generation: Generation, simd: SimdLevel, op: &mut MicroOp) -> Handler {
+pub(super) fn around(general: Handler, processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Handler {
     let (access, flags) = (op.access, op.instruction().modifiers.flags);
     if access.half.is_some() || op.polls || flags.intersects(Flags::LDS | Flags::TFE | Flags::IDXEN) {
         return general;
@@ -36,7 +36,7 @@ pub(super) fn around(general: Handler, generation: Generation, simd: SimdLevel, 
     let is_lds = op.format == Format::Ds
         && access.bytes >= 4
         && matches!(access.addressing, Addressing::Plain | Addressing::Pair { .. });
-    let lds_dwords = if is_lds { plan_lds(op, generation) } else { None };
+    let lds_dwords = if is_lds { plan_lds(op, processor) } else { None };
     op.general = general;
     match (access.action, lds_dwords) {
         (Action::Load, Some(dwords)) => sized!(simd, LdsLoad, dwords),
@@ -86,7 +86,7 @@ pub(crate) struct LdsPlan {
 }
 
 /// Makes the instruction's plan and tells how many dwords it has, if its offsets are aligned and distinct.
-fn plan_lds(op: &mut MicroOp, generation: Generation) -> Option<usize> {
+fn plan_lds(op: &mut MicroOp, processor: Processor) -> Option<usize> {
     let (instruction, bytes) = (*op.instruction(), u32::from(op.access.bytes));
     let starts = match op.access.addressing {
         Addressing::Pair { stride } => {
@@ -105,7 +105,8 @@ fn plan_lds(op: &mut MicroOp, generation: Generation) -> Option<usize> {
         op.plan.reach = op.plan.reach.max(4 * offset + 4);
         op.plan.rows_needed = op.plan.rows_needed.max(if op.access.action == Action::Load { 0 } else { row + 1 });
     }
-    op.plan.alignment = if generation < Generation::Gfx9 { bytes.next_power_of_two().ilog2() as u8 } else { 2 };
+    op.plan.alignment =
+        if processor.has(Features::UNALIGNED_DS_ACCESS) { 2 } else { bytes.next_power_of_two().ilog2() as u8 };
     Some(starts.len() * bytes as usize / 4)
 }
 
@@ -155,11 +156,12 @@ impl Private {
     #[inline(always)]
     fn indices<S: Simd>(wave: &Wave, op: &MicroOp, context: &Context) -> Option<Lanes> {
         let descriptor = Descriptor::read(wave, &op.src[Instruction::BASE]);
-        let first =
-            descriptor.private_dword(context.machine.generation, op.src[Instruction::SOFFSET].dword(wave, 0))?;
+        let first = descriptor.private_dword(context.machine.features, op.src[Instruction::SOFFSET].dword(wave, 0))?;
         let last_row = (wave.scratch.len() as u32).checked_sub(first + WAVE_LANES as u32)? / WAVE_LANES as u32;
         let offsets = op.src[Instruction::ADDRESS].copy::<S>(wave, 0);
-        let rows = offsets.apply(|offset| offset.wrapping_add_signed(op.instruction().imm).rotate_right(2));
+        // A negative register makes the row too large, since only the general handler knows what comes of it.
+        let rows = offsets
+            .apply(|offset| offset.wrapping_add_signed(op.instruction().imm).rotate_right(2) | (offset & (1 << 31)));
         let indices = Lanes::from_fn(|lane| (rows[lane] << WAVE_LANES.ilog2()).wrapping_add(first + lane as u32));
         (!S::any_above(&rows, last_row, wave.exec()) && context.observer.is_none()).then_some(indices)
     }

@@ -247,7 +247,8 @@ pub(super) fn finish_load<S: Simd>(wave: &mut Wave, op: &MicroOp) {
         Some(Half::Low) => (0, 0xffff_0000),
         Some(Half::High) => (16, 0xffff),
     };
-    let (loaded, old) = (wave.row(NARROW_ROW), wave.row(op.dst));
+    let loaded = wave.row(NARROW_ROW);
+    let old = if op.keeps_other_half { wave.row(op.dst) } else { &Lanes::ZERO };
     let extended = |lane: usize| (loaded[lane].wrapping_shl(unused) as i32).wrapping_shr(unused) as u32;
     let values = Lanes::from_fn(|lane| extended(lane) << shift & !kept | old[lane] & kept);
     wave.write_row::<S>(op.dst, &values, wave.exec());

@@ -3,7 +3,7 @@
 //! Each modified source is prepared in a spare row, and the operation reads it there. A result that fills only part of
 //! its register is computed into another, then merged. An instruction without modifiers comes nowhere near this.
 
-use gcnsim_isa::{Encoding, Flags, Format, Generation, Instruction, Omod, Op, Processor, Select, Traits, Type, Unused};
+use gcnsim_isa::{Encoding, Features, Flags, Format, Instruction, Omod, Op, Processor, Select, Traits, Type, Unused};
 
 use super::dpp::Shuffle;
 use crate::SimdLevel;
@@ -56,6 +56,8 @@ pub(crate) struct Adaptation {
     adjusts: Option<Type>,
     /// The operation gives an `f32`, and the register gets a half.
     narrows: bool,
+    /// Halves that are widened or narrowed lose their denormals whatever MODE says.
+    flushes_halves: bool,
     placement: Option<(Select, Unused)>,
 }
 
@@ -67,8 +69,14 @@ impl Adaptation {
         shuffle: None,
         adjusts: None,
         narrows: false,
+        flushes_halves: false,
         placement: None,
     };
+
+    #[inline(always)]
+    fn conversion_mode(&self, wave: &Wave) -> Mode {
+        if self.flushes_halves { Mode(wave.mode).flushing() } else { Mode(wave.mode) }
+    }
 
     /// Whether the result fills only part of its register.
     pub fn merges(&self) -> bool {
@@ -120,7 +128,7 @@ fn placement(processor: Processor, instruction: &Instruction) -> Option<(Select,
     let keeps_other_half = match instruction.op {
         Op::VMadMixhiF16 | Op::VFmaMixhiF16 => return Some((Select::Word1, Unused::Preserve)),
         Op::VMadMixloF16 | Op::VFmaMixloF16 => true,
-        Op::VMacF16 | Op::VMadakF16 | Op::VMadmkF16 => processor.generation >= Generation::Gfx9,
+        Op::VMacF16 | Op::VMadakF16 | Op::VMadmkF16 => processor.has(Features::MAC_F16_KEEPS_HIGH_HALF),
         _ => row.is(Traits::OP_SEL) && row.dst.is_some_and(|ty| ty.bits() == 16),
     };
     let half = if instruction.modifiers.op_sel & 8 != 0 { Select::Word1 } else { Select::Word0 };
@@ -142,6 +150,7 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
         shuffle: if let Encoding::Dpp(dpp) = instruction.encoding { Some(Shuffle::new(dpp)) } else { None },
         adjusts: row.dst.filter(|ty| adjusts && ty.is_float()),
         narrows: row.format() == Format::Vop3p && row.dst == Some(Type::F16),
+        flushes_halves: matches!(instruction.op, Op::VMadMixF32 | Op::VMadMixloF16 | Op::VMadMixhiF16),
         placement: placement(processor, &instruction),
     };
     for (place, _) in adaptation.inputs.iter().enumerate().filter(|(_, input)| input.is_some()) {
@@ -216,7 +225,8 @@ fn prepare_sources<S: Simd>(wave: &mut Wave, op: &MicroOp) {
             wave.rows[2 * place] = source.copy::<S>(wave, 0);
         }
         let values = source.copy::<S>(wave, is_wide.into());
-        input.prepare(&values, Mode(wave.mode), &mut wave.rows[2 * place + usize::from(is_wide)]);
+        let mode = op.adaptation.conversion_mode(wave);
+        input.prepare(&values, mode, &mut wave.rows[2 * place + usize::from(is_wide)]);
     }
 }
 
@@ -249,7 +259,7 @@ impl Routine for Adapted {
             wave.set_pair(slot::EXEC, exec);
         }
         if adaptation.narrows {
-            narrow(wave, executing);
+            narrow(wave, adaptation.conversion_mode(wave), executing);
         }
         match adaptation.adjusts {
             None => {}
@@ -267,8 +277,8 @@ impl Routine for Adapted {
     }
 }
 
-fn narrow(wave: &mut Wave, lanes: u64) {
-    let (mode, row) = (Mode(wave.mode), &mut wave.rows[usize::from(RESULT_ROW)]);
+fn narrow(wave: &mut Wave, mode: Mode, lanes: u64) {
+    let row = &mut wave.rows[usize::from(RESULT_ROW)];
     for lane in lanes_of(lanes) {
         row[lane] = mode.convert::<f32, Half>(f32::from_bits(row[lane])).to_bits().into();
     }

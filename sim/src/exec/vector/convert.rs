@@ -29,8 +29,8 @@ fn conversion(op: Op) -> Option<Meaning> {
         VCvtU32F64 => quick!(|a: f64| a as u32),
         VCvtI16F16 => plain!(|a: Half| a.to_f32() as i16),
         VCvtU16F16 => plain!(|a: Half| a.to_f32() as u16),
-        VCvtFlrI32F32 => plain!(m, |a: f32| m.input(a).floor() as i32),
-        VCvtRpiI32F32 => plain!(|a: f32| (a.widen() + 0.5).floor() as i32),
+        VCvtFlrI32F32 => plain!(m, |a: f32| floor_to_i32(a, m.input(a).widen())),
+        VCvtRpiI32F32 => plain!(|a: f32| floor_to_i32(a, a.widen() + 0.5)),
         VCvtF32F64 => float!(m, |a: f64| m.convert::<_, f32>(a), a as f32),
         VCvtF64F32 => float!(m, |a: f32| m.convert::<_, f64>(a), a.widen()),
         VCvtF16F32 => float!(m, |a: f32| m.convert::<_, Half>(a), Half::from_f32(a)),
@@ -39,6 +39,15 @@ fn conversion(op: Op) -> Option<Meaning> {
         VCvtNormU16F16 => plain!(m, |a: Half| unsigned_norm(m, a)),
         _ => return None,
     })
+}
+
+/// Unlike the conversions that truncate, these send a NaN to the end of the range that its sign points at.
+fn floor_to_i32(source: f32, value: f64) -> i32 {
+    match (source.is_nan(), source.is_sign_negative()) {
+        (false, _) => value.floor() as i32,
+        (true, false) => i32::MAX,
+        (true, true) => i32::MIN,
+    }
 }
 
 fn signed_norm<F: Float>(mode: Mode, value: F) -> i16 {

@@ -1,17 +1,14 @@
 //! Float arithmetic. [`Mode`]'s methods are the meanings, and [`host`] has the short cuts.
 
-use gcnsim_isa::{Generation, Op, Op::*};
+use gcnsim_isa::{Op, Op::*};
 
 use super::Meaning;
-use crate::float::approximate::{cosine, limited_angle, reciprocal, reciprocal_root, sine, two_over_pi_segment};
+use crate::float::approximate::{cosine, reciprocal, reciprocal_root, sine, two_over_pi_segment};
 use crate::float::{Float, Half, Mode, host};
 use crate::lanes::Lane;
 
-pub(super) fn meaning(op: Op, generation: Generation) -> Option<Meaning> {
-    let before_gfx9 = (generation < Generation::Gfx9).then_some(limited_angles as fn(Op) -> _);
-    let on_gfx6 = (generation == Generation::Gfx6).then_some(infinity_has_no_significand as fn(Op) -> _);
-    let groups = [single, double, half, rounding, approximations, legacy, cube];
-    before_gfx9.into_iter().chain(on_gfx6).chain(groups).find_map(|group| group(op))
+pub(super) fn meaning(op: Op) -> Option<Meaning> {
+    [single, double, half, rounding, approximations, legacy, cube].into_iter().find_map(|group| group(op))
 }
 
 fn single(op: Op) -> Option<Meaning> {
@@ -88,17 +85,6 @@ fn half(op: Op) -> Option<Meaning> {
     })
 }
 
-fn infinity_has_no_significand(op: Op) -> Option<Meaning> {
-    fn significand<F: Float>(mode: Mode, value: F) -> F {
-        if value.is_infinite() { F::invalid() } else { mode.frexp(value).0 }
-    }
-    Some(match op {
-        VFrexpMantF32 => plain!(m, |a: f32| significand(m, a)),
-        VFrexpMantF64 => plain!(m, |a: f64| significand(m, a)),
-        _ => return None,
-    })
-}
-
 fn rounding(op: Op) -> Option<Meaning> {
     Some(match op {
         VTruncF32 => float!(m, |a: f32| m.through_f64(a, f64::trunc), a.trunc()),
@@ -144,16 +130,6 @@ fn approximations(op: Op) -> Option<Meaning> {
     })
 }
 
-fn limited_angles(op: Op) -> Option<Meaning> {
-    Some(match op {
-        VSinF32 => float!(m, |a: f32| m.through_f64(a, |a| sine(limited_angle(a))), host::sine(a)),
-        VCosF32 => float!(m, |a: f32| m.through_f64(a, |a| cosine(limited_angle(a))), host::cosine(a)),
-        VSinF16 => plain!(m, |a: Half| m.through_f64(a, |a| sine(limited_angle(a)))),
-        VCosF16 => plain!(m, |a: Half| m.through_f64(a, |a| cosine(limited_angle(a)))),
-        _ => return None,
-    })
-}
-
 /// The largest finite number in place of an infinity.
 fn finite<F: Float>(value: F) -> F {
     F::from_raw(value.raw() - u64::from(value.is_infinite()))
@@ -173,7 +149,7 @@ fn legacy(op: Op) -> Option<Meaning> {
         }
         VMullitF32 => plain!(m, |a: f32, b: f32, c: f32| if m.input(c) > 0.0 { m.mul_legacy(a, b) } else { f32::MIN }),
         VMinLegacyF32 => plain!(m, |a: f32, b: f32| if m.input(a) < m.input(b) { a } else { b }),
-        VMaxLegacyF32 => plain!(m, |a: f32, b: f32| if m.input(a) > m.input(b) { a } else { b }),
+        VMaxLegacyF32 => plain!(m, |a: f32, b: f32| if m.input(a) >= m.input(b) { a } else { b }),
         VRcpLegacyF32 => plain!(m, |a: f32| vanishing(m.flushing().through_f64(a, reciprocal))),
         VRsqLegacyF32 => plain!(m, |a: f32| vanishing(m.flushing().through_f64(a, reciprocal_root))),
         VRcpClampF32 => plain!(m, |a: f32| finite(m.flushing().through_f64(a, reciprocal))),

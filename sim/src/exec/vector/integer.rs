@@ -267,6 +267,7 @@ pub(super) fn saturating(op: Op) -> Option<Meaning> {
         }),
         VAddU16 => plain!(|a: u16, b: u16| a.saturating_add(b)),
         VSubU16 => plain!(|a: u16, b: u16| a.saturating_sub(b)),
+        VMulLoU16 => plain!(|a: u16, b: u16| a.saturating_mul(b)),
         VAddI16 => plain!(|a: i16, b: i16| a.saturating_add(b)),
         VSubI16 => plain!(|a: i16, b: i16| a.saturating_sub(b)),
         VMadU16 | VMadLegacyU16 => plain!(|a: u16, b: u16, c: u16| saturating_mad_u16(a, b, c)),

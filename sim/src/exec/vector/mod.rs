@@ -13,8 +13,9 @@ mod interpolate;
 mod media;
 mod moves;
 mod packed;
+mod quirks;
 
-use gcnsim_isa::{Flags, Generation, Implicit, Op, Op::*, Processor, Traits};
+use gcnsim_isa::{Features, Flags, Implicit, Op, Op::*, Processor, Traits};
 
 pub(crate) use self::adapt::Adaptation;
 use crate::SimdLevel;
@@ -36,12 +37,12 @@ pub(super) fn translate(processor: Processor, simd: SimdLevel, op: &mut MicroOp)
     }
     let opcode = reversed(instruction.op).unwrap_or(instruction.op);
     op.swapped = opcode != instruction.op;
-    if processor.generation < Generation::Gfx9 && only_chooses(opcode) {
+    if keeps_denormals(opcode, processor) {
         op.forced_mode = Mode(0).keeping_denormals().0 as u8;
     }
     let meaning = match row.compare {
         Some(compare) => compare::translate(compare, op),
-        None => meaning(opcode, processor.generation, instruction.has(Flags::CLAMP))?,
+        None => meaning(opcode, processor, instruction.has(Flags::CLAMP))?,
     };
     Some(adapt::wrap(processor, simd, op, meaning(simd)))
 }
@@ -65,15 +66,33 @@ pub(crate) fn reversed(op: Op) -> Option<Op> {
     })
 }
 
-/// Before gfx9 these pass a denormal on, whatever MODE says.
-fn only_chooses(op: Op) -> bool {
-    matches!(op, VMinF16 | VMaxF16 | VMinF32 | VMaxF32 | VMin3F32 | VMax3F32 | VMed3F32 | VMinF64 | VMaxF64)
+/// Whether it passes denormals on whatever MODE says.
+fn keeps_denormals(op: Op, processor: Processor) -> bool {
+    match op {
+        VMinF16 | VMaxF16 | VMinF32 | VMaxF32 | VMin3F32 | VMax3F32 | VMed3F32 | VMinF64 | VMaxF64 => {
+            !processor.has(Features::MIN_MAX_DENORM_MODES)
+        }
+        VCvtF16F32 | VCvtF32F16 | VCvtPkrtzF16F32 => !processor.has(Features::INSTS_16_BIT),
+        _ => false,
+    }
 }
 
-fn meaning(op: Op, generation: Generation, clamps: bool) -> Option<Meaning> {
-    let saturates = clamps && generation >= Generation::Gfx8;
-    let saturating = [integer::saturating, packed::saturating, media::saturating].into_iter().filter(|_| saturates);
-    let families =
-        [moves::meaning, integer::meaning, convert::meaning, packed::meaning, media::meaning, interpolate::meaning];
-    saturating.chain(families).find_map(|family| family(op)).or_else(|| float::meaning(op, generation))
+fn meaning(op: Op, processor: Processor, clamps: bool) -> Option<Meaning> {
+    let saturating = [integer::saturating, packed::saturating, media::saturating];
+    if clamps
+        && processor.has(Features::INT_CLAMP)
+        && let Some(meaning) = saturating.into_iter().find_map(|family| family(op))
+    {
+        return Some(meaning);
+    }
+    let families = [
+        moves::meaning,
+        integer::meaning,
+        convert::meaning,
+        packed::meaning,
+        media::meaning,
+        interpolate::meaning,
+        float::meaning,
+    ];
+    quirks::meaning(op, processor).or_else(|| families.into_iter().find_map(|family| family(op)))
 }

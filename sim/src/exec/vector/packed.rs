@@ -73,6 +73,7 @@ pub(super) fn saturating(op: Op) -> Option<Meaning> {
         VPkAddI16 => plain!(|a: [i16; 2], b: [i16; 2]| both!(a, b => a.saturating_add(b))),
         VPkSubU16 => plain!(|a: [u16; 2], b: [u16; 2]| both!(a, b => a.saturating_sub(b))),
         VPkSubI16 => plain!(|a: [i16; 2], b: [i16; 2]| both!(a, b => a.saturating_sub(b))),
+        VPkMulLoU16 => plain!(|a: [u16; 2], b: [u16; 2]| both!(a, b => a.saturating_mul(b))),
         VPkMadU16 => plain!(|a: [u16; 2], b: [u16; 2], c: [u16; 2]| both!(a, b, c => saturating_mad_u16(a, b, c))),
         VPkMadI16 => plain!(|a: [i16; 2], b: [i16; 2], c: [i16; 2]| both!(a, b, c => saturating_mad_i16(a, b, c))),
         VDot2U32U16 => plain!(|a: u32, b: u32, c: u32| saturated!(u32, dot(a, b, c, 16))),
