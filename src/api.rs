@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::launch::data::Format;
 use crate::launch::spec::Spec;
 use crate::launch::{DispatchPlan, Job, Plan, Run, Written};
-use crate::program::{Language, Loaded};
+use crate::program::{EntryPoints, Language, LoadOptions, Loaded};
 use crate::verify::{self, Compiler};
 use crate::{check, report};
 
@@ -30,7 +30,7 @@ impl Program {
     /// on `PATH`, and bitcode (`.bc`) an `llvm-dis`.
     pub fn open(path: impl AsRef<Path>, processor: Option<&str>) -> Result<Self, Error> {
         let plan = plan_for(path.as_ref(), processor);
-        Ok(Program { loaded: Loaded::open(&plan)?, plan })
+        Ok(Program { loaded: plan.load(EntryPoints::All)?, plan })
     }
 
     /// From the text of LLVM IR.
@@ -60,7 +60,8 @@ impl Program {
 
     fn from_memory(name: &str, language: Language, bytes: &[u8], processor: Option<&str>) -> Result<Self> {
         let plan = plan_for(Path::new(name), processor);
-        Ok(Program { loaded: Loaded::new(&plan.program, language, bytes, &plan)?, plan })
+        let options = LoadOptions { entry_points: EntryPoints::All, ..plan.load_options() };
+        Ok(Program { loaded: Loaded::new(&plan.program, language, bytes, &options)?, plan })
     }
 }
 
@@ -174,7 +175,7 @@ pub struct Device(Job);
 impl Device {
     /// With no buffers yet.
     pub fn new(program: &Program) -> Self {
-        Device(Job::empty(program.plan.clone(), program.loaded.clone()))
+        Device(Job::empty(program.plan.clone(), program.loaded.without_failing_entry_points()))
     }
 
     /// Makes a buffer that holds `values`. Findings call it `name`, which must be new.

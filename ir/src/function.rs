@@ -82,11 +82,13 @@ pub struct Param {
     pub source_name: Option<String>,
     /// From `!kernel_arg_type`, such as `float4*`.
     pub source_type: Option<String>,
+    /// From `!kernel_arg_base_type`: the same, with typedefs resolved.
+    pub base_type: Option<String>,
 }
 
 impl Param {
     pub fn new(ty: Type) -> Self {
-        Param { ty, attrs: ParamAttrs::default(), name: None, source_name: None, source_type: None }
+        Param { ty, attrs: ParamAttrs::default(), name: None, source_name: None, source_type: None, base_type: None }
     }
 }
 

@@ -273,7 +273,8 @@ impl<'m> Printer<'m> {
         }
         let names: Option<Vec<_>> = self.func.params.iter().map(|param| param.source_name.as_ref()).collect();
         let types: Option<Vec<_>> = self.func.params.iter().map(|param| param.source_type.as_ref()).collect();
-        for (kind, strings) in [("name", names), ("type", types)] {
+        let bases: Option<Vec<_>> = self.func.params.iter().map(|param| param.base_type.as_ref()).collect();
+        for (kind, strings) in [("name", names), ("type", types), ("base_type", bases)] {
             if let Some(strings) = strings.filter(|strings| !strings.is_empty()) {
                 let strings = joined(strings.iter().map(|text| format!("!{}", quoted(text.as_bytes()))));
                 write!(f, " !kernel_arg_{kind} !{{{strings}}}")?;

@@ -27,7 +27,7 @@ mod text;
 mod triple;
 mod unit;
 
-pub use asm::{assemble, assemble_file};
+pub use asm::{Assembled, AssemblyOptions, Defsym, assemble, assemble_file, assembly_processor};
 pub use buffer::{Buffer, BufferId};
 pub use code_object::*;
 pub use codec::{decode, encode};

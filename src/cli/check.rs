@@ -46,8 +46,8 @@ impl Check {
     pub fn run(self) -> Result<Status> {
         let mut job = self.launch.job()?;
         job.plan.check.override_with(self.checks);
-        let results = self.results.attach(&mut job)?;
-        self.sarif.iter().try_for_each(|path| files::check_output(path, &results.inputs))?;
+        let mut results = self.results.attach(&mut job)?;
+        self.sarif.iter().try_for_each(|path| results.outputs.claim(path))?;
         let mut checked = {
             let _watch = Watch::start(&job.dispatches, 1);
             check::check(&mut job)?
@@ -57,7 +57,7 @@ impl Check {
             (checked.run.outcome.findings.len(), findings_text(&checked, &job, cap.unwrap_or(SHOWN_FINDINGS)));
         let commands: Vec<String> = (0..total).map(|index| debug_command(&checked, index, &job)).collect();
         let mut report = Report::new(std::mem::take(&mut checked.run));
-        text += &report.totals();
+        text += &report.check_totals();
         text += &if checked.suppressed > 0 { format!(", {} suppressed\n", checked.suppressed) } else { "\n".into() };
         let findings = &mut report.run.outcome.findings;
         findings.truncate(cap.unwrap_or(total));

@@ -8,7 +8,7 @@ use super::options::ProgramOptions;
 use super::{Status, output};
 use crate::error::Result;
 use crate::launch::starter;
-use crate::program::Loaded;
+use crate::program::{EntryPoints, is_for_the_runtime};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -32,13 +32,18 @@ pub(super) struct Info {
 impl Info {
     pub fn run(self) -> Result<Status> {
         let plan = self.program.plan()?;
-        let program = Loaded::open(&plan)?;
+        let is_one = self.starter || self.kernel.is_some();
+        let program =
+            plan.load(if is_one { EntryPoints::Only(vec![self.kernel.clone()]) } else { EntryPoints::All })?;
         let code = program.code()?;
-        let chosen =
-            (self.starter || self.kernel.is_some()).then(|| program.entry_point(self.kernel.as_deref())).transpose()?;
+        let chosen = is_one.then(|| program.entry_point(self.kernel.as_deref())).transpose()?;
         let kernels: Vec<&Kernel> =
             code.kernels.iter().filter(|kernel| chosen.is_none_or(|chosen| chosen.name == kernel.name)).collect();
-        let launch_file = kernels.first().map(|kernel| starter::launch_file(&plan, kernel)).transpose()?;
+        let launch_file = kernels
+            .iter()
+            .find(|kernel| !is_for_the_runtime(&kernel.name))
+            .map(|kernel| starter::launch_file(&plan, &program, kernel))
+            .transpose()?;
         if self.json {
             let kernels: Vec<Value> = kernels.iter().map(|kernel| kernel_json(&code, kernel)).collect();
             output::print_json(

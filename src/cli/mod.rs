@@ -14,6 +14,7 @@ mod report;
 mod results;
 mod run;
 mod sarif;
+mod source_flags;
 mod trace;
 mod translate;
 mod verify;
@@ -55,7 +56,7 @@ enum Command {
     /// Compile LLVM IR to GCN
     Lower(translate::Lower),
     /// Assemble GCN assembly to a code object
-    Asm(translate::Translate),
+    Asm(translate::Assemble),
     /// List a code object
     Disasm(translate::Translate),
     /// Show a program's entry points and resources, with a launch file to start from
@@ -82,7 +83,7 @@ const UNUSABLE: u8 = 2;
 
 /// The `gcnsim` command. It is no part of the library's API.
 pub fn main() -> ExitCode {
-    match Command::parse().run() {
+    match Command::parse_from(source_flags::command_line()).run() {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) => {
             output::print_error(&error);
@@ -101,7 +102,7 @@ impl Command {
             Command::Lower(command) => command.run(),
             Command::Profile(command) => command.run(),
             Command::Debug(command) => command.run(),
-            Command::Asm(command) => command.assemble(),
+            Command::Asm(command) => command.run(),
             Command::Disasm(command) => command.disassemble(),
             Command::Info(command) => command.run(),
             Command::Lds(command) => command.run(),

@@ -7,16 +7,17 @@ use std::sync::LazyLock;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory};
 
+use super::source_flags::{self, ClangFlags, SymbolFlags};
 use crate::error::{Error, Result};
-use crate::launch::spec::{AttributeSpec, Preset, Spec};
+use crate::launch::spec::{AttributeSpec, Extents, Preset, Spec};
 use crate::launch::{DispatchPlan, Job, Plan, Written};
-use crate::toolchain::ClangOptions;
+use crate::program::AssemblerOptions;
 
 const MAX_THREADS: i64 = 1024;
 
 #[derive(clap::Args)]
 pub(crate) struct ProgramOptions {
-    /// .ll, .bc, .cl, .s, a code object, .bin, a launch file (.toml), example:NAME, or - for standard input
+    /// .ll, .bc, .cl, .s, .S, a code object, .bin, a launch file (.toml), example:NAME, or - for standard input
     pub file: PathBuf,
     /// The processor, such as gfx803 or fiji [default: the file's own, else gfx900]
     #[arg(long, value_name = "CPU", help_heading = "Target")]
@@ -28,7 +29,9 @@ pub(crate) struct ProgramOptions {
     #[arg(long, value_name = "STRATEGY", value_parser = ["hybrid", "module", "table", "kernel"], help_heading = "Target")]
     lds_strategy: Option<String>,
     #[command(flatten)]
-    clang: ClangOptions,
+    clang: ClangFlags,
+    #[command(flatten)]
+    symbols: SymbolFlags,
 }
 
 impl ProgramOptions {
@@ -37,7 +40,8 @@ impl ProgramOptions {
         plan.mcpu = self.mcpu.or(plan.mcpu);
         plan.mtriple = self.mtriple.or(plan.mtriple);
         plan.lds_strategy = self.lds_strategy.or(plan.lds_strategy);
-        plan.clang.override_with(self.clang);
+        plan.clang.override_with(self.clang.into());
+        plan.assembler.defsyms.extend(AssemblerOptions::from(self.symbols).defsyms);
         Ok(plan)
     }
 }
@@ -66,35 +70,44 @@ struct DispatchOptions {
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
     /// The grid, in work-items [default: one workgroup]
-    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = clap::ArgAction::Set, conflicts_with = "groups")]
-    global: Option<Vec<u32>>,
+    #[arg(long, value_name = "X[,Y[,Z]]", conflicts_with = "groups")]
+    global: Option<Extents<u32>>,
     /// The grid, in workgroups
-    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = clap::ArgAction::Set)]
-    groups: Option<Vec<u32>>,
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    groups: Option<Extents<u32>>,
     /// The workgroup size [default: the kernel's required size, else 64]
-    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = clap::ArgAction::Set)]
-    local: Option<Vec<u32>>,
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    local: Option<Extents<u32>>,
     /// The global offset
-    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', action = clap::ArgAction::Set)]
-    offset: Option<Vec<u64>>,
+    #[arg(long, value_name = "X[,Y[,Z]]")]
+    offset: Option<Extents<u64>>,
     /// The size of `extern __shared__` memory
     #[arg(long, value_name = "BYTES")]
     dynamic_lds: Option<u32>,
-    /// Once for each argument: i32:5, u8:1,2, bytes:0a0b, f32[1024][=iota|random|1,2,..], file:PATH, local:BYTES, null, lane
+    /// Once for each argument: i32:5, u8:1,2, bytes:0a0b, f32[1024][=iota|random|7|1,2,..], file:PATH, local:BYTES, null, lane
     #[arg(long = "arg", value_name = "SPEC")]
     args: Vec<Written<Spec>>,
     /// What interpolation reads
     #[arg(long = "attribute", value_name = "0.x=P0,P10,P20")]
     attributes: Vec<Written<AttributeSpec>>,
-    /// A register's starting value, such as s4=u32:5, v1=lane or s[0:3]=f32[64]
+    /// A register's starting value, such as s4=u32:5, v1=lane, mode=u32:0xc0 or s[0:3]=f32[64]
     #[arg(long, value_name = "REG=SPEC")]
     set: Vec<Written<Preset>>,
 }
 
 impl DispatchOptions {
     fn apply(self, plan: &mut Plan) -> Result<()> {
-        let DispatchOptions { kernel, global, groups, local, offset, dynamic_lds, args, attributes, set } = self;
-        let flags = DispatchPlan { kernel, global, groups, local, offset, dynamic_lds, args, attributes, set };
+        let flags = DispatchPlan {
+            kernel: self.kernel,
+            global: self.global.map(|extents| extents.0),
+            groups: self.groups.map(|extents| extents.0),
+            local: self.local.map(|extents| extents.0),
+            offset: self.offset.map(|extents| extents.0),
+            dynamic_lds: self.dynamic_lds,
+            args: self.args,
+            attributes: self.attributes,
+            set: self.set,
+        };
         match &mut plan.dispatches[..] {
             _ if flags == DispatchPlan::default() => {}
             [] => plan.dispatches.push(flags),
@@ -128,7 +141,11 @@ impl LaunchOptions {
 /// The words of this process's command line that describe the launch, for another command to repeat it.
 pub(crate) fn launch_words() -> &'static [String] {
     static WORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
-        let Some((_, given)) = super::Command::command().get_matches().remove_subcommand() else { return Vec::new() };
+        let Some((_, given)) =
+            super::Command::command().get_matches_from(source_flags::command_line()).remove_subcommand()
+        else {
+            return Vec::new();
+        };
         let (launch, mut words) = (LaunchOptions::augment_args(clap::Command::default()), Vec::new());
         for option in launch.get_arguments() {
             let id = option.get_id().as_str();

@@ -90,17 +90,20 @@ impl Report {
         output::print_styled(&text)
     }
 
-    /// Such as `1024 wavefront instructions in 0.001 s, no findings`.
+    /// Such as `1024 wavefront instructions in 0.001 s, 1 finding`. Only `check` may say that there are none.
     pub fn totals(&self) -> String {
         let outcome = &self.run.outcome;
         let work =
             outcome.wave_instructions.map_or("interpreted".into(), |count| counted(count, "wavefront instruction"));
-        let findings = if outcome.findings.is_empty() {
-            "no findings".into()
-        } else {
-            counted(outcome.findings.len() as u64, "finding")
+        let findings = match outcome.findings.len() as u64 {
+            0 => String::new(),
+            count => format!(", {}", counted(count, "finding")),
         };
-        format!("{work} in {:.3} s, {findings}", self.run.seconds)
+        format!("{work} in {:.3} s{findings}", self.run.seconds)
+    }
+
+    pub fn check_totals(&self) -> String {
+        self.totals() + if self.run.outcome.findings.is_empty() { ", no findings" } else { "" }
     }
 }
 

@@ -1,15 +1,15 @@
 //! The flags that say what to do with a run's results: `--save`, `--print`, `--expect`, `--dump` and `--json`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gcnsim_isa::{Buffer, BufferId, Finding, FindingKind};
 
 use super::report::Report;
 use super::{Status, output};
 use crate::error::{Error, Result};
-use crate::files;
-use crate::launch::Job;
+use crate::files::Outputs;
 use crate::launch::data::{self, Format};
+use crate::launch::{Job, Run};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
@@ -44,8 +44,7 @@ pub(crate) struct Results {
     saves: Vec<(BufferId, PathBuf)>,
     prints: Vec<(String, BufferId)>,
     expectations: Vec<Expectation>,
-    /// What no output may replace.
-    pub inputs: Vec<PathBuf>,
+    pub outputs: Outputs,
     pub json: bool,
 }
 
@@ -68,8 +67,11 @@ impl ResultOptions {
         }
         let mut inputs = [&job.inputs(), others].concat();
         inputs.extend(self.expect.iter().map(|(_, path)| path.clone()));
+        let mut outputs = Outputs::sparing(&inputs);
         let save = |(name, path): (String, PathBuf)| {
-            files::check_output(&path, &inputs).and(job.buffer(&name)).map(|id| (id, path))
+            data::check_format(&path, "write")?;
+            outputs.claim(&path)?;
+            Ok((job.buffer(&name)?, path))
         };
         Ok(Results {
             saves: self.save.into_iter().map(save).collect::<Result<_>>()?,
@@ -79,7 +81,7 @@ impl ResultOptions {
                 .iter()
                 .map(|(name, path)| Expectation::new(job, name, path, self.ulp))
                 .collect::<Result<_>>()?,
-            inputs,
+            outputs,
             json: self.json,
         })
     }
@@ -94,7 +96,7 @@ impl Results {
             self.expectations.iter().filter_map(|expected| expected.compare(&memory.buffers[expected.buffer.0])),
         );
         let status = if findings.is_empty() { Status::Clean } else { Status::Finding };
-        for (id, path) in &self.saves {
+        for (id, path) in self.saves.iter().filter(|(_, path)| may_write(path, &report.run)) {
             data::save(path, &memory.buffers[id.0], &memory.formats[id.0])?;
         }
         let shown: Vec<_> = self
@@ -107,8 +109,16 @@ impl Results {
     }
 }
 
+/// What a fault left half done is no result, and must not pass for one or replace one. Says so where that holds.
+pub(crate) fn may_write(path: &Path, run: &Run) -> bool {
+    if run.is_cut_short() {
+        output::print_note(&format!("{} is not written, as the run did not reach its end\n", path.display()));
+    }
+    !run.is_cut_short()
+}
+
 impl Expectation {
-    fn new(job: &Job, name: &str, path: &std::path::Path, ulp: Option<u64>) -> Result<Self> {
+    fn new(job: &Job, name: &str, path: &Path, ulp: Option<u64>) -> Result<Self> {
         let buffer = job.buffer(name)?;
         let (actual, own) = (&job.memory.buffers[buffer.0], &job.memory.formats[buffer.0]);
         let (expected, theirs) = data::read(&path.to_string_lossy(), path)?;

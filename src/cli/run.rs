@@ -47,11 +47,11 @@ enum Engine {
 impl Run {
     pub fn run(self) -> Result<Status> {
         let mut job = self.launch.job()?;
-        let results = self.results.attach(&mut job)?;
+        let mut results = self.results.attach(&mut job)?;
         if self.trace.is_some() && self.engine == Engine::Reference {
             return Err(Error::new("--trace lists machine instructions, and the reference engine runs none"));
         }
-        let trace = self.trace.map(|path| Trace::create(&path, &results.inputs, &mut job)).transpose()?;
+        let trace = self.trace.map(|path| Trace::create(&path, &mut results.outputs, &mut job)).transpose()?;
         let watch = Watch::start(&job.dispatches, 1);
         let report = match self.engine {
             Engine::Fast => fast(&mut job, trace.as_ref()),

@@ -1,7 +1,7 @@
 //! `--trace`: a JSON line for each instruction executed.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use gcnsim_isa::Register;
@@ -10,21 +10,20 @@ use serde_json::{Map, Value, json};
 
 use super::output::SCHEMA;
 use crate::error::Result;
-use crate::files::{self, Output};
+use crate::files::{Output, Outputs};
 use crate::launch::Job;
 
 pub(super) struct Trace {
-    path: PathBuf,
-    /// The file, until writing it fails.
-    output: Mutex<io::Result<Output>>,
+    /// The file, and how writing it has gone so far.
+    output: Mutex<(Output, io::Result<()>)>,
 }
 
 impl Trace {
     /// Puts the job on one thread, so that the lines come in the same order every time.
-    pub fn create(path: &Path, inputs: &[PathBuf], job: &mut Job) -> Result<Self> {
-        files::check_output(path, inputs)?;
+    pub fn create(path: &Path, outputs: &mut Outputs, job: &mut Job) -> Result<Self> {
+        outputs.claim(path)?;
         job.dispatches.iter_mut().for_each(|dispatch| dispatch.threads = 1);
-        Ok(Trace { path: path.into(), output: Mutex::new(Ok(Output::create(path)?)) })
+        Ok(Trace { output: Mutex::new((Output::create(path)?, Ok(()))) })
     }
 
     pub fn observer(&self) -> Tracer<'_> {
@@ -32,10 +31,8 @@ impl Trace {
     }
 
     pub fn finish(self) -> Result<()> {
-        match self.output.into_inner().unwrap_or_else(PoisonError::into_inner) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            output => output.map_err(|error| files::cannot("write", &self.path, error))?.finish(),
-        }
+        let (output, written) = self.output.into_inner().unwrap_or_else(PoisonError::into_inner);
+        output.finish(written)
     }
 }
 
@@ -72,9 +69,9 @@ impl Observer for Tracer<'_> {
             "schema": SCHEMA, "group": wave.group(), "wave": wave.index(), "pc": view.decoded.pc,
             "text": instruction.display(processor).to_string(), "exec": self.exec, "writes": writes, "stores": self.stores,
         });
-        let mut output = self.trace.output.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Ok(Err(error)) = output.as_mut().map(|file| writeln!(file, "{line}")) {
-            *output = Err(error);
+        let (file, written) = &mut *self.trace.output.lock().unwrap_or_else(PoisonError::into_inner);
+        if written.is_ok() {
+            *written = writeln!(file, "{line}");
         }
     }
 }

@@ -7,11 +7,12 @@ use gcnsim_isa::{Diagnostic, Processor, raw};
 use gcnsim_lower::{Compiled, Instrumentation, PASSES, compile_instrumented};
 
 use super::options::ProgramOptions;
+use super::source_flags::{PreprocessorFlags, SymbolFlags};
 use super::{Status, output};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::launch::Plan;
-use crate::program::{Ir, Language, Loaded};
+use crate::program::{EntryPoints, Ir, Language, Loaded};
 use crate::text::printable;
 
 const MAX_RAW_LINE_BYTES: u64 = 1 << 16;
@@ -24,9 +25,12 @@ pub(super) struct Destination {
 }
 
 impl Destination {
-    fn write(&self, plan: &Plan, bytes: &[u8], is_text: bool) -> Result<Status> {
+    fn write(&self, plan: &Plan, program: &Loaded, bytes: &[u8], is_text: bool) -> Result<Status> {
         match self.output.as_deref().filter(|path| *path != "-") {
-            Some(path) => files::check_output(path, &plan.inputs()).and_then(|()| files::write(path, bytes)),
+            Some(path) => {
+                files::check_output(path, &[plan.inputs(), program.includes.clone()].concat())?;
+                files::write(path, bytes)
+            }
             None if !output::is_terminal() => output::print_bytes(bytes),
             None if is_text => output::print(&String::from_utf8_lossy(bytes)),
             None => Err(Error::new("a code object is not for a terminal").help("name a file with -o")),
@@ -48,6 +52,9 @@ Examples:
 pub(super) struct Lower {
     #[arg(long, value_enum, default_value_t = Emit::Asm)]
     emit: Emit,
+    /// Compile only this entry point, as a launch of it does
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
     #[command(flatten)]
     destination: Destination,
     /// Accepted for habit's sake: the layout is JSON anyway
@@ -116,7 +123,7 @@ impl Lower {
         }
         let instrumentation = self.instrumentation()?;
         let plan = self.program.plan()?;
-        let program = Loaded::open(&plan)?;
+        let program = plan.load(self.kernel.map_or(EntryPoints::All, |name| EntryPoints::Only(vec![Some(name)])))?;
         let (ir, blame) = (program.ir("`lower`")?, |error| program.source.blame(error));
         let bytes = match self.emit {
             Emit::Asm => compile(ir, &instrumentation).and_then(|it| it.unit.to_text()).map_err(blame)?.into(),
@@ -125,7 +132,7 @@ impl Lower {
             Emit::Layout => output::json_line(&ir.lay_out().map_err(blame)?.1)?.into(),
             Emit::Input => program.source.text.as_bytes().into(),
         };
-        self.destination.write(&plan, &bytes, self.emit != Emit::Obj)
+        self.destination.write(&plan, &program, &bytes, self.emit != Emit::Obj)
     }
 }
 
@@ -148,18 +155,33 @@ pub(super) struct Translate {
     destination: Destination,
 }
 
-impl Translate {
-    pub fn assemble(self) -> Result<Status> {
-        let Some(path) = &self.file else { return self.each_line(raw::assemble_line) };
-        let plan = self.target(Plan::for_program(path));
-        let program = Loaded::new(path, Language::Assembly, &files::read(path)?, &plan)?;
-        self.destination.write(&plan, &program.object_bytes()?, false)
-    }
+#[derive(clap::Args)]
+pub(super) struct Assemble {
+    #[command(flatten)]
+    translate: Translate,
+    #[command(flatten)]
+    symbols: SymbolFlags,
+    #[command(flatten)]
+    preprocessor: PreprocessorFlags,
+}
 
+impl Assemble {
+    pub fn run(self) -> Result<Status> {
+        let Assemble { translate, symbols, preprocessor } = self;
+        let Some(path) = &translate.file else { return translate.each_line(raw::assemble_line) };
+        let plan = Plan { clang: preprocessor.into(), assembler: symbols.into(), ..Plan::for_program(path) };
+        let plan = translate.target(plan);
+        let program = Loaded::new(path, Language::of_assembly(path), &files::read(path)?, &plan.load_options())?;
+        translate.destination.write(&plan, &program, &program.object_bytes()?, false)
+    }
+}
+
+impl Translate {
     pub fn disassemble(self) -> Result<Status> {
         let Some(path) = &self.file else { return self.each_line(raw::disassemble_line) };
         let plan = self.target(Plan::open(path)?);
-        self.destination.write(&plan, Loaded::open(&plan)?.code()?.listing().as_bytes(), true)
+        let program = plan.load(EntryPoints::All)?;
+        self.destination.write(&plan, &program, program.code()?.listing().as_bytes(), true)
     }
 
     fn target(&self, plan: Plan) -> Plan {

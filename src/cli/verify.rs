@@ -11,7 +11,7 @@ use super::progress::Watch;
 use super::report::Report;
 use super::results::ResultOptions;
 use crate::error::Result;
-use crate::launch::Job;
+use crate::launch::{Job, VerifyPlan};
 use crate::text::{counted, printable};
 use crate::verify::{self, Compiler, Verdict, Verification};
 
@@ -40,11 +40,7 @@ pub(super) struct Verify {
 impl Verify {
     pub fn run(self) -> Result<Status> {
         let (mut plan, threads) = self.launch.plan()?;
-        plan.verify.against = self.against.or(plan.verify.against);
-        plan.verify.llc = self.llc.or(plan.verify.llc);
-        if !self.llc_arg.is_empty() {
-            plan.verify.llc_args = self.llc_arg;
-        }
+        plan.verify.override_with(VerifyPlan { against: self.against, llc: self.llc, llc_args: self.llc_arg })?;
         let compiler = Compiler::of(&mut plan)?;
         let mut job = Job::open(plan, threads)?;
         let results = self.results.attach(&mut job)?;

@@ -167,7 +167,7 @@ impl Judge {
         let mode = if self.llc.is_some() { Mode::VerifyForeign } else { Mode::Verify };
         let job = catch_panic(|| {
             let plan = plan(case, Path::new("case.ll"))?;
-            let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &plan)?;
+            let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &plan.load_options())?;
             Job::new(plan, program, 1)
         })
         .flatten();

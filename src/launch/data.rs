@@ -1,7 +1,7 @@
 //! A buffer's contents: made from a [`BufferSpec`], or read from and saved to a raw or NumPy file.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use gcnsim_isa::{Buffer, split_mix};
@@ -9,7 +9,7 @@ use gcnsim_isa::{Buffer, split_mix};
 use super::element::{Class, Element};
 use super::npy;
 use super::spec::{BufferSpec, Fill};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::{self, cannot};
 use crate::text::counted;
 
@@ -27,6 +27,11 @@ impl Format {
     pub fn raw(bytes: u64) -> Self {
         let element = if bytes.is_multiple_of(4) { Element::U32 } else { Element::U8 };
         Format { element, shape: vec![bytes / element.bytes as u64], is_typed: false }
+    }
+
+    /// None for raw bytes.
+    pub fn element_type(&self) -> Option<Element> {
+        self.is_typed.then_some(self.element)
     }
 
     /// `f32[4, 8]`, or the size of raw bytes.
@@ -50,6 +55,7 @@ pub(crate) fn create(name: &str, spec: &BufferSpec, seed: u64, ordinal: u64) -> 
     let (data, stream) = (buffer.bytes_mut(), split_mix(seed, ordinal));
     match (fill, element.class) {
         (Fill::Zero, _) => {}
+        (Fill::Listed(values), _) if let [only] = values[..] => element.fill(data, |_| only),
         (Fill::Listed(values), _) => element.fill(data, |index| values[index as usize]),
         (Fill::Iota, Class::Float) => element.fill(data, |index| element.round(index as f64)),
         (Fill::Iota, _) => element.fill(data, |index| index),
@@ -73,19 +79,69 @@ fn unit_single(random: u64) -> f32 {
     (random >> (64 - f32::MANTISSA_DIGITS)) as i32 as f32 / (1 << f32::MANTISSA_DIGITS) as f32
 }
 
-pub(crate) fn is_npy(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+fn is_npy(path: &Path) -> bool {
+    has_extension(path, &["npy"])
+}
+
+/// Refuses a name that promises numbers in a format other than ours. Its bytes are not the array's.
+pub(crate) fn check_format(path: &Path, verb: &str) -> Result<()> {
+    const OTHER_FORMATS: &[&str] = &[
+        "npz",
+        "csv",
+        "tsv",
+        "json",
+        "xlsx",
+        "mat",
+        "mtx",
+        "h5",
+        "hdf5",
+        "nc",
+        "parquet",
+        "pkl",
+        "pickle",
+        "pt",
+        "pth",
+        "safetensors",
+    ];
+    if has_extension(path, OTHER_FORMATS) {
+        Err(other_format(path, verb, "its name is that of another format"))
+    } else {
+        Ok(())
+    }
+}
+
+fn other_format(path: &Path, verb: &str, cause: &str) -> Error {
+    cannot(verb, path, format!("{cause}, and a buffer is a .npy file or raw bytes"))
+        .help("`numpy.save` writes one array as .npy; if the bytes themselves are meant, call the file .bin")
+}
+
+/// Whether a text starts as `numpy.savetxt` or a spreadsheet would write numbers.
+fn is_table_of_numbers(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    let cells = text.trim_start_matches('\u{feff}').split(|c: char| c.is_whitespace() || c == ',' || c == ';');
+    let first: Vec<&str> = cells.filter(|cell| !cell.is_empty()).take(16).collect();
+    first.len() > 1 && first.iter().all(|cell| cell.parse::<f64>().is_ok())
 }
 
 /// Reads straight into the buffer, so that a large input is never held twice.
 pub(crate) fn read(name: &str, path: &Path) -> Result<(Buffer, Format)> {
+    check_format(path, "read")?;
     let failed = |error: io::Error| cannot("read", path, error);
     let mut file = BufReader::new(File::open(path).map_err(failed)?);
     let metadata = file.get_ref().metadata().map_err(failed)?;
     if !metadata.is_file() {
         return Err(cannot("read", path, "it is not a regular file"));
     }
-    let format = if is_npy(path) { npy::read_header(&mut file).map_err(failed)? } else { Format::raw(metadata.len()) };
+    let start = file.fill_buf().map_err(failed)?;
+    if has_extension(path, &["txt"]) && is_table_of_numbers(start) {
+        return Err(other_format(path, "read", "it holds numbers as text"));
+    }
+    let has_header = is_npy(path) || start.starts_with(npy::MAGIC);
+    let format = if has_header { npy::read_header(&mut file).map_err(failed)? } else { Format::raw(metadata.len()) };
     let present = metadata.len().saturating_sub(file.stream_position().map_err(failed)?);
     if present != format.bytes() {
         return Err(cannot(

@@ -9,9 +9,9 @@ use gcnsim_isa::{Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Diagnostic, Disp
 use gcnsim_sim::Device;
 
 use super::data::{self, Format};
-use super::plan::{DispatchPlan, Origin, Plan};
+use super::plan::{DispatchPlan, Origin, Plan, Written};
 use super::spec::{BufferSpec, Spec};
-use super::starter;
+use super::{parameter_types, starter};
 use crate::error::{Error, Result};
 use crate::program::Loaded;
 
@@ -47,7 +47,7 @@ pub(crate) struct Run {
 
 impl Job {
     pub fn open(plan: Plan, threads: usize) -> Result<Self> {
-        let program = Loaded::open(&plan)?;
+        let program = plan.load(plan.load_options().entry_points)?;
         Job::new(plan, program, threads)
     }
 
@@ -63,6 +63,7 @@ impl Job {
             job.memory.add(name, spec, &job.plan)?;
         }
         job.resolve_dispatches(threads)?;
+        job.construct_first()?;
         Ok(job)
     }
 
@@ -78,6 +79,17 @@ impl Job {
             .iter()
             .map(|written| resolve(written, plan, program, memory, threads))
             .collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Puts the program's global constructors before the dispatches, unless the launch runs them itself.
+    pub fn construct_first(&mut self) -> Result<()> {
+        if let Some(constructors) = self.program.constructors()?
+            && self.dispatches.iter().all(|dispatch| dispatch.kernel != constructors.kernel)
+        {
+            let max_steps = self.dispatches.first().map_or(DEFAULT_MAX_STEPS, |first| first.max_steps);
+            self.dispatches.insert(0, Dispatch { max_steps, ..constructors });
+        }
         Ok(())
     }
 
@@ -102,7 +114,7 @@ impl Job {
 
     /// The files that no output may replace.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        [self.memory.files.clone(), self.plan.inputs()].concat()
+        [self.memory.files.clone(), self.plan.inputs(), self.program.includes.clone()].concat()
     }
 
     /// The buffer that `--save` and its kin mean: an argument of the last dispatch by number, or a name.
@@ -207,6 +219,7 @@ impl Memory {
     fn bind(&mut self, name: &str, spec: &Spec, plan: &Plan) -> Result<Argument> {
         match spec {
             Spec::Plain(argument) => Ok(argument.clone()),
+            Spec::Value { bytes, .. } => Ok(Argument::Value { bytes: bytes.clone(), align: None }),
             Spec::Buffer(spec) => self.add(name, spec, plan).map(Argument::Buffer),
             Spec::Named(name) => self.named(name).map(Argument::Buffer),
         }
@@ -221,20 +234,27 @@ fn resolve(
     threads: usize,
 ) -> Result<Dispatch> {
     let kernel = program.entry_point(written.kernel.as_deref())?;
-    let grid = written.grid(kernel.required_group_size)?;
+    let grid = written.grid(kernel)?;
     let arguments = written
         .args
         .iter()
         .enumerate()
         .map(|(index, spec)| memory.bind(&format!("argument {index}"), &spec.value, plan));
     let mut dispatch = Dispatch::new(&kernel.name, grid, arguments.collect::<Result<_>>()?);
-    if let Err(mut error) = gcnsim_isa::abi::check_arguments(kernel, &dispatch.arguments) {
+    let element = |(spec, argument): (&Written<Spec>, &Argument)| match (&spec.value, argument) {
+        (Spec::Value { element, .. }, _) => Some(*element),
+        (_, Argument::Buffer(id)) => memory.formats[id.0].element_type(),
+        _ => None,
+    };
+    let given: Vec<_> = written.args.iter().zip(&dispatch.arguments).map(element).collect();
+    let fits = gcnsim_isa::abi::check_arguments(kernel, &dispatch.arguments);
+    if let Err(mut error) = fits.and_then(|()| parameter_types::check(program, kernel, &given, &plan.origin)) {
         error.help = Some(format!("the kernel is {}", kernel.signature().unwrap_or_else(|| kernel.name.clone())));
         let error = program.source.blame(error);
         return Err(match plan.origin {
-            Origin::Flags => error.help(format!("this would work: {}", starter::command_line(plan, kernel))),
+            Origin::Flags => error.help(format!("this would work: {}", starter::command_line(plan, program, kernel))),
             Origin::Library => error,
-            _ => error.help(format!("this would work: {}", starter::args_line(kernel))),
+            _ => error.help(format!("this would work: {}", starter::args_line(program, kernel))),
         });
     }
     for preset in written.set.iter().map(|preset| &preset.value) {

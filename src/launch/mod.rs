@@ -4,9 +4,12 @@ pub(crate) mod data;
 pub(crate) mod element;
 mod job;
 mod npy;
+mod parameter_types;
 mod plan;
 pub(crate) mod spec;
 pub(crate) mod starter;
+mod verify_options;
 
 pub(crate) use job::{Job, Run};
-pub(crate) use plan::{DispatchPlan, Origin, Plan, VerifyPlan, Written};
+pub(crate) use plan::{DispatchPlan, Origin, Plan, Written};
+pub(crate) use verify_options::VerifyPlan;

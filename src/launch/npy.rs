@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::data::Format;
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: u32 = 10_000;
 

@@ -6,15 +6,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use gcnsim_isa::{Diagnostic, Grid};
+use gcnsim_isa::{Diagnostic, Grid, Kernel, WAVE_LANES};
 use gcnsim_sim::timing::Overrides;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::spec::{AttributeSpec, Preset, Spec};
+use super::verify_options::VerifyPlan;
 use crate::check::CheckPlan;
 use crate::error::{Error, Result, Source};
 use crate::examples::Example;
 use crate::files;
+use crate::program::{AssemblerOptions, EntryPoints, LoadOptions, Loaded};
 use crate::toolchain::ClangOptions;
 
 pub(crate) const SCHEMA: u32 = 1;
@@ -35,6 +37,8 @@ pub(crate) struct Plan {
     pub max_steps: Option<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub clang: ClangOptions,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub assembler: AssemblerOptions,
     #[serde(default, skip_serializing_if = "is_default")]
     pub verify: VerifyPlan,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -57,17 +61,6 @@ pub(crate) enum Origin {
     Library,
     File(PathBuf),
     Example(&'static Example),
-}
-
-/// The compiler that `verify` judges, where it is not ours.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct VerifyPlan {
-    /// `llc`, or the path of a code object or of assembly.
-    pub against: Option<PathBuf>,
-    pub llc: Option<PathBuf>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub llc_args: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -130,6 +123,27 @@ impl Plan {
         }
     }
 
+    /// For the entry points that it dispatches.
+    pub fn load_options(&self) -> LoadOptions {
+        LoadOptions {
+            mcpu: self.mcpu.clone(),
+            mtriple: self.mtriple.clone(),
+            lds_strategy: self.lds_strategy.clone(),
+            clang: self.clang.clone(),
+            assembler: self.assembler.clone(),
+            entry_points: EntryPoints::Only(self.dispatches.iter().map(|dispatch| dispatch.kernel.clone()).collect()),
+        }
+    }
+
+    /// Its program, with these entry points.
+    pub fn load(&self, entry_points: EntryPoints) -> Result<Loaded> {
+        let options = LoadOptions { entry_points, ..self.load_options() };
+        match &self.origin {
+            Origin::Example(example) => Loaded::open_example(example, &self.program, &options),
+            _ => Loaded::open(&self.program, &options),
+        }
+    }
+
     /// The files that it names, other than buffers.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let own = match &self.origin {
@@ -176,14 +190,12 @@ impl DispatchPlan {
         self.set.extend(flags.set);
     }
 
-    /// `required` is the workgroup size that the program insists on, if it does.
-    pub fn grid(&self, required: Option<[u32; 3]>) -> Result<Grid> {
+    pub fn grid(&self, kernel: &Kernel) -> Result<Grid> {
         let dimensions = self.global.as_ref().or(self.groups.as_ref()).map_or(0, Vec::len);
-        let local = match (&self.local, required, &self.global) {
-            (Some(local), ..) => local.clone(),
-            (None, Some(required), _) => required.to_vec(),
-            (None, None, Some(global)) => vec![global.first().map_or(1, |&items| items.min(64))],
-            (None, None, None) => vec![64],
+        let local = match (&self.local, kernel.required_group_size) {
+            (Some(local), _) => local.clone(),
+            (None, Some(required)) => required.to_vec(),
+            (None, None) => vec![self.default_group_items(kernel)],
         };
         let global = match (&self.global, &self.groups) {
             (Some(global), None) => global.clone(),
@@ -198,7 +210,31 @@ impl DispatchPlan {
             }
             (Some(_), Some(_)) => return Err(Error::new("give the grid as `global` or as `groups`, not both")),
         };
-        Ok(Grid::new(&global, &local, self.offset.as_deref().unwrap_or_default())?)
+        let grid = Grid::new(&global, &local, self.offset.as_deref().unwrap_or_default())?;
+        let uneven = (0..3).find(|&axis| !grid.global[axis].is_multiple_of(grid.local[axis]));
+        if let Some(axis) = uneven
+            && kernel.needs_whole_groups
+        {
+            let message = format!(
+                "`{}` was compiled for whole workgroups, and {} work-items are no multiple of {}",
+                kernel.name, grid.global[axis], grid.local[axis]
+            );
+            return Err(Error::new(message)
+                .help("choose a size that divides the grid, or compile it without `uniform-work-group-size`"));
+        }
+        Ok(grid)
+    }
+
+    /// A wavefront, or as much of one as the kernel and the grid allow.
+    fn default_group_items(&self, kernel: &Kernel) -> u32 {
+        let most = kernel.max_group_items.unwrap_or(u32::MAX).clamp(1, WAVE_LANES as u32);
+        match self.global.as_deref() {
+            Some([items, ..]) if kernel.needs_whole_groups => {
+                (1..=most).rfind(|&size| items.is_multiple_of(size)).unwrap_or(1)
+            }
+            Some([items, ..]) => most.min(*items),
+            _ => most,
+        }
     }
 }
 
@@ -270,9 +306,12 @@ mod tests {
     #[test]
     fn the_workgroup_size_defaults_to_the_required_one_or_a_wavefront() {
         let groups = DispatchPlan { groups: Some(vec![2, 3]), ..Default::default() };
-        assert_eq!(groups.grid(Some([16, 8, 1])).unwrap().global, [32, 24, 1]);
+        assert_eq!(
+            groups.grid(&Kernel { required_group_size: Some([16, 8, 1]), ..Kernel::default() }).unwrap().global,
+            [32, 24, 1]
+        );
         let items = DispatchPlan { global: Some(vec![1000]), ..Default::default() };
-        assert_eq!(items.grid(None).unwrap().local, [64, 1, 1]);
-        assert_eq!(DispatchPlan::default().grid(None).unwrap().global, [64, 1, 1]);
+        assert_eq!(items.grid(&Kernel::default()).unwrap().local, [64, 1, 1]);
+        assert_eq!(DispatchPlan::default().grid(&Kernel::default()).unwrap().global, [64, 1, 1]);
     }
 }

@@ -9,7 +9,12 @@ use super::element::Element;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Spec {
-    /// An argument that needs no global memory.
+    /// A scalar or a vector.
+    Value {
+        element: Element,
+        bytes: Vec<u8>,
+    },
+    /// Any other argument that needs no global memory.
     Plain(Argument),
     Buffer(BufferSpec),
     /// `@name`: a buffer of the launch file.
@@ -27,7 +32,7 @@ pub(crate) enum Fill {
     Zero,
     Iota,
     Random,
-    /// The bits of each element.
+    /// The bits of each element, or the one value of them all.
     Listed(Vec<u64>),
 }
 
@@ -77,7 +82,7 @@ impl FromStr for Spec {
             (Some(("bytes", align)), _) => {
                 Ok(Spec::Plain(Argument::Value { bytes: hex(rest)?, align: Some(alignment(align)?) }))
             }
-            _ => value(head.parse()?, rest).map(Spec::Plain),
+            _ => value(head.parse()?, rest),
         }
     }
 }
@@ -90,9 +95,9 @@ fn numbers(text: &str, element: Element) -> Result<Vec<u64>> {
     text.split(',').map(|text| number(text, element)).collect()
 }
 
-fn value(element: Element, text: &str) -> Result<Argument> {
+fn value(element: Element, text: &str) -> Result<Spec> {
     let bytes = numbers(text, element)?.into_iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(element.bytes));
-    Ok(Argument::Value { bytes: bytes.collect(), align: None })
+    Ok(Spec::Value { element, bytes: bytes.collect() })
 }
 
 fn alignment(text: &str) -> Result<u32> {
@@ -124,10 +129,28 @@ fn buffer(element: Element, text: &str) -> Result<BufferSpec> {
         Some(list) => Fill::Listed(numbers(list, element).map_err(|error| error.suggest(list, ["iota", "random"]))?),
     };
     match &fill {
-        Fill::Listed(values) if values.len() as u64 != count => {
+        Fill::Listed(values) if values.len() != 1 && values.len() as u64 != count => {
             Err(Diagnostic::new(format!("a buffer of {count} elements is given {} values", values.len())))
         }
         _ => Ok(BufferSpec::Made { element, count, fill }),
+    }
+}
+
+/// `X[,Y[,Z]]`: a size or an offset in one to three dimensions.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Extents<T>(pub Vec<T>);
+
+impl<T: FromStr<Err: std::fmt::Display>> FromStr for Extents<T> {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parts = || text.split(',').map(str::trim);
+        if parts().skip(1).any(|part| part.len() > 1 && part.starts_with('0')) {
+            let joined = text.replace(',', "");
+            return Err(Diagnostic::new(format!("a comma separates dimensions, not thousands: write {joined}")));
+        }
+        let number = |part: &str| part.parse().map_err(|error| Diagnostic::new(format!("`{part}`: {error}")));
+        parts().map(number).collect::<Result<_>>().map(Extents)
     }
 }
 
@@ -184,6 +207,7 @@ mod tests {
     fn value_of(text: &str) -> (Vec<u8>, Option<u32>) {
         match text.parse() {
             Ok(Spec::Plain(Argument::Value { bytes, align })) => (bytes, align),
+            Ok(Spec::Value { bytes, .. }) => (bytes, None),
             other => panic!("{other:?}"),
         }
     }

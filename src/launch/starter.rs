@@ -3,8 +3,10 @@
 use gcnsim_isa::{EntryKind, Kernel, Parameter, ParameterKind, Place};
 
 use super::element::Element;
+use super::parameter_types;
 use super::plan::{DispatchPlan, Plan};
 use crate::error::Result;
+use crate::program::Loaded;
 use crate::text::shell_line;
 
 /// Elements in each buffer for each work-item: room for a kernel that takes several, or vectors.
@@ -15,29 +17,7 @@ fn group_size(kernel: &Kernel) -> Vec<u32> {
     size[..size.iter().rposition(|&extent| extent != 1).map_or(1, |last| last + 1)].to_vec()
 }
 
-/// The element type that an OpenCL, C or IR type name mentions.
-fn element_of(type_name: &str) -> Option<Element> {
-    const NAMES: [(&str, &str); 11] = [
-        ("uchar", "u8"),
-        ("char", "i8"),
-        ("ushort", "u16"),
-        ("short", "i16"),
-        ("uint", "u32"),
-        ("int", "i32"),
-        ("ulong", "u64"),
-        ("long", "i64"),
-        ("half", "f16"),
-        ("float", "f32"),
-        ("double", "f64"),
-    ];
-    type_name.split(|c: char| !c.is_ascii_alphanumeric()).find_map(|word| {
-        let scalar = word.trim_end_matches(|c: char| c.is_ascii_digit());
-        NAMES.iter().find(|(name, _)| *name == scalar).map_or(word, |(_, element)| element).parse().ok()
-    })
-}
-
-fn spec(parameter: &Parameter, items: u32) -> String {
-    let element = element_of(&parameter.type_name);
+fn spec(parameter: &Parameter, element: Option<Element>, items: u32) -> String {
     let buffer = format!("{}[{}]=iota", element.unwrap_or(Element::U32), items.saturating_mul(ELEMENTS_PER_ITEM));
     let size = parameter.size as usize;
     match (&parameter.kind, parameter.place, element) {
@@ -56,12 +36,13 @@ fn spec(parameter: &Parameter, items: u32) -> String {
     }
 }
 
-fn specs(kernel: &Kernel) -> Vec<String> {
+fn specs(program: &Loaded, kernel: &Kernel) -> Vec<String> {
     let items = group_size(kernel).into_iter().fold(1, u32::saturating_mul);
-    kernel.parameters.iter().flatten().map(|parameter| spec(parameter, items)).collect()
+    let parameters = kernel.parameters.iter().flatten().zip(parameter_types::elements(program, kernel));
+    parameters.map(|(parameter, element)| spec(parameter, element, items)).collect()
 }
 
-pub(crate) fn command_line(plan: &Plan, kernel: &Kernel) -> String {
+pub(crate) fn command_line(plan: &Plan, program: &Loaded, kernel: &Kernel) -> String {
     let size = group_size(kernel).iter().map(u32::to_string).collect::<Vec<_>>().join(",");
     let mut words: Vec<String> = ["gcnsim", "run", &plan.program.to_string_lossy()].map(Into::into).into();
     let mut flag = |name: &str, value: &str| words.extend([name.into(), value.into()]);
@@ -69,26 +50,29 @@ pub(crate) fn command_line(plan: &Plan, kernel: &Kernel) -> String {
     plan.mtriple.iter().for_each(|mtriple| flag("--mtriple", mtriple));
     plan.clang.defines.iter().for_each(|define| flag("-D", define));
     plan.clang.includes.iter().for_each(|folder| flag("-I", &folder.to_string_lossy()));
+    plan.clang.standard.iter().for_each(|standard| flag("--cl-std", standard));
+    plan.assembler.defsyms.iter().for_each(|defsym| flag("--defsym", defsym));
     if kernel.kind != EntryKind::Fragment {
         [("--kernel", &kernel.name), ("--global", &size), ("--local", &size)]
             .iter()
             .for_each(|(name, value)| flag(name, value));
     }
-    specs(kernel).iter().for_each(|spec| flag("--arg", spec));
+    specs(program, kernel).iter().for_each(|spec| flag("--arg", spec));
+    words.extend(plan.clang.options.iter().map(|option| <&str>::from(option).into()));
     shell_line(words)
 }
 
-pub(crate) fn args_line(kernel: &Kernel) -> String {
-    format!("args = {}", toml::Value::from(specs(kernel)))
+pub(crate) fn args_line(program: &Loaded, kernel: &Kernel) -> String {
+    format!("args = {}", toml::Value::from(specs(program, kernel)))
 }
 
 /// `plan` with one dispatch of `kernel`, whose buffers are named after its parameters.
-pub(crate) fn launch_file(plan: &Plan, kernel: &Kernel) -> Result<String> {
+pub(crate) fn launch_file(plan: &Plan, program: &Loaded, kernel: &Kernel) -> Result<String> {
     let mut plan = Plan { buffers: Default::default(), ..plan.clone() };
     let size = Some(group_size(kernel));
     let mut dispatch =
         DispatchPlan { kernel: Some(kernel.name.clone()), global: size.clone(), local: size, ..Default::default() };
-    for (index, (parameter, spec)) in kernel.parameters.iter().flatten().zip(specs(kernel)).enumerate() {
+    for (index, (parameter, spec)) in kernel.parameters.iter().flatten().zip(specs(program, kernel)).enumerate() {
         if parameter.kind != ParameterKind::Global {
             dispatch.args.push(spec.parse()?);
             continue;

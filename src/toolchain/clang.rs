@@ -1,97 +1,254 @@
-//! Turns OpenCL C into self-contained IR with nothing but a clang.
-//!
-//! The built-ins come from ROCm's device libraries where those are installed (gfx7 and later), and otherwise from
-//! `builtins/`. On gfx6 libclc, if installed, supplies what `builtins/` lacks.
+//! Turns OpenCL C into self-contained IR with nothing but a clang, and preprocesses assembly.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
-use gcnsim_isa::{Generation, Processor};
-use serde::{Deserialize, Serialize};
+use gcnsim_isa::Processor;
+use tempfile::TempDir;
 
-use super::Tool;
+use super::builtins;
+use super::device_libraries::{DeviceLibrary, uses_mesa};
+use super::options::{BuildOption, ClangOptions};
+use super::tool::Tool;
 use crate::error::{Error, Result};
 use crate::files::{self, cannot};
-
-const BUILTINS: &str = concat!(
-    include_str!("builtins/overloads.cl"),
-    include_str!("builtins/work_items.cl"),
-    include_str!("builtins/integers.cl"),
-    include_str!("builtins/floats.cl"),
-    include_str!("builtins/transcendental.cl"),
-);
 
 /// The first to know code object version 5, whose hidden arguments the built-ins read.
 const OLDEST_CLANG: u32 = 15;
 
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, Serialize)]
-#[command(next_help_heading = "OpenCL C input")]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct ClangOptions {
-    /// The clang to use [default: the newest `clang` or `clang-NN` on PATH]
-    #[arg(long = "clang", id = "clang", value_name = "PATH")]
-    #[serde(skip)]
-    pub path: Option<PathBuf>,
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    pub defines: Vec<String>,
-    /// Look for includes in this folder
-    #[arg(short = 'I', value_name = "DIR")]
-    pub includes: Vec<PathBuf>,
-    /// The optimisation level [default: 2]
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"])]
-    pub optimization: Option<String>,
-    /// The language version [default: CL1.2]
-    #[arg(long = "cl-std", value_name = "VERSION")]
-    pub standard: Option<String>,
-    /// Link only gcnsim's own built-ins, even where ROCm's device libraries or libclc are installed
-    #[arg(long)]
-    pub no_device_libs: bool,
-    /// Accepted for habit's sake: line tables are always made
-    #[arg(short = 'g', hide = true)]
-    #[serde(skip)]
-    pub debug: bool,
+const IR_AS_TEXT: [&str; 3] = ["-S", "-emit-llvm", "-fno-discard-value-names"];
+
+/// A source file, and how clang is to read it.
+#[derive(Clone)]
+pub(crate) struct TranslationUnit {
+    pub path: PathBuf,
+    pub text: Arc<[u8]>,
+    pub processor: Processor,
+    pub options: ClangOptions,
 }
 
-impl ClangOptions {
-    pub fn override_with(&mut self, flags: ClangOptions) {
-        self.path = flags.path;
-        self.defines.extend(flags.defines);
-        self.includes.splice(0..0, flags.includes);
-        self.optimization = flags.optimization.or(self.optimization.take());
-        self.standard = flags.standard.or(self.standard.take());
-        self.no_device_libs |= flags.no_device_libs;
+pub(crate) struct Preprocessed {
+    pub text: String,
+    /// The files that `#include` read.
+    pub includes: Vec<PathBuf>,
+}
+
+/// IR with line tables, and with every built-in linked that some library has.
+pub(crate) struct CompiledSource {
+    pub ir: String,
+    /// What [`TranslationUnit::unoptimised`] gives, where that was made on the way.
+    pub unoptimised: Option<String>,
+    /// The files that `#include` read.
+    pub includes: Vec<PathBuf>,
+}
+
+impl TranslationUnit {
+    /// The front end and the optimiser run apart, so that the promise of whole workgroups can be taken back between.
+    pub fn compile(&self) -> Result<CompiledSource> {
+        let clang = Clang::new(self)?;
+        let level = self.options.level();
+        let linked = clang.front_end(level)?;
+        let ir = without_kernel_twins(&clang.optimise(&linked, level)?);
+        Ok(CompiledSource { ir, unoptimised: (level != "0").then_some(linked), includes: clang.includes() })
+    }
+
+    /// The IR as the front end hands it to the optimiser: with lifetime markers, which `-O0` would leave out, and
+    /// before any pass has run.
+    pub fn unoptimised(&self) -> Result<String> {
+        let level = self.options.level();
+        Clang::new(self)?.front_end(if level == "0" { "1" } else { level })
+    }
+
+    /// Assembly after the C preprocessor, with the line markers that it leaves.
+    pub fn preprocess(&self) -> Result<Preprocessed> {
+        let clang = Clang::new(self)?;
+        let mut arguments = clang.target_arguments("assembler-with-cpp");
+        arguments.extend(["-E", "-w"].map(Into::into));
+        Ok(Preprocessed { text: clang.read_source(arguments)?, includes: clang.includes() })
+    }
+
+    /// The error for functions that a kernel calls, and that neither the source nor a library defines.
+    pub fn undefined(&self, symbols: &[&str]) -> Error {
+        let shown: Vec<String> = symbols.iter().map(|name| format!("`{}`", gcnsim_isa::demangle(name))).collect();
+        let error = Error::new(format!("{}: nothing defines {}", self.path.display(), shown.join(", ")));
+        let package = DeviceLibrary::package(self.processor);
+        let is_installed = DeviceLibrary::installed(self.processor, &self.options).is_some();
+        let is_overloaded = symbols.iter().any(|symbol| symbol.starts_with("_Z"));
+        if is_overloaded && !is_installed {
+            error.help(format!("the package `{package}` has more built-ins than gcnsim"))
+        } else if is_overloaded && self.options.no_device_libs {
+            error.help(format!("this build leaves out {package}, which is here and has more built-ins than gcnsim"))
+        } else {
+            error
+        }
     }
 }
 
-/// The IR text, with line tables and every built-in linked. `text` is what `source` holds.
-pub(crate) fn compile_opencl(
-    source: &Path,
-    text: &[u8],
-    processor: Processor,
-    options: &ClangOptions,
-) -> Result<String> {
-    let clang = Tool::find("clang", options.path.as_deref())?;
-    let folder = tempfile::tempdir().map_err(|error| cannot("write", &env::temp_dir(), error))?;
-    let mut arguments = target_arguments(processor);
-    let compile = |arguments: &mut Vec<OsString>| {
-        for library in libraries(&clang, processor, options, folder.path())? {
+struct Clang<'a> {
+    unit: &'a TranslationUnit,
+    tool: Tool,
+    folder: TempDir,
+}
+
+impl<'a> Clang<'a> {
+    fn new(unit: &'a TranslationUnit) -> Result<Self> {
+        unit.options.validate()?;
+        let tool = Tool::find("clang", unit.options.path.as_deref())?;
+        let folder = tempfile::tempdir().map_err(|error| cannot("write", &env::temp_dir(), error))?;
+        Ok(Clang { unit, tool, folder })
+    }
+
+    fn front_end(&self, level: &str) -> Result<String> {
+        let ir = self.link_builtins(level).map_err(|error| match self.tool.version() {
+            Some(version) if version < OLDEST_CLANG => Error::new(format!(
+                "{} is too old: it is version {version}, not {OLDEST_CLANG} or later",
+                self.tool.path.display()
+            )),
+            _ => error,
+        })?;
+        Ok(if self.unit.options.has(BuildOption::UniformWorkGroupSize) { ir } else { with_partial_groups(&ir) })
+    }
+
+    /// Of two libraries that define a function, the earlier one's is taken. A library's own calls go to later ones.
+    fn link_builtins(&self, level: &str) -> Result<String> {
+        let TranslationUnit { processor, options, .. } = self.unit;
+        let installed = if options.no_device_libs { None } else { DeviceLibrary::installed(*processor, options) };
+        if let Some(DeviceLibrary::Rocm(mut libraries)) = installed {
+            let ir = self.translate(level, &libraries)?;
+            let Some(supplement) = builtins::supplement(&declared(&ir)) else { return Ok(ir) };
+            libraries.insert(0, self.library(&supplement)?);
+            return self.translate(level, &libraries);
+        }
+        let unlinked = self.translate(level, &[])?;
+        let mut libraries = vec![self.library(&builtins::complete(&declared(&unlinked)))?];
+        if let Some(DeviceLibrary::Libclc(libclc)) = installed {
+            libraries.push(libclc);
+        }
+        self.translate(level, &libraries)
+    }
+
+    fn translate(&self, level: &str, libraries: &[PathBuf]) -> Result<String> {
+        let mut arguments = self.target_arguments("cl");
+        for library in libraries {
             arguments.extend(["-Xclang".into(), "-mlink-builtin-bitcode".into(), "-Xclang".into(), library.into()]);
         }
-        arguments.extend(source_arguments(source, options));
-        clang.output(arguments, text, &format!("compile {}", source.display()))
+        let fixed = ["-Xclang", "-disable-llvm-passes", "-gline-tables-only", "-fdebug-compilation-dir=."];
+        arguments.extend(fixed.iter().chain(&IR_AS_TEXT).map(Into::into));
+        arguments.extend(self.language_arguments(level).into_iter().map(Into::into));
+        self.read_source(arguments)
+    }
+
+    fn optimise(&self, ir: &str, level: &str) -> Result<String> {
+        let mut arguments = self.target_arguments("ir");
+        arguments.extend(IR_AS_TEXT.into_iter().chain(["-w", &format!("-O{level}"), "-"]).map(Into::into));
+        let output = self.tool.output(arguments, ir.as_bytes(), &format!("optimise {}", self.unit.path.display()))?;
+        Ok(String::from_utf8_lossy(&output).into_owned())
+    }
+
+    fn language_arguments(&self, level: &str) -> Vec<String> {
+        let options = &self.unit.options;
+        let standard = options.standard.as_deref().unwrap_or("CL1.2");
+        let mut arguments = vec![format!("-cl-std={standard}"), format!("-O{level}")];
+        // In C99 a function that is only `inline` has its definition in another file, and a kernel has no other.
+        if !standard.contains("++") {
+            arguments.extend(["-Dinline=", "-D__inline=", "-D__inline__="].map(Into::into));
+        }
+        if !options.has(BuildOption::WarningsAreErrors) {
+            arguments.push("-w".into());
+        }
+        // The first is in the level. clang lacks the second, which only waives a promise.
+        let withheld = [BuildOption::OptDisable, BuildOption::NoSubgroupIfp];
+        let passed = options.options.iter().filter(|option| !withheld.contains(option));
+        arguments.extend(passed.map(|option| <&str>::from(option).into()));
+        arguments
+    }
+
+    /// Compiles built-ins to a file of bitcode, which is optimised only once it is linked.
+    fn library(&self, text: &str) -> Result<PathBuf> {
+        let mut arguments = self.target_arguments("cl");
+        let fixed = ["-cl-std=CL2.0", "-w", "-O2", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "-"];
+        arguments.extend(fixed.map(Into::into));
+        if uses_mesa(self.unit.processor) {
+            arguments.push("-DGCNSIM_MESA".into());
+        }
+        let inherited = [BuildOption::DenormsAreZero, BuildOption::CorrectlyRoundedDivideSqrt];
+        let inherited = inherited.into_iter().filter(|&option| self.unit.options.has(option));
+        arguments.extend(inherited.map(|option| <&str>::from(option).into()));
+        let path = self.folder.path().join("builtins.bc");
+        files::write(&path, &self.tool.output(arguments, text.as_bytes(), "compile gcnsim's built-ins")?)?;
+        Ok(path)
+    }
+
+    fn target_arguments(&self, language: &str) -> Vec<OsString> {
+        let cpu = format!("-mcpu={}", self.unit.processor.name);
+        let abi: &[&str] = if uses_mesa(self.unit.processor) {
+            &["--target=amdgcn-mesa-mesa3d"]
+        } else {
+            &["--target=amdgcn-amd-amdhsa", "-mcode-object-version=5"]
+        };
+        let fixed = ["-x", language, "-nogpulib", "-fno-crash-diagnostics", &cpu, "-o", "-"];
+        fixed.iter().chain(abi).map(Into::into).collect()
+    }
+
+    /// Runs clang on the user's source. No text of the user's may pass for an option or for an `@file` of options.
+    fn read_source(&self, mut arguments: Vec<OsString>) -> Result<String> {
+        let TranslationUnit { path, text, options, .. } = self.unit;
+        let guarded = |path: &Path| Path::new(".").join(path).into_os_string();
+        arguments.extend(options.defines.iter().filter(|name| !name.is_empty()).map(|name| format!("-D{name}").into()));
+        arguments.extend(options.includes.iter().flat_map(|folder| ["-I".into(), guarded(folder)]));
+        arguments.extend([
+            "-Xclang".into(),
+            "-header-include-file".into(),
+            "-Xclang".into(),
+            self.include_list().into(),
+        ]);
+        // The driver hands the front end the file's name alone, too.
+        let is_like_options = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
+        if is_like_options {
+            arguments.extend(["-iquote".into(), guarded(files::folder_of(path)), "-".into()]);
+        } else if !path.is_file() {
+            // A stream cannot be read twice, so clang gets its text.
+            arguments.push("-".into());
+        } else if path.to_string_lossy().starts_with(char::is_alphanumeric) {
+            arguments.push(path.into());
+        } else {
+            arguments.push(guarded(path));
+        }
+        let output = self.tool.output(arguments, text, &format!("compile {}", path.display()))?;
+        Ok(String::from_utf8_lossy(&output).into_owned())
+    }
+
+    fn include_list(&self) -> PathBuf {
+        self.folder.path().join("includes")
+    }
+
+    /// clang writes each as a C string would hold it.
+    fn includes(&self) -> Vec<PathBuf> {
+        let list = fs::read(self.include_list()).unwrap_or_default();
+        let unescaped = |line: &str| line.replace("\\\"", "\"").replace(r"\\", r"\").into();
+        String::from_utf8_lossy(&list).lines().map(unescaped).collect()
+    }
+}
+
+/// OpenCL C 1.2 has only whole workgroups, so clang lets the optimiser drop what a partial one needs, whatever its flags.
+fn with_partial_groups(ir: &str) -> String {
+    let edit = |line: &str| {
+        if !line.starts_with("attributes #") {
+            return line.to_owned();
+        }
+        // After LLVM 22 the attribute has no value.
+        line.replace(r#""uniform-work-group-size"="true""#, r#""uniform-work-group-size"="false""#)
+            .replace(r#""uniform-work-group-size" "#, "")
     };
-    let ir = compile(&mut arguments).map_err(|error| match clang.version() {
-        Some(version) if version < OLDEST_CLANG => Error::new(format!(
-            "{} is too old: it is version {version}, not {OLDEST_CLANG} or later",
-            clang.path.display()
-        )),
-        _ => error,
-    })?;
-    let ir = without_kernel_twins(&String::from_utf8_lossy(&ir));
-    refuse_undefined(&ir, source, processor)?;
-    Ok(ir)
+    ir.split_inclusive('\n').map(edit).collect()
+}
+
+/// The symbols of the functions that have no body.
+fn declared(ir: &str) -> Vec<&str> {
+    let declarations = ir.lines().filter(|line| line.starts_with("declare "));
+    declarations.filter_map(|line| line.split_once('@')?.1.split('(').next()).collect()
 }
 
 /// clang makes a callable copy of each kernel. Where nothing calls it, it would only share the kernel's LDS.
@@ -108,88 +265,4 @@ fn without_kernel_twins(ir: &str) -> String {
         !is_skipped
     };
     ir.split_inclusive("\n\n").filter(keeps).collect()
-}
-
-/// gfx6 has no HSA ABI, and Mesa's is the other that gives a kernel its dispatch packet.
-fn target_arguments(processor: Processor) -> Vec<OsString> {
-    let abi = match processor.generation {
-        Generation::Gfx6 => ["--target=amdgcn-mesa-mesa3d", "-DGCNSIM_MESA"],
-        _ => ["--target=amdgcn-amd-amdhsa", "-mcode-object-version=5"],
-    };
-    let cpu = format!("-mcpu={}", processor.name);
-    ["-x", "cl", "-nogpulib", "-w", "-emit-llvm", &cpu].into_iter().chain(abi).map(Into::into).collect()
-}
-
-fn source_arguments(source: &Path, options: &ClangOptions) -> Vec<OsString> {
-    let fixed = ["-S", "-o", "-", "-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-discard-value-names"];
-    let mut arguments: Vec<OsString> = fixed.map(Into::into).into();
-    arguments.push(format!("-O{}", options.optimization.as_deref().unwrap_or("2")).into());
-    arguments.push(format!("-cl-std={}", options.standard.as_deref().unwrap_or("CL1.2")).into());
-    // Joined to its flag, and with `./` before a path, no text of the user's can pass for an option or an `@file`.
-    arguments.extend(options.defines.iter().filter(|name| !name.is_empty()).map(|name| format!("-D{name}").into()));
-    let guarded = |path: &Path| Path::new(".").join(path).into_os_string();
-    arguments.extend(options.includes.iter().flat_map(|folder| ["-I".into(), guarded(folder)]));
-    let is_plain = source.to_string_lossy().starts_with(char::is_alphanumeric);
-    // A stream cannot be read twice, so clang gets its text.
-    arguments.push(if !source.is_file() {
-        "-".into()
-    } else if is_plain {
-        source.into()
-    } else {
-        guarded(source)
-    });
-    arguments
-}
-
-fn libraries(clang: &Tool, processor: Processor, options: &ClangOptions, folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_gfx6 = processor.generation == Generation::Gfx6;
-    if let Some(rocm) = rocm_folder().filter(|_| !options.no_device_libs && !is_gfx6) {
-        return Ok(rocm_libraries(&rocm, processor));
-    }
-    let mut arguments = target_arguments(processor);
-    arguments.extend(["-cl-std=CL1.2", "-O2", "-Xclang", "-disable-llvm-passes", "-c", "-o", "-", "-"].map(Into::into));
-    let ours = folder.join("builtins.bc");
-    files::write(&ours, &clang.output(arguments, BUILTINS.as_bytes(), "compile gcnsim's built-ins")?)?;
-    let libclc = Some(PathBuf::from("/usr/lib/clc/tahiti-amdgcn-mesa-mesa3d.bc"));
-    Ok([ours].into_iter().chain(libclc.filter(|path| is_gfx6 && !options.no_device_libs && path.exists())).collect())
-}
-
-/// ROCm's own place, then those of Linux distributions.
-fn rocm_folder() -> Option<PathBuf> {
-    let children = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut system: Vec<PathBuf> = children("/usr/lib".into()).collect();
-    system.extend(system.clone().into_iter().flat_map(|folder| children(folder.join("lib/clang"))));
-    system.sort();
-    let roots = env::var_os("ROCM_PATH").map(PathBuf::from).into_iter().chain(["/opt/rocm".into()]).chain(system);
-    roots.map(|root| root.join("amdgcn/bitcode")).find(|folder| folder.join("opencl.bc").exists())
-}
-
-/// The control libraries come and go between ROCm's releases, so only those present are linked.
-fn rocm_libraries(folder: &Path, processor: Processor) -> Vec<PathBuf> {
-    let isa = format!("oclc_isa_version_{}", processor.name.trim_start_matches("gfx"));
-    let denormals = if processor.generation < Generation::Gfx9 { "oclc_daz_opt_on" } else { "oclc_daz_opt_off" };
-    let names = ["opencl", "ocml", "ockl", &isa, denormals, "oclc_abi_version_500", "oclc_wavefrontsize64_on"];
-    let switches = ["oclc_unsafe_math_off", "oclc_finite_only_off", "oclc_correctly_rounded_sqrt_off"];
-    names
-        .into_iter()
-        .chain(switches)
-        .map(|name| folder.join(format!("{name}.bc")))
-        .filter(|path| path.exists())
-        .collect()
-}
-
-fn refuse_undefined(ir: &str, source: &Path, processor: Processor) -> Result<()> {
-    let declared = ir.lines().filter(|line| line.starts_with("declare "));
-    let names = declared.filter_map(|line| line.split_once('@')?.1.split('(').next());
-    let missing: Vec<&str> = names.filter(|name| !name.starts_with("llvm.")).collect();
-    let Some(first) = missing.first() else { return Ok(()) };
-    let shown: Vec<String> = missing.iter().map(|name| format!("`{}`", gcnsim_isa::demangle(name))).collect();
-    let error = Error::new(format!("{}: nothing defines {}", source.display(), shown.join(", ")));
-    let package = if processor.generation == Generation::Gfx6 { "libclc" } else { "rocm-device-libs" };
-    let is_overloaded = first.starts_with("_Z");
-    Err(if is_overloaded {
-        error.help(format!("the package `{package}` has the built-ins that gcnsim lacks"))
-    } else {
-        error
-    })
 }

@@ -102,6 +102,9 @@ impl<'t> Parser<'t> {
             "!kernel_arg_type" => {
                 params.zip(self.node_strings(node)).for_each(|(param, name)| param.source_type = Some(name))
             }
+            "!kernel_arg_base_type" => {
+                params.zip(self.node_strings(node)).for_each(|(param, name)| param.base_type = Some(name))
+            }
             "!llvm.amdgcn.lds.kernel.id" => {
                 if let Some(id) = self.node_numbers(node).first() {
                     func.attributes.set("amdgpu-lds-kernel-id", id.to_string());

@@ -22,7 +22,7 @@ impl Assembler {
                 let id = self.symbols.id(&cursor.name()?)?;
                 self.symbols[id].kind = elf::STT_AMDGPU_HSA_KERNEL;
                 self.target.has_kernel_code = true;
-                return Ok(true);
+                return self.restart_register_counts().map(|()| true);
             }
             ".set" | ".equ" | ".equiv" | ".type" | ".size" | ".comm" | ".lcomm" | ".amdgpu_lds" => {
                 let name = cursor.name()?;

@@ -6,7 +6,7 @@ use super::symbols::Meaning;
 use super::{Assembler, fixups::Patch, sections::Position, source::Site};
 use crate::descriptor::{DESCRIPTOR_FIELDS, ENTRY_OFFSET_AT, KERNEL_DESCRIPTOR_BYTES, register_blocks};
 use crate::syntax::{Cursor, Expression, SymbolId, Term, within};
-use crate::{Diagnostic, Features, Generation, Os, Processor, Result, UserSgpr, elf, reserved_sgprs};
+use crate::{Diagnostic, Features, Os, Processor, Result, UserSgpr, elf, reserved_sgprs};
 
 /// The directives that together give the counts of registers.
 const COUNTS: [&str; 5] =
@@ -116,7 +116,7 @@ fn field_name(cpu: Processor, cursor: &mut Cursor) -> Result<&'static str> {
         let error = cursor.expected("a field of the kernel descriptor of gfx6 to gfx9");
         return Err(error.suggest(cursor.peek_word(), known.iter().map(String::as_str)));
     };
-    if name == "fp16_overflow" && cpu.generation < Generation::Gfx9 {
+    if name == "fp16_overflow" && !cpu.has(Features::FP16_OVERFLOW) {
         return Err(Diagnostic::new(format!("{cpu} has no `.amdhsa_{name}`")));
     }
     cursor.word();

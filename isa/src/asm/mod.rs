@@ -13,35 +13,54 @@ mod lines;
 mod macros;
 mod metadata;
 mod object;
+mod options;
+mod predefined;
 mod sections;
 mod source;
 mod symbols;
 mod target;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::fixups::{Fixup, Patch};
+pub use self::options::{AssemblyOptions, Defsym};
+use self::predefined::Predefined;
 use self::source::{Line, Site, Source};
 use self::symbols::Symbols;
 use crate::syntax::{Cursor, Expression, Reader, parse_with};
-use crate::{Diagnostic, Immediate, Instruction, Processor, RegisterFile, Result, Triple, encode};
+use crate::{Diagnostic, Immediate, Instruction, Processor, Result, Triple, encode};
 
 /// Assembles a text that comes from no file, and so cannot include one. Errors have spans in `text`.
 ///
 /// `processor` and `triple` default to what the text says, else to gfx900 and to what its directives imply.
 pub fn assemble(text: &str, processor: Option<Processor>, triple: Option<Triple>) -> Result<Vec<u8>> {
-    Assembler::new(Source::new(None, text)?, processor, triple)?.run()
+    let options = AssemblyOptions { processor, triple, ..AssemblyOptions::default() };
+    Assembler::new(Source::new(None, text)?, &options)?.run().map(|assembled| assembled.object)
 }
 
 /// The same for the text of the file at `path`, which the line table names and beside which `.include` looks.
-pub fn assemble_file(path: &Path, text: &str, processor: Option<Processor>, triple: Option<Triple>) -> Result<Vec<u8>> {
-    Assembler::new(Source::new(Some(path), text)?, processor, triple)?.run()
+pub fn assemble_file(path: &Path, text: &str, options: &AssemblyOptions) -> Result<Assembled> {
+    let mut source = Source::new(Some(path), text)?;
+    source.include_folders.clone_from(&options.include_folders);
+    Assembler::new(source, options)?.run()
+}
+
+/// The processor that a text names, if it does.
+pub fn assembly_processor(text: &str) -> Option<Processor> {
+    target::own_processor(Source::new(None, text).ok()?.ahead()).ok()?
+}
+
+pub struct Assembled {
+    pub object: Vec<u8>,
+    /// The files that `.include` and `.incbin` read.
+    pub includes: Vec<PathBuf>,
 }
 
 struct Assembler {
     cpu: Processor,
     source: Source,
     target: target::Target,
+    predefined: &'static Predefined,
     symbols: Symbols,
     sections: sections::Sections,
     macros: macros::Macros,
@@ -52,31 +71,23 @@ struct Assembler {
     sizes: Vec<attributes::Size>,
 }
 
-/// The symbols that count the registers used so far. A file may set them back between its kernels.
-const REGISTER_COUNTS: [(RegisterFile, &str); 2] =
-    [(RegisterFile::Vgpr, ".amdgcn.next_free_vgpr"), (RegisterFile::Sgpr, ".amdgcn.next_free_sgpr")];
-
 impl Assembler {
-    fn new(source: Source, processor: Option<Processor>, triple: Option<Triple>) -> Result<Assembler> {
-        let target = target::Target::choose(&source, processor, triple)?;
+    fn new(source: Source, options: &AssemblyOptions) -> Result<Assembler> {
+        let target = target::Target::choose(&source, options.processor, options.triple)?;
         let cpu = target.processor;
+        let predefined = Predefined::of(source.ahead(), options.triple);
         let mut symbols = Symbols::new(cpu);
-        let (major, minor, stepping) = cpu.version();
-        let predefined = [
-            (".amdgcn.gfx_generation_number", major),
-            (".amdgcn.gfx_generation_minor", minor),
-            (".amdgcn.gfx_generation_stepping", stepping),
-            (".option.machine_version_major", major),
-            (".option.machine_version_minor", minor),
-            (".option.machine_version_stepping", stepping),
-        ];
-        for (name, value) in predefined.into_iter().chain(REGISTER_COUNTS.map(|(_, name)| (name, 0))) {
-            symbols.assign(name, Expression::number(value.into()))?;
+        for (name, value) in predefined.values(cpu) {
+            symbols.assign(name, Expression::number(value))?;
+        }
+        for symbol in &options.symbols {
+            symbols.assign(&symbol.name, Expression::number(symbol.value))?;
         }
         Ok(Assembler {
             cpu,
             source,
             target,
+            predefined,
             symbols,
             sections: sections::Sections::new(),
             macros: macros::Macros::default(),
@@ -88,12 +99,13 @@ impl Assembler {
         })
     }
 
-    fn run(mut self) -> Result<Vec<u8>> {
+    fn run(mut self) -> Result<Assembled> {
         while let Some(line) = self.source.next_line() {
             self.statement(&mut Cursor::new(&line.text)).map_err(|error| self.locate(error))?;
         }
         self.refuse_open_conditions()?;
-        self.finish()
+        let includes = std::mem::take(&mut self.source.includes);
+        Ok(Assembled { object: self.finish()?, includes })
     }
 
     /// Turns a place in the current line into one in the file.
@@ -190,11 +202,21 @@ impl Assembler {
 
     fn count_registers(&mut self, instruction: &Instruction) -> Result<()> {
         let operands = instruction.src.iter().chain([&instruction.dst, &instruction.sdst]);
-        for (file, name) in REGISTER_COUNTS {
+        for (file, name) in self.predefined.register_counts {
             let registers = operands.clone().filter_map(|operand| operand.register()).filter(|r| r.file == file);
             let end = registers.map(|register| register.range().end as i64).max().unwrap_or_default();
             if self.symbols.number_called(name).is_some_and(|count| count < end) {
                 self.symbols.assign(name, Expression::number(end))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The old counts start again with each kernel.
+    fn restart_register_counts(&mut self) -> Result<()> {
+        if self.predefined.counts_each_kernel {
+            for (_, name) in self.predefined.register_counts {
+                self.symbols.assign(name, Expression::number(0))?;
             }
         }
         Ok(())

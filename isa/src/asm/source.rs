@@ -4,6 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::past_limit;
 use crate::syntax::Cursor;
 use crate::{Diagnostic, Result, Span, plain_lines};
@@ -47,6 +49,9 @@ struct Frame {
 pub(super) struct Source {
     /// The main file first.
     pub files: Vec<PathBuf>,
+    pub include_folders: Vec<PathBuf>,
+    /// Every file that was read.
+    pub includes: Vec<PathBuf>,
     /// Of the line that was read last.
     pub site: Site,
     is_on_disk: bool,
@@ -60,11 +65,15 @@ impl Source {
         if text.len() > MAX_FILE_BYTES {
             return Err(past_limit("the file's size", MAX_FILE_BYTES));
         }
+        let mut files = vec![path.unwrap_or(Path::new("assembly")).into()];
+        let lines = split(text, 0, &mut files)?;
         Ok(Source {
-            files: vec![path.unwrap_or(Path::new("assembly")).into()],
+            files,
+            include_folders: Vec::new(),
+            includes: Vec::new(),
             site: Site::default(),
             is_on_disk: path.is_some(),
-            frames: vec![Frame { lines: split(text, 0)?.into_iter(), call: None, conditions: None }],
+            frames: vec![Frame { lines: lines.into_iter(), call: None, conditions: None }],
             expanded_lines: 0,
             expanded_bytes: 0,
         })
@@ -140,7 +149,7 @@ impl Source {
         self.frames.clear();
     }
 
-    /// A file that the current line names: beside the current file, else beside the main one, else from here.
+    /// A file that the current line names: beside the current file, beside the main one, here, or in an include folder.
     pub fn read(&mut self, name: &str) -> Result<(PathBuf, Vec<u8>)> {
         let refuse =
             |cause: &dyn std::fmt::Display| Diagnostic::new(format!("cannot read `{}`: {cause}", name.escape_debug()));
@@ -148,10 +157,12 @@ impl Source {
             return Err(refuse(&"this text comes from no file, so it can include none"));
         }
         let beside = [self.site.line.file, 0].map(|file| self.files[file].with_file_name("").join(name));
-        let path = beside.into_iter().chain([name.into()]).find(|path| path.is_file());
+        let in_folders = self.include_folders.iter().map(|folder| folder.join(name));
+        let path = beside.into_iter().chain([name.into()]).chain(in_folders).find(|path| path.is_file());
         let (path, mut bytes) = (path.ok_or_else(|| refuse(&"there is no such file"))?, Vec::new());
         let file = std::fs::File::open(&path).map_err(|error| refuse(&error))?;
         file.take(MAX_EXPANDED_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| refuse(&error))?;
+        self.includes.push(path.clone());
         // Opening a file costs as much as many lines do.
         self.charge(100, bytes.len()).map(|()| (path, bytes))
     }
@@ -159,8 +170,9 @@ impl Source {
     pub fn include(&mut self, name: &str) -> Result<()> {
         let (path, bytes) = self.read(name)?;
         let in_file = |error: Diagnostic| Diagnostic::new(format!("{}: {error}", path.display()));
-        let lines = split(&plain_lines(&String::from_utf8_lossy(&bytes)), self.files.len()).map_err(in_file)?;
-        self.files.push(path);
+        let index = self.files.len();
+        self.files.push(path.clone());
+        let lines = split(&plain_lines(&String::from_utf8_lossy(&bytes)), index, &mut self.files).map_err(in_file)?;
         self.charge(lines.len(), 0)?;
         self.enter(lines, false, None)
     }
@@ -191,9 +203,23 @@ impl Source {
 }
 
 /// The lines that say something. Comments become spaces, so that what follows them keeps its place.
-fn split(text: &str, file: usize) -> Result<Vec<Line>> {
-    let (mut lines, mut start, mut open_comment) = (Vec::new(), 0, None);
-    for (number, raw) in (1..).zip(text.split_inclusive('\n')) {
+///
+/// `file` is the text's place in `files`, to which the C preprocessor's line markers add.
+fn split(text: &str, mut file: usize, files: &mut Vec<PathBuf>) -> Result<Vec<Line>> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    let mut number = 0u32;
+    let mut open_comment = None;
+    let mut marked_files = FxHashMap::default();
+    for raw in text.split_inclusive('\n') {
+        number = number.wrapping_add(1);
+        if let Some((next, name)) = line_marker(raw) {
+            number = next.wrapping_sub(1);
+            file = *marked_files.entry(name).or_insert_with_key(|name| {
+                files.push(name.into());
+                files.len() - 1
+            });
+        }
         let kept = without_comments(raw, start, &mut open_comment);
         let kept = kept.trim_ascii_end();
         if !kept.is_empty() {
@@ -206,6 +232,12 @@ fn split(text: &str, file: usize) -> Result<Vec<Line>> {
         start += raw.len();
     }
     open_comment.map_or(Ok(lines), |at| Err(Diagnostic::at(at..at + 2, "the comment has no end")))
+}
+
+/// `# 12 "file"`: the number of the next line, and its file.
+fn line_marker(line: &str) -> Option<(u32, String)> {
+    let (number, rest) = line.strip_prefix("# ")?.split_once(' ')?;
+    Some((number.parse().ok()?, String::from_utf8_lossy(&Cursor::new(rest).string().ok()?).into_owned()))
 }
 
 fn without_comments(line: &str, start: usize, open_comment: &mut Option<usize>) -> String {

@@ -3,7 +3,7 @@
 use super::Assembler;
 use super::source::{Line, Source};
 use crate::syntax::Cursor;
-use crate::{Diagnostic, Generation, Os, Processor, Result, Triple, elf};
+use crate::{Diagnostic, Features, Os, Processor, Result, Triple, elf};
 
 pub(super) struct Target {
     pub processor: Processor,
@@ -37,16 +37,20 @@ fn named_processor(lines: &[Line]) -> Result<Option<Processor>> {
     Processor::from_version(major, minor, stepping).map(Some)
 }
 
+/// LLVM may name the processor on a file's last line, so this looks ahead for it.
+pub(super) fn own_processor(lines: &[Line]) -> Result<Option<Processor>> {
+    for (index, line) in lines.iter().enumerate() {
+        if let Some(processor) = named_processor(&lines[index..]).map_err(|error| error.or_at(line.span))? {
+            return Ok(Some(processor));
+        }
+    }
+    Ok(None)
+}
+
 impl Target {
-    /// LLVM may name the processor on a file's last line, so this looks ahead for it.
     pub fn choose(source: &Source, processor: Option<Processor>, triple: Option<Triple>) -> Result<Target> {
         let chosen = processor.or(triple.and_then(|triple| triple.processor));
-        let (lines, mut processor) = (source.ahead(), chosen);
-        for (index, line) in lines.iter().enumerate() {
-            if processor.is_none() {
-                processor = named_processor(&lines[index..]).map_err(|error| error.or_at(line.span))?;
-            }
-        }
+        let processor = if chosen.is_some() { chosen } else { own_processor(source.ahead())? };
         Ok(Target {
             processor: processor.unwrap_or_default(),
             is_chosen: chosen.is_some(),
@@ -70,7 +74,7 @@ impl Target {
     fn name(&mut self, directive: &str, id: &str) -> Result<()> {
         let (triple, ours): (Triple, _) = (id.parse()?, self.processor);
         match triple.processor {
-            Some(theirs) if theirs != ours && !(self.is_chosen && theirs.generation == ours.generation) => {
+            Some(theirs) if theirs != ours && !(self.is_chosen && theirs.encodes_like(ours)) => {
                 let help = if self.is_chosen { "leave out --mcpu" } else { "give --mcpu" };
                 return Err(
                     Diagnostic::new(format!("the file is for {theirs}, and is assembled for {ours}")).help(help)
@@ -92,7 +96,7 @@ impl Target {
         let os = self.os.unwrap_or(match (has_config, self.has_kernel_code) {
             (true, true) => Os::Mesa,
             (true, false) => Os::Bare,
-            (false, false) if self.processor.generation == Generation::Gfx6 => Os::Bare,
+            (false, false) if !self.processor.has(Features::FLAT_ADDRESS_SPACE) => Os::Bare,
             (false, _) => Os::Hsa,
         });
         let version = self.version.or(self.metadata_version).unwrap_or(if self.has_kernel_code { 2 } else { 5 });

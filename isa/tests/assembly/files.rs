@@ -167,7 +167,8 @@ fn files_are_included_from_beside_the_source() {
     for (name, text) in [("good.s", "\ns_nop 1\n.incbin \"words\", 4"), ("words", "skipkeep"), ("bad.s", "\n\nwrong")] {
         std::fs::write(folder.path().join(name), text).unwrap();
     }
-    let assembled = |text| assemble_file(&folder.path().join("main.s"), text, None, None);
+    let assembled =
+        |text| assemble_file(&folder.path().join("main.s"), text, &Default::default()).map(|done| done.object);
     let object = CodeObject::parse(&assembled(".include \"good.s\"").unwrap(), None).unwrap();
     assert_eq!(section(&object, ".text"), b"\x01\0\x80\xbfkeep");
     let line = object.line_at(object.kernels[0].entry).unwrap();

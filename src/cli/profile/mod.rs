@@ -21,7 +21,7 @@ use self::text::Page;
 use super::options::LaunchOptions;
 use super::output::{BAD, paint};
 use super::report::Report;
-use super::results::ResultOptions;
+use super::results::{ResultOptions, may_write};
 use super::{Status, progress};
 use crate::error::{Error, Result};
 use crate::files;
@@ -109,8 +109,8 @@ impl Command {
         let Command { launch, results, options, thresholds } = self;
         let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?;
         let mut job = launch.job()?;
-        let results = results.attach_with_inputs(&mut job, options.baseline.as_slice())?;
-        options.timeline.iter().try_for_each(|path| files::check_output(path, &results.inputs))?;
+        let mut results = results.attach_with_inputs(&mut job, options.baseline.as_slice())?;
+        options.timeline.iter().try_for_each(|path| results.outputs.claim(path))?;
         let device = job.device()?;
         let experiment = Experiment { device: &device, dispatches: &job.dispatches, overrides: &job.plan.timing };
         let blame = |error| job.program.source.blame(error);
@@ -145,7 +145,9 @@ impl Command {
             report.keys.insert("baseline".into(), json!(comparison));
         }
         text += &format!("\n{}\n", report.totals());
-        if let Some(path) = &options.timeline {
+        if let Some(path) = &options.timeline
+            && may_write(path, &report.run)
+        {
             files::write_with(path, |out| timeline::write(out, device.program(), &measurement.dispatches))?;
             let cut = timeline::cut_at(&measurement.dispatches);
             text.extend(cut.map(|cycle| format!("The timeline is full at cycle {cycle}, and ends there.\n")));

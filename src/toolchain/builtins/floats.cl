@@ -55,9 +55,16 @@ BUILTIN double dot(double a, double b) { return a * b; }
 CROSS(float)
 CROSS(double)
 
+OVERLOADED_HELPER double widen(float a) { return a; }
+OVERLOADED_HELPER float narrow(double a) { return a; }
+#define WIDEN_NARROW(N, WIDE, NARROW) \
+    OVERLOADED_HELPER WIDE##N widen(NARROW##N a) { return __builtin_convertvector(a, WIDE##N); } \
+    OVERLOADED_HELPER NARROW##N narrow(WIDE##N a) { return __builtin_convertvector(a, NARROW##N); }
+VECTORS(WIDEN_NARROW, double, float)
+
 // In double, where the squares of floats neither overflow nor vanish.
 #define LENGTHS(N) \
-    HELPER double length##N##_wide(float##N a) { return sqrt(dot(convert_double##N(a), convert_double##N(a))); } \
+    HELPER double length##N##_wide(float##N a) { return sqrt(dot(widen(a), widen(a))); } \
     BUILTIN float length(float##N a) { return length##N##_wide(a); } \
     BUILTIN float distance(float##N a, float##N b) { return length(a - b); } \
     BUILTIN float##N normalize(float##N a) \
@@ -65,7 +72,7 @@ CROSS(double)
         if (isinf(length##N##_wide(a))) \
             a = copysign(select((float##N)0, (float##N)1, isinf(a)), a); \
         double size = length##N##_wide(a); \
-        return size == 0 ? a : convert_float##N(convert_double##N(a) / size); \
+        return size == 0 ? a : narrow(widen(a) / size); \
     } \
     BUILTIN float fast_length(float##N a) { return sqrt(dot(a, a)); } \
     BUILTIN float fast_distance(float##N a, float##N b) { return fast_length(a - b); } \

@@ -1,4 +1,4 @@
-// Integer functions, selection, plain conversions, and vector loads and stores.
+// Integer functions and selection.
 
 #define BITS(T) (8 * (int)sizeof(T))
 
@@ -21,6 +21,7 @@ HELPER ulong high_product(ulong a, ulong b)
     BINARY(T, mul_hi, T, T, HIGH) \
     TERNARY(mad_hi, T, (U)mul_hi(a, b) + (U)c) \
     UNARY(T, clz, T, a ? __builtin_clzl((U)a) - (64 - BITS(T)) : BITS(T)) \
+    UNARY(T, ctz, T, a ? __builtin_ctzl((U)a) : BITS(T)) \
     UNARY(T, popcount, T, __builtin_popcountl((U)a)) \
     BINARY(T, rotate, T, T, (U)a << ((U)b & (BITS(T) - 1)) | (U)a >> (-(U)b & (BITS(T) - 1))) \
     TERNARY(bitselect, T, (a & ~c) | (b & c))
@@ -49,14 +50,3 @@ MULTIPLY_24(uint)
 #define SELECTS(S) WIDTHS(SELECT, S, S) WIDTHS(SELECT, u##S, S) VECTORS(ANY_ALL, S)
 SELECTS(char) SELECTS(short) SELECTS(int) SELECTS(long)
 WIDTHS(SELECT, float, int) WIDTHS(SELECT, double, long)
-
-#define CONVERT_VECTOR(N, R, A) BUILTIN R##N convert_##R##N(A##N a) { return __builtin_convertvector(a, R##N); }
-#define CONVERT(R, A) BUILTIN R convert_##R(A a) { return (R)a; } VECTORS(CONVERT_VECTOR, R, A)
-#define LOAD(N, T, P) BUILTIN T##N vload##N(size_t at, const P T *p) BY_ELEMENT(N, T, p[at * N + i])
-#define LOAD_STORE(N, T, P) LOAD(N, T, P) \
-    BUILTIN void vstore##N(T##N v, size_t at, P T *p) { _Pragma("unroll") for (int i = 0; i < N; i++) p[at * N + i] = v[i]; }
-#define DATA(T) \
-    CONVERT(T, char) CONVERT(T, uchar) CONVERT(T, short) CONVERT(T, ushort) CONVERT(T, int) CONVERT(T, uint) \
-    CONVERT(T, long) CONVERT(T, ulong) CONVERT(T, float) CONVERT(T, double) \
-    VECTORS(LOAD_STORE, T, global) VECTORS(LOAD_STORE, T, local) VECTORS(LOAD_STORE, T, private) VECTORS(LOAD, T, constant)
-DATA(char) DATA(uchar) DATA(short) DATA(ushort) DATA(int) DATA(uint) DATA(long) DATA(ulong) DATA(float) DATA(double)

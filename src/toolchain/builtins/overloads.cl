@@ -1,10 +1,25 @@
 // Macros that define a built-in for every vector width from its scalar form.
-// These files are compiled as one, in the order that clang.rs lists them, and linked into the user's kernel.
+// The files that a kernel needs are compiled as one, as OpenCL C 2.0 and in the order of builtins.rs, and linked into it.
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 #pragma OPENCL FP_CONTRACT OFF
 
 #define BUILTIN __attribute__((overloadable, always_inline))
 #define HELPER static __attribute__((always_inline))
+#define OVERLOADED_HELPER static BUILTIN
+
+// gfx6 has no generic address space.
+#ifdef __opencl_c_generic_address_space
+#define IF_GENERIC(...) __VA_ARGS__
+#else
+#define IF_GENERIC(...)
+#endif
+#define WRITABLE_SPACES(M, ...) M(global, __VA_ARGS__) M(local, __VA_ARGS__) M(private, __VA_ARGS__) IF_GENERIC(M(generic, __VA_ARGS__))
+#define NUMBERS(M, ...) \
+    M(char, __VA_ARGS__) M(uchar, __VA_ARGS__) M(short, __VA_ARGS__) M(ushort, __VA_ARGS__) M(int, __VA_ARGS__) M(uint, __VA_ARGS__) \
+    M(long, __VA_ARGS__) M(ulong, __VA_ARGS__) M(half, __VA_ARGS__) M(float, __VA_ARGS__) M(double, __VA_ARGS__)
 
 #define VECTORS(M, ...) M(2, __VA_ARGS__) M(3, __VA_ARGS__) M(4, __VA_ARGS__) M(8, __VA_ARGS__) M(16, __VA_ARGS__)
 #define WIDTHS(M, ...) M(, __VA_ARGS__) VECTORS(M, __VA_ARGS__)

@@ -1,4 +1,4 @@
-// Ids and sizes, barriers, fences and atomics.
+// Ids and sizes, barriers, fences, and the atomics of OpenCL 1.x.
 
 #define BY_AXIS(d, F) (d == 0 ? F##x() : d == 1 ? F##y() : d == 2 ? F##z() : 0)
 #define PACKET(T) ((constant T *)__builtin_amdgcn_dispatch_ptr())
@@ -50,7 +50,28 @@ BUILTIN void barrier(uint flags)
     read_mem_fence(flags);
 }
 
+#define FENCE(SCOPE) \
+    if (order == memory_order_acquire) __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, SCOPE); \
+    if (order == memory_order_release) __builtin_amdgcn_fence(__ATOMIC_RELEASE, SCOPE); \
+    if (order == memory_order_acq_rel) __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, SCOPE); \
+    if (order == memory_order_seq_cst) __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, SCOPE);
+
+BUILTIN void atomic_work_item_fence(uint flags, memory_order order, memory_scope scope)
+{
+    if (scope == memory_scope_sub_group) { FENCE("wavefront") }
+    if (scope == memory_scope_work_group) { FENCE("workgroup") }
+    if (scope == memory_scope_device) { FENCE("agent") }
+    if (scope == memory_scope_all_svm_devices) { FENCE("") }
+}
+
 BUILTIN void work_group_barrier(uint flags) { barrier(flags); }
+
+BUILTIN void work_group_barrier(uint flags, memory_scope scope)
+{
+    atomic_work_item_fence(flags, memory_order_release, scope);
+    __builtin_amdgcn_s_barrier();
+    atomic_work_item_fence(flags, memory_order_acquire, scope);
+}
 
 #define FETCH(F, P, T, OP) BUILTIN T F(volatile P T *p, T v) { return OP(p, v, __ATOMIC_RELAXED); }
 #define ATOMICS(PREFIX, P, T) \
@@ -68,3 +89,4 @@ BUILTIN void work_group_barrier(uint flags) { barrier(flags); }
     BUILTIN float atomic_xchg(volatile P float *p, float v) { return as_float(atomic_xchg((volatile P int *)p, as_int(v))); }
 ATOMICS_IN(global)
 ATOMICS_IN(local)
+IF_GENERIC(ATOMICS_IN(generic))

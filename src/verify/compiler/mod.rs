@@ -38,7 +38,7 @@ impl Compiler {
                 Llc::find(plan.verify.llc.as_deref(), &plan.verify.llc_args).map(Compiler::Llc)
             }
             Some(path) => {
-                let code = Loaded::open_file(path, plan)?;
+                let code = Loaded::open(path, &plan.load_options())?;
                 plan.mcpu = Some(code.processor().name.into());
                 Ok(Compiler::Unknown(code))
             }
