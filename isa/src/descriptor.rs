@@ -75,7 +75,7 @@ pub struct Descriptor {
     pub kernarg_bytes: u32,
     /// One more than the highest VGPR used. From a header it is rounded up to the granule.
     pub vgprs: u16,
-    /// The same of SGPRs, plus those of VCC, FLAT_SCRATCH and XNACK_MASK: see [`reserved_sgprs`].
+    /// The same of SGPRs, plus those of VCC, FLAT_SCRATCH and XNACK_MASK: see [`Processor::reserved_sgprs`].
     pub sgprs: u16,
     /// The MODE register at the start: see [`mode`].
     pub mode: u32,
@@ -94,17 +94,6 @@ pub struct Descriptor {
     /// A pixel shader's `SPI_PS_INPUT_ADDR`: a bit for each input that has VGPRs.
     #[serde(skip)]
     pub pixel_inputs: Option<u32>,
-}
-
-/// The SGPRs that an allocation holds beyond the numbered ones.
-pub fn reserved_sgprs(processor: Processor, vcc: bool, flat_scratch: bool, xnack: bool) -> u16 {
-    let gfx8 = processor.generation >= crate::Generation::Gfx8;
-    match () {
-        () if gfx8 && flat_scratch => 6,
-        () if flat_scratch || gfx8 && xnack => 4,
-        () if vcc => 2,
-        () => 0,
-    }
 }
 
 pub(crate) const KERNEL_DESCRIPTOR_BYTES: usize = 64;

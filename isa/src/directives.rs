@@ -6,7 +6,7 @@ use std::fmt::Display;
 use crate::code_object::{document, metadata, note};
 use crate::descriptor::DESCRIPTOR_FIELDS;
 use crate::elf::{self, RelocationKind};
-use crate::{Features, Generation, Kernel, Os, Processor, Register, reserved_sgprs};
+use crate::{Features, Kernel, Os, Processor, Register};
 
 /// Assembly text under construction.
 #[derive(Default)]
@@ -142,11 +142,11 @@ impl Assembly {
         }
         // The assembler adds the reserved registers to the numbered ones, of which there are only so many.
         let numbered = |flat_scratch| {
-            let reserved = reserved_sgprs(processor, true, flat_scratch, processor.has(Features::XNACK));
+            let reserved = processor.reserved_sgprs(true, flat_scratch, processor.has(Features::XNACK));
             u32::from(descriptor.sgprs.saturating_sub(reserved))
         };
         // gfx6 has no directive for FLAT_SCRATCH, and LLVM reserves it all the same.
-        let flat_scratch = processor.generation == Generation::Gfx6 || numbered(false) > processor.sgprs();
+        let flat_scratch = !processor.has(Features::FLAT_ADDRESS_SPACE) || numbered(false) > processor.sgprs();
         directive("next_free_vgpr", descriptor.vgprs.into());
         directive("next_free_sgpr", numbered(flat_scratch).min(processor.sgprs()));
         if !flat_scratch {

@@ -67,6 +67,9 @@ pub struct Kernel {
     /// SGPRs, perhaps among its arguments, through which a shader finds its private memory. They must start as zeros.
     #[serde(skip)]
     pub scratch_sgprs: Vec<u16>,
+    /// It leaves FLAT_SCRATCH to its driver, as LLVM's code does but for kernels under HSA and Mesa.
+    #[serde(skip)]
+    pub needs_flat_scratch_set: bool,
 }
 
 /// What LLVM's shaders under Mesa take in s[0:1], before their arguments, to find their private memory.

@@ -4,10 +4,14 @@
 //! group's registers in the host's cache. A group that seems to wait for another gets company: further groups become
 //! resident and take turns with it, so that a spin-wait makes progress. The oldest group keeps a fixed share of the
 //! turns, so that an endless loop meets its step limit soon however many are resident.
+//!
+//! That share, or a thread that the host holds up, must not bring a waiting group to its limit. So a thread stalls
+//! when its oldest group has used half of its steps, and one thread then gives equal turns to all that the chip holds.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use gcnsim_isa::{Outcome, Result, WAVE_LANES};
 
@@ -25,6 +29,9 @@ const YOUNGER_TURNS: usize = 4;
 /// The wavefronts that the largest chip holds, and the host memory that resident ones may take.
 const RESIDENT_WAVES: usize = 2560;
 const RESIDENT_BYTES: usize = 40 << 20;
+/// The shortest of the equal turns, and the instructions that they may take in all with no group finishing.
+const LEAST_QUANTUM: u64 = 16;
+const EQUAL_TURN_STEPS: u64 = 1 << 26;
 const MAX_BATCH: u64 = 64;
 
 /// What the threads of a dispatch share.
@@ -32,6 +39,8 @@ struct Shared<'a, O> {
     machine: &'a Machine<'a>,
     observer: &'a (dyn Fn() -> Option<O> + Sync),
     threads: usize,
+    max_steps: u64,
+    quantum: u64,
     unclaimed: AtomicU64,
     fault: LowestFault,
 }
@@ -41,6 +50,8 @@ struct Resident<O> {
     observer: Option<O>,
     /// The script of its first round, until that has been run.
     cue: Option<Cue>,
+    /// A group stalls its thread only once.
+    has_stalled: bool,
 }
 
 struct Worker<'a, O> {
@@ -63,10 +74,27 @@ pub(crate) fn run<O: Observer + Send>(
     machine: &Machine,
     observer: &(dyn Fn() -> Option<O> + Sync),
 ) -> Result<(Outcome, Vec<O>)> {
-    let threads = machine.launch().dispatch().threads.clamp(1, machine.grid().group_count() as usize);
-    let shared = Shared { machine, observer, threads, unclaimed: AtomicU64::new(0), fault: LowestFault::default() };
-    let (mut outcome, mut observers, mut steps) = (Outcome::default(), Vec::new(), 0);
-    for worker in spread(threads, |_| Worker::new(&shared).work()) {
+    let dispatch = machine.launch().dispatch();
+    let shared = Shared {
+        machine,
+        observer,
+        threads: dispatch.threads.clamp(1, machine.grid().group_count() as usize),
+        max_steps: dispatch.max_steps,
+        quantum: (dispatch.max_steps / 8).clamp(LEAST_QUANTUM, QUANTUM),
+        unclaimed: AtomicU64::new(0),
+        fault: LowestFault::default(),
+    };
+    let mut workers = spread(shared.threads, |_| Worker::new(&shared).work());
+    while workers.iter().any(|worker| !worker.younger.is_empty()) {
+        take_equal_turns(&shared, &mut workers);
+        let waiting = Mutex::new(workers);
+        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).pop().expect("one for each thread");
+        workers = spread(shared.threads, |_| next().work());
+    }
+    let mut outcome = Outcome::default();
+    let mut observers = Vec::new();
+    let mut steps = 0;
+    for worker in workers {
         steps += worker.steps;
         observers.extend(worker.spare.into_iter().filter_map(|resident| resident.observer));
         if let Some(wave) = &worker.first_wave {
@@ -75,6 +103,26 @@ pub(crate) fn run<O: Observer + Send>(
     }
     outcome.wave_instructions = Some(steps);
     Ok((shared.fault.conclude(outcome)?, observers))
+}
+
+/// Runs as many groups as the chip holds, in step, until those that stalled their threads have ended or seem endless.
+fn take_equal_turns<O: Observer>(shared: &Shared<O>, workers: &mut [Worker<O>]) {
+    let waves = u64::from(shared.machine.grid().group_items()).div_ceil(WAVE_LANES as u64);
+    let resident = |workers: &[Worker<O>]| workers.iter().map(|worker| worker.younger.len() as u64).sum::<u64>();
+    let mut fruitless_steps = 0;
+    let mut quantum = QUANTUM;
+    while fruitless_steps < EQUAL_TURN_STEPS
+        && workers.iter().flat_map(|worker| &worker.younger).any(|resident| resident.has_stalled)
+    {
+        workers.iter_mut().for_each(|worker| worker.admit(usize::MAX));
+        let groups = resident(workers);
+        // Each group may wait for the next, so that only one finishes in a round.
+        quantum = (shared.max_steps / (8 * groups)).clamp(LEAST_QUANTUM, quantum);
+        for worker in workers.iter_mut() {
+            worker.rotate_younger(usize::MAX, quantum);
+        }
+        fruitless_steps = if resident(workers) < groups { 0 } else { fruitless_steps + groups * waves * quantum };
+    }
 }
 
 fn watch<O: Observer>(observer: &mut Option<O>) -> Watch<'_, '_> {
@@ -107,14 +155,20 @@ impl<'a, O: Observer> Worker<'a, O> {
 
     fn work(mut self) -> Self {
         while let Some(mut oldest) = self.take_oldest() {
-            let (mut turns, mut rotated) = (0, 0);
-            while self.take_turn(&mut oldest) {
-                turns += 1;
-                rotated += self.rotate_younger();
+            let mut turns = 0u32;
+            let mut rotated = 0;
+            while self.take_turn(&mut oldest, self.shared.quantum) {
+                if !oldest.has_stalled && oldest.group.waves.iter().any(|wave| wave.steps > self.shared.max_steps / 2) {
+                    oldest.has_stalled = true;
+                    self.younger.push_front(oldest);
+                    return self;
+                }
+                turns = turns.wrapping_add(1);
+                rotated += self.rotate_younger(YOUNGER_TURNS, self.shared.quantum);
                 if rotated >= self.younger.len() && std::mem::take(&mut self.polled) {
                     rotated = 0;
                     self.admit(self.younger.len() + 1);
-                } else if turns % PATIENCE == 0 {
+                } else if turns.is_multiple_of(PATIENCE) {
                     self.admit(1);
                 }
             }
@@ -131,17 +185,25 @@ impl<'a, O: Observer> Worker<'a, O> {
     }
 
     /// Tells how many turns were taken.
-    fn rotate_younger(&mut self) -> usize {
-        let turns = self.younger.len().min(YOUNGER_TURNS);
+    fn rotate_younger(&mut self, most_turns: usize, quantum: u64) -> usize {
+        let turns = self.younger.len().min(most_turns);
         for _ in 0..turns {
             let Some(mut resident) = self.younger.pop_front() else { break };
-            if self.take_turn(&mut resident) { self.younger.push_back(resident) } else { self.retire(resident) }
+            if self.take_turn(&mut resident, quantum) {
+                self.younger.push_back(resident)
+            } else {
+                self.retire(resident)
+            }
         }
         turns
     }
 
     fn admit(&mut self, count: usize) {
-        for _ in 0..count.min(self.capacity - 1 - self.younger.len()) {
+        for _ in 0..count {
+            // No other thread can start what this one has claimed.
+            if self.younger.len() >= self.capacity && self.claimed.is_empty() {
+                return;
+            }
             let Some(resident) = self.start_next() else {
                 // What it waits for is on another thread, which may be waiting for this core.
                 return std::thread::yield_now();
@@ -167,8 +229,10 @@ impl<'a, O: Observer> Worker<'a, O> {
         }
         let Shared { machine, fault, observer, .. } = self.shared;
         let index = self.claimed.next().filter(|&index| !fault.cancels(index))?;
-        let fresh = || Box::new(Resident { group: machine.empty_group(), observer: observer(), cue: None });
+        let fresh =
+            || Box::new(Resident { group: machine.empty_group(), observer: observer(), cue: None, has_stalled: false });
         let mut resident = self.spare.pop().unwrap_or_else(fresh);
+        resident.has_stalled = false;
         resident.cue = if resident.observer.is_none() { self.scripts.cue(index) } else { None };
         match resident.cue {
             Some(cue) => machine.recycle_group(&mut resident.group, index, cue.waves),
@@ -178,19 +242,23 @@ impl<'a, O: Observer> Worker<'a, O> {
     }
 
     /// Runs a group until one of its wavefronts has had a quantum. Tells whether it has more to do.
-    fn take_turn(&mut self, Resident { group, observer, cue }: &mut Resident<O>) -> bool {
+    fn take_turn(&mut self, resident: &mut Resident<O>, quantum: u64) -> bool {
+        let Resident { group, observer, cue, .. } = resident;
         let Shared { machine, fault, .. } = self.shared;
         if fault.cancels(group.index) {
             return false;
         }
         let mut longest = 0;
-        while longest < QUANTUM {
+        while longest < quantum {
             let round = match cue.take() {
-                Some(cue) => self.scripts.run_round(cue, group, QUANTUM),
-                None => machine.run_round(group, QUANTUM, watch(observer)),
+                Some(cue) => self.scripts.run_round(cue, group, quantum),
+                None => machine.run_round(group, quantum, watch(observer)),
             };
             match round {
-                Ok(round) => (longest, self.polled) = (longest + round.longest, self.polled | round.polled),
+                Ok(round) => {
+                    longest += round.longest;
+                    self.polled |= round.polled;
+                }
                 Err(cause) => {
                     fault.report(group.index, *cause);
                     return false;

@@ -59,7 +59,11 @@ const INTERNAL_FAILURES: [&str; 11] = [
     "branch size exceeds",
 ];
 /// Refusals after which some versions of LLVM abort.
-const REFUSALS: [&str; 7] = [
+const REFUSALS: [&str; 11] = [
+    "Unsupported expression in static initializer",
+    "bad index operand",
+    "invalid call to entry function",
+    "unable to allocate function argument",
     "not supported",
     "are unsupported",
     "Unsupported calling convention",
@@ -117,7 +121,9 @@ impl Llc {
         if status.success() {
             return Ok(LlcResult::Object(finished.output));
         }
-        if errors.contains("module cannot be verified") || cause.contains(" <stdin>:") {
+        let is_syntax_error =
+            |line: &str| line.split_once(" <stdin>:").is_some_and(|(_, rest)| rest.contains("error:"));
+        if errors.contains("module cannot be verified") || errors.lines().any(is_syntax_error) {
             let error = Error::new(format!("{name} is too old to read this IR, or rejects it: {cause}"));
             return Err(error.help("choose a newer one with --llc"));
         }

@@ -5,6 +5,7 @@ mod compiler;
 mod debug;
 mod docs;
 mod examples;
+mod foreign_code;
 mod fuzz;
 mod ir;
 mod lds;

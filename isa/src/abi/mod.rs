@@ -23,7 +23,7 @@ pub use start::{EXEC_LO, FirstRegisters};
 use self::start::Recipe;
 use crate::address_map::{DRIVER_DATA, SCRATCH};
 use crate::{
-    Buffer, CodeObject, Diagnostic, Dispatch, EntryKind, Generation, Grid, Kernel, LdsVariable, Processor, Result,
+    Buffer, CodeObject, Diagnostic, Dispatch, EntryKind, Features, Grid, Kernel, LdsVariable, Processor, Result,
     WAVE_LANES, demangle,
 };
 
@@ -200,12 +200,13 @@ pub fn buffer_descriptor(address: u64, bytes: u64) -> [u32; 4] {
 pub fn scratch_descriptor(processor: Processor, element_bytes: u8) -> [u32; 4] {
     const SWIZZLE: u32 = 1 << 31;
     const ADD_LANE_WITH_INDEX_STRIDE_64: u32 = 1 << 23 | 3 << 21;
-    let element_size = (element_bytes.max(2).ilog2() - 1) << 19;
-    // From gfx8 on, the format field extends the stride when the lane is added, and gfx9 has only 4-byte elements.
-    let format = match processor.generation {
-        Generation::Gfx6 | Generation::Gfx7 => element_size | 0xf000,
-        Generation::Gfx8 => element_size,
-        Generation::Gfx9 => 0,
-    };
+    const SOME_VALID_FORMAT: u32 = 0xf000;
+    let mut format = 0;
+    if processor.has(Features::SWIZZLE_ELEMENT_SIZE) {
+        format |= (element_bytes.max(2).ilog2() - 1) << 19;
+    }
+    if !processor.has(Features::ADD_TID_EXTENDS_STRIDE) {
+        format |= SOME_VALID_FORMAT;
+    }
     [SCRATCH as u32, (SCRATCH >> 32) as u32 | SWIZZLE, u32::MAX, ADD_LANE_WITH_INDEX_STRIDE_64 | format]
 }

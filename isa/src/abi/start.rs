@@ -9,14 +9,14 @@ use super::{
 };
 use crate::address_map::SCRATCH;
 use crate::{
-    CodeObject, Diagnostic, EntryKind, Generation, Grid, Kernel, LeadingSgprs, Parameter, Place, Register,
+    CodeObject, Diagnostic, EntryKind, Features, Grid, Kernel, LeadingSgprs, Parameter, Place, Register,
     RegisterScalar, Result, UserSgpr, WAVE_LANES,
 };
 
 /// EXEC's operand code. Its high half is the next.
 pub const EXEC_LO: u16 = 126;
 const VGPRS: u16 = 256;
-/// Those that every generation has.
+/// Those that every processor has.
 const SGPRS: u16 = 102;
 
 pub(super) type Lanes = [u32; WAVE_LANES];
@@ -76,7 +76,7 @@ fn user_value(value: UserSgpr, object: &CodeObject, kernel: &Kernel, driver: &Dr
         UserSgpr::QueuePtr => halves(QUEUE_ADDRESS),
         UserSgpr::KernargSegmentPtr => halves(KERNARG_ADDRESS),
         UserSgpr::DispatchId => halves(0),
-        UserSgpr::FlatScratchInit if processor.generation >= Generation::Gfx9 => halves(SCRATCH),
+        UserSgpr::FlatScratchInit if processor.has(Features::FLAT_SCRATCH_IS_POINTER) => halves(SCRATCH),
         // An offset from a base that the hardware holds, then the size.
         UserSgpr::FlatScratchInit => vec![0, driver.scratch_bytes],
         UserSgpr::PrivateSegmentSize => vec![driver.scratch_bytes],
@@ -133,6 +133,12 @@ impl Recipe {
             }
             Some(LeadingSgprs::ScratchPointer) => recipe.set_scalars(0, halves(SCRATCH_DESCRIPTOR_ADDRESS)),
             None => {}
+        }
+        if kernel.needs_flat_scratch_set
+            && let Some(first) = Register::FLAT_SCRATCH.number(object.processor)
+        {
+            let is_pointer = object.processor.has(Features::FLAT_SCRATCH_IS_POINTER);
+            recipe.set_scalars(first, if is_pointer { halves(SCRATCH) } else { vec![driver.scratch_bytes, 0] });
         }
         for &(value, first) in &layout.user {
             recipe.set_scalars(first, user_value(value, object, kernel, driver));

@@ -6,7 +6,7 @@ use super::symbols::Meaning;
 use super::{Assembler, fixups::Patch, sections::Position, source::Site};
 use crate::descriptor::{DESCRIPTOR_FIELDS, ENTRY_OFFSET_AT, KERNEL_DESCRIPTOR_BYTES, register_blocks};
 use crate::syntax::{Cursor, Expression, SymbolId, Term, within};
-use crate::{Diagnostic, Features, Os, Processor, Result, UserSgpr, elf, reserved_sgprs};
+use crate::{Diagnostic, Features, Os, Processor, Result, UserSgpr, elf};
 
 /// The directives that together give the counts of registers.
 const COUNTS: [&str; 5] =
@@ -94,7 +94,7 @@ impl Assembler {
             |name, default: bool| self.field(block, name, default.into(), 0..=1).map(|value| value != 0);
         let (vcc, flat_scratch, xnack) =
             (is_reserved(vcc, true)?, is_reserved(flat_scratch, true)?, is_reserved(xnack, has_xnack)?);
-        let reserved = reserved_sgprs(self.cpu, vcc, flat_scratch, xnack);
+        let reserved = self.cpu.reserved_sgprs(vcc, flat_scratch, xnack);
         Ok(register_blocks(self.cpu, vgprs as u16, sgprs as u16 + reserved).into())
     }
 

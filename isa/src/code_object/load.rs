@@ -10,7 +10,7 @@ use super::pipeline::Pipeline;
 use super::{CodeObject, SectionKind, Symbol, SymbolKind, fragment_kernel, lds_symbols, metadata, note};
 use crate::descriptor::{ENTRY_OFFSET_AT, KERNEL_CODE_BYTES};
 use crate::elf::{self, Definition, damaged};
-use crate::{Descriptor, Diagnostic, EntryKind, Features, Generation, Kernel, Os, Processor, Result};
+use crate::{Descriptor, Diagnostic, EntryKind, Features, Kernel, Os, Processor, Result};
 
 pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeObject> {
     let processor = processor(file, wanted)?;
@@ -81,9 +81,11 @@ fn may_be_on(file: &elf::File, setting: Setting, is_fragment: bool) -> bool {
 
 fn processor(file: &elf::File, wanted: Option<Processor>) -> Result<Processor> {
     const FIRST_GCN_MACH: u8 = 0x20;
-    const GFX9_GENERIC_MACH: u8 = 0x51;
+    let family = |mach| Processor::all().filter(move |member| member.generic_elf_mach == Some(mach));
     let own = match file.flags as u8 {
-        GFX9_GENERIC_MACH => Some(wanted.filter(|wanted| wanted.generation == Generation::Gfx9).unwrap_or_default()),
+        mach if let Some(first) = family(mach).next() => {
+            Some(family(mach).find(|&member| Some(member) == wanted).unwrap_or(first))
+        }
         mach if mach >= FIRST_GCN_MACH => Some(Processor::from_elf_mach(mach).ok_or_else(|| foreign_processor(file))?),
         _ => noted_processor(file)?,
     };

@@ -2,7 +2,7 @@
 
 use gcnsim_ir::{FuncId, SecondaryMap};
 use gcnsim_isa::abi::{EntryRegisters, MAX_SCRATCH_BYTES};
-use gcnsim_isa::{Diagnostic, Features, Function, Result, reserved_sgprs};
+use gcnsim_isa::{Diagnostic, Features, Function, Result};
 
 use crate::select::plan::Plan;
 
@@ -79,7 +79,7 @@ pub fn declare(plan: &Plan, ids: &[FuncId], resources: &[Resources], functions: 
         // The launch writes its registers even if nothing reads them.
         let launched = EntryRegisters::of(kernel);
         let descriptor = &mut kernel.descriptor;
-        let reserved = reserved_sgprs(cpu, true, plan.needs[ids[node]].flat_scratch, cpu.has(Features::XNACK));
+        let reserved = cpu.reserved_sgprs(true, plan.needs[ids[node]].flat_scratch, cpu.has(Features::XNACK));
         descriptor.sgprs = if cpu.has(Features::SGPR_INIT_BUG) { 96 } else { all.sgprs.max(launched.sgprs) + reserved };
         descriptor.vgprs = all.vgprs.max(launched.vgprs).max(1);
         descriptor.dynamic_stack = depths[node].is_none() || all.grows;

@@ -35,6 +35,30 @@ fn workgroups_that_spin_on_each_other_all_finish() {
     }
 }
 
+/// Each takes a ticket, and waits until all later tickets have been served. Nothing marks the load as a poll.
+#[test]
+fn a_workgroup_that_waits_for_later_ones_stays_within_a_tight_limit_on_any_number_of_threads() {
+    let text = "s_mov_b64 exec, 1; v_mov_b32 v2, 1; global_atomic_add v3, v1, v2, s[0:1] glc; v_add_u32 v3, 1, v3; \
+                global_load_dword v4, v1, s[0:1] offset:4; v_add_u32 v4, v4, v3; v_cmp_ne_u32 vcc, s2, v4; \
+                s_cbranch_vccnz -5; global_atomic_add v1, v2, s[0:1] offset:4";
+    let device = harness::device(Processor::GFX900, SimdLevel::best(), &harness::parse(Processor::GFX900, text));
+    for (groups, max_steps) in [(2u32, 1000), (300, 50_000)] {
+        for threads in [1, 2, 5] {
+            let mut dispatch = Dispatch::new(FRAGMENT_NAME, Grid::new(&[groups], &[1], &[]).unwrap(), Vec::new());
+            dispatch.threads = threads;
+            dispatch.max_steps = max_steps;
+            dispatch.presets = vec![
+                ("s[0:1]".into(), Argument::Buffer(BufferId(0))),
+                ("s2".into(), Argument::Value { bytes: groups.to_le_bytes().into(), align: None }),
+            ];
+            let mut buffers = [Buffer::zeroed("the counters", 8).unwrap()];
+            let outcome = device.run(&dispatch, &mut buffers, &RunOptions::default()).unwrap();
+            assert_eq!(outcome.findings, [], "{groups} groups on {threads} threads");
+            assert_eq!(buffers[0].bytes()[4..], groups.to_le_bytes());
+        }
+    }
+}
+
 #[test]
 fn an_ordered_count_passes_from_wavefront_to_wavefront() {
     // Each wavefront offers one more than it was given, so the largest offer is the total.

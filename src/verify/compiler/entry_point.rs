@@ -4,7 +4,7 @@
 
 use gcnsim_ir::{Convention, Function, Module, Op, Space};
 use gcnsim_isa::{
-    Argument, CodeObject, Diagnostic, Dispatch, EntryKind, Generation, Kernel, LeadingSgprs, Os, Parameter, Place,
+    Argument, CodeObject, Diagnostic, Dispatch, EntryKind, Features, Kernel, LeadingSgprs, Os, Parameter, Place,
     Result, UserSgpr,
 };
 
@@ -46,6 +46,7 @@ impl Signature<'_> {
             if object.os == Os::Pal && kernel.descriptor.user_sgpr_count == 0 && kernel.descriptor.wave_offset {
                 return Err(self.unsupported("under PAL, a kernel with private memory and no user SGPRs"));
             }
+            kernel.needs_flat_scratch_set = !kernel.descriptor.user_sgprs.contains(&UserSgpr::FlatScratchInit);
             self.make_room_in_lds(object, kernel, dispatches);
         }
         Ok(())
@@ -92,6 +93,7 @@ impl Signature<'_> {
         let is_compute = self.func.convention == Convention::Cs;
         let scratch = if is_compute { LeadingSgprs::ScratchDescriptor } else { LeadingSgprs::ScratchPointer };
         kernel.kind = EntryKind::Shader;
+        kernel.needs_flat_scratch_set = true;
         kernel.leading_sgprs = (object.os == Os::Mesa).then_some(scratch);
         kernel.parameters = Some(self.parameters.into());
         let first_sgpr = if kernel.leading_sgprs.is_some() { 2 } else { 0 };
@@ -105,7 +107,7 @@ impl Signature<'_> {
         // A shader that makes calls sets up private memory even if nothing uses it.
         descriptor.wave_offset |= self.func.inst_ids().any(|id| matches!(self.func[id].op, Op::Call { .. }));
         if descriptor.wave_offset {
-            let is_merged = object.processor.generation >= Generation::Gfx9
+            let is_merged = object.processor.has(Features::MERGED_SHADERS)
                 && matches!(self.func.convention, Convention::Hs | Convention::Gs);
             if is_merged {
                 kernel.scratch_sgprs.push(5);

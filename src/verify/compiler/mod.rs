@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use gcnsim_ir::{Convention, Target};
-use gcnsim_isa::{CodeObject, Diagnostic, Dispatch, Generation, Grid, Kernel, Os, Processor, RegisterValue, Triple};
+use gcnsim_ir::Convention;
+use gcnsim_isa::{CodeObject, Diagnostic, Dispatch, Features, Grid, Kernel, Os, RegisterValue, Triple};
 use gcnsim_lower::CompileError;
 use gcnsim_sim::{Device, RunOptions};
 
@@ -93,7 +93,7 @@ impl Compiler {
         // Only our own code describes a shader's parameters.
         let is_ours = kernel.parameters.is_some();
         let halves = match self {
-            _ if object.processor.generation >= Generation::Gfx8 => Halves::Packed,
+            _ if object.processor.has(Features::INSTS_16_BIT) => Halves::Packed,
             _ if is_ours || !passes_halves => Halves::AsFloats,
             Compiler::Llc(llc) => halves_of(llc, ir)?,
             Compiler::Ours | Compiler::Unknown(_) => {
@@ -159,17 +159,10 @@ fn through_llc(llc: &Llc, job: &Job) -> Result<Result<Vec<u8>, String>> {
     match result? {
         LlcResult::Object(bytes) => Ok(Ok(bytes)),
         LlcResult::Unsupported(cause) => Err(refusal(&cause)),
-        // This is also how LLVM meets most intrinsics that the processor lacks.
-        LlcResult::NotSelected { cause, .. } if uses_what_the_processor_lacks(ir) => Err(refusal(&cause)),
+        // This is also how LLVM meets most intrinsics that the processor lacks, which our compiler refuses.
+        LlcResult::NotSelected { cause, .. } if ir.code().is_err() => Err(refusal(&cause)),
         LlcResult::NotSelected { report, .. } | LlcResult::Failed(report) => Ok(Err(report)),
     }
-}
-
-/// Whether our compiler refuses the module for its own processor, and takes it for some other.
-fn uses_what_the_processor_lacks(ir: &Ir) -> bool {
-    let compiles =
-        |processor| gcnsim_lower::compile(&ir.module, &Target { processor, ..ir.target }, ir.strategy).is_ok();
-    ir.code().is_err() && Processor::all().any(compiles)
 }
 
 fn check_one_for_each_stage(ir: &Ir, entry_points: &[&str]) -> gcnsim_isa::Result<()> {
