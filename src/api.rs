@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::path::Path;
 use std::{fmt, thread};
 
-use gcnsim_isa::{self as isa, Argument, BufferId};
+use gcnsim_launch::{Argument, BufferId};
 use gcnsim_sim::RunOptions;
 
 use crate::error::{Error, Result};
@@ -185,7 +185,7 @@ impl Device {
         }
         let format = Format { element: T::NAME.parse()?, shape: vec![values.len() as u64], is_typed: true };
         self.0.memory.make_room(name, size_of_val(values) as u64)?;
-        self.0.memory.push(isa::Buffer::from_bytes(name, &bytes_of(values))?, format);
+        self.0.memory.push(gcnsim_launch::Buffer::from_bytes(name, &bytes_of(values))?, format);
         Ok(Buffer { name: name.into(), element: PhantomData })
     }
 
@@ -280,7 +280,7 @@ impl Report {
 
 /// A fault of the program or of its compiler. It displays as the command prints it, with the places involved.
 #[derive(Clone, Debug)]
-pub struct Finding(isa::Finding);
+pub struct Finding(gcnsim_launch::Finding);
 
 impl Finding {
     /// As the command spells it: `lds-race`, `memory-fault`, `mismatch` and so on. Later releases may add kinds.

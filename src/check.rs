@@ -1,6 +1,6 @@
 //! Runs a launch with the checks on, and leaves out what the user has chosen to accept.
 
-use gcnsim_isa::{Finding, FindingKind, Site};
+use gcnsim_launch::{Finding, FindingKind, Site};
 use gcnsim_reference::Mode;
 use gcnsim_sim::checks;
 use serde::{Deserialize, Serialize};
@@ -128,15 +128,16 @@ fn variable_overrun(job: &Job) -> Result<Option<(usize, Finding)>> {
     }
     let code = job.program.code()?;
     let has_neighbours = |dispatch| {
-        gcnsim_isa::abi::prepare(&code, dispatch, &job.memory.buffers).is_ok_and(|launch| launch.lds_regions.len() > 1)
+        gcnsim_launch::abi::prepare(&code, dispatch, &job.memory.buffers)
+            .is_ok_and(|launch| launch.lds_regions.len() > 1)
     };
     if !job.dispatches.iter().any(has_neighbours) {
         return Ok(None);
     }
     let (mut interpreter, mut buffers) =
-        (job.program.interpreter("`check`", Mode::Run)?, gcnsim_isa::Buffer::copies(&job.memory.buffers)?);
+        (job.program.interpreter("`check`", Mode::Run)?, gcnsim_launch::Buffer::copies(&job.memory.buffers)?);
     for (index, dispatch) in job.dispatches.iter().enumerate() {
-        let unwatched = gcnsim_isa::Dispatch {
+        let unwatched = gcnsim_launch::Dispatch {
             dumps: Vec::new(),
             presets: Vec::new(),
             progress: Default::default(),

@@ -1,6 +1,6 @@
 //! A finding in words.
 
-use gcnsim_isa::{Finding, Site};
+use gcnsim_launch::{Finding, Site};
 
 use crate::text::printable;
 

@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use criterion::{BatchSize, Criterion};
-use gcnsim_isa::{Argument, Buffer, BufferId, CodeObject, Dispatch, Grid, assemble};
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid};
+use gcnsim_object::{CodeObject, assemble};
 use gcnsim_tui::Session;
 use gcnsim_tui::model::Subject;
 

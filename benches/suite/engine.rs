@@ -1,7 +1,9 @@
 //! The fast engine: each class of instruction at each level of SIMD, starting wavefronts, loading, and whole kernels.
 
 use criterion::{BenchmarkId, Criterion, Throughput};
-use gcnsim_isa::{self as isa, Argument, Buffer, BufferId, CodeObject, Dispatch, Grid, Processor};
+use gcnsim_isa::{self as isa, Processor};
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid};
+use gcnsim_object::CodeObject;
 use gcnsim_sim::{Device, RunOptions, SimdLevel};
 
 const CPU: Processor = Processor::GFX900;
@@ -56,7 +58,7 @@ fn run(device: &Device, dispatch: &Dispatch, buffers: &mut [Buffer]) {
 }
 
 fn dispatch(global: u32, local: u32) -> Dispatch {
-    Dispatch::new(isa::FRAGMENT_NAME, Grid::new(&[global], &[local], &[]).unwrap(), Vec::new())
+    Dispatch::new(gcnsim_object::FRAGMENT_NAME, Grid::new(&[global], &[local], &[]).unwrap(), Vec::new())
 }
 
 pub fn execution(criterion: &mut Criterion) {

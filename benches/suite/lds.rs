@@ -5,7 +5,9 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
-use gcnsim_isa::{Argument, CodeObject, Dispatch, Grid, Processor};
+use gcnsim_isa::Processor;
+use gcnsim_launch::{Argument, Dispatch, Grid};
+use gcnsim_object::CodeObject;
 use gcnsim_sim::banks::{Access, Chip, Shape};
 use gcnsim_sim::timing::Overrides;
 use gcnsim_sim::{Device, RunOptions};
@@ -36,7 +38,7 @@ struct Stream {
 
 impl Stream {
     fn new(instruction: &str, addresses: &[u32; 64], accesses: usize) -> Stream {
-        let elf = gcnsim_isa::assemble(&instruction.repeat(accesses), Some(Processor::GFX900), None).unwrap();
+        let elf = gcnsim_object::assemble(&instruction.repeat(accesses), Some(Processor::GFX900), None).unwrap();
         let object = CodeObject::parse(&elf, None).unwrap();
         let grid = Grid::new(&[WAVES * 64], &[WAVES * 64], &[]).unwrap();
         let mut dispatch = Dispatch::new(&object.kernels[0].name, grid, Vec::new());

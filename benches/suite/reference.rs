@@ -2,7 +2,7 @@
 
 use criterion::{BatchSize, Criterion, Throughput};
 use gcnsim_ir as ir;
-use gcnsim_isa::{Argument, Buffer, BufferId, Dispatch, Grid};
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid};
 use gcnsim_reference::{Interpreter, Mode, Options};
 
 const REDUCE: &str = include_str!("../../examples/reduce/reduce.ll");

@@ -1,6 +1,7 @@
 //! What a module is compiled for: a processor, and the operating system whose launch convention applies.
 
-use gcnsim_isa::{Diagnostic, Generation, Os, Processor, Result, Triple};
+use gcnsim_isa::{Diagnostic, Generation, Processor, Result};
+use gcnsim_object::{Os, Triple};
 
 use crate::Module;
 

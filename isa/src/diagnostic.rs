@@ -1,9 +1,12 @@
 //! The error of every stage: a cause, and where the input is text, the place in it.
 //!
 //! A [`Diagnostic`] means that the input or the call is unusable. What a running program does wrong is a
-//! [`Finding`](crate::Finding) instead.
+//! finding instead.
 
+use std::fmt;
 use std::ops::Range;
+
+use serde::Serialize;
 
 /// A range of bytes in the text that a stage was given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -69,5 +72,17 @@ impl Diagnostic {
             Some((_, name)) => self.help(format!("did you mean `{name}`?")),
             None => self,
         }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
     }
 }

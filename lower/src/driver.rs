@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{FuncId, Module, Target};
-use gcnsim_isa::{Diagnostic, Kernel, LdsVariable, Result, Unit};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_object::{Kernel, LdsVariable, Unit};
 use rayon::prelude::*;
 
 use crate::finish::resources::{self, Resources};
@@ -207,7 +208,7 @@ impl Driver<'_> {
         passes: &[Pass],
         plan: &Plan,
         id: FuncId,
-    ) -> Result<(gcnsim_isa::Function, Resources), CompileError> {
+    ) -> Result<(gcnsim_object::Function, Resources), CompileError> {
         let mut attempt = Attempt { spends_registers: true, has_stack: plan.needs[id].stack };
         loop {
             let mut state = MachineState::new(plan, id, attempt);
@@ -219,7 +220,7 @@ impl Driver<'_> {
             }
             let body = emit::items(plan.module, state.processor(), &state.code)?;
             let name = plan.module[id].name.clone();
-            return Ok((gcnsim_isa::Function { name, entry: state.entry, body }, state.resources));
+            return Ok((gcnsim_object::Function { name, entry: state.entry, body }, state.resources));
         }
     }
 

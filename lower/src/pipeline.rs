@@ -2,7 +2,8 @@
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{FuncId, Module, Target};
-use gcnsim_isa::{Features, Kernel, Processor, Result};
+use gcnsim_isa::{Features, Processor, Result};
+use gcnsim_object::Kernel;
 
 use crate::finish::resources::Resources;
 use crate::finish::{frame, hazards, jumps, waits};

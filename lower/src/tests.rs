@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use gcnsim_ir::{self as ir, Target};
-use gcnsim_isa::{Descriptor, Item, Place, Processor, Register, Result};
+use gcnsim_isa::{Processor, Register, Result};
+use gcnsim_object::{Descriptor, Item, Place};
 
 use super::{Compiled, compile, entry_points};
 use crate::Strategy;

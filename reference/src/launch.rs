@@ -4,11 +4,11 @@ use std::sync::atomic::AtomicU8;
 use std::sync::{Mutex, OnceLock};
 
 use gcnsim_ir::*;
-use gcnsim_isa::abi::{self, Driver, HiddenBlock, KERNARG_ADDRESS, LaunchLds, QUEUE_ADDRESS, packet};
-use gcnsim_isa::address_map::{DRIVER_DATA, IMAGE, SHARED_APERTURE, SLOT_BYTES};
-use gcnsim_isa::{
-    Argument, Buffer, Diagnostic, Dispatch, EntryKind, Kernel, Os, Parameter, ParameterKind, Result, Site, SourceLine,
-};
+use gcnsim_isa::{Diagnostic, Result, SourceLine};
+use gcnsim_launch::abi::{self, Driver, KERNARG_ADDRESS, LaunchLds, QUEUE_ADDRESS, packet};
+use gcnsim_launch::{Argument, Buffer, Dispatch, Site};
+use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, SHARED_APERTURE, SLOT_BYTES};
+use gcnsim_object::{EntryKind, HiddenBlock, Kernel, Os, Parameter, ParameterKind};
 use zerocopy::FromBytes;
 
 use super::arithmetic::{Compute, FloatMode, Operation};
@@ -127,7 +127,7 @@ impl<'a> Launch<'a> {
         }
         let history = |size| if options.mode == Mode::Run { History::default() } else { History::new(size) };
         let share = |(index, (buffer, marks)): (usize, (&'a mut Buffer, &'a Marks))| {
-            let (address, size) = (gcnsim_isa::BufferId(index).address(), buffer.bytes().len());
+            let (address, size) = (gcnsim_launch::BufferId(index).address(), buffer.bytes().len());
             let variable = Variable::new(&buffer.name, Home::Buffer(index), address, size as u64);
             let bytes = <[AtomicU8]>::mut_from_bytes(buffer.bytes_mut()).expect("bytes need no alignment");
             SharedBuffer { variable, memory: Memory { bytes, marks }, history: history(size) }
@@ -188,9 +188,9 @@ impl<'a> Launch<'a> {
                 },
                 size: types.size(ty) as u32,
                 place: match func.convention.is_kernel() {
-                    true => gcnsim_isa::Place::Offset((start + offset) as u32),
-                    false if param.attrs.inreg => gcnsim_isa::Place::Sgpr(0),
-                    false => gcnsim_isa::Place::Vgpr(0),
+                    true => gcnsim_object::Place::Offset((start + offset) as u32),
+                    false if param.attrs.inreg => gcnsim_object::Place::Sgpr(0),
+                    false => gcnsim_object::Place::Vgpr(0),
                 },
             });
         }

@@ -2,7 +2,8 @@
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::*;
-use gcnsim_isa::{Diagnostic, Finding, FindingKind};
+use gcnsim_isa::Diagnostic;
+use gcnsim_launch::{Finding, FindingKind};
 use rustc_hash::FxHashMap;
 
 use super::Stop;

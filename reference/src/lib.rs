@@ -22,7 +22,8 @@ use std::ops::Range;
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{Module, Target};
-use gcnsim_isa::{Buffer, BufferId, Diagnostic, Dispatch, Finding, Outcome, Result, Site};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_launch::{Buffer, BufferId, Dispatch, Finding, Outcome, Site};
 
 use self::launch::{Image, Launch};
 use self::memory::Marks;

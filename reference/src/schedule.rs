@@ -3,7 +3,8 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gcnsim_isa::{Export, WAVE_LANES};
+use gcnsim_isa::WAVE_LANES;
+use gcnsim_launch::Export;
 
 use super::execute::{Group, Pause, Wave};
 use super::launch::Launch;

@@ -5,11 +5,11 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use gcnsim_isa::abi::{self, Prepared};
-use gcnsim_isa::address_map::IMAGE;
-use gcnsim_isa::{
-    Attribute, Buffer, CodeObject, Diagnostic, Dispatch, Outcome, Register, RegisterScalar, Result, SymbolKind,
-};
+use gcnsim_isa::{Diagnostic, Register, Result};
+use gcnsim_launch::abi::{self, Prepared};
+use gcnsim_launch::{Attribute, Buffer, Dispatch, Outcome};
+use gcnsim_object::address_map::IMAGE;
+use gcnsim_object::{CodeObject, RegisterScalar, SymbolKind};
 
 use crate::exec::GlobalShare;
 use crate::junk::Fill;
@@ -118,7 +118,7 @@ impl Device {
 }
 
 impl Wave {
-    /// One of a shader's [results](gcnsim_isa::Kernel::results) in a lane of a wavefront that has ended.
+    /// One of a shader's [results](gcnsim_object::Kernel::results) in a lane of a wavefront that has ended.
     pub fn result(&self, scalar: &RegisterScalar, lane: usize) -> u128 {
         scalar.read(|register| {
             let index = usize::from(register.first);

@@ -13,7 +13,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use gcnsim_isa::{Outcome, Result, WAVE_LANES};
+use gcnsim_isa::{Result, WAVE_LANES};
+use gcnsim_launch::Outcome;
 
 use crate::observer::Watch;
 use crate::script::{Cue, Scripts};

@@ -1,6 +1,7 @@
 //! Why a wavefront cannot go on, and how that is told to the user.
 
-use gcnsim_isa::{self as isa, Diagnostic, Finding, FindingKind, Outcome, Result, Site};
+use gcnsim_isa::{self as isa, Diagnostic, Result};
+use gcnsim_launch::{Finding, FindingKind, Outcome, Site};
 
 use crate::{AccessKind, Machine, Program, Wave};
 

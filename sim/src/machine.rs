@@ -3,8 +3,9 @@
 //! An instruction takes effect at issue, loads included. [`Machine::step`] executes one; [`Machine::run_wave`]
 //! executes many to the same effect, and without an observer does so in a loop that only calls handlers.
 
-use gcnsim_isa::abi::Prepared;
-use gcnsim_isa::{Features, Grid, Processor};
+use gcnsim_isa::{Features, Processor};
+use gcnsim_launch::Grid;
+use gcnsim_launch::abi::Prepared;
 
 use crate::fault::Stop;
 use crate::micro::{Context, Flow, MicroOp};

@@ -7,8 +7,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use gcnsim_isa::address_map::{DRIVER_DATA, FIRST_BUFFER, IMAGE, SLOT_BITS, SLOT_BYTES};
-use gcnsim_isa::{Buffer, CodeObject, SectionKind};
+use gcnsim_launch::Buffer;
+use gcnsim_object::address_map::{DRIVER_DATA, FIRST_BUFFER, IMAGE, SLOT_BITS, SLOT_BYTES};
+use gcnsim_object::{CodeObject, SectionKind};
 use zerocopy::IntoBytes;
 
 use crate::simd::{load_dword, store_part};

@@ -2,8 +2,8 @@
 
 use std::mem::MaybeUninit;
 
-use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
 use gcnsim_isa::{Access, Action, Addressing, Flags, Format, Instruction, Operand, Processor, Special, Type};
+use gcnsim_object::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use crate::exec::{Adaptation, LdsPlan};
 use crate::fault::Stop;

@@ -6,7 +6,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gcnsim_isa::{self as isa, CodeObject, Instruction, Op, Processor};
+use gcnsim_isa::{self as isa, Instruction, Op, Processor};
+use gcnsim_object::CodeObject;
 use rustc_hash::FxHashMap;
 
 use crate::micro::{MicroOp, defer};

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::{panic, thread};
 
-use gcnsim_isa::{Outcome, Result};
+use gcnsim_isa::Result;
+use gcnsim_launch::Outcome;
 
 use crate::Fault;
 

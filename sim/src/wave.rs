@@ -1,7 +1,8 @@
 //! The state of a wavefront. All of it is here, so a clone is a snapshot.
 
-use gcnsim_isa::abi::FirstRegisters;
-use gcnsim_isa::{Export, Processor, Register, RegisterValue, WAVE_LANES};
+use gcnsim_isa::{Processor, Register, WAVE_LANES};
+use gcnsim_launch::abi::FirstRegisters;
+use gcnsim_launch::{Export, RegisterValue};
 use zerocopy::IntoBytes;
 
 use crate::junk::Fill;

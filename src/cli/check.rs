@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gcnsim_isa::Finding;
+use gcnsim_launch::Finding;
 use serde_json::json;
 
 use super::options::{LaunchOptions, launch_words};

@@ -1,6 +1,7 @@
 //! `gcnsim info`.
 
-use gcnsim_isa::{CodeObject, Kernel, WAVE_LANES};
+use gcnsim_isa::WAVE_LANES;
+use gcnsim_object::{CodeObject, Kernel};
 use gcnsim_sim::timing::{Occupancy, Resources};
 use serde_json::{Value, json};
 
@@ -78,7 +79,7 @@ fn occupancy(code: &CodeObject, kernel: &Kernel) -> (u32, Occupancy) {
 }
 
 fn kernel_json(code: &CodeObject, kernel: &Kernel) -> Value {
-    let argument = |parameter: &gcnsim_isa::Parameter| json!({"name": parameter.name, "type": parameter.type_name, "bytes": parameter.size, "text": parameter.to_string()});
+    let argument = |parameter: &gcnsim_object::Parameter| json!({"name": parameter.name, "type": parameter.type_name, "bytes": parameter.size, "text": parameter.to_string()});
     json!({
         "name": kernel.name,
         "kind": kernel.kind,

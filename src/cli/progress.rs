@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use gcnsim_isa::Dispatch;
+use gcnsim_launch::Dispatch;
 use indicatif::{ProgressBar, ProgressStyle};
 
 const QUIET_START: Duration = Duration::from_millis(700);

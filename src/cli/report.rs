@@ -1,6 +1,6 @@
 //! A run's report, as text and as JSON. Every command that runs a kernel adds its own part to the same one.
 
-use gcnsim_isa::{Buffer, Export, Finding, RegisterValue};
+use gcnsim_launch::{Buffer, Export, Finding, RegisterValue};
 use gcnsim_sim::timing::Timing;
 use serde_json::{Map, Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gcnsim_isa::{Buffer, BufferId, Finding, FindingKind};
+use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind};
 
 use super::report::Report;
 use super::{Status, output};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gcnsim_isa::{Buffer, Dispatch, FindingKind};
+use gcnsim_launch::{Buffer, Dispatch, FindingKind};
 use gcnsim_reference::Mode;
 use gcnsim_sim::RunOptions;
 use gcnsim_sim::timing::{Model, Timing};

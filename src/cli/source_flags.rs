@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use gcnsim_isa::Defsym;
+use gcnsim_object::Defsym;
 use strum::{EnumMessage, VariantArray};
 
 use crate::program::AssemblerOptions;

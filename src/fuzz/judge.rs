@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use gcnsim_isa::{CodeObject, Finding, FindingKind};
+use gcnsim_launch::{Finding, FindingKind};
+use gcnsim_object::CodeObject;
 use gcnsim_reference::Mode;
 
 use super::generate::Case;

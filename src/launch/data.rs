@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
-use gcnsim_isa::{Buffer, split_mix};
+use gcnsim_isa::split_mix;
+use gcnsim_launch::Buffer;
 
 use super::element::{Class, Element};
 use super::npy;

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use gcnsim_isa::address_map::MAX_BUFFERS;
-use gcnsim_isa::{Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Diagnostic, Dispatch, FindingKind, Outcome};
+use gcnsim_isa::Diagnostic;
+use gcnsim_launch::{Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, FindingKind, Outcome};
+use gcnsim_object::address_map::MAX_BUFFERS;
 use gcnsim_sim::Device;
 
 use super::data::{self, Format};
@@ -247,7 +248,7 @@ fn resolve(
         _ => None,
     };
     let given: Vec<_> = written.args.iter().zip(&dispatch.arguments).map(element).collect();
-    let fits = gcnsim_isa::abi::check_arguments(kernel, &dispatch.arguments);
+    let fits = gcnsim_launch::abi::check_arguments(kernel, &dispatch.arguments);
     if let Err(mut error) = fits.and_then(|()| parameter_types::check(program, kernel, &given, &plan.origin)) {
         error.help = Some(format!("the kernel is {}", kernel.signature().unwrap_or_else(|| kernel.name.clone())));
         let error = program.source.blame(error);

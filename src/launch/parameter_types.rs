@@ -1,6 +1,7 @@
 //! The type of a parameter's elements, to which a typed argument is held.
 
-use gcnsim_isa::{Diagnostic, Kernel, Parameter, ParameterKind, Place, Result};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_object::{Kernel, Parameter, ParameterKind, Place};
 
 use super::element::{Class, Element};
 use super::plan::Origin;

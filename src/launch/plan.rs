@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use gcnsim_isa::{Diagnostic, Grid, Kernel, WAVE_LANES};
+use gcnsim_isa::{Diagnostic, WAVE_LANES};
+use gcnsim_launch::Grid;
+use gcnsim_object::Kernel;
 use gcnsim_sim::timing::Overrides;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 

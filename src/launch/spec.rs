@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use gcnsim_isa::{Argument, Attribute, Diagnostic, Result};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_launch::{Argument, Attribute};
 
 use super::element::Element;
 

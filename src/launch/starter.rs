@@ -1,6 +1,6 @@
 //! A launch that fits a kernel's signature, for a user to start from.
 
-use gcnsim_isa::{EntryKind, Kernel, Parameter, ParameterKind, Place};
+use gcnsim_object::{EntryKind, Kernel, Parameter, ParameterKind, Place};
 
 use super::element::Element;
 use super::parameter_types;

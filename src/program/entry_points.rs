@@ -1,6 +1,7 @@
 //! Which of a program's entry points are meant.
 
-use gcnsim_isa::{Diagnostic, Kernel, Result, find_kernel};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_object::{Kernel, find_kernel};
 
 use super::constructors;
 

@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{FuncId, Module, Op, Target};
-use gcnsim_isa::{CodeObject, Kernel, Processor, Result, SourceLine};
+use gcnsim_isa::{Processor, Result, SourceLine};
 use gcnsim_lower::{Compiled, Strategy};
+use gcnsim_object::{CodeObject, Kernel};
 
 use super::constructors;
 use super::entry_points::{self, EntryPoints};

@@ -10,7 +10,9 @@ mod options;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use gcnsim_isa::{CodeObject, Diagnostic, Dispatch, Grid, Kernel, Processor};
+use gcnsim_isa::{Diagnostic, Processor};
+use gcnsim_launch::{Dispatch, Grid};
+use gcnsim_object::{CodeObject, Kernel};
 use gcnsim_reference::{self as reference, Interpreter, Mode};
 
 pub(crate) use self::constructors::is_for_the_runtime;
@@ -121,7 +123,7 @@ impl Loaded {
 
     fn assemble(source: Source, path: &Path, options: &LoadOptions) -> Result<Self> {
         let path = if path == "-" { Path::new(&*source.name) } else { path };
-        let assembled = gcnsim_isa::assemble_file(path, &source.text, &options.for_assembler()?);
+        let assembled = gcnsim_object::assemble_file(path, &source.text, &options.for_assembler()?);
         let assembled = assembled.map_err(|error| source.blame(error))?;
         let loaded = Loaded::from_code(source, &assembled.object, CodeObject::parse(&assembled.object, None))?;
         Ok(Loaded { includes: assembled.includes, ..loaded })

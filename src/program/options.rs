@@ -1,6 +1,7 @@
 //! What a program is loaded for.
 
-use gcnsim_isa::{Processor, Triple};
+use gcnsim_isa::Processor;
+use gcnsim_object::Triple;
 use serde::{Deserialize, Serialize};
 
 use super::entry_points::EntryPoints;
@@ -40,9 +41,9 @@ impl LoadOptions {
         Ok(self.named_processor()?.or(self.triple()?.and_then(|triple| triple.processor)))
     }
 
-    pub(super) fn for_assembler(&self) -> Result<gcnsim_isa::AssemblyOptions> {
+    pub(super) fn for_assembler(&self) -> Result<gcnsim_object::AssemblyOptions> {
         let symbol = |text: &String| text.parse().map_err(Error::from);
-        Ok(gcnsim_isa::AssemblyOptions {
+        Ok(gcnsim_object::AssemblyOptions {
             processor: self.processor()?,
             triple: self.triple()?,
             symbols: self.assembler.defsyms.iter().map(symbol).collect::<Result<_>>()?,

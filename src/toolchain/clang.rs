@@ -71,7 +71,7 @@ impl TranslationUnit {
 
     /// The error for functions that a kernel calls, and that neither the source nor a library defines.
     pub fn undefined(&self, symbols: &[&str]) -> Error {
-        let shown: Vec<String> = symbols.iter().map(|name| format!("`{}`", gcnsim_isa::demangle(name))).collect();
+        let shown: Vec<String> = symbols.iter().map(|name| format!("`{}`", gcnsim_object::demangle(name))).collect();
         let error = Error::new(format!("{}: nothing defines {}", self.path.display(), shown.join(", ")));
         let package = DeviceLibrary::package(self.processor);
         let is_installed = DeviceLibrary::installed(self.processor, &self.options).is_some();

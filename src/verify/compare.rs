@@ -1,6 +1,6 @@
 //! Compares the compiled program's buffers with the reference's, as far as the IR fixes them.
 
-use gcnsim_isa::{Buffer, BufferId, Finding, FindingKind};
+use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind};
 use gcnsim_reference::{Interpreter, Knowledge};
 
 use super::last_writer::Writer;
@@ -83,7 +83,7 @@ impl Difference {
             self.offset / element.bytes
         );
         let (variable, offset) = (Some(job.memory.buffers[self.buffer.0].name.clone()), Some(self.offset as u64));
-        let sites = writer.map(|writer| gcnsim_isa::Site { variable, offset, ..writer.site });
+        let sites = writer.map(|writer| gcnsim_launch::Site { variable, offset, ..writer.site });
         Finding {
             count: self.wrong_elements,
             ..Finding::new(FindingKind::Mismatch, message, sites.into_iter().collect())

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use gcnsim_isa::{Buffer, CodeObject, Dispatch, Result, Site, WAVE_LANES};
+use gcnsim_isa::{Result, WAVE_LANES};
+use gcnsim_launch::{Buffer, Dispatch, Site};
+use gcnsim_object::CodeObject;
 use gcnsim_sim::{AccessKind, Device, MemoryAccess, Observer, RunOptions, Space, View, lanes_of};
 
 use super::compare::Difference;

@@ -9,7 +9,8 @@ mod last_writer;
 
 use std::sync::Arc;
 
-use gcnsim_isa::{Buffer, CodeObject, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
+use gcnsim_launch::{Buffer, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
+use gcnsim_object::CodeObject;
 use gcnsim_reference::{Interpreter, Mode};
 use gcnsim_sim::{Device, checks};
 use serde::Serialize;

@@ -1,7 +1,8 @@
 //! A debugger, and what the user is looking at in it.
 
-use gcnsim_isa::address_map::{FIRST_BUFFER, SLOT_BYTES};
-use gcnsim_isa::{BufferId, Register, Result};
+use gcnsim_isa::{Register, Result};
+use gcnsim_launch::BufferId;
+use gcnsim_object::address_map::{FIRST_BUFFER, SLOT_BYTES};
 use gcnsim_sim::{Wave, Workgroup};
 
 use crate::Radix;

@@ -10,6 +10,9 @@ pub use self::features::Features;
 use crate::table::Generation;
 use crate::{Diagnostic, Result};
 
+pub const WAVE_LANES: usize = 64;
+pub const MAX_GROUP_ITEMS: u32 = 1024;
+
 /// A handle to a [`Description`], whose fields it shows as its own.
 #[derive(Clone, Copy)]
 pub struct Processor(&'static Description);
@@ -108,7 +111,7 @@ impl Processor {
     }
 
     /// From the numbers of the oldest code objects, where an odd gfx9 stepping below 8 means XNACK.
-    pub(crate) fn from_version(major: u32, minor: u32, stepping: u32) -> Result<Processor> {
+    pub fn from_version(major: u32, minor: u32, stepping: u32) -> Result<Processor> {
         Processor::from_name(&match (major, minor, stepping) {
             (8, 0, 0) => "gfx802".into(),
             (8, 0, 4) => "gfx803".into(),

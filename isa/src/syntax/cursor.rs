@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::{Diagnostic, Result};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Cursor<'a> {
+pub struct Cursor<'a> {
     text: &'a str,
     /// Never at a space.
     at: usize,
@@ -13,7 +13,7 @@ pub(crate) struct Cursor<'a> {
     end: usize,
 }
 
-pub(crate) fn is_word_character(character: char) -> bool {
+pub fn is_word_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '.' | '$')
 }
 

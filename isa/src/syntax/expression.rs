@@ -11,10 +11,10 @@ use super::Cursor;
 use crate::{Diagnostic, Processor, Result, expr::MAX_DEPTH};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct SymbolId(pub usize);
+pub struct SymbolId(pub usize);
 
 /// The symbols that a statement sees.
-pub(crate) trait Scope {
+pub trait Scope {
     /// Also takes `.`, and `1b` or `1f` for a numeric label.
     fn refer(&mut self, name: &str) -> Result<SymbolId>;
 
@@ -28,10 +28,10 @@ pub(crate) trait Scope {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Expression(pub SmallVec<[Term; 1]>);
+pub struct Expression(pub SmallVec<[Term; 1]>);
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Term {
+pub enum Term {
     Number(i64),
     /// With the place of its modifier in [`MODIFIERS`].
     Symbol(SymbolId, Option<usize>),
@@ -42,7 +42,7 @@ pub(crate) enum Term {
 const MAX_TERMS: usize = 100_000;
 
 /// What may follow a symbol. One that starts with another comes before it.
-pub(crate) const MODIFIERS: [&str; 8] =
+pub const MODIFIERS: [&str; 8] =
     ["@gotpcrel32@lo", "@gotpcrel32@hi", "@gotpcrel", "@rel32@lo", "@rel32@hi", "@rel64", "@abs32@lo", "@abs32@hi"];
 
 /// Binary operators and how tightly they bind. One that starts with another comes before it.
@@ -78,7 +78,7 @@ impl Expression {
     }
 }
 
-pub(crate) fn apply(cpu: Processor, operator: &str, arguments: &[i64]) -> Result<i64> {
+pub fn apply(cpu: Processor, operator: &str, arguments: &[i64]) -> Result<i64> {
     let truth = |holds: bool| -i64::from(holds);
     Ok(match (operator, arguments) {
         ("-", &[value]) => value.wrapping_neg(),
@@ -119,7 +119,7 @@ pub(crate) fn apply(cpu: Processor, operator: &str, arguments: &[i64]) -> Result
 }
 
 /// A cursor that can read expressions.
-pub(crate) struct Reader<'a, 'b> {
+pub struct Reader<'a, 'b> {
     pub cursor: &'b mut Cursor<'a>,
     pub scope: &'b mut dyn Scope,
 }
@@ -230,7 +230,7 @@ impl Reader<'_, '_> {
     }
 }
 
-pub(crate) fn within(value: i64, range: RangeInclusive<i64>, what: &str) -> Result<i64> {
+pub fn within(value: i64, range: RangeInclusive<i64>, what: &str) -> Result<i64> {
     if range.contains(&value) {
         return Ok(value);
     }
@@ -238,7 +238,7 @@ pub(crate) fn within(value: i64, range: RangeInclusive<i64>, what: &str) -> Resu
 }
 
 /// The values that so many bits hold, read as signed or as unsigned.
-pub(crate) fn either_sign(bits: u32) -> RangeInclusive<i64> {
+pub fn either_sign(bits: u32) -> RangeInclusive<i64> {
     if bits < 64 { -1 << (bits - 1)..=(1 << bits) - 1 } else { i64::MIN..=i64::MAX }
 }
 

@@ -15,7 +15,7 @@ mod swizzle;
 
 use smallvec::SmallVec;
 
-pub(crate) use self::{cursor::*, expression::*, parse::parse_with};
+pub use self::{cursor::*, expression::*, parse::parse_with};
 use crate::codec::Slot;
 use crate::{Action, Diagnostic, Flags, Format, Immediate, Instruction, Op, Processor, Result};
 

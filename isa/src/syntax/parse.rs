@@ -15,7 +15,7 @@ type Encodings = SmallVec<[Encoding; 2]>;
 
 /// Parses one instruction that can be encoded. An expression that has no value yet comes back with it, and stands as
 /// 0: in its offset if it is a branch, else in its literal.
-pub(crate) fn parse_with(
+pub fn parse_with(
     cpu: Processor,
     cursor: &mut Cursor,
     scope: &mut dyn Scope,

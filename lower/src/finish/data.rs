@@ -1,7 +1,8 @@
 //! The bytes of global variables and constants.
 
 use gcnsim_ir::{BinOp, CastOp, ConstId, Constant, GlobalId, Module, Op, Space, Value};
-use gcnsim_isa::{Diagnostic, Pointer, Result, Variable};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_object::{Pointer, Variable};
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 30;
 

@@ -1,7 +1,8 @@
 //! Turns blocks into a unit's items: labels, instructions in their shortest encoding, source lines and comments.
 
 use gcnsim_ir::{Constant, EntityRef, EntitySet, FileId, Module, Origin};
-use gcnsim_isa::{Instruction, Item, Label, Op, Operand, Part, Processor, Reference, Register, Result, Target};
+use gcnsim_isa::{Instruction, Op, Operand, Processor, Register, Result};
+use gcnsim_object::{Item, Label, Part, Reference, Target};
 
 use crate::mir::{BlockId, Function, Inst, Kind};
 

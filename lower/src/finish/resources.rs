@@ -1,8 +1,9 @@
 //! The registers and private memory that an entry point must ask for: its own, and those of all that it may call.
 
 use gcnsim_ir::{FuncId, SecondaryMap};
-use gcnsim_isa::abi::{EntryRegisters, MAX_SCRATCH_BYTES};
-use gcnsim_isa::{Diagnostic, Features, Function, Result};
+use gcnsim_isa::{Diagnostic, Features, Result};
+use gcnsim_launch::abi::{EntryRegisters, MAX_SCRATCH_BYTES};
+use gcnsim_object::Function;
 
 use crate::select::plan::Plan;
 

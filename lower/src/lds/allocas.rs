@@ -4,8 +4,9 @@
 //! Its address must go nowhere but into accesses, so one that `is.shared` or `is.private` observes stays private.
 
 use gcnsim_ir::*;
-use gcnsim_isa::abi::packet;
-use gcnsim_isa::{MAX_GROUP_ITEMS, Os};
+use gcnsim_isa::MAX_GROUP_ITEMS;
+use gcnsim_launch::abi::packet;
+use gcnsim_object::Os;
 
 use super::SIZE_ATTRIBUTE;
 use super::bind::Names;

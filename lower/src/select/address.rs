@@ -2,8 +2,8 @@
 
 use gcnsim_ir::{BinOp, CastOp, GlobalId, InstId, Op, Space, Type, Value};
 use gcnsim_isa::Op::*;
-use gcnsim_isa::abi::queue;
 use gcnsim_isa::{Features, Flags, Format, Operand, Predicate, Result, Special, WAVE_LANES};
+use gcnsim_launch::abi::queue;
 
 use super::arithmetic::Shift;
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, wide};

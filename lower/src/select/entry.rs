@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use gcnsim_ir::{Type, Value};
 use gcnsim_isa::Op::*;
-use gcnsim_isa::abi::{DISPATCH_PACKET_BYTES, EntryRegisters, HiddenBlock};
-use gcnsim_isa::{
-    Counters, Descriptor, Features, Instruction, Kernel, ParameterKind, Place, Register, Result, UserSgpr,
-};
+use gcnsim_isa::{Counters, Features, Instruction, Register, Result};
+use gcnsim_launch::abi::{DISPATCH_PACKET_BYTES, EntryRegisters};
+use gcnsim_object::{Descriptor, HiddenBlock, Kernel, ParameterKind, Place, UserSgpr};
 
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, pair, parts_of, wide};
 use super::plan::Input;

@@ -2,7 +2,8 @@
 
 use gcnsim_ir::{BinOp, CastOp, Intrinsic, Op, Type, Value};
 use gcnsim_isa::Op::*;
-use gcnsim_isa::{Features, Hwreg, Op as MachineOp, Operand, Predicate, Result, mode};
+use gcnsim_isa::{Features, Hwreg, Op as MachineOp, Operand, Predicate, Result};
+use gcnsim_object::mode;
 
 use super::Selector;
 use super::builder::{Pair, Part, Part::Const, Parts, Source, pair, wide};

@@ -26,7 +26,8 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use gcnsim_ir::{ConstId, Constant, FuncId, Function, InstId, Module, Op, SecondaryMap, Space, Type, Value};
-use gcnsim_isa::{Diagnostic, Kernel, Result};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_object::Kernel;
 use rustc_hash::FxHashMap;
 
 use self::builder::{Builder, Pair, Part, Parts, ZERO, pair, parts_of, wide};

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use gcnsim_ir::{CastOp, Convention, FuncId, Function, Intrinsic, Module, Op, SecondaryMap, Space, Target, Type};
-use gcnsim_isa::{Features, MAX_GROUP_ITEMS, Processor, mode};
+use gcnsim_isa::{Features, MAX_GROUP_ITEMS, Processor};
+use gcnsim_object::mode;
 
 use crate::mir::Bank;
 use crate::mir::convention;

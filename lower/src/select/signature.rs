@@ -1,8 +1,9 @@
 //! Where an entry point's arguments lie: in the argument segment for a kernel, in registers for a shader.
 
 use gcnsim_ir::{Function, Module, Param, Space};
-use gcnsim_isa::abi::MAX_KERNARG_BYTES;
-use gcnsim_isa::{Diagnostic, EntryKind, Kernel, Os, Parameter, ParameterKind, Place, Result};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_launch::abi::MAX_KERNARG_BYTES;
+use gcnsim_object::{EntryKind, Kernel, Os, Parameter, ParameterKind, Place};
 
 const MAX_SGPR_ARGUMENTS: u64 = 64;
 const MAX_VGPR_ARGUMENTS: u64 = 48;

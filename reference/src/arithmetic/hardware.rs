@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use gcnsim_ir::{BinOp, Flags, Intrinsic, Intrinsic::*};
 use gcnsim_isa::Generation;
-use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
+use gcnsim_object::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use super::float::{Format, round_to_half};
 use super::{Answer, Compute, Flaw, division};

@@ -9,7 +9,7 @@ mod integer;
 
 use gcnsim_ir::{BinOp, CastOp, Flags, FloatPredicate, Flush, Function, IntPredicate, Intrinsic, RmwOp, Space, Type};
 use gcnsim_isa::Generation;
-use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
+use gcnsim_object::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use self::float::Format;
 use super::value::{Mask, Place, Scalar, Slot, Tag, first_lane, lanes, ones, signed};

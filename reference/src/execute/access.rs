@@ -1,8 +1,8 @@
 //! Loads, stores, atomics and copies. Each is checked against its variable and, for a verdict, against earlier ones.
 
 use gcnsim_ir::{IntPredicate, RmwOp, Space};
-use gcnsim_isa::address_map::{IMAGE, SHARED_APERTURE};
-use gcnsim_isa::{Finding, FindingKind};
+use gcnsim_launch::{Finding, FindingKind};
+use gcnsim_object::address_map::{IMAGE, SHARED_APERTURE};
 
 use super::Executor;
 use super::pointers::{Extent, Location, flat_address};

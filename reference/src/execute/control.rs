@@ -1,6 +1,7 @@
 //! Branches, calls, barriers and the ends of lanes.
 
-use gcnsim_isa::{Diagnostic, FindingKind, Result};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_launch::FindingKind;
 
 use super::{Executor, Pause, Wave, split};
 use crate::Stop;

@@ -9,8 +9,9 @@ mod cross_lane;
 mod pointers;
 
 use gcnsim_ir::{Constant, InstId, Intrinsic, Op};
-use gcnsim_isa::address_map::SHARED_APERTURE;
-use gcnsim_isa::{Export, Finding, FindingKind, Result, Site, WAVE_LANES};
+use gcnsim_isa::{Result, WAVE_LANES};
+use gcnsim_launch::{Export, Finding, FindingKind, Site};
+use gcnsim_object::address_map::SHARED_APERTURE;
 
 use self::control::Frame;
 use self::pointers::Stack;

@@ -1,11 +1,12 @@
 //! From a pointer to the variable that it may reach, and the stack that holds allocas.
 
 use gcnsim_ir::{Flags, Space};
-use gcnsim_isa::abi::MAX_SCRATCH_BYTES;
-use gcnsim_isa::address_map::{
+use gcnsim_isa::Generation;
+use gcnsim_launch::abi::MAX_SCRATCH_BYTES;
+use gcnsim_launch::{Finding, FindingKind};
+use gcnsim_object::address_map::{
     DRIVER_DATA, FIRST_BUFFER, IMAGE, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS, SLOT_BYTES,
 };
-use gcnsim_isa::{Finding, FindingKind, Generation};
 
 use super::Executor;
 use crate::Stop;

@@ -5,7 +5,7 @@ mod races;
 mod text;
 
 use gcnsim_ir::parse;
-use gcnsim_isa::{Argument, FindingKind, Grid};
+use gcnsim_launch::{Argument, FindingKind, Grid};
 
 use super::*;
 

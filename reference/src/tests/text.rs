@@ -1,7 +1,8 @@
 //! IR as text: what is read must run, and mean the same when it is printed and read again.
 
 use gcnsim_ir::*;
-use gcnsim_isa::{Argument, Buffer, BufferId, Dispatch, Grid, Outcome, Result};
+use gcnsim_isa::Result;
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;

@@ -1,8 +1,8 @@
 //! Intrinsics, as far as they are more than one operation on each element.
 
 use gcnsim_ir::{Intrinsic::*, *};
-use gcnsim_isa::abi::{DISPATCH_PACKET_ADDRESS, KERNARG_ADDRESS, QUEUE_ADDRESS};
 use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
+use gcnsim_launch::abi::{DISPATCH_PACKET_ADDRESS, KERNARG_ADDRESS, QUEUE_ADDRESS};
 
 use super::floats::Floats;
 use super::instructions::one;

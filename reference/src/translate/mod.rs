@@ -10,7 +10,8 @@ mod intrinsics;
 mod memory;
 mod shapes;
 
-use gcnsim_isa::{Argument, Diagnostic, Result};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_launch::Argument;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

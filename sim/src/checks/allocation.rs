@@ -1,7 +1,8 @@
 //! What the hardware silently drops outside LDS: a register beyond those that the kernel's descriptor asks for
 //! (`register-out-of-range`), and a private access that fails the range check (`memory-fault`).
 
-use gcnsim_isa::{FindingKind, Instruction, RegisterFile};
+use gcnsim_isa::{Instruction, RegisterFile};
+use gcnsim_launch::FindingKind;
 
 use super::Step;
 use super::findings::Findings;

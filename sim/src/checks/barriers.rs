@@ -3,7 +3,7 @@
 //! The hardware counts wavefronts, not lanes, and does not wait for those that have ended, so such a kernel often
 //! seems to work. The languages leave it undefined.
 
-use gcnsim_isa::FindingKind;
+use gcnsim_launch::FindingKind;
 
 use super::findings::{Findings, Spot};
 use super::{Step, spot_of};

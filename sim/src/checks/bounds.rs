@@ -2,7 +2,8 @@
 //!
 //! The hardware rounds the allocation up, and beyond that reads zeros and drops writes, so nothing else would tell.
 
-use gcnsim_isa::{Features, FindingKind};
+use gcnsim_isa::Features;
+use gcnsim_launch::FindingKind;
 
 use super::findings::{Address, Findings};
 use super::{Options, Step};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gcnsim_isa::address_map::{FIRST_BUFFER, IMAGE, SLOT_BYTES};
-use gcnsim_isa::{Buffer, Finding, FindingKind, Site};
+use gcnsim_launch::{Buffer, Finding, FindingKind, Site};
+use gcnsim_object::address_map::{FIRST_BUFFER, IMAGE, SLOT_BYTES};
 
 use crate::Launch;
 

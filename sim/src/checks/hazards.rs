@@ -4,9 +4,10 @@
 //! row of the wait-state table in `docs/hardware.md`.
 
 use gcnsim_isa::{
-    Action, Addressing, Encoding, Features, FindingKind, Flags, Format, Hwreg, Instruction, Op, Operand, Processor,
-    Register, Special, Traits,
+    Action, Addressing, Encoding, Features, Flags, Format, Hwreg, Instruction, Op, Operand, Processor, Register,
+    Special, Traits,
 };
+use gcnsim_launch::FindingKind;
 use smallvec::SmallVec;
 
 use super::Step;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gcnsim_isa::{Buffer, Finding};
+use gcnsim_launch::{Buffer, Finding};
 
 use super::{Checker, Options, Setup};
 use crate::{Launch, Machine, Observer, Program, Workgroup};

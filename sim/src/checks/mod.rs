@@ -17,7 +17,8 @@ mod waits;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use gcnsim_isa::{Buffer, Dispatch, FindingKind, Op, Outcome, Result, SourceLine};
+use gcnsim_isa::{Op, Result, SourceLine};
+use gcnsim_launch::{Buffer, Dispatch, FindingKind, Outcome};
 
 use self::allocation::RegisterCounts;
 use self::facts::Facts;

@@ -3,7 +3,8 @@
 //! Operations of one queue finish in order, and queues overtake each other. So waiting until a counter is at most `n`
 //! proves an operation done exactly when `n` later ones are in its own queue. In an unordered queue only 0 does.
 
-use gcnsim_isa::{Counters, Features, FindingKind, Flags, Format, Instruction, Op, Processor, Waitcnt};
+use gcnsim_isa::{Counters, Features, Flags, Format, Instruction, Op, Processor, Waitcnt};
+use gcnsim_launch::FindingKind;
 
 use super::Step;
 use super::facts::{RegisterSet, register};

@@ -1,7 +1,8 @@
 //! Branches, calls, the fork stack, barriers, and the ways in which a wavefront ends.
 
-use gcnsim_isa::address_map::IMAGE;
-use gcnsim_isa::{Op, Op::*};
+use gcnsim_isa::Op;
+use gcnsim_isa::Op::*;
+use gcnsim_object::address_map::IMAGE;
 
 use super::nothing;
 use crate::fault::Stop;

@@ -1,6 +1,7 @@
 //! Exports go nowhere. Those of the dispatch's first wavefront are recorded.
 
-use gcnsim_isa::{Export, export_target_name};
+use gcnsim_isa::export_target_name;
+use gcnsim_launch::Export;
 
 use crate::Wave;
 use crate::fault::Stop;

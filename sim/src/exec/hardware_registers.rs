@@ -1,7 +1,8 @@
 //! `s_getreg`, `s_setreg`, and the instructions that set single fields of MODE and M0.
 
-use gcnsim_isa::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
-use gcnsim_isa::{Features, Format, Hwreg, Op, Op::*};
+use gcnsim_isa::Op::*;
+use gcnsim_isa::{Features, Format, Hwreg, Op};
+use gcnsim_object::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use super::altered::{INDEXING, SKIPPING};
 use super::field;

@@ -13,7 +13,8 @@ mod operands;
 mod scalar;
 mod vector;
 
-use gcnsim_isa::{CodeObject, Encoding, Format, Instruction, Op, Operand, Processor, Traits, Type};
+use gcnsim_isa::{Encoding, Format, Instruction, Op, Operand, Processor, Traits, Type};
+use gcnsim_object::CodeObject;
 
 pub(crate) use self::altered::{alters_operands, execute_altered};
 pub(crate) use self::div_scale_bug::refuse_unusable_conditions;

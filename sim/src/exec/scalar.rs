@@ -1,7 +1,8 @@
 //! Scalar arithmetic. A `bool` argument is SCC, and so is a `bool` beside the result.
 
-use gcnsim_isa::address_map::IMAGE;
-use gcnsim_isa::{Compare, Format, Number, Op, Op::*, Predicate, Traits};
+use gcnsim_isa::Op::*;
+use gcnsim_isa::{Compare, Format, Number, Op, Predicate, Traits};
+use gcnsim_object::address_map::IMAGE;
 
 use super::operands::{Arguments, Results};
 use super::{field, found, signed_field};

@@ -1,6 +1,6 @@
 //! The workgroups for which a script holds. It starts as the whole grid, and each assumption cuts some away.
 
-use gcnsim_isa::Grid;
+use gcnsim_launch::Grid;
 use num_integer::gcd;
 
 use super::drift::Drift;

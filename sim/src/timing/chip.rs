@@ -5,7 +5,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use gcnsim_isa::{Action, Flags, Flow, Format, Instruction, Op, Outcome, Result};
+use gcnsim_isa::{Action, Flags, Flow, Format, Instruction, Op, Result};
+use gcnsim_launch::Outcome;
 
 use super::costs::Effect;
 use super::record::Recorder;

@@ -20,7 +20,8 @@ mod tally;
 mod tests;
 mod unit;
 
-use gcnsim_isa::{Buffer, Dispatch, Outcome, Result};
+use gcnsim_isa::Result;
+use gcnsim_launch::{Buffer, Dispatch, Outcome};
 
 pub use self::chip::Run;
 use self::costs::IssueCost;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use gcnsim_isa::abi::Prepared;
 use gcnsim_isa::{Features, Processor, WAVE_LANES};
+use gcnsim_launch::abi::Prepared;
 use serde::Serialize;
 
 use crate::banks::LDS_BYTES;

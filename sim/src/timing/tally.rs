@@ -1,6 +1,7 @@
 //! A profile's raw counts: for each instruction, where its cycles went and what its LDS accesses cost.
 
-use gcnsim_isa::{LdsVariable, WAVE_LANES};
+use gcnsim_isa::WAVE_LANES;
+use gcnsim_object::LdsVariable;
 
 use super::record::{Activity, Recorder, Span};
 use crate::Launch;

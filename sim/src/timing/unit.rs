@@ -3,8 +3,9 @@
 //! Instructions that touch only a wavefront's own registers mean the same whenever they execute, so [`Unit::run`]
 //! executes a block of them at once. [`Unit::step`] takes them one by one, to the same cycles.
 
-use gcnsim_isa::address_map::SCRATCH;
-use gcnsim_isa::{Waitcnt, abi};
+use gcnsim_isa::Waitcnt;
+use gcnsim_launch::abi;
+use gcnsim_object::address_map::SCRATCH;
 
 use super::Model;
 use super::counters::InFlight;

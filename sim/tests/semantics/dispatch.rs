@@ -1,6 +1,8 @@
 //! What needs a whole dispatch: workgroups that share memory or wait for each other, and exports.
 
-use gcnsim_isa::{Argument, Buffer, BufferId, Dispatch, FRAGMENT_NAME, Grid, Outcome, Processor};
+use gcnsim_isa::Processor;
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
+use gcnsim_object::FRAGMENT_NAME;
 use gcnsim_sim::{RunOptions, SimdLevel};
 
 use crate::harness;

@@ -1,8 +1,8 @@
 //! Runs a few instructions as one wavefront.
 
-use gcnsim_isa::{
-    self as isa, Argument, Attribute, Buffer, BufferId, CodeObject, Dispatch, Grid, Instruction, Processor,
-};
+use gcnsim_isa::{self as isa, Instruction, Processor};
+use gcnsim_launch::{Argument, Attribute, Buffer, BufferId, Dispatch, Grid};
+use gcnsim_object::CodeObject;
 use gcnsim_sim::{Device, Fault, RunOptions, SimdLevel, Step, Watch, Workgroup};
 
 const BUFFER_BYTES: usize = 2048;
@@ -41,7 +41,7 @@ pub fn device(processor: Processor, simd: SimdLevel, program: &[Instruction]) ->
 pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: Watch) -> Finished {
     let bytes: Vec<u8> = (0..BUFFER_BYTES).map(|index| index as u8).collect();
     let mut buffers = [Buffer::from_bytes("the buffer", &bytes).unwrap()];
-    let mut dispatch = Dispatch::new(isa::FRAGMENT_NAME, Grid::new(&[64], &[64], &[]).unwrap(), Vec::new());
+    let mut dispatch = Dispatch::new(gcnsim_object::FRAGMENT_NAME, Grid::new(&[64], &[64], &[]).unwrap(), Vec::new());
     dispatch.presets.push(("s[40:43]".into(), Argument::Buffer(BufferId(0))));
     dispatch.attributes.push(Attribute { index: 1, channel: 1, parameters: [1.0, 2.0, 4.0] });
     (dispatch.dynamic_lds, dispatch.max_steps) = (LDS_BYTES, 1000);
@@ -49,7 +49,7 @@ pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: Watc
     let machine = launch.attach(&mut buffers);
     let mut group = machine.start_group(0, None);
     let scalars = group.waves[0].sgprs_mut();
-    scalars[44..48].copy_from_slice(&isa::abi::scratch_descriptor(device.program().processor(), 4));
+    scalars[44..48].copy_from_slice(&gcnsim_object::scratch_descriptor(device.program().processor(), 4));
     scalars[124] = u32::MAX;
     prepare(&mut group);
     let fault = match machine.run_wave(&mut group, 0, u64::MAX, observer) {

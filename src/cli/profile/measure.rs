@@ -1,6 +1,7 @@
 //! Runs a job on the timed engine: once for the counts, and again to learn what conflicts cost.
 
-use gcnsim_isa::{Buffer, Dispatch, Flags, Format};
+use gcnsim_isa::{Flags, Format};
+use gcnsim_launch::{Buffer, Dispatch};
 use gcnsim_sim::timing::{InstructionTally, Model, Overrides, Relief, Resources, Tally, Timeline, Timing};
 use gcnsim_sim::{Device, Program, RunOptions};
 

@@ -10,7 +10,7 @@ mod timeline;
 
 use std::path::PathBuf;
 
-use gcnsim_isa::Buffer;
+use gcnsim_launch::Buffer;
 use gcnsim_sim::timing::Parameters;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use gcnsim_isa::demangle;
+use gcnsim_object::demangle;
 use gcnsim_sim::Program;
 use gcnsim_sim::timing::{Activity, InstructionTally, LdsTally, LdsTotals, Limit, Resources, Timing, Traffic};
 use serde::Serialize;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::Path;
 
-use gcnsim_isa::demangle;
+use gcnsim_object::demangle;
 use gcnsim_sim::timing::{Activity, Parameter};
 
 use super::advice::Advice;

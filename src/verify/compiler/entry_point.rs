@@ -3,10 +3,9 @@
 //! Outside HSA, LLVM records only the hardware's registers. Its users' drivers know the signature, and so do we.
 
 use gcnsim_ir::{Convention, Function, Module, Op, Space};
-use gcnsim_isa::{
-    Argument, CodeObject, Diagnostic, Dispatch, EntryKind, Features, Kernel, LeadingSgprs, Os, Parameter, Place,
-    Result, UserSgpr,
-};
+use gcnsim_isa::{Diagnostic, Features, Result};
+use gcnsim_launch::{Argument, Dispatch};
+use gcnsim_object::{CodeObject, EntryKind, Kernel, LeadingSgprs, Os, Parameter, Place, UserSgpr};
 
 use super::ir_text;
 use super::registers::{self, Halves};

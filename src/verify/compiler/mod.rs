@@ -9,8 +9,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use gcnsim_ir::Convention;
-use gcnsim_isa::{CodeObject, Diagnostic, Dispatch, Features, Grid, Kernel, Os, RegisterValue, Triple};
+use gcnsim_isa::{Diagnostic, Features};
+use gcnsim_launch::{Dispatch, Grid, RegisterValue};
 use gcnsim_lower::CompileError;
+use gcnsim_object::{CodeObject, Kernel, Os, Triple};
 use gcnsim_sim::{Device, RunOptions};
 
 use self::entry_point::Signature;

@@ -1,7 +1,8 @@
 //! The registers in which a shader gets its arguments and leaves its results, by LLVM's convention.
 
 use gcnsim_ir::{EntitySet, Function, Module, ParamAttrs, Type, Types, Value};
-use gcnsim_isa::{Diagnostic, Register, RegisterFile, RegisterScalar, Result, Widening};
+use gcnsim_isa::{Diagnostic, Register, RegisterFile, Result};
+use gcnsim_object::{RegisterScalar, Widening};
 
 /// More than any processor has.
 const MAX_REGISTERS: usize = 512;

@@ -137,13 +137,13 @@ def compiled_samples(gcnsim: str, emit: str, name: str) -> Iterator[Sample]:
 
 def object_samples(gcnsim: str) -> Iterator[Sample]:
     yield from compiled_samples(gcnsim, "obj", "input.co")
-    for path in sorted(ROOT.glob("isa/tests/code_objects/data/*.o")):
+    for path in sorted(ROOT.glob("object/tests/code_objects/data/*.o")):
         yield Sample("input.co", path.read_bytes(), FOR_CODE, ["input.co", "--arg", "u32[64]"])
 
 
 def word_samples() -> Iterator[Sample]:
     """Short runs of one processor's instructions, of every format."""
-    rows = [line.split(" | ") for line in (ROOT / "isa/tests/assembly/data/formats.txt").read_text().splitlines()]
+    rows = [line.split(" | ") for line in (ROOT / "object/tests/assembly/data/formats.txt").read_text().splitlines()]
     for processor in sorted({row[0] for row in rows}):
         words = [bytes.fromhex(row[-1]) for row in rows if row[0] == processor]
         launch = ["input.bin", "--mcpu", processor, "--dynamic-lds", "512", "--set", "s[4:7]=u32[64]"]

@@ -1,7 +1,7 @@
 //! Text is refused at a place inside it, or gives an object for the loader to judge.
 #![no_main]
 
-use gcnsim_isa::{CodeObject, assemble};
+use gcnsim_object::{CodeObject, assemble};
 
 libfuzzer_sys::fuzz_target!(|text: &str| match assemble(text, None, None) {
     Ok(object) => drop(CodeObject::parse(&object, None)),

@@ -1,7 +1,8 @@
 //! Bytes are refused, or are a code object that can be listed and prepared for a launch.
 #![no_main]
 
-use gcnsim_isa::{Argument, CodeObject, Dispatch, Grid, abi};
+use gcnsim_launch::{Argument, Dispatch, Grid, abi};
+use gcnsim_object::{CodeObject};
 
 /// Listing a larger image only slows the search.
 const MAX_LISTED_BYTES: usize = 1 << 14;

@@ -3,9 +3,9 @@
 //! Either the checks find the removal, or it is harmless: a run that delivers every load as late as the waits allow
 //! still gives the right buffers, whichever wavefront goes first. That run shares nothing with the checks.
 
-use gcnsim_isa::{
-    Argument, Buffer, BufferId, CodeObject, Dispatch, Format, Grid, Op, Register, RegisterValue, Waitcnt,
-};
+use gcnsim_isa::{Format, Op, Register, Waitcnt};
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid, RegisterValue};
+use gcnsim_object::CodeObject;
 use gcnsim_sim::{Device, Machine, RunOptions, Step, Wave, WaveState, Workgroup, checks, lanes_of};
 
 use crate::support::Sandbox;
@@ -142,7 +142,7 @@ type Tally = [[u32; 2]; 3];
 fn mutate(assembly: &str, dispatch: &Dispatch, tally: &mut Tally) {
     // Both compilers make code that is also safe with XNACK on.
     let load = |text: &str| {
-        let mut object = CodeObject::parse(&gcnsim_isa::assemble(text, None, None).unwrap(), None).unwrap();
+        let mut object = CodeObject::parse(&gcnsim_object::assemble(text, None, None).unwrap(), None).unwrap();
         object.xnack = object.processor.has(gcnsim_isa::Features::XNACK);
         Device::new(object)
     };

@@ -1,7 +1,7 @@
 //! Says where a command has stopped, and why.
 
-use gcnsim_isa::address_map::{FIRST_BUFFER, SLOT_BYTES};
-use gcnsim_isa::{Finding, Site};
+use gcnsim_launch::{Finding, Site};
+use gcnsim_object::address_map::{FIRST_BUFFER, SLOT_BYTES};
 use gcnsim_sim::{Fault, WaveState, lanes_of};
 
 use super::table::Verb;

@@ -6,7 +6,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use gcnsim_isa::Buffer;
+use gcnsim_launch::Buffer;
 use gcnsim_sim::timing::{Activity, InFlight, Model, Overrides, Recorder, Span, Unit};
 use gcnsim_sim::{Device, Launch, RunOptions, Wave, WaveState, Workgroup};
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use gcnsim_isa::{CodeObject, Diagnostic, ListedInstruction, Op, Result, SourceLine};
+use gcnsim_isa::{Diagnostic, Op, Result, SourceLine};
+use gcnsim_object::{CodeObject, ListedInstruction};
 use rustc_hash::FxHashMap;
 
 pub struct Code {

@@ -1,6 +1,7 @@
 //! Where a forward command is headed, and the monitor that knows when it has arrived.
 
-use gcnsim_isa::{CodeObject, Flow, SourceLine};
+use gcnsim_isa::{Flow, SourceLine};
+use gcnsim_object::CodeObject;
 use gcnsim_sim::{Decoded, Machine, MemoryAccess, View, WaveState};
 
 use super::lds_access;

@@ -16,9 +16,11 @@ mod world;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use gcnsim_isa::address_map::{DRIVER_DATA, SCRATCH};
 use gcnsim_isa::expr::Expr;
-use gcnsim_isa::{Buffer, CodeObject, Diagnostic, Dispatch, Result};
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_launch::{Buffer, Dispatch};
+use gcnsim_object::CodeObject;
+use gcnsim_object::address_map::{DRIVER_DATA, SCRATCH};
 use gcnsim_sim::timing::Overrides;
 use gcnsim_sim::{Device, Fault, Launch, Wave, WaveState, Workgroup, checks};
 

@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use gcnsim_isa::{Diagnostic, FindingKind, Op, Result, WAVE_LANES};
+use gcnsim_isa::{Diagnostic, Op, Result, WAVE_LANES};
+use gcnsim_launch::FindingKind;
 use gcnsim_sim::{Decoded, Fault, Machine, MemoryAccess, View, WaveState};
 
 use super::goal::{Goal, Pursuit};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use gcnsim_isa::Buffer;
-use gcnsim_isa::address_map::{FIRST_BUFFER, SLOT_BYTES};
+use gcnsim_launch::Buffer;
+use gcnsim_object::address_map::{FIRST_BUFFER, SLOT_BYTES};
 use gcnsim_sim::Memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use gcnsim_isa::{Diagnostic, Op, Operand, Register, RegisterValue, Result};
+use gcnsim_isa::{Diagnostic, Op, Operand, Register, Result};
+use gcnsim_launch::RegisterValue;
 use gcnsim_sim::{AccessKind, Machine, MemoryAccess, Space, View, Wave, lanes_of};
 
 use super::pages::{Journal, PAGE_BYTES};

@@ -8,7 +8,8 @@
 
 use std::ops::ControlFlow;
 
-use gcnsim_isa::{Buffer, Dispatch, Finding, Result};
+use gcnsim_isa::Result;
+use gcnsim_launch::{Buffer, Dispatch, Finding};
 use gcnsim_sim::checks::{self, Live};
 use gcnsim_sim::{AccessKind, Decoded, Device, Fault, Launch, Machine, MemoryAccess, Observer, Space, Step, View};
 

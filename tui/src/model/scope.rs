@@ -1,8 +1,10 @@
 //! What the names in a user's expression mean.
 
-use gcnsim_isa::address_map::IMAGE;
 use gcnsim_isa::expr::{Expr, Name};
-use gcnsim_isa::{Argument, BufferId, Diagnostic, Register, Result, SymbolKind, WAVE_LANES};
+use gcnsim_isa::{Diagnostic, Register, Result, WAVE_LANES};
+use gcnsim_launch::{Argument, BufferId};
+use gcnsim_object::SymbolKind;
+use gcnsim_object::address_map::IMAGE;
 use gcnsim_sim::{Machine, Wave, lanes_of};
 
 use super::place::Place;

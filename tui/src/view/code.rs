@@ -1,6 +1,6 @@
 //! The instructions, and the source or IR that they come from.
 
-use gcnsim_isa::{ListedInstruction, demangle};
+use gcnsim_object::{ListedInstruction, demangle};
 use gcnsim_sim::WaveState;
 use ratatui::text::{Line, Span};
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use gcnsim_isa::{BufferId, LdsVariable};
+use gcnsim_launch::BufferId;
+use gcnsim_object::LdsVariable;
 use ratatui::text::{Line, Span};
 
 use super::style::{self, Cell, cell_width};

@@ -1,6 +1,7 @@
 //! The selected wavefront's registers.
 
-use gcnsim_isa::{Register, RegisterValue, WAVE_LANES};
+use gcnsim_isa::{Register, WAVE_LANES};
+use gcnsim_launch::RegisterValue;
 use gcnsim_sim::Wave;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};

@@ -143,7 +143,7 @@ fn console(interface: &Interface, area: Rect) -> Vec<Line<'static>> {
 fn title_line(interface: &Interface) -> Line<'static> {
     let (session, debugger) = (&interface.session, &interface.session.debugger);
     let (world, launch, wave) = (debugger.world(), debugger.launch(), debugger.wave());
-    let kernel = gcnsim_isa::demangle(&launch.dispatch().kernel);
+    let kernel = gcnsim_object::demangle(&launch.dispatch().kernel);
     let kernel: String = kernel.split('(').next().unwrap_or_default().chars().take(20).collect();
     let findings = debugger.findings().len();
     let future = if world.time < debugger.frontier() { format!("/{}", debugger.frontier()) } else { String::new() };

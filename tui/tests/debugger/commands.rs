@@ -3,6 +3,8 @@
 use std::ops::ControlFlow;
 
 use gcnsim_isa::*;
+use gcnsim_launch::*;
+use gcnsim_object::*;
 use gcnsim_tui::Session;
 use gcnsim_tui::model::Subject;
 

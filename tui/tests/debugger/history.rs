@@ -1,6 +1,6 @@
 //! Going back gives exactly the state that was there.
 
-use gcnsim_isa::Buffer;
+use gcnsim_launch::Buffer;
 use gcnsim_sim::{Device, RunOptions, Workgroup};
 use gcnsim_tui::Session;
 use gcnsim_tui::model::Subject;

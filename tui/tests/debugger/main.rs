@@ -6,7 +6,8 @@ mod screens;
 
 use std::ops::ControlFlow;
 
-use gcnsim_isa::*;
+use gcnsim_launch::*;
+use gcnsim_object::*;
 use gcnsim_tui::model::Subject;
 use gcnsim_tui::{Radix, Session};
 

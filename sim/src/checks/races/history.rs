@@ -3,7 +3,7 @@
 //! A record is forgotten once a later one would race with all that it would. Of the accesses of one class that are in
 //! no order, a byte keeps the first and the newest. So the history grows with the bytes touched, not the accesses.
 
-use gcnsim_isa::address_map::{FIRST_BUFFER, MAX_BUFFERS, SLOT_BYTES};
+use gcnsim_object::address_map::{FIRST_BUFFER, MAX_BUFFERS, SLOT_BYTES};
 use smallvec::SmallVec;
 
 use crate::checks::footprint::{LINE_BYTES, LaneMap};

@@ -12,8 +12,9 @@ mod synchronizing;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use gcnsim_isa::address_map::{DRIVER_DATA, SLOT_BITS};
-use gcnsim_isa::{Action, FindingKind, Flags};
+use gcnsim_isa::{Action, Flags};
+use gcnsim_launch::FindingKind;
+use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS};
 use rustc_hash::FxHashMap;
 
 use self::history::{Class, LdsLine, Line, Lines, Record};

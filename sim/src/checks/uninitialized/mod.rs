@@ -7,8 +7,9 @@ mod memory;
 mod registers;
 mod transfer;
 
-use gcnsim_isa::abi::FirstRegisters;
-use gcnsim_isa::{FindingKind, WAVE_LANES};
+use gcnsim_isa::WAVE_LANES;
+use gcnsim_launch::FindingKind;
+use gcnsim_launch::abi::FirstRegisters;
 
 use self::memory::{LdsShadow, Transit};
 use self::registers::{Registers, Source, Taint};

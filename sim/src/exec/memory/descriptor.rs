@@ -1,7 +1,7 @@
 //! Buffer descriptors: from an index and an offset to an address, with swizzling and the range check.
 
-use gcnsim_isa::address_map::{SCRATCH, SLOT_BITS};
 use gcnsim_isa::{Action, Features};
+use gcnsim_object::address_map::{SCRATCH, SLOT_BITS};
 
 use super::Attempt;
 use super::transfer::{BYTE_ROW, Targets, Transfer};

@@ -1,7 +1,7 @@
 //! FLAT, global and scratch instructions. A flat address is in LDS or private memory if its high half says so.
 
-use gcnsim_isa::address_map::{PRIVATE_APERTURE, SCRATCH, SHARED_APERTURE};
 use gcnsim_isa::{Action, Features, Flags, Format, Instruction, Register};
+use gcnsim_object::address_map::{PRIVATE_APERTURE, SCRATCH, SHARED_APERTURE};
 
 use super::Attempt;
 use super::descriptor::{Layout, Range, Swizzle};

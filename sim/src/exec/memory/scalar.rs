@@ -1,7 +1,7 @@
 //! Scalar memory. The low two bits of an address are ignored.
 
-use gcnsim_isa::address_map::{DRIVER_DATA, SCRATCH, SLOT_BITS};
 use gcnsim_isa::{Action, Addressing, Format, Instruction, Processor};
+use gcnsim_object::address_map::{DRIVER_DATA, SCRATCH, SLOT_BITS};
 
 use super::Attempt;
 use super::descriptor::Descriptor;

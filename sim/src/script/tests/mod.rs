@@ -4,9 +4,9 @@ mod programs;
 
 use std::sync::LazyLock;
 
-use gcnsim_isa::{
-    self as isa, Argument, Buffer, BufferId, CodeObject, Dispatch, FindingKind, Grid, Instruction, Processor, UserSgpr,
-};
+use gcnsim_isa::{self as isa, Instruction, Processor};
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, FindingKind, Grid};
+use gcnsim_object::{CodeObject, UserSgpr};
 
 use self::programs::Dice;
 use super::replay::Step;
@@ -31,7 +31,7 @@ fn kernel(cpu: Processor, program: &[Instruction], grid: Grid) -> (CodeObject, D
     let descriptor = &mut object.kernels[0].descriptor;
     (descriptor.user_sgprs, descriptor.user_sgpr_count) = (vec![UserSgpr::DispatchPtr], 2);
     (descriptor.group_id, descriptor.item_id_vgprs, descriptor.vgprs) = ([true; 3], 3, 16);
-    let mut dispatch = Dispatch::new(isa::FRAGMENT_NAME, grid, Vec::new());
+    let mut dispatch = Dispatch::new(gcnsim_object::FRAGMENT_NAME, grid, Vec::new());
     dispatch.presets = ["s[20:23]", "s[24:25]"].map(|name| (name.into(), Argument::Buffer(BufferId(0)))).into();
     dispatch.dynamic_lds = 512;
     (object, dispatch, [Buffer::from_bytes("the buffer", &CONTENTS).unwrap()])

@@ -1,9 +1,11 @@
 //! Random programs whose registers drift, from close to the values at which arithmetic wraps.
 
+use gcnsim_isa::Op::*;
 use gcnsim_isa::{
-    Encoding, Flags, Format, Generation, Grid, Immediate, Instruction, Op, Op::*, Operand, Processor, Register, Sdwa,
-    Select, Special, Traits, Type, Unused,
+    Encoding, Flags, Format, Generation, Immediate, Instruction, Op, Operand, Processor, Register, Sdwa, Select,
+    Special, Traits, Type, Unused,
 };
+use gcnsim_launch::Grid;
 
 use super::parse;
 use crate::junk::Fill;

@@ -4,7 +4,9 @@ mod properties;
 mod published;
 mod rules;
 
-use gcnsim_isa::{Argument, Buffer, BufferId, CodeObject, Dispatch, Grid, Outcome, Processor};
+use gcnsim_isa::Processor;
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
+use gcnsim_object::CodeObject;
 
 use super::{Model, Overrides, Timing, Unit};
 use crate::{Device, Launch, RunOptions};
@@ -32,7 +34,7 @@ impl Experiment {
              .amdhsa_group_segment_fixed_size {lds_bytes}\n.amdhsa_next_free_vgpr 16\n.amdhsa_next_free_sgpr 32\n\
              .end_amdhsa_kernel\n"
         );
-        let elf = gcnsim_isa::assemble(&text, Processor::from_name(cpu).ok(), None).unwrap();
+        let elf = gcnsim_object::assemble(&text, Processor::from_name(cpu).ok(), None).unwrap();
         let grid = Grid::new(&[groups * waves * 64], &[waves * 64], &[]).unwrap();
         let mut dispatch = Dispatch::new("k", grid, Vec::new());
         dispatch.presets = ["s[4:7]", "s[8:9]"].map(|name| (name.into(), Argument::Buffer(BufferId(0)))).into();

@@ -1,4 +1,4 @@
-use gcnsim_isa::FindingKind;
+use gcnsim_launch::FindingKind;
 
 use super::super::{Activity, InstructionTally, Relief, Tally};
 use super::*;
@@ -95,7 +95,7 @@ fn the_clock_that_a_kernel_reads_is_the_simulated_one() {
     let body = "s_memtime s[10:11]\ns_sleep 10\ns_memtime s[12:13]\ns_waitcnt lgkmcnt(0)\ns_sub_u32 s1, s12, s10";
     let mut experiment = Experiment::new("gfx900", body, 1, 1);
     experiment.dispatch.dumps = vec!["s1".into()];
-    assert_eq!(experiment.run().0.registers[0].1, gcnsim_isa::RegisterValue::Scalar(644));
+    assert_eq!(experiment.run().0.registers[0].1, gcnsim_launch::RegisterValue::Scalar(644));
 }
 
 #[test]

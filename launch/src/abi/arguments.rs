@@ -1,0 +1,210 @@
+//! Checks a launch's arguments against the kernel's parameters, and turns them into bytes.
+
+use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_object::{CodeObject, EntryKind, HiddenBlock, Kernel, Os, Parameter, ParameterKind, Place, explicit_end};
+
+use super::{Driver, LaunchLds, MAX_KERNARG_BYTES, buffer_descriptor};
+use crate::{Argument, Buffer, BufferId};
+
+pub(super) enum Value {
+    /// As many bytes as the parameter has.
+    Bytes(Vec<u8>),
+    Lane,
+}
+
+pub(super) struct Bound {
+    /// The kernel's own, or where it has no metadata, those that the arguments imply.
+    pub parameters: Vec<Parameter>,
+    pub values: Vec<Value>,
+}
+
+pub(super) fn bind(
+    object: &CodeObject,
+    kernel: &Kernel,
+    arguments: &[Argument],
+    buffers: &[Buffer],
+    lds: &mut LaunchLds,
+) -> Result<Bound> {
+    let parameters = match &kernel.parameters {
+        Some(parameters) => parameters.clone(),
+        None => implied_parameters(object.os, kernel, arguments)?,
+    };
+    check_against(kernel, &parameters, arguments)?;
+    let pairs = parameters.iter().zip(arguments).enumerate();
+    let values = pairs.map(|(index, (parameter, argument))| value(index, parameter, argument, buffers, lds));
+    Ok(Bound { values: values.collect::<Result<_>>()?, parameters })
+}
+
+/// Checks the count, kinds and sizes of the arguments, where the kernel has argument metadata.
+pub fn check_arguments(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
+    kernel.parameters.as_ref().map_or(Ok(()), |parameters| check_against(kernel, parameters, arguments))
+}
+
+fn check_against(kernel: &Kernel, parameters: &[Parameter], arguments: &[Argument]) -> Result<()> {
+    if kernel.kind == EntryKind::Fragment && !arguments.is_empty() {
+        let error = Diagnostic::new("a fragment takes no arguments");
+        return Err(error.help("give its registers their values instead, as in --set s[0:1]=f32[64]"));
+    }
+    let refuse = |message: String| match kernel.signature() {
+        Some(signature) => Err(Diagnostic::new(message).help(format!("the signature is {signature}"))),
+        None => Err(Diagnostic::new(message)),
+    };
+    let (name, wanted, given) = (&kernel.name, parameters.len(), arguments.len());
+    if wanted != given {
+        let plural = if wanted == 1 { "" } else { "s" };
+        return refuse(format!("`{name}` takes {wanted} argument{plural}, but the launch gives {given}"));
+    }
+    for (index, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
+        check_segment_size(parameter.size.into())?;
+        if !suits(parameter, argument) {
+            let (wanted, given) = (describe_parameter(parameter), describe_argument(argument));
+            return refuse(format!(
+                "argument {index} of `{name}` ({parameter}) {wanted}, but the launch gives {given}"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn suits(parameter: &Parameter, argument: &Argument) -> bool {
+    let size = parameter.size as usize;
+    match (&parameter.kind, argument) {
+        // A vector of three takes the room of four.
+        (ParameterKind::Value, Argument::Value { bytes, .. }) => {
+            [bytes.len(), bytes.len().next_power_of_two()].contains(&size)
+        }
+        (ParameterKind::Value, Argument::Lane) => matches!(parameter.place, Place::Vgpr(_)),
+        (ParameterKind::Value, Argument::Buffer(_) | Argument::Null) => takes_descriptor(parameter),
+        (ParameterKind::Global, Argument::Buffer(_)) => size == 8,
+        (ParameterKind::Global, Argument::Null) => true,
+        (ParameterKind::Local { .. }, Argument::Local(_) | Argument::Null) => true,
+        _ => false,
+    }
+}
+
+/// The value of an argument that suits its parameter.
+fn value(
+    index: usize,
+    parameter: &Parameter,
+    argument: &Argument,
+    buffers: &[Buffer],
+    lds: &mut LaunchLds,
+) -> Result<Value> {
+    let mut bytes = match (&parameter.kind, argument) {
+        (_, Argument::Lane) => return Ok(Value::Lane),
+        (_, Argument::Value { bytes, .. }) => bytes.clone(),
+        (ParameterKind::Global, Argument::Buffer(id)) => address_bytes(*id, buffers)?,
+        (_, Argument::Buffer(id)) => descriptor_bytes(*id, buffers)?,
+        (ParameterKind::Local { align }, Argument::Local(bytes)) => {
+            let name = if parameter.name.is_empty() { format!("argument {index}") } else { parameter.name.clone() };
+            lds.place(name, *bytes, *align).to_le_bytes().into()
+        }
+        // Address 0 is valid in LDS.
+        (ParameterKind::Local { .. }, Argument::Null) => vec![0xff; 4],
+        (_, Argument::Null | Argument::Local(_)) => Vec::new(),
+    };
+    bytes.resize(parameter.size as usize, 0);
+    Ok(Value::Bytes(bytes))
+}
+
+fn takes_descriptor(parameter: &Parameter) -> bool {
+    parameter.size == 16 && !matches!(parameter.place, Place::Offset(_))
+}
+
+fn buffer(id: BufferId, buffers: &[Buffer]) -> Result<&Buffer> {
+    buffers.get(id.0).ok_or_else(|| Diagnostic::new(format!("the launch names buffer {}, which does not exist", id.0)))
+}
+
+pub(super) fn address_bytes(id: BufferId, buffers: &[Buffer]) -> Result<Vec<u8>> {
+    buffer(id, buffers).map(|_| id.address().to_le_bytes().into())
+}
+
+pub(super) fn descriptor_bytes(id: BufferId, buffers: &[Buffer]) -> Result<Vec<u8>> {
+    let size = buffer(id, buffers)?.bytes().len() as u64;
+    Ok(buffer_descriptor(id.address(), size).into_iter().flat_map(u32::to_le_bytes).collect())
+}
+
+fn describe_parameter(parameter: &Parameter) -> String {
+    match &parameter.kind {
+        ParameterKind::Value if takes_descriptor(parameter) => "takes a buffer or a value of 16 bytes".into(),
+        ParameterKind::Value => format!("takes a value of {} bytes", parameter.size),
+        ParameterKind::Global if parameter.size == 8 => "takes a buffer or `null`".into(),
+        ParameterKind::Global => format!("is a {}-byte pointer, which cannot reach a buffer", parameter.size),
+        ParameterKind::Local { .. } => "takes `local:BYTES`".into(),
+        ParameterKind::Unsupported(what) => format!("is of kind `{what}`, which is not supported"),
+    }
+}
+
+pub(super) fn describe_argument(argument: &Argument) -> String {
+    match argument {
+        Argument::Value { bytes, .. } => format!("a value of {} bytes", bytes.len()),
+        Argument::Buffer(_) => "a buffer".into(),
+        Argument::Local(bytes) => format!("`local:{bytes}`"),
+        Argument::Null => "`null`".into(),
+        Argument::Lane => "`lane`".into(),
+    }
+}
+
+/// Lays out the arguments of an entry point that has no metadata. A shader gets `lane` in its next VGPR, and
+/// anything else in its next SGPRs.
+fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result<Vec<Parameter>> {
+    // Alignment counts from the first argument, wherever that lies.
+    let (first, mut offset) = (u64::from(os.first_argument_offset()), 0u64);
+    let (mut sgpr, mut vgpr): (u16, u16) = (if kernel.leading_sgprs.is_some() { 2 } else { 0 }, 0);
+    let mut parameters = Vec::new();
+    for argument in arguments {
+        let (kind, size, align) = match argument {
+            Argument::Value { bytes, align } => (ParameterKind::Value, bytes.len() as u64, *align),
+            Argument::Buffer(_) | Argument::Null => (ParameterKind::Global, 8, None),
+            Argument::Local(_) => (ParameterKind::Local { align: 1 }, 4, None),
+            Argument::Lane => (ParameterKind::Value, 4, None),
+        };
+        let (align, room) =
+            align.map_or((size.next_power_of_two(), size.next_power_of_two()), |align| (align.max(1).into(), size));
+        let start = offset.next_multiple_of(align);
+        offset = start + room;
+        check_segment_size(offset)?;
+        let next = |counter: &mut u16| std::mem::replace(counter, counter.saturating_add(size.div_ceil(4) as u16));
+        let (place, size) = match (kernel.kind, argument) {
+            (EntryKind::Shader, Argument::Lane) => (Place::Vgpr(next(&mut vgpr)), size),
+            (EntryKind::Shader, _) => (Place::Sgpr(next(&mut sgpr)), size),
+            _ => (Place::Offset((first + start) as u32), room),
+        };
+        parameters.push(Parameter { name: String::new(), type_name: String::new(), kind, size: size as u32, place });
+    }
+    Ok(parameters)
+}
+
+fn check_segment_size(bytes: u64) -> Result<()> {
+    if bytes > MAX_KERNARG_BYTES.into() {
+        return Err(Diagnostic::new(format!("an argument segment of {bytes} bytes exceeds limit {MAX_KERNARG_BYTES}")));
+    }
+    Ok(())
+}
+
+/// The argument segment of a kernel whose parameters are known.
+pub(super) fn segment(object: &CodeObject, kernel: &Kernel, driver: &Driver, values: &[Value]) -> Result<Vec<u8>> {
+    let parameters = kernel.parameters.as_deref().unwrap_or_default();
+    let (end, declared) = (explicit_end(object.os, parameters), u64::from(kernel.descriptor.kernarg_bytes));
+    check_segment_size(end.max(declared))?;
+    if declared != 0 && end > declared {
+        let name = &kernel.name;
+        return Err(Diagnostic::new(format!(
+            "the arguments take {end} bytes, which overflows the {declared}-byte argument segment of `{name}`"
+        )));
+    }
+    let block = HiddenBlock::of(object.os, object.version);
+    let with_hidden = end.next_multiple_of(block.align.into()) + u64::from(block.bytes);
+    let mut segment = vec![0; with_hidden.max(declared) as usize];
+    driver.write_hidden(&kernel.hidden.clone().unwrap_or_else(|| block.slots_after(end as u32)), &mut segment);
+    if object.os == Os::Bare {
+        let prefix = driver.bare_prefix();
+        segment[..prefix.len()].copy_from_slice(&prefix);
+    }
+    for (parameter, value) in parameters.iter().zip(values) {
+        if let (Place::Offset(offset), Value::Bytes(bytes)) = (parameter.place, value) {
+            segment[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        }
+    }
+    Ok(segment)
+}

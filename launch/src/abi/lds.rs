@@ -1,0 +1,43 @@
+//! Where a launch puts the LDS that it adds: dynamic LDS straight after the static frame, then each `local:` argument.
+
+use gcnsim_isa::{Diagnostic, Processor, Result};
+use gcnsim_object::LdsVariable;
+
+/// The widest LDS access.
+const UNKNOWN_POINTEE_ALIGN: u32 = 16;
+
+#[derive(Clone, Debug)]
+pub struct LaunchLds {
+    static_bytes: u32,
+    end: u64,
+    /// The `local:` arguments placed so far.
+    pub regions: Vec<LdsVariable>,
+}
+
+impl LaunchLds {
+    pub fn new(static_bytes: u32, dynamic_bytes: u32) -> Self {
+        LaunchLds { static_bytes, end: u64::from(static_bytes) + u64::from(dynamic_bytes), regions: Vec::new() }
+    }
+
+    /// Places a `local:` argument and gives its address. An `align` of 1 is what LLVM records when it knows none.
+    pub fn place(&mut self, name: String, size: u32, align: u32) -> u32 {
+        let start = self.end.next_multiple_of(if align <= 1 { UNKNOWN_POINTEE_ALIGN } else { align }.into());
+        self.end = start + u64::from(size);
+        self.regions.push(LdsVariable { name, offset: start as u32, size });
+        start as u32
+    }
+
+    /// All of a workgroup's LDS, which must be within the processor's limit.
+    pub fn total_bytes(&self, processor: Processor) -> Result<u32> {
+        let (total, limit) = (self.end, processor.lds_limit());
+        u32::try_from(total).ok().filter(|&total| total <= limit).ok_or_else(|| {
+            Diagnostic::new(format!("local memory ({total} bytes) exceeds limit ({limit}) of {}", processor.name)).help(
+                format!(
+                    "the kernel declares {} bytes and the launch adds {}",
+                    self.static_bytes,
+                    total - u64::from(self.static_bytes)
+                ),
+            )
+        })
+    }
+}

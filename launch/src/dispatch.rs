@@ -1,0 +1,153 @@
+//! Plain launch data: what every engine is asked to do. It says nothing of how arguments reach a kernel.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use gcnsim_isa::{Diagnostic, MAX_GROUP_ITEMS, Result};
+
+use crate::BufferId;
+
+pub const DEFAULT_MAX_STEPS: u64 = 100_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// A value's little-endian bytes. `align` matters only where the program has no argument metadata.
+    Value {
+        bytes: Vec<u8>,
+        align: Option<u32>,
+    },
+    Buffer(BufferId),
+    /// A pointer to this many bytes of LDS.
+    Local(u32),
+    Null,
+    /// Each work-item's index in its workgroup, for a shader's per-lane argument or a VGPR.
+    Lane,
+}
+
+/// A valid grid: no extent is zero, and a workgroup has at most [`MAX_GROUP_ITEMS`] work-items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Grid {
+    pub dimensions: u8,
+    /// In work-items. The last workgroup of a dimension is partial where `local` does not divide it.
+    pub global: [u32; 3],
+    pub local: [u32; 3],
+    pub offset: [u64; 3],
+}
+
+impl Grid {
+    /// The dimension count is that of `global`; `local` and `offset` may be shorter.
+    pub fn new(global: &[u32], local: &[u32], offset: &[u64]) -> Result<Self> {
+        fn padded<T: Copy>(given: &[T], rest: T) -> [T; 3] {
+            std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(rest))
+        }
+        let dimensions = global.len();
+        if !(1..=3).contains(&dimensions) {
+            return Err(Diagnostic::new(format!("a grid has 1 to 3 dimensions, not {dimensions}")));
+        }
+        if local.len() > 3 || local.iter().skip(dimensions).any(|&extent| extent != 1) || offset.len() > dimensions {
+            return Err(Diagnostic::new(format!(
+                "the workgroup size or the offset has more dimensions than the grid, which has {dimensions}"
+            )));
+        }
+        if global.contains(&0) || local.contains(&0) {
+            return Err(Diagnostic::new("a grid or workgroup size is zero"));
+        }
+        let items: u128 = local.iter().map(|&extent| u128::from(extent)).product();
+        if items > MAX_GROUP_ITEMS.into() {
+            return Err(Diagnostic::new(format!("a workgroup of {items} work-items exceeds limit {MAX_GROUP_ITEMS}")));
+        }
+        let (global, local, offset) = (padded(global, 1), padded(local, 1), padded(offset, 0));
+        let grid = Grid { dimensions: dimensions as u8, global, local, offset };
+        let groups: u128 = grid.groups().iter().map(|&count| u128::from(count)).product();
+        if groups > u32::MAX.into() {
+            return Err(Diagnostic::new(format!("a grid of {groups} workgroups exceeds limit {}", u32::MAX)));
+        }
+        Ok(grid)
+    }
+
+    /// Workgroups along each dimension, partial ones included.
+    pub fn groups(&self) -> [u32; 3] {
+        std::array::from_fn(|axis| self.global[axis].div_ceil(self.local[axis]))
+    }
+
+    pub fn group_count(&self) -> u32 {
+        self.groups().iter().product()
+    }
+
+    /// The id of the workgroup with this index; x runs fastest.
+    pub fn group_id(&self, index: u32) -> [u32; 3] {
+        let [x, y, _] = self.groups();
+        [index % x, index / x % y, index / x / y]
+    }
+
+    /// The size of one workgroup, whose work-items fill wavefronts in order with x fastest.
+    #[inline]
+    pub fn group_size(&self, id: [u32; 3]) -> [u32; 3] {
+        std::array::from_fn(|axis| self.local[axis].min(self.global[axis] - id[axis] * self.local[axis]))
+    }
+
+    /// Work-items in a full workgroup.
+    pub fn group_items(&self) -> u32 {
+        self.local.iter().product()
+    }
+}
+
+/// What interpolation reads for one channel of one attribute.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Attribute {
+    pub index: u8,
+    pub channel: u8,
+    /// P0, P10 and P20.
+    pub parameters: [f32; 3],
+}
+
+/// Lets another thread watch a run.
+#[derive(Clone, Debug, Default)]
+pub struct Progress(Arc<AtomicU64>);
+
+impl Progress {
+    pub fn add_finished_groups(&self, count: u64) {
+        self.0.fetch_add(count, Ordering::Relaxed);
+    }
+
+    pub fn finished_groups(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    /// The entry point's name, as the program spells it.
+    pub kernel: String,
+    pub grid: Grid,
+    pub dynamic_lds: u32,
+    pub arguments: Vec<Argument>,
+    pub attributes: Vec<Attribute>,
+    /// Starting values of registers, by their names in assembly: `s4`, `s[0:3]`, `v1`, `exec`, `m0`.
+    pub presets: Vec<(String, Argument)>,
+    /// Registers of the first wavefront to report at its end.
+    pub dumps: Vec<String>,
+    /// Instructions that one wavefront may execute; `u64::MAX` for no limit.
+    pub max_steps: u64,
+    /// Host threads, at least 1. With 1 the run stays on the calling thread.
+    pub threads: usize,
+    pub progress: Progress,
+}
+
+impl Dispatch {
+    pub fn new(kernel: impl Into<String>, grid: Grid, arguments: Vec<Argument>) -> Self {
+        Dispatch {
+            kernel: kernel.into(),
+            grid,
+            dynamic_lds: 0,
+            arguments,
+            attributes: Vec::new(),
+            presets: Vec::new(),
+            dumps: Vec::new(),
+            max_steps: DEFAULT_MAX_STEPS,
+            threads: 1,
+            progress: Progress::default(),
+        }
+    }
+}

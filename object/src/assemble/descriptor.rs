@@ -1,0 +1,126 @@
+//! `.amdhsa_kernel` blocks. Their values may use symbols that are set later, so they are worked out at the end.
+
+use gcnsim_isa::syntax::{Cursor, Expression, SymbolId, Term, within};
+use gcnsim_isa::{Diagnostic, Features, Processor, Result};
+use rustc_hash::FxHashMap;
+
+use super::symbols::Meaning;
+use super::{Assembler, fixups::Patch, sections::Position, source::Site};
+use crate::format::descriptor::{DESCRIPTOR_FIELDS, ENTRY_OFFSET_AT, KERNEL_DESCRIPTOR_BYTES, register_blocks};
+use crate::format::elf;
+use crate::{Os, UserSgpr};
+
+/// The directives that together give the counts of registers.
+const COUNTS: [&str; 5] =
+    ["next_free_vgpr", "next_free_sgpr", "reserve_vcc", "reserve_flat_scratch", "reserve_xnack_mask"];
+const RSRC1_AT: u64 = 48;
+const MAX_USER_SGPRS: i64 = 16;
+
+pub(super) struct Block {
+    code: SymbolId,
+    header: SymbolId,
+    position: Position,
+    opening: Site,
+    values: FxHashMap<&'static str, (Expression, Site)>,
+}
+
+impl Assembler {
+    pub(super) fn kernel_descriptor(&mut self, cursor: &mut Cursor) -> Result<()> {
+        self.target.imply(Os::Hsa, ".amdhsa_kernel")?;
+        let (name, position, opening) = (cursor.name()?, self.sections.here(), self.site());
+        cursor.expect_end()?;
+        if !self.sections.all[position.section].has(elf::SHF_ALLOC) {
+            return Err(Diagnostic::new("a kernel descriptor belongs in a section that is loaded, such as `.rodata`"));
+        }
+        let (code, header) =
+            (self.symbols.id(&name)?, self.symbols.define(&format!("{name}.kd"), Meaning::Label(position))?);
+        let distance = [Term::Symbol(code, None), Term::Symbol(header, None), Term::Apply("-", 2)];
+        self.defer(Patch::Data(8), position.after(ENTRY_OFFSET_AT as u64), Expression(distance[..].into()))?;
+        self.sections.append(&[0; KERNEL_DESCRIPTOR_BYTES])?;
+        let mut values = FxHashMap::default();
+        self.block(".end_amdhsa_kernel", |this, cursor| {
+            let name = field_name(this.cpu, cursor)?;
+            let expression = this.reader(cursor).expression()?;
+            let value = (this.symbols.keep(expression)?, this.site());
+            values
+                .insert(name, value)
+                .map_or(Ok(()), |_| Err(Diagnostic::new(format!("`.amdhsa_{name}` is given twice"))))
+        })?;
+        if let Some(missing) = COUNTS[..2].iter().find(|name| !values.contains_key(*name)) {
+            return Err(Diagnostic::new(format!("the block needs `.amdhsa_{missing}`")));
+        }
+        self.descriptors.push(Block { code, header, position, opening, values });
+        Ok(())
+    }
+
+    pub(super) fn write_descriptors(&mut self) -> Result<()> {
+        std::mem::take(&mut self.descriptors).iter().try_for_each(|block| self.write_descriptor(block))
+    }
+
+    fn write_descriptor(&mut self, block: &Block) -> Result<()> {
+        let code = self.symbols[block.code].clone();
+        if matches!(code.meaning, Meaning::Undefined) {
+            return Err(self.source.locate(&block.opening, self.symbols.undefined(&code.name)));
+        }
+        let header = &mut self.symbols[block.header];
+        (header.kind, header.size) = (elf::STT_OBJECT, KERNEL_DESCRIPTOR_BYTES as u64);
+        (header.binding, header.visibility) = (code.binding, code.visibility);
+        if code.visibility == elf::STV_DEFAULT {
+            self.symbols[block.code].visibility = elf::STV_PROTECTED;
+        }
+        let enabled = DESCRIPTOR_FIELDS.iter().filter(|field| field.name.starts_with("user_sgpr_") && field.width == 1);
+        let mut user_sgprs = 0;
+        for (field, sgpr) in enabled.zip(UserSgpr::ALL) {
+            user_sgprs += self.field(block, field.name, 0, 0..=1)? * i64::from(sgpr.dwords());
+        }
+        let mut fields = vec![(RSRC1_AT, 0, 10, self.register_counts(block)?)];
+        for field in &DESCRIPTOR_FIELDS {
+            let value = match field.name {
+                "user_sgpr_count" => self.field(block, field.name, user_sgprs, user_sgprs..=MAX_USER_SGPRS),
+                _ => self.field(block, field.name, field.default.into(), 0..=(1 << field.width) - 1),
+            };
+            fields.push((field.offset as u64, field.low, field.width, value?));
+        }
+        fields.into_iter().try_for_each(|(offset, low, width, value)| {
+            let patched = self.patch(Patch::Bits { low, width }, block.position.after(offset), value);
+            patched.map_err(|error| self.source.locate(&block.opening, error))
+        })
+    }
+
+    fn register_counts(&mut self, block: &Block) -> Result<i64> {
+        let [vgprs, sgprs, vcc, flat_scratch, xnack] = COUNTS;
+        let vgprs = self.field(block, vgprs, 0, 0..=Processor::VGPRS.into())?;
+        let sgprs = self.field(block, sgprs, 0, 0..=self.cpu.sgprs().into())?;
+        let has_xnack = self.cpu.has(Features::XNACK) && self.target.xnack != Some(false);
+        let mut is_reserved =
+            |name, default: bool| self.field(block, name, default.into(), 0..=1).map(|value| value != 0);
+        let (vcc, flat_scratch, xnack) =
+            (is_reserved(vcc, true)?, is_reserved(flat_scratch, true)?, is_reserved(xnack, has_xnack)?);
+        let reserved = self.cpu.reserved_sgprs(vcc, flat_scratch, xnack);
+        Ok(register_blocks(self.cpu, vgprs as u16, sgprs as u16 + reserved).into())
+    }
+
+    fn field(&mut self, block: &Block, name: &str, default: i64, range: std::ops::RangeInclusive<i64>) -> Result<i64> {
+        let Some((expression, site)) = block.values.get(name) else { return Ok(default) };
+        let value =
+            self.symbols.final_number(expression).and_then(|value| within(value, range, &format!("`.amdhsa_{name}`")));
+        value.map_err(|error| self.source.locate(site, error))
+    }
+}
+
+fn field_name(cpu: Processor, cursor: &mut Cursor) -> Result<&'static str> {
+    let names = DESCRIPTOR_FIELDS.iter().map(|field| field.name).chain(COUNTS);
+    let Some(typed) = cursor.peek_word().strip_prefix(".amdhsa_") else {
+        return Err(cursor.expected("an `.amdhsa_` directive or `.end_amdhsa_kernel`"));
+    };
+    let Some(name) = names.clone().find(|&name| name == typed) else {
+        let known: Vec<_> = names.map(|name| format!(".amdhsa_{name}")).collect();
+        let error = cursor.expected("a field of the kernel descriptor of gfx6 to gfx9");
+        return Err(error.suggest(cursor.peek_word(), known.iter().map(String::as_str)));
+    };
+    if name == "fp16_overflow" && !cpu.has(Features::FP16_OVERFLOW) {
+        return Err(Diagnostic::new(format!("{cpu} has no `.amdhsa_{name}`")));
+    }
+    cursor.word();
+    Ok(name)
+}
