@@ -82,6 +82,11 @@ impl<'a, 'r> Body<'a, 'r> {
         self.module.setup.portable
     }
 
+    /// Whether an operation whose last bits are the compiler's choice must not give a value that others use.
+    pub fn keeps_floats_exact(&self) -> bool {
+        self.portable() && !self.module.setup.inexact_values_spread
+    }
+
     pub fn is_entry(&self) -> bool {
         !matches!(self.function.role, Role::Callee(_))
     }

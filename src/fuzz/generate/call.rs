@@ -31,7 +31,8 @@ impl Body<'_, '_> {
         let convergent = if self.effects.needs > Flow::Tangled { " convergent" } else { "" };
         let (name, result, parameters) = (self.own_name(), signature.result_text(), comma_separated(parameters));
         let text = self.finish(&format!(
-            "define internal {result} {name}({parameters}){inlining}{convergent}{}",
+            "define internal {}{result} {name}({parameters}){inlining}{convergent}{}",
+            signature.convention,
             self.float_mode()
         ));
         self.effects.cost *= if signature.recursive { MAX_DEPTH } else { 1 };
@@ -99,7 +100,7 @@ impl Body<'_, '_> {
 
     fn call(&mut self, target: &str, signature: &Signature, arguments: &str) -> Value {
         let ty = signature.result_text();
-        let result = self.assign(format_args!("call {ty} {target}({arguments})"));
+        let result = self.assign(format_args!("call {}{ty} {target}({arguments})", signature.convention));
         let Some(second) = signature.second_result else { return signature.result.named(result) };
         let second = self.emit(second, format_args!("extractvalue {ty} {result}, 1"));
         self.observe(&second);

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use gcnsim_isa::Features as Hardware;
 
 use super::Programs;
-use super::construct::{BREAK, CONSTRUCTS, Construct, LOOP};
+use super::construct::{BREAK, CONSTRUCTS, Construct, GRID_INDEX, LOOP};
 use super::feature::{Feature, Features};
 use super::recipe::{Flow, Function, Home, Id, LITERAL, Recipe, Region, Role, Setup, Signature, Statement};
 use super::rng::Rng;
@@ -23,7 +23,9 @@ pub(super) fn compose(options: &Programs, seed: u64) -> Recipe {
     let usable = CONSTRUCTS.iter().filter(|construct| construct.needs.iter().all(|&need| features.has(need)));
     let weights = usable.map(|it| (it.weight * rng.pick(&[1, 1, 1, 1, 1, 2, 2, 6]), it)).collect();
     let regions = regions(&setup, &mut rng);
-    let mut composer = Composer { rng, features, weights, regions, functions: Vec::new(), scope: Vec::new() };
+    let has_many_groups = setup.groups > 2;
+    let mut composer =
+        Composer { rng, features, has_many_groups, weights, regions, functions: Vec::new(), scope: Vec::new() };
     composer.functions();
     Recipe { setup, regions: composer.regions, functions: composer.functions }
 }
@@ -55,15 +57,22 @@ fn setup(options: &Programs, rng: &mut Rng) -> Setup {
     let lines = [(36, [128, 1, 1]), (14, [64, 1, 1]), (26, any), (4, [256, 1, 1]), (1, [1024, 1, 1])];
     let shaped = !shaders && rng.percent(14);
     let local = if shaped { rng.pick(&[[16, 8, 1], [8, 4, 4], [5, 7, 3], [1, 70, 1]]) } else { rng.weighted(&lines) };
-    let groups = if shaders { 1 } else { rng.weighted(&[(16, 1), (3, 2), (1, 3)]) };
+    // The fast engine replays a workgroup's index arithmetic only from the third workgroup on.
+    let many = if local.iter().product::<u32>() <= 128 { 3 } else { 0 };
+    let (groups, group_rows) =
+        rng.weighted(&[(14, (1, 1)), (2, (2, 1)), (1, (3, 1)), (many, (5, 1)), (many / 2, (6, 2))]);
+    let (groups, group_rows) = if shaders { (1, 1) } else { (groups, group_rows) };
+    let is_inexact = features.has(Feature::InexactFloats);
     Setup {
         processor,
         triple,
         strategy: rng.pick(&[None, None, Some("module"), Some("table"), Some("kernel")]),
         local,
         groups,
-        missing: if groups > 1 && !shaped && rng.percent(40) { rng.below(local[0]) } else { 0 },
-        flush_denormals: !options.portable && rng.percent(20),
+        group_rows,
+        missing: if groups > 1 && group_rows == 1 && !shaped && rng.percent(40) { rng.below(local[0]) } else { 0 },
+        flush_denormals: (is_inexact || !options.portable) && rng.percent(20),
+        inexact_values_spread: options.portable && is_inexact && rng.percent(20),
         portable: options.portable,
         features,
         data: rng.bits(),
@@ -127,6 +136,7 @@ struct Position {
 struct Composer {
     rng: Rng,
     features: Features,
+    has_many_groups: bool,
     weights: Vec<(u32, &'static Construct)>,
     regions: Vec<Region>,
     functions: Vec<Function>,
@@ -163,12 +173,14 @@ impl Composer {
     fn signature(&mut self) -> Signature {
         let count = self.rng.pick(&[1, 1, 2, 2, 2, 3, 3, 4, 4, 24]);
         let flat = self.features.has(Feature::Flat) && self.rng.percent(50);
+        let conventions = if self.features.has(Feature::Promises) { &["", "fastcc ", "coldcc "][..] } else { &[""] };
         Signature {
+            convention: self.rng.pick(conventions),
             result: self.ty(Class::Any),
             second_result: (self.features.has(Feature::Aggregates) && self.rng.percent(25))
                 .then(|| self.ty(Class::Any)),
             parameters: (0..count).map(|_| self.ty(Class::Any)).collect(),
-            cell: self.rng.pick_any(&self.regions).filter(|_| self.rng.percent(35)).map(|region| (region.id, flat)),
+            cell: if self.rng.percent(35) { self.rng.pick_any(&self.regions).map(|it| (it.id, flat)) } else { None },
             recursive: self.features.has(Feature::Recursion) && self.rng.percent(25),
         }
     }
@@ -221,6 +233,13 @@ impl Composer {
     }
 
     fn construct(&mut self, position: Position) -> &'static Construct {
+        // What is replayed is the start of a kernel.
+        if self.has_many_groups
+            && self.scope.len() < 2
+            && let Some(construct) = CONSTRUCTS.iter().find(|construct| construct.name == GRID_INDEX)
+        {
+            return construct;
+        }
         loop {
             let construct = self.rng.weighted(&self.weights);
             let misplaced = construct.bodies > 0 && position.depth == MAX_NESTING
@@ -262,6 +281,6 @@ impl Composer {
     fn operand(&mut self, uniform: bool, chance: u32) -> Option<Known> {
         let fitting: Vec<_> = self.scope.iter().rev().filter(|known| known.uniform || !uniform).copied().collect();
         let reach = self.rng.pick(&[1, 1, 2, 4, usize::MAX]).min(fitting.len());
-        self.rng.pick_any(&fitting[..reach]).filter(|_| self.rng.percent(chance))
+        if self.rng.percent(chance) { self.rng.pick_any(&fitting[..reach]) } else { None }
     }
 }

@@ -7,7 +7,7 @@ use super::feature::Feature::{self, *};
 use super::recipe::Statement;
 use super::types::Class::{self, Any, Float, Int, Vector};
 use super::types::Value;
-use super::{call, control, float, input, integer, lanes, memory, vector};
+use super::{call, control, float, inexact, input, integer, lanes, memory, promise, vector};
 
 /// Writes a statement. Where the construct cannot stand, it gives `None` before it has opened a block.
 type Render = fn(&mut Body, &Statement) -> Option<Value>;
@@ -39,6 +39,7 @@ const fn row(
     Construct { name, weight, class, bodies, needs, render }
 }
 
+pub(super) const GRID_INDEX: &str = "grid-index";
 pub(super) const LOOP: &str = "loop";
 pub(super) const BREAK: &str = "break-or-continue";
 pub(super) const RETURN: &str = "early-return";
@@ -46,9 +47,10 @@ pub(super) const RETURN: &str = "early-return";
 /// What a statement shrinks to.
 pub(super) static INPUT: &Construct = &CONSTRUCTS[0];
 
-pub(super) static CONSTRUCTS: [Construct; 48] = [
+pub(super) static CONSTRUCTS: [Construct; 62] = [
     row("input", 10, Any, 0, &[], input::fresh),
     row("geometry", 6, Int, 0, &[], input::geometry),
+    row(GRID_INDEX, 6, Int, 0, &[], input::grid_index),
     row("constant-table", 6, Any, 0, &[Globals], input::table),
     row("buffer-descriptor", 20, Int, 0, &[Shaders], memory::descriptor),
     row("arithmetic", 70, Int, 0, &[], integer::arithmetic),
@@ -68,6 +70,10 @@ pub(super) static CONSTRUCTS: [Construct; 48] = [
     row("float-intrinsic", 30, Float, 0, &[Floats], float::intrinsic),
     row("amdgcn-float", 8, Float, 0, &[Floats, Intrinsics], float::target),
     row("float-to-integer", 14, Int, 0, &[Floats], float::to_integer),
+    row("fusable-floats", 30, Float, 0, &[Floats, InexactFloats], inexact::fusable),
+    row("fast-math-flags", 30, Float, 0, &[Floats, InexactFloats], inexact::flagged),
+    row("approximate-floats", 24, Float, 0, &[Floats, InexactFloats, Division], inexact::approximate),
+    row("elementary-function", 16, Float, 0, &[Floats, InexactFloats], inexact::elementary),
     row("shuffle", 10, Vector, 0, &[Vectors], vector::shuffle),
     row("insert-element", 10, Vector, 0, &[Vectors], vector::insert),
     row("reduction", 6, Vector, 0, &[Vectors], vector::reduce),
@@ -95,4 +101,13 @@ pub(super) static CONSTRUCTS: [Construct; 48] = [
     row("ballot", 10, Int, 0, &[CrossLane], lanes::ballot),
     row("read-lane", 10, Int, 0, &[CrossLane], lanes::read),
     row("lane-permutation", 12, Int, 0, &[CrossLane], lanes::permute),
+    row("range", 20, Int, 0, &[Promises], promise::range),
+    row("integer-flags", 16, Int, 0, &[Promises], promise::integer_flags),
+    row("nofpclass", 24, Float, 0, &[Promises, Floats, Calls], promise::float_class),
+    row("extended-argument", 10, Int, 0, &[Promises, Calls], promise::extension),
+    row("pointer-attributes", 30, Int, 0, &[Promises, Calls], promise::pointer_attributes),
+    row("nonnull", 8, Int, 0, &[Promises, Calls], promise::nonnull),
+    row("no-wrap-address", 12, Int, 0, &[Promises], promise::no_wrap_address),
+    row("assumption", 14, Int, 0, &[Promises], promise::assumption),
+    row("lifetime", 20, Int, 1, &[Promises, Private], promise::lifetime),
 ];

@@ -14,6 +14,8 @@ pub(crate) enum Feature {
     /// Saturating float conversions, nearbyint, and signed multiplication with overflow
     RareIntrinsics,
     Floats,
+    /// Fusable and approximate operations, fast-math flags, exp, log, sin and their kin
+    InexactFloats,
     Half,
     Double,
     Vectors,
@@ -40,6 +42,8 @@ pub(crate) enum Feature {
     /// More live values than registers
     Pressure,
     Shaders,
+    /// range, nofpclass, nonnull, dereferenceable, memory(..), nusw, assumptions, lifetimes and calling conventions
+    Promises,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +58,7 @@ impl Features {
     pub const ALL: Features = Features(u32::MAX);
 
     pub fn has(self, feature: Feature) -> bool {
-        self.0 >> feature as u32 & 1 == 1
+        (self.0 >> feature as u32) & 1 == 1
     }
 
     pub fn without(self, features: impl IntoIterator<Item = Feature>) -> Self {

@@ -1,4 +1,5 @@
-//! Floating-point operations. A portable program keeps to those whose results the IR fixes.
+//! Floating-point operations. Most portable programs keep to those whose results the IR fixes, and leave the rest to
+//! `inexact`.
 
 use super::body::Body;
 use super::feature::Feature;
@@ -24,7 +25,7 @@ pub(super) fn arithmetic(body: &mut Body, statement: &Statement) -> Option<Value
         return Some(body.binary(opcode, &a, &b));
     }
     let c = modified(body, statement, 2);
-    Some(body.overloaded(if body.portable() { "fma" } else { opcode }, &[&a, &b, &c]))
+    Some(body.overloaded(if body.keeps_floats_exact() { "fma" } else { opcode }, &[&a, &b, &c]))
 }
 
 pub(super) fn division(body: &mut Body, statement: &Statement) -> Option<Value> {
@@ -72,7 +73,7 @@ pub(super) fn intrinsic(body: &mut Body, statement: &Statement) -> Option<Value>
 
 pub(super) fn target(body: &mut Body, statement: &Statement) -> Option<Value> {
     const NAMES: [&str; 10] = ["frexp.mant", "frexp.exp", "fract", "fmed3", "rcp", "rsq", "sqrt", "log", "exp2", "sin"];
-    let name = body.rng.pick(if body.portable() { &NAMES[..2] } else { &NAMES });
+    let name = body.rng.pick(if body.keeps_floats_exact() { &NAMES[..2] } else { &NAMES });
     let a = body.operand(statement, 0, F32);
     Some(match name {
         "frexp.exp" => body.intrinsic(I32, "amdgcn.frexp.exp.i32.f32", &[&a]),

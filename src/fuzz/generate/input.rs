@@ -4,10 +4,11 @@
 
 use super::Launch;
 use super::body::{Body, comma_separated};
+use super::feature::Feature;
 use super::module::ROW_BYTES;
-use super::recipe::{Role, Statement};
+use super::recipe::{Role, Setup, Statement};
 use super::rng::Rng;
-use super::types::{CONSTANT, GLOBAL, I32, Type, Value};
+use super::types::{CONSTANT, GLOBAL, I32, I64, Type, Value};
 
 /// Work-items past this many read the same input as earlier ones.
 const DISTINCT_INPUTS: u32 = 128;
@@ -29,9 +30,13 @@ impl Body<'_, '_> {
         self.module.cost = self.module.cost.max(self.effects.cost);
         let setup = self.module.setup;
         let dimensions = setup.local.iter().rposition(|&extent| extent > 1).map_or(1, |last| last + 1);
+        let dimensions = dimensions.max(if setup.group_rows > 1 { 2 } else { 1 });
         let local = setup.local[..dimensions].to_vec();
         let mut global = local.clone();
-        global[0] = global[0] * setup.groups - setup.missing;
+        global[0] = global[0] * (setup.groups / setup.group_rows) - setup.missing;
+        if setup.group_rows > 1 {
+            global[1] *= setup.group_rows;
+        }
         // A shader's uniform parameters come first.
         self.parameters.sort_by_key(|(_, argument)| argument == "lane");
         let arguments = self.parameters.iter().map(|(_, argument)| argument.clone()).collect();
@@ -52,9 +57,18 @@ impl Body<'_, '_> {
 
     /// An entry point's parameter, which the launch sets to `argument`.
     pub fn parameter(&mut self, ty: Type, name: &str, argument: &str) -> Value {
+        self.promising_parameter(ty, name, argument, &[])
+    }
+
+    /// The same, with some of these attributes, which the argument must all satisfy.
+    fn promising_parameter(&mut self, ty: Type, name: &str, argument: &str, promises: &[String]) -> Value {
         self.hoist(name, |body| {
             let in_sgprs = matches!(body.function.role, Role::Shader(_)) && argument != "lane";
-            body.parameters.push((format!("{ty} {}%{name}", if in_sgprs { "inreg " } else { "" }), argument.into()));
+            let mut attributes = String::from(if in_sgprs { "inreg " } else { "" });
+            if body.has(Feature::Promises) {
+                attributes.extend(promises.iter().map(|promise| body.rng.maybe(50, promise)));
+            }
+            body.parameters.push((format!("{ty} {attributes}%{name}"), argument.into()));
             ty.named(format!("%{name}"))
         })
     }
@@ -86,12 +100,26 @@ impl Body<'_, '_> {
         })
     }
 
+    /// The workgroup's index in the grid.
+    fn group(&mut self) -> Value {
+        self.hoist("group", |body| {
+            let Setup { groups, group_rows, .. } = *body.module.setup;
+            let column = body.intrinsic(I32, "amdgcn.workgroup.id.x", &[]);
+            if group_rows == 1 {
+                return column;
+            }
+            let row = body.intrinsic(I32, "amdgcn.workgroup.id.y", &[]);
+            let earlier = body.with_constant("mul", &row, groups / group_rows);
+            body.binary("add", &earlier, &column)
+        })
+    }
+
     /// Steps over the part of global memory that belongs to earlier workgroups.
     pub fn part_of_group(&mut self, base: &Value, part: &str) -> Value {
         if self.module.setup.groups == 1 {
             return base.clone();
         }
-        let group = self.hoist("group", |body| body.intrinsic(I32, "amdgcn.workgroup.id.x", &[]));
+        let group = self.group();
         self.emit(base.ty, format_args!("getelementptr inbounds {part}, {base}, {group}"))
     }
 
@@ -130,25 +158,43 @@ impl Body<'_, '_> {
     fn argument(&mut self, ty: Type) -> Value {
         let bits = if ty.bits > 64 { 64 } else { ty.bits.next_power_of_two().max(8) };
         let ty = Type { bits, lanes: if ty.lanes.is_power_of_two() { ty.lanes } else { 1 }, ..ty };
-        let values = comma_separated((0..ty.lanes).map(|_| format!("{:#x}", ty.random_bits(&mut self.rng))));
+        let elements: Vec<_> = (0..ty.lanes).map(|_| ty.random_bits(&mut self.rng)).collect();
+        let values = comma_separated(elements.iter().map(|element| format!("{element:#x}")));
         let name = self.fresh_name("a");
         if ty.is_float() {
             let bits = self.parameter(ty.with_int(bits), &name, &format!("u{bits}:{values}"));
             return self.cast("bitcast", &bits, ty);
         }
-        self.parameter(ty, &name, &format!("u{bits}:{values}"))
+        let mut promises = vec!["noundef".into()];
+        // LLVM 22 aborts on a range for a narrower argument.
+        if let [only] = elements[..]
+            && (bits >= 32 || !self.portable())
+        {
+            let first = ty.constant(only.wrapping_sub(self.rng.below(4).into()));
+            let end = ty.constant(only + u128::from(self.rng.between(1, 100)));
+            promises.push(format!("range({first}, {})", end.name));
+        }
+        self.promising_parameter(ty, &name, &format!("u{bits}:{values}"), &promises)
     }
 
     fn read_input(&mut self, ty: Type, uniform: bool) -> Value {
         let (setup, name) =
             (self.module.setup, if ty.is_float() { format!("{}s", ty.element()) } else { "ints".into() });
         let space = if Rng::new(setup.data).percent(30) { CONSTANT } else { GLOBAL };
-        let words = setup.items().min(DISTINCT_INPUTS) + INPUT_CHOICES + MAX_INPUT_BYTES / 8;
-        let mut base = self.buffer(Type::pointer(space), &name, || input_data(ty, words, setup.data));
+        let words = setup.items().min(DISTINCT_INPUTS) + setup.groups + INPUT_CHOICES + MAX_INPUT_BYTES / 8;
+        self.module.buffers.entry(name.clone()).or_insert_with(|| input_data(ty, words, setup.data));
+        let promises = ["noalias", "readonly", "nonnull", "align 8", &format!("dereferenceable({})", 8 * words)];
+        let mut base =
+            self.promising_parameter(Type::pointer(space), &name, &format!("@{name}"), &promises.map(String::from));
         if !uniform {
             let item = self.item();
             base = self.hoist(&format!("own {name}"), |body| {
-                let index = if setup.items() > DISTINCT_INPUTS { body.bounded(&item, DISTINCT_INPUTS) } else { item };
+                let mut index =
+                    if setup.items() > DISTINCT_INPUTS { body.bounded(&item, DISTINCT_INPUTS) } else { item };
+                if setup.groups > 1 {
+                    let group = body.group();
+                    index = body.binary("add", &index, &group);
+                }
                 body.emit(base.ty, format_args!("getelementptr inbounds i64, {base}, {index}"))
             });
         }
@@ -192,6 +238,49 @@ pub(super) fn geometry(body: &mut Body, statement: &Statement) -> Option<Value> 
         }
     };
     Some(body.convert(&value, statement.ty))
+}
+
+/// What kernels do to their ids. The result changes by a constant from one workgroup to the next, or nearly so.
+pub(super) fn grid_index(body: &mut Body, statement: &Statement) -> Option<Value> {
+    if body.module.has_shaders {
+        return None;
+    }
+    let items = body.module.setup.items();
+    let group = body.group();
+    let mut index = body.with_constant("mul", &group, items);
+    if !statement.uniform {
+        let item = body.item();
+        index = body.binary("add", &index, &item);
+    }
+    for _ in 0..body.rng.between(1, 4) {
+        let inside = body.rng.below(items * body.module.setup.groups);
+        // It carries, or changes its sign, somewhere in the grid.
+        let edge = body.rng.pick(&[0u32, 1 << 24, 1 << 31]).wrapping_sub(inside);
+        let small = body.rng.between(1, 6);
+        let large = body.rng.pick(&[3, 12, 1000, 0x0100_0001, 0x3000_0000]);
+        index = match body.rng.below(10) {
+            0 | 1 => body.with_constant("add", &index, edge),
+            2 => body.binary("sub", &index.ty.constant(inside), &index),
+            3 => body.with_constant("mul", &index, large),
+            4 | 5 => {
+                let opcode = body.rng.pick(&["shl", "lshr", "ashr", "or", "xor"]);
+                body.with_constant(opcode, &index, small)
+            }
+            6 => {
+                let mask = body.rng.pick(&[63, 255, 0xffff, !3, !63]);
+                body.with_constant("and", &index, mask)
+            }
+            7 => body.resize(&index, if index.ty == I32 { I64 } else { I32 }),
+            _ => {
+                let limit = index.ty.constant(inside);
+                let test = body.rng.pick(&["icmp ult", "icmp sge", "icmp eq"]);
+                let holds = body.compare(test, &index, &limit);
+                body.select(&holds, &index, &limit)
+            }
+        };
+    }
+    body.observe(&index);
+    Some(body.convert(&index, statement.ty))
 }
 
 pub(super) fn table(body: &mut Body, statement: &Statement) -> Option<Value> {

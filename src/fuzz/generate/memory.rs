@@ -29,7 +29,7 @@ impl Body<'_, '_> {
     }
 
     /// One of the statement's regions, where the work-item has its cells to itself.
-    fn own_area(&self, statement: &Statement, index: usize) -> Option<Area> {
+    pub fn own_area(&self, statement: &Statement, index: usize) -> Option<Area> {
         self.area(statement.regions[index]).filter(|area| self.sharing(area).is_none())
     }
 

@@ -11,11 +11,14 @@ mod control;
 mod convert;
 mod feature;
 mod float;
+mod helper;
+mod inexact;
 mod input;
 mod integer;
 mod lanes;
 mod memory;
 mod module;
+mod promise;
 mod recipe;
 mod region;
 mod rng;
@@ -40,7 +43,7 @@ pub(crate) struct Programs {
     /// Not empty.
     pub processors: Vec<Processor>,
     pub features: Features,
-    /// Leaves out what LLVM does not support, and most of what the IR leaves to the compiler.
+    /// Leaves out what LLVM does not support, and adds what only another compiler takes as a freedom.
     pub portable: bool,
 }
 

@@ -36,6 +36,8 @@ pub(super) struct Module<'a> {
     pub areas: Vec<Area>,
     pub lds_left: u32,
     pub callees: Vec<Callee>,
+    /// The definitions of the functions that single statements call.
+    pub helpers: Vec<String>,
     pub globals: BTreeSet<String>,
     pub declarations: BTreeSet<String>,
     pub buffers: BTreeMap<String, String>,
@@ -72,6 +74,7 @@ pub(super) fn render(recipe: &Recipe) -> Case {
         areas,
         lds_left,
         callees: Vec::new(),
+        helpers: Vec::new(),
         globals: BTreeSet::new(),
         declarations: BTreeSet::new(),
         buffers: BTreeMap::new(),
@@ -87,7 +90,7 @@ pub(super) fn render(recipe: &Recipe) -> Case {
     module.buffers.insert("out".into(), format!("u32[{}]", row_bytes / 4 * setup.items() * setup.groups));
 
     let globals: String = module.globals.into_iter().collect();
-    let parts = [globals, functions.join("\n"), module.declarations.into_iter().collect()];
+    let parts = [globals, module.helpers.join("\n"), functions.join("\n"), module.declarations.into_iter().collect()];
     let ir = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
     Case {
         ir: ir.replace(ROW_BYTES, &row_bytes.to_string()),

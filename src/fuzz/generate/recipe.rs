@@ -29,11 +29,15 @@ pub(super) struct Setup {
     pub strategy: Option<&'static str>,
     pub local: [u32; 3],
     pub groups: u32,
+    /// How many rows the workgroups stand in. It divides their number.
+    pub group_rows: u32,
     /// Work-items that the last workgroup lacks.
     pub missing: u32,
     pub flush_denormals: bool,
     /// Another compiler must take the program too, and is free where the IR leaves it free.
     pub portable: bool,
+    /// Floats whose last bits are the compiler's choice are used like any other value.
+    pub inexact_values_spread: bool,
     pub features: Features,
     pub data: Id,
 }
@@ -92,6 +96,8 @@ pub(super) enum Flow {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Signature {
+    /// Empty, or with a space after it.
+    pub convention: &'static str,
     pub result: Type,
     /// The result is a struct, with this as its second field.
     pub second_result: Option<Type>,

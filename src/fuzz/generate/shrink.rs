@@ -69,7 +69,7 @@ enum Edit {
 
 fn edits(recipe: &Recipe) -> Vec<Edit> {
     let mut edits: Vec<_> = recipe.functions.iter().rev().map(|function| Edit::RemoveFunction(function.id)).collect();
-    edits.push(Edit::Setup(|setup| (setup.groups, setup.missing) = (1, 0)));
+    edits.push(Edit::Setup(Setup::keep_one_group));
     let mut lists: Vec<&[Statement]> = recipe.functions.iter().rev().map(|function| &function.body[..]).collect();
     let mut next = 0;
     while let Some(&list) = lists.get(next) {
@@ -95,7 +95,7 @@ fn edits(recipe: &Recipe) -> Vec<Edit> {
     edits
 }
 
-const SIMPLER_SETUPS: [fn(&mut Setup); 7] = [
+const SIMPLER_SETUPS: [fn(&mut Setup); 8] = [
     |setup| setup.local = [setup.items(), 1, 1],
     |setup| setup.limit_items(4),
     |setup| setup.limit_items(64),
@@ -103,9 +103,16 @@ const SIMPLER_SETUPS: [fn(&mut Setup); 7] = [
     |setup| setup.strategy = None,
     |setup| setup.triple = None,
     |setup| setup.flush_denormals = false,
+    |setup| setup.inexact_values_spread = false,
 ];
 
 impl Setup {
+    fn keep_one_group(&mut self) {
+        self.groups = 1;
+        self.group_rows = 1;
+        self.missing = 0;
+    }
+
     fn limit_items(&mut self, most: u32) {
         if self.items() > most {
             (self.local, self.missing) = ([most, 1, 1], self.missing.min(most - 1));

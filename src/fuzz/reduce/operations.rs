@@ -4,9 +4,17 @@ use std::collections::BTreeSet;
 
 use super::text_module::{TextModule, names, opcode, split};
 
+/// What an instruction may promise. Trimming tries to do without each, so those that stay matter.
+pub(super) const FLAGS: [&str; 15] = [
+    "fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "nuw", "nsw", "nusw", "exact", "disjoint",
+    "nneg", "samesign",
+];
+
 /// Such as `ashr.i16`, `zext`, `ctpop.v2i32` and `load.lds`. What any case needs to read and write its data is left out.
 pub(crate) fn operations(ir: &str) -> BTreeSet<String> {
-    TextModule::read(ir).lines().filter_map(|line| operation(line)).collect()
+    let module = TextModule::read(ir);
+    let flags = module.lines().flat_map(|line| line.split(' ')).filter(|word| FLAGS.contains(word));
+    module.lines().filter_map(|line| operation(line)).chain(flags.map(String::from)).collect()
 }
 
 fn operation(line: &str) -> Option<String> {

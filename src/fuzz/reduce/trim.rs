@@ -3,6 +3,7 @@
 //! Unlike a smaller recipe, a trimmed case need not be valid. One that is not fails in another way, as the reference
 //! finds its undefined behaviour, and so is passed over.
 
+use super::operations::FLAGS;
 use super::parameters;
 use super::text_module::{Function, TextModule, names, opcode, split, targets};
 use crate::fuzz::generate::Case;
@@ -101,6 +102,9 @@ fn edits(function: &Function, block: usize, index: usize) -> Vec<Edit> {
                 let operands = rest[opcode.len()..].replace(" nuw", "").replace(" nsw", "");
                 edits.push(Edit::Rewrite(format!("{name} = xor{operands}")));
             }
+            edits.extend(line.split_once(", !").map(|(without_metadata, _)| Edit::Rewrite(without_metadata.into())));
+            let flags = line.split(' ').filter(|word| FLAGS.contains(word));
+            edits.extend(flags.map(|flag| Edit::Rewrite(line.replacen(&format!(" {flag} "), " ", 1))));
             edits
         }
     }
