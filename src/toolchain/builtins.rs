@@ -22,8 +22,7 @@ const PARTS: [(&str, &[&str]); 6] = [
         include_str!("builtins/pointers.cl"),
         &["fract", "frexp", "modf", "sincos", "remquo", "remainder", "lgamma", "__to_", "get_fence"],
     ),
-    // ROCm's library has two of them as intrinsics that our compiler lacks.
-    (include_str!("builtins/media.cl"), &["amd_", "llvm.amdgcn.qsad", "llvm.amdgcn.mqsad"]),
+    (include_str!("builtins/media.cl"), &["amd_"]),
     (include_str!("builtins/copies.cl"), &["async_work_group", "wait_group_events", "prefetch"]),
 ];
 
@@ -32,10 +31,25 @@ pub(super) fn complete(symbols: &[&str]) -> String {
     [OVERLOADS, CORE, ROUNDING, &parts_for(symbols)].concat()
 }
 
-/// What we can add of these symbols to a device library, if anything.
-pub(super) fn supplement(symbols: &[&str]) -> Option<String> {
-    let parts = parts_for(symbols);
+/// What we add to ROCm's libraries, if anything, given IR that was linked with them and the symbols that it lacks.
+pub(super) fn rocm_supplement(ir: &str, missing: &[&str]) -> Option<String> {
+    // ROCm's copies are aliases of nameless functions, and the source checks know a copy by its name. Its saturating
+    // conversions round their limit to a half, so that 32768 wraps.
+    let is_replaced = |symbol: &&str| {
+        let name = function_name(symbol);
+        name.starts_with("async_work_group")
+            || name == "wait_group_events"
+            || (name.contains("_sat") && symbol.ends_with("Dh"))
+    };
+    let mentioned = ir.split('@').filter_map(|rest| rest.split(['(', ' ']).next());
+    let parts = parts_for(&Vec::from_iter(missing.iter().copied().chain(mentioned.filter(is_replaced))));
     (!parts.is_empty()).then(|| [OVERLOADS, ROUNDING, &parts].concat())
+}
+
+/// What replaces parts of ROCm's `ockl.bc`, if IR that was linked with that has any of them.
+pub(super) fn rocm_replacements(ir: &str) -> Option<String> {
+    let replaced = ["@__ockl_get_local_linear_id(", "@__ockl_qsad_u64(", "@__ockl_mqsad_u64("];
+    replaced.iter().any(|name| ir.contains(name)).then(|| [OVERLOADS, include_str!("builtins/rocm.cl")].concat())
 }
 
 fn parts_for(symbols: &[&str]) -> String {

@@ -115,16 +115,31 @@ impl<'a> Clang<'a> {
     fn link_builtins(&self, level: &str) -> Result<String> {
         let TranslationUnit { processor, options, .. } = self.unit;
         let installed = if options.no_device_libs { None } else { DeviceLibrary::installed(*processor, options) };
-        if let Some(DeviceLibrary::Rocm(mut libraries)) = installed {
-            let ir = self.translate(level, &libraries)?;
-            let Some(supplement) = builtins::supplement(&declared(&ir)) else { return Ok(ir) };
-            libraries.insert(0, self.library(&supplement)?);
-            return self.translate(level, &libraries);
+        if let Some(DeviceLibrary::Rocm { opencl, others }) = installed {
+            return self.link_rocm(level, opencl, others);
         }
         let unlinked = self.translate(level, &[])?;
-        let mut libraries = vec![self.library(&builtins::complete(&declared(&unlinked)))?];
+        let mut libraries = vec![self.library("builtins", &builtins::complete(&declared(&unlinked)))?];
         if let Some(DeviceLibrary::Libclc(libclc)) = installed {
             libraries.push(libclc);
+        }
+        self.translate(level, &libraries)
+    }
+
+    /// Most kernels need nothing of ours, and so take one run.
+    fn link_rocm(&self, level: &str, opencl: PathBuf, others: Vec<PathBuf>) -> Result<String> {
+        let mut libraries = [vec![opencl], others].concat();
+        let ir = self.translate(level, &libraries)?;
+        let replacements = builtins::rocm_replacements(&ir);
+        let supplement = builtins::rocm_supplement(&ir, &declared(&ir));
+        if replacements.is_none() && supplement.is_none() {
+            return Ok(ir);
+        }
+        if let Some(text) = replacements {
+            libraries.insert(1, self.library("replacements", &text)?);
+        }
+        if let Some(text) = supplement {
+            libraries.insert(0, self.library("builtins", &text)?);
         }
         self.translate(level, &libraries)
     }
@@ -166,7 +181,7 @@ impl<'a> Clang<'a> {
     }
 
     /// Compiles built-ins to a file of bitcode, which is optimised only once it is linked.
-    fn library(&self, text: &str) -> Result<PathBuf> {
+    fn library(&self, name: &str, text: &str) -> Result<PathBuf> {
         let mut arguments = self.target_arguments("cl");
         let fixed = ["-cl-std=CL2.0", "-w", "-O2", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "-"];
         arguments.extend(fixed.map(Into::into));
@@ -176,7 +191,7 @@ impl<'a> Clang<'a> {
         let inherited = [BuildOption::DenormsAreZero, BuildOption::CorrectlyRoundedDivideSqrt];
         let inherited = inherited.into_iter().filter(|&option| self.unit.options.has(option));
         arguments.extend(inherited.map(|option| <&str>::from(option).into()));
-        let path = self.folder.path().join("builtins.bc");
+        let path = self.folder.path().join(format!("{name}.bc"));
         files::write(&path, &self.tool.output(arguments, text.as_bytes(), "compile gcnsim's built-ins")?)?;
         Ok(path)
     }

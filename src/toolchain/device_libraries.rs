@@ -14,7 +14,7 @@ pub(super) fn uses_mesa(processor: Processor) -> bool {
 
 pub(super) enum DeviceLibrary {
     /// It comes first, and our own built-ins fill its gaps.
-    Rocm(Vec<PathBuf>),
+    Rocm { opencl: PathBuf, others: Vec<PathBuf> },
     /// It fills the gaps of our own built-ins, as its work-item functions read the wrong arguments.
     Libclc(PathBuf),
 }
@@ -25,7 +25,8 @@ impl DeviceLibrary {
             let path = PathBuf::from("/usr/lib/clc/tahiti-amdgcn-mesa-mesa3d.bc");
             return path.exists().then_some(DeviceLibrary::Libclc(path));
         }
-        rocm_folder().map(|folder| DeviceLibrary::Rocm(rocm_files(&folder, processor, options)))
+        let folder = rocm_folder()?;
+        Some(DeviceLibrary::Rocm { opencl: folder.join("opencl.bc"), others: rocm_files(&folder, processor, options) })
     }
 
     pub fn package(processor: Processor) -> &'static str {
@@ -55,7 +56,7 @@ fn rocm_files(folder: &Path, processor: Processor, options: &ClangOptions) -> Ve
         ("correctly_rounded_sqrt", options.has(BuildOption::CorrectlyRoundedDivideSqrt)),
         ("wavefrontsize64", true),
     ];
-    let mut names: Vec<String> = ["opencl", "ocml", "ockl", "oclc_abi_version_500"].map(Into::into).into();
+    let mut names: Vec<String> = ["ocml", "ockl", "oclc_abi_version_500"].map(Into::into).into();
     names.push(format!("oclc_isa_version_{}", processor.name.trim_start_matches("gfx")));
     names.extend(switches.map(|(name, is_on)| format!("oclc_{name}_{}", if is_on { "on" } else { "off" })));
     names.iter().map(|name| folder.join(format!("{name}.bc"))).filter(|path| path.exists()).collect()

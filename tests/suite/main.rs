@@ -2,6 +2,7 @@
 
 mod checks;
 mod compiler;
+mod conversions;
 mod debug;
 mod docs;
 mod examples;
@@ -15,5 +16,6 @@ mod opencl;
 mod operations;
 mod profile;
 mod run;
+mod safe_defaults;
 mod support;
 mod verify;

@@ -130,9 +130,15 @@ fn flags_streams_and_bitcode_reach_the_tools() {
 #[test]
 #[ignore = "needs LLVM"]
 fn a_missing_built_in_is_named_with_its_package() {
-    let sandbox = Sandbox::with("k.cl", "kernel void k(global float *x) { *x = lgamma(*x); }");
-    sandbox.run("run k.cl --no-device-libs --arg f32[1]").refuses("`lgamma(float)`").refuses("rocm-device-libs");
-    sandbox.run("run k.cl --global 1 --arg f32[1]=2 --print 0").prints("0.0").exits(0);
+    let sandbox = Sandbox::with("k.cl", "kernel void k(global float *x) { *x = erf(*x); }");
+    sandbox.run("run k.cl --no-device-libs --arg f32[1]").refuses("`erf(float)`").refuses("rocm-device-libs");
+    sandbox.run("run k.cl --global 1 --arg f32[1]=0 --print 0").prints("0.0").exits(0);
+
+    sandbox.write("k.cl", "__attribute__((overloadable)) int own(int); kernel void k(global int *x) { *x = own(*x); }");
+    for flags in ["--mcpu gfx600", "--mcpu gfx900", "--no-device-libs"] {
+        let ran = sandbox.run(&format!("run k.cl {flags} --arg i32[1]")).refuses("`own(int)`");
+        assert!(!ran.stderr.contains("package"), "the package is installed: {}", ran.stderr);
+    }
 }
 
 #[test]

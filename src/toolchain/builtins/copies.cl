@@ -1,11 +1,12 @@
 // Copies by a whole workgroup. Each work-item does its share at once, so waiting is a barrier.
 
+HELPER size_t item(void) { return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0); }
 HELPER size_t group_items(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
 
 #define COPY(T, TO, FROM, TO_STRIDE, FROM_STRIDE) \
     BUILTIN event_t async_work_group_strided_copy(TO T *to, const FROM T *from, size_t count, size_t stride, event_t event) \
     { \
-        for (size_t i = get_local_linear_id(); i < count; i += group_items()) \
+        for (size_t i = item(); i < count; i += group_items()) \
             to[i * TO_STRIDE] = from[i * FROM_STRIDE]; \
         return event; \
     } \

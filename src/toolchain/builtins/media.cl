@@ -36,16 +36,10 @@ BUILTIN uint amd_pack(float4 a)
 MIXED(amd_bfe, uint, uint, __builtin_amdgcn_ubfe(a, b & 31, c & 31))
 MIXED(amd_bfe, int, uint, __builtin_amdgcn_sbfe(a, b & 31, c & 31))
 
-// Four sums of 16 bits, each over the bytes of `a` from one further on.
-#define QUAD(F, SUM) \
-    HELPER ulong F##_of(ulong a, uint b, ushort4 sums) \
-    { \
-        _Pragma("unroll") for (int i = 0; i < 4; i++) sums[i] = SUM((uint)(a >> (8 * i)), b, (uint)sums[i]); \
-        return as_ulong(sums); \
-    } \
-    MIXED(F, ulong, ulong, F##_of(a, b, as_ushort4(c)))
-QUAD(amd_qsad, amd_sad)
-QUAD(amd_mqsad, amd_msad)
+HELPER ulong quad_sad(ulong a, uint b, ulong sums) QUAD_SAD(amd_sad)
+HELPER ulong masked_quad_sad(ulong a, uint b, ulong sums) QUAD_SAD(amd_msad)
+MIXED(amd_qsad, ulong, ulong, quad_sad(a, b, c))
+MIXED(amd_mqsad, ulong, ulong, masked_quad_sad(a, b, c))
 
 #define OF_THREE(T, MIN, MAX) \
     TERNARY(amd_min3, T, MIN(MIN(a, b), c)) \

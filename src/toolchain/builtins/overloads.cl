@@ -40,3 +40,11 @@
     BINARY(T, min, T, T, MIN) VECTORS(SCALAR_SECOND, min, T, T) \
     BINARY(T, max, T, T, MAX) VECTORS(SCALAR_SECOND, max, T, T) \
     TERNARY(clamp, T, min(max(a, b), c)) VECTORS(SCALAR_BOUNDS, T)
+
+// Four sums of 16 bits, each over the bytes of `a` from one further on.
+#define QUAD_SAD(SUM) \
+    { \
+        ushort4 all = as_ushort4(sums); \
+        _Pragma("unroll") for (int i = 0; i < 4; i++) all[i] = SUM((uint)(a >> (8 * i)), b, (uint)all[i]); \
+        return as_ulong(all); \
+    }
