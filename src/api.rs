@@ -185,7 +185,7 @@ impl Device {
         }
         let format = Format { element: T::NAME.parse()?, shape: vec![values.len() as u64], is_typed: true };
         self.0.memory.make_room(name, size_of_val(values) as u64)?;
-        self.0.memory.push(gcnsim_launch::Buffer::from_bytes(name, &bytes_of(values))?, format);
+        self.0.memory.push(gcnsim_launch::Buffer::from_bytes(name, &bytes_of(values))?, format)?;
         Ok(Buffer { name: name.into(), element: PhantomData })
     }
 

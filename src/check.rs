@@ -135,7 +135,7 @@ fn variable_overrun(job: &Job) -> Result<Option<(usize, Finding)>> {
         return Ok(None);
     }
     let (mut interpreter, mut buffers) =
-        (job.program.interpreter("`check`", Mode::Run)?, gcnsim_launch::Buffer::copies(&job.memory.buffers)?);
+        (job.program.interpreter("`check`", Mode::Run)?, job.memory.buffers.try_clone()?);
     for (index, dispatch) in job.dispatches.iter().enumerate() {
         let unwatched = gcnsim_launch::Dispatch {
             dumps: Vec::new(),

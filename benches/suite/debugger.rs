@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use criterion::{BatchSize, Criterion};
-use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid};
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, Dispatch, Grid};
 use gcnsim_object::{CodeObject, assemble};
 use gcnsim_tui::Session;
 use gcnsim_tui::model::Subject;
@@ -21,7 +21,7 @@ fn open() -> Session {
         Grid::new(&[128 * GROUPS], &[128], &[]).unwrap(),
         vec![Argument::Buffer(BufferId(0)), rounds],
     );
-    let buffers = vec![Buffer::zeroed("data", 512 * u64::from(GROUPS)).unwrap()];
+    let buffers = AddressSpace::from([Buffer::zeroed("data", 512 * u64::from(GROUPS)).unwrap()]);
     Session::new(Subject::new(object, vec![dispatch], buffers), Vec::new()).unwrap()
 }
 

@@ -2,7 +2,7 @@
 
 use criterion::{BenchmarkId, Criterion, Throughput};
 use gcnsim_isa::{self as isa, Processor};
-use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid};
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, Dispatch, Grid};
 use gcnsim_object::CodeObject;
 use gcnsim_sim::{Device, RunOptions, SimdLevel};
 
@@ -53,7 +53,7 @@ fn fragment(text: &str) -> CodeObject {
     object
 }
 
-fn run(device: &Device, dispatch: &Dispatch, buffers: &mut [Buffer]) {
+fn run(device: &Device, dispatch: &Dispatch, buffers: &mut AddressSpace) {
     assert_eq!(device.run(dispatch, buffers, &RunOptions::default()).unwrap().findings, []);
 }
 
@@ -64,7 +64,7 @@ fn dispatch(global: u32, local: u32) -> Dispatch {
 pub fn execution(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("execution");
     group.throughput(Throughput::Elements((COPIES * ROUNDS) as u64));
-    let (mut dispatch, mut buffers) = (dispatch(64, 64), [Buffer::zeroed("data", 4096).unwrap()]);
+    let (mut dispatch, mut buffers) = (dispatch(64, 64), AddressSpace::from([Buffer::zeroed("data", 4096).unwrap()]));
     (dispatch.dynamic_lds, dispatch.presets) = (4096, vec![("s[0:3]".into(), Argument::Buffer(BufferId(0)))]);
     for (name, setup, instruction) in CLASSES {
         let body =
@@ -89,7 +89,7 @@ pub fn launch(criterion: &mut Criterion) {
         for local in [64, 256] {
             let (device, dispatch) = (Device::new(fragment(text)), dispatch(64 * WAVES, local));
             group.bench_function(BenchmarkId::new(name, local), |bencher| {
-                bencher.iter(|| run(&device, &dispatch, &mut []))
+                bencher.iter(|| run(&device, &dispatch, &mut AddressSpace::default()))
             });
         }
     }

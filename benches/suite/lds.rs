@@ -6,7 +6,7 @@ use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
 use gcnsim_isa::Processor;
-use gcnsim_launch::{Argument, Dispatch, Grid};
+use gcnsim_launch::{AddressSpace, Argument, Dispatch, Grid};
 use gcnsim_object::CodeObject;
 use gcnsim_sim::banks::{Access, Chip, Shape};
 use gcnsim_sim::timing::Overrides;
@@ -49,7 +49,11 @@ impl Stream {
     }
 
     fn cycles(&self) -> u64 {
-        self.device.run_timed(&self.dispatch, &mut [], &RunOptions::default(), &Overrides::default()).unwrap().1.cycles
+        self.device
+            .run_timed(&self.dispatch, &mut AddressSpace::default(), &RunOptions::default(), &Overrides::default())
+            .unwrap()
+            .1
+            .cycles
     }
 }
 
@@ -82,7 +86,9 @@ pub fn patterns(criterion: &mut Criterion) {
             group.bench_function(format!("{name}/b{bits}/banks"), |bencher| bencher.iter(|| black_box(&access).cost()));
             group.throughput(Throughput::Elements(count));
             group.bench_function(format!("{name}/b{bits}/fast"), |bencher| {
-                bencher.iter(|| stream.device.run(&stream.dispatch, &mut [], &RunOptions::default()).unwrap());
+                bencher.iter(|| {
+                    stream.device.run(&stream.dispatch, &mut AddressSpace::default(), &RunOptions::default()).unwrap()
+                });
             });
             group.bench_function(format!("{name}/b{bits}/timed"), |bencher| {
                 has_run = true;

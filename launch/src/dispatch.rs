@@ -17,11 +17,29 @@ pub enum Argument {
         align: Option<u32>,
     },
     Buffer(BufferId),
+    /// Any address in global memory, such as one inside a buffer or that of a global variable.
+    Address(u64),
     /// A pointer to this many bytes of LDS.
     Local(u32),
     Null,
     /// Each work-item's index in its workgroup, for a shader's per-lane argument or a VGPR.
     Lane,
+}
+
+impl Argument {
+    /// Where it points, in global memory.
+    pub fn address(&self) -> Option<u64> {
+        match *self {
+            Argument::Buffer(id) => Some(id.address()),
+            Argument::Address(address) => Some(address),
+            _ => None,
+        }
+    }
+
+    /// The buffer that it points into.
+    pub fn buffer(&self) -> Option<BufferId> {
+        BufferId::near(self.address()?)
+    }
 }
 
 /// A valid grid: no extent is zero, and a workgroup has at most [`MAX_GROUP_ITEMS`] work-items.

@@ -3,10 +3,10 @@
 //! Internal to `gcnsim`: this API may change in any release.
 
 pub mod abi;
-mod buffer;
 mod dispatch;
+mod memory;
 mod outcome;
 
-pub use buffer::{Buffer, BufferId};
 pub use dispatch::*;
+pub use memory::*;
 pub use outcome::*;

@@ -81,6 +81,7 @@ pub struct SharedBuffer<'a> {
     pub variable: Variable,
     pub memory: Memory<'a>,
     pub history: History,
+    pub is_freed: bool,
 }
 
 pub struct Launch<'a> {
@@ -109,6 +110,17 @@ pub struct Launch<'a> {
     first_places: Vec<u32>,
 }
 
+/// The bytes of each argument that points to global memory: an address, or a descriptor.
+fn pointer_arguments(module: &Module, entry: FuncId, dispatch: &Dispatch, buffers: &[Buffer]) -> Result<Vec<Vec<u8>>> {
+    let bytes = |(argument, param): (&Argument, &Param)| match module.types.size(param.attrs.byref.unwrap_or(param.ty))
+    {
+        _ if argument.address().is_none() => Ok(Vec::new()),
+        16 => abi::descriptor_bytes(argument, buffers).map(Vec::from),
+        _ => abi::address_bytes(argument, buffers).map(Vec::from),
+    };
+    dispatch.arguments.iter().zip(&module[entry].params).map(bytes).collect()
+}
+
 impl<'a> Launch<'a> {
     pub fn new(
         module: &'a Module,
@@ -129,9 +141,11 @@ impl<'a> Launch<'a> {
         let share = |(index, (buffer, marks)): (usize, (&'a mut Buffer, &'a Marks))| {
             let (address, size) = (gcnsim_launch::BufferId(index).address(), buffer.bytes().len());
             let variable = Variable::new(&buffer.name, Home::Buffer(index), address, size as u64);
+            let is_freed = buffer.is_freed();
             let bytes = <[AtomicU8]>::mut_from_bytes(buffer.bytes_mut()).expect("bytes need no alignment");
-            SharedBuffer { variable, memory: Memory { bytes, marks }, history: history(size) }
+            SharedBuffer { variable, memory: Memory { bytes, marks }, history: history(size), is_freed }
         };
+        let pointers = pointer_arguments(module, entry, dispatch, buffers)?;
         let count = |next: &mut u32, func: &Function| Some(std::mem::replace(next, *next + func.insts.len() as u32));
         let mut launch = Launch {
             module,
@@ -159,7 +173,7 @@ impl<'a> Launch<'a> {
         abi::check_group_size(&kernel, &dispatch.grid)?;
         let frame = lds::frame(module, entry, options.layout.as_ref())?;
         launch.variables = module.globals.keys().map(|id| launch.global_variable(id, &frame)).collect();
-        launch.bind(&frame)?;
+        launch.bind(&frame, &pointers)?;
         Ok(launch)
     }
 
@@ -225,7 +239,7 @@ impl<'a> Launch<'a> {
     }
 
     /// Places the LDS that the launch adds, and writes the driver's data.
-    fn bind(&mut self, frame: &lds::Frame) -> Result<()> {
+    fn bind(&mut self, frame: &lds::Frame, pointers: &[Vec<u8>]) -> Result<()> {
         let size = (self.hidden_arguments - DRIVER_DATA) as usize + self.hidden_block().bytes as usize;
         let (storage, func) = (Storage::zeroed(size)?, &self.module[self.entry]);
         let (memory, static_bytes) = (storage.memory(), frame.static_bytes.min(u32::MAX.into()) as u32);
@@ -234,13 +248,7 @@ impl<'a> Launch<'a> {
             let offset = (self.argument_addresses[index] - DRIVER_DATA) as usize;
             match *argument {
                 Argument::Value { ref bytes, .. } => memory.write(offset, bytes),
-                Argument::Buffer(id) => {
-                    let missing = || Diagnostic::new(format!("the launch names buffer {}, which does not exist", id.0));
-                    let words =
-                        abi::buffer_descriptor(id.address(), self.buffers.get(id.0).ok_or_else(missing)?.variable.size);
-                    let size = self.module.types.size(param.attrs.byref.unwrap_or(param.ty));
-                    memory.write(offset, &words.map(u32::to_le_bytes).as_flattened()[..size as usize]);
-                }
+                Argument::Buffer(_) | Argument::Address(_) => memory.write(offset, &pointers[index]),
                 Argument::Local(size) => {
                     let name = param.source_name.clone().or(param.name.clone()).unwrap_or(format!("argument {index}"));
                     let align = param.attrs.align.unwrap_or(1);
@@ -303,12 +311,10 @@ impl<'a> Launch<'a> {
         let is_shared = |index: usize| {
             let is_alias = |other: usize| {
                 other != index
-                    && arguments[other] == arguments[index]
+                    && arguments[other].buffer() == arguments[index].buffer()
                     && !(params[index].attrs.readonly && params[other].attrs.readonly)
             };
-            params[index].attrs.noalias
-                && matches!(arguments[index], Argument::Buffer(_))
-                && (0..params.len()).any(is_alias)
+            params[index].attrs.noalias && arguments[index].buffer().is_some() && (0..params.len()).any(is_alias)
         };
         let index = (0..params.len()).find(|&index| self.verifies() && is_shared(index))?;
         let message = format!("argument {index} is `noalias`, and another argument is the same buffer");

@@ -7,13 +7,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gcnsim_isa::{Diagnostic, Register, Result};
 use gcnsim_launch::abi::{self, Prepared};
-use gcnsim_launch::{Attribute, Buffer, Dispatch, Outcome};
-use gcnsim_object::address_map::IMAGE;
+use gcnsim_launch::{AddressSpace, Attribute, Buffer, Dispatch, Image, Outcome, Words};
 use gcnsim_object::{CodeObject, RegisterScalar, SymbolKind};
 
 use crate::exec::GlobalShare;
 use crate::junk::Fill;
-use crate::memory::{Memory, Words};
+use crate::memory::Memory;
 use crate::{Machine, Observer, Program, SimdLevel, Wave, fast};
 
 #[derive(Clone, Debug, Default)]
@@ -26,7 +25,7 @@ pub struct RunOptions {
 #[derive(Debug)]
 pub struct Device {
     program: Arc<Program>,
-    image: Arc<Words>,
+    image: Arc<Image>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,18 +36,27 @@ pub struct GlobalVariable {
 
 impl Clone for Device {
     fn clone(&self) -> Device {
-        Device { program: self.program.clone(), image: Arc::new(Words::clone(&self.image)) }
+        Device { program: self.program.clone(), image: Arc::new(Image::clone(&self.image)) }
     }
 }
 
 impl Device {
+    /// A program that belongs to no address space, and so can run on any.
     pub fn new(object: impl Into<Arc<CodeObject>>) -> Device {
         Device::with_simd(object, SimdLevel::best())
     }
 
     pub fn with_simd(object: impl Into<Arc<CodeObject>>, simd: SimdLevel) -> Device {
-        let object = object.into();
-        Device { image: Arc::new(Words::new(&object.image)), program: Arc::new(Program::new(object, simd)) }
+        Device::of(Arc::new(Image::new(object.into())), simd)
+    }
+
+    /// A program beside the others of an address space, whose kernels can reach its global variables.
+    pub fn load(object: Arc<CodeObject>, space: &mut AddressSpace) -> Result<Device> {
+        Ok(Device::of(space.load(object)?, SimdLevel::best()))
+    }
+
+    fn of(image: Arc<Image>, simd: SimdLevel) -> Device {
+        Device { program: Arc::new(Program::new(image.object.clone(), simd)), image }
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -58,12 +66,12 @@ impl Device {
     /// A global variable as it is now. A `private` one has no symbol in LLVM's code, and an unused one may have none.
     pub fn variable(&self, name: &str) -> Option<GlobalVariable> {
         let symbol = self.program.object().symbol(name).filter(|symbol| symbol.kind == SymbolKind::Object)?;
-        let bytes = self.image.bytes(symbol.address..symbol.address.checked_add(symbol.size)?)?;
-        Some(GlobalVariable { address: IMAGE + symbol.address, bytes })
+        let bytes = self.image.words.read(symbol.address..symbol.address.checked_add(symbol.size)?)?;
+        Some(GlobalVariable { address: self.image.object.base + symbol.address, bytes })
     }
 
     /// Runs a dispatch on the fast engine.
-    pub fn run(&self, dispatch: &Dispatch, buffers: &mut [Buffer], options: &RunOptions) -> Result<Outcome> {
+    pub fn run(&self, dispatch: &Dispatch, buffers: &mut AddressSpace, options: &RunOptions) -> Result<Outcome> {
         let launch = self.launch(dispatch, buffers, options)?;
         fast::run::<()>(&launch.attach(buffers), &|| None).map(|(outcome, _)| outcome)
     }
@@ -72,7 +80,7 @@ impl Device {
     pub fn run_observed<O: Observer + Send>(
         &self,
         dispatch: &Dispatch,
-        buffers: &mut [Buffer],
+        buffers: &mut AddressSpace,
         options: &RunOptions,
         observer: impl Fn() -> O + Sync,
     ) -> Result<(Outcome, Vec<O>)> {
@@ -138,7 +146,7 @@ pub struct Launch {
     pub(crate) prepared: Prepared,
     pub(crate) dispatch: Dispatch,
     pub(crate) fill: Fill,
-    image: Arc<Words>,
+    image: Arc<Image>,
     driver_data: Words,
     share: Mutex<GlobalShare>,
     dumps: Vec<Register>,
@@ -161,8 +169,8 @@ impl SharedState {
 
 impl Launch {
     /// `buffers` must be those that the launch was checked with.
-    pub fn attach<'a>(&'a self, buffers: &'a mut [Buffer]) -> Machine<'a> {
-        Machine::new(self, Memory::new(self.program.object(), &self.image, &self.driver_data, buffers))
+    pub fn attach<'a>(&'a self, buffers: &'a mut AddressSpace) -> Machine<'a> {
+        Machine::new(self, Memory::new(buffers.share(), &self.image, &self.driver_data))
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -178,11 +186,11 @@ impl Launch {
     }
 
     pub fn snapshot(&self) -> SharedState {
-        SharedState { image: self.image.values(), share: self.share().clone() }
+        SharedState { image: self.image.words.values(), share: self.share().clone() }
     }
 
     pub fn restore(&self, state: &SharedState) {
-        self.image.set_values(&state.image);
+        self.image.words.set_values(&state.image);
         self.share().clone_from(&state.share);
     }
 

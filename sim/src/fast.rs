@@ -19,7 +19,7 @@ use gcnsim_launch::Outcome;
 use crate::observer::Watch;
 use crate::script::{Cue, Scripts};
 use crate::wave::SPARE_ROWS;
-use crate::{Lanes, LowestFault, Machine, Observer, Wave, WaveState, Workgroup, spread};
+use crate::{Lanes, LowestFault, Machine, Observer, Wave, WaveState, Workgroup, thread_pool};
 
 /// Instructions in a wavefront's turn.
 const QUANTUM: u64 = 4096;
@@ -85,12 +85,12 @@ pub(crate) fn run<O: Observer + Send>(
         unclaimed: AtomicU64::new(0),
         fault: LowestFault::default(),
     };
-    let mut workers = spread(shared.threads, |_| Worker::new(&shared).work());
+    let mut workers = thread_pool::run(shared.threads, || Worker::new(&shared).work());
     while workers.iter().any(|worker| !worker.younger.is_empty()) {
         take_equal_turns(&shared, &mut workers);
         let waiting = Mutex::new(workers);
         let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).pop().expect("one for each thread");
-        workers = spread(shared.threads, |_| next().work());
+        workers = thread_pool::run(shared.threads, || next().work());
     }
     let mut outcome = Outcome::default();
     let mut observers = Vec::new();

@@ -3,7 +3,7 @@
 use gcnsim_isa::{self as isa, Diagnostic, Result};
 use gcnsim_launch::{Finding, FindingKind, Outcome, Site};
 
-use crate::{AccessKind, Machine, Program, Wave};
+use crate::{AccessKind, Machine, Nearest, Program, Wave};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -125,11 +125,14 @@ impl Machine<'_> {
     }
 
     fn describe_address(&self, address: u64, bytes: usize, site: &mut Site) -> String {
-        let Some((name, offset, size)) = self.memory().nearest(address) else {
+        let Some(Nearest { name, offset, bytes: size, is_freed }) = self.memory().nearest(address) else {
             let hint = if address < 1 << 24 { ", near the null pointer" } else { "" };
             return format!("at address {address:#x}{hint}, outside every buffer");
         };
         (site.variable, site.offset) = (Some(name.into()), offset.try_into().ok());
+        if is_freed {
+            return format!("at offset {offset} of {name}, which has been freed (use after free)");
+        }
         match offset >= 0 && offset as u64 + bytes as u64 <= size {
             true => format!("at offset {offset} of {name}, which is read-only there"),
             false => format!("at offset {offset} of {name}, which has {size} bytes"),

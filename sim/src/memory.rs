@@ -4,56 +4,13 @@
 //! sound. An aligned access of up to 8 bytes is never torn. Each allocation has a slot of the address space to
 //! itself, so translation is a shift, and a bounds check is exact to the byte.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use gcnsim_launch::Buffer;
-use gcnsim_object::address_map::{DRIVER_DATA, FIRST_BUFFER, IMAGE, SLOT_BITS, SLOT_BYTES};
-use gcnsim_object::{CodeObject, SectionKind};
+use gcnsim_launch::{Image, Region, SharedSpace, Words};
+use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS, SLOT_BYTES};
 use zerocopy::IntoBytes;
 
 use crate::simd::{load_dword, store_part};
-
-/// Bytes that the simulator owns, in the form that threads can share.
-#[derive(Debug)]
-pub(crate) struct Words(Box<[AtomicU64]>);
-
-impl Words {
-    /// Padded with zeros to a multiple of the widest scalar load.
-    pub fn new(bytes: &[u8]) -> Words {
-        let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-        let words = bytes.chunks(8).map(word).chain(std::iter::repeat(0));
-        Words(words.take(bytes.len().next_multiple_of(64) / 8).map(AtomicU64::new).collect())
-    }
-
-    pub fn values(&self) -> Vec<u64> {
-        self.0.iter().map(|word| word.load(Ordering::Acquire)).collect()
-    }
-
-    pub fn bytes(&self, range: Range<u64>) -> Option<Vec<u8>> {
-        let byte = |offset: u64| (self.0[offset as usize / 8].load(Ordering::Acquire) >> (offset % 8 * 8)) as u8;
-        (range.end <= 8 * self.0.len() as u64).then(|| range.map(byte).collect())
-    }
-
-    pub fn set_values(&self, values: &[u64]) {
-        self.0.iter().zip(values).for_each(|(word, &value)| word.store(value, Ordering::Release));
-    }
-}
-
-impl Clone for Words {
-    fn clone(&self) -> Words {
-        Words(self.values().into_iter().map(AtomicU64::new).collect())
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Region<'a> {
-    words: &'a [AtomicU64],
-    bytes: usize,
-    /// Where this is false, the image's writable sections may still be written.
-    writable: bool,
-    name: &'a str,
-}
 
 /// Bytes of one allocation that have passed the bounds check.
 #[derive(Clone, Copy)]
@@ -63,59 +20,68 @@ pub(crate) struct Place<'a> {
 }
 
 pub struct Memory<'a> {
-    regions: Vec<Region<'a>>,
-    object: &'a CodeObject,
+    space: SharedSpace<'a>,
+    /// The running program, which need not be loaded in the address space.
+    own_image: &'a Image,
+    driver_data: Region<'a>,
     /// Whether more than one thread may run the dispatch.
     pub(crate) is_shared: bool,
 }
 
-fn slot_of(address: u64) -> usize {
-    (address >> SLOT_BITS) as usize
+/// The allocation that an address is in or nearest to.
+#[derive(Clone, Copy, Debug)]
+pub struct Nearest<'a> {
+    pub name: &'a str,
+    /// From its start.
+    pub offset: i64,
+    pub bytes: u64,
+    pub is_freed: bool,
+}
+
+#[inline(always)]
+fn share_a_slot(first: u64, second: u64) -> bool {
+    first >> SLOT_BITS == second >> SLOT_BITS
 }
 
 impl<'a> Memory<'a> {
-    pub(crate) fn new(object: &'a CodeObject, image: &'a Words, driver: &'a Words, buffers: &'a mut [Buffer]) -> Self {
-        let mut regions = vec![Region::default(); slot_of(FIRST_BUFFER)];
-        for (address, Words(words), name) in
-            [(IMAGE, image, "the code object"), (DRIVER_DATA, driver, "the launch data")]
-        {
-            regions[slot_of(address)] = Region { words, bytes: words.len() * 8, writable: false, name };
-        }
-        regions.extend(buffers.iter_mut().map(|buffer| {
-            let bytes = buffer.bytes().len();
-            let (name, words) = buffer.name_and_words_mut();
-            let words: &mut [AtomicU64] = zerocopy::transmute_mut!(words);
-            Region { words, bytes, writable: true, name }
-        }));
-        Memory { regions, object, is_shared: true }
+    pub(crate) fn new(space: SharedSpace<'a>, own_image: &'a Image, driver_data: &'a Words) -> Self {
+        Memory { space, own_image, driver_data: driver_data.region(), is_shared: true }
     }
 
     #[inline(always)]
-    fn locate(&self, address: u64) -> Option<(&Region<'a>, usize)> {
-        Some((self.regions.get(slot_of(address))?, (address % SLOT_BYTES) as usize))
+    fn locate(&self, address: u64) -> Option<(Region<'a>, usize)> {
+        let region = match self.space.buffer(address) {
+            Some(buffer) => buffer,
+            None if share_a_slot(address, DRIVER_DATA) => self.driver_data,
+            None => self.image(address)?.words.region(),
+        };
+        Some((region, (address % SLOT_BYTES) as usize))
+    }
+
+    #[inline(never)]
+    fn image(&self, address: u64) -> Option<&'a Image> {
+        if share_a_slot(address, self.own_image.object.base) { Some(self.own_image) } else { self.space.image(address) }
     }
 
     #[inline(always)]
     pub(crate) fn place(&self, address: u64, bytes: usize, writes: bool) -> Option<Place<'a>> {
         let (region, offset) = self.locate(address)?;
         let allowed =
-            offset + bytes <= region.bytes && (!writes || region.writable || self.is_variable(address, bytes));
+            offset + bytes <= region.bytes && (!writes || region.is_writable || self.is_variable(address, bytes));
         allowed.then_some(Place { words: region.words, offset })
     }
 
     #[cold]
     fn is_variable(&self, address: u64, bytes: usize) -> bool {
-        let offset = address.wrapping_sub(IMAGE);
-        let section = self.object.section_at(offset);
-        section
-            .is_some_and(|section| section.kind == SectionKind::Writable && offset + bytes as u64 <= section.range.end)
+        self.image(address).is_some_and(|image| image.is_writable(address, bytes))
     }
 
     /// An allocation's words among the addresses whose high half is `page`, and the last low half at which `bytes`
     /// bytes fit there.
     #[inline(always)]
     pub(crate) fn page(&self, page: u32, bytes: u32, writes: bool) -> Option<(&'a [AtomicU64], u32)> {
-        let (region, offset) = self.locate(u64::from(page) << 32).filter(|(region, _)| region.writable || !writes)?;
+        let (region, offset) =
+            self.locate(u64::from(page) << 32).filter(|(region, _)| region.is_writable || !writes)?;
         let last = region.bytes.checked_sub(offset + bytes as usize)?;
         Some((region.words.get(offset / 8..)?, last.min((u32::MAX - bytes) as usize) as u32))
     }
@@ -144,11 +110,17 @@ impl<'a> Memory<'a> {
         true
     }
 
-    /// The allocation that an address is in or nearest to: its name, the offset from its start, and its size.
-    pub fn nearest(&self, address: u64) -> Option<(&'a str, i64, u64)> {
-        let (below, above) = (SLOT_BYTES / 4, address.checked_add(SLOT_BYTES / 4)?);
-        let region = self.regions.get(slot_of(above)).filter(|region| !region.name.is_empty())?;
-        Some((region.name, (above % SLOT_BYTES) as i64 - below as i64, region.bytes as u64))
+    pub fn nearest(&self, address: u64) -> Option<Nearest<'a>> {
+        const BEFORE_START: u64 = SLOT_BYTES / 4;
+        let shifted = address.checked_add(BEFORE_START)?;
+        let (region, offset) = self.locate(shifted)?;
+        let (name, is_freed) = match self.image(shifted) {
+            Some(image) if std::ptr::eq(image, self.own_image) => ("the code object", false),
+            Some(_) => ("another code object", false),
+            None if share_a_slot(shifted, DRIVER_DATA) => ("the launch data", false),
+            None => self.space.describe_buffer(shifted)?,
+        };
+        Some(Nearest { name, offset: offset as i64 - BEFORE_START as i64, bytes: region.bytes as u64, is_freed })
     }
 }
 

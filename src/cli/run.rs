@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gcnsim_launch::{Buffer, Dispatch, FindingKind};
+use gcnsim_launch::{AddressSpace, Dispatch, FindingKind};
 use gcnsim_reference::Mode;
 use gcnsim_sim::RunOptions;
 use gcnsim_sim::timing::{Model, Timing};
@@ -66,7 +66,7 @@ impl Run {
 
 fn fast(job: &mut Job, trace: Option<&Trace>) -> Result<Report> {
     let (device, options) = (job.device()?, RunOptions::default());
-    let engine = |dispatch: &Dispatch, buffers: &mut [Buffer]| match trace {
+    let engine = |dispatch: &Dispatch, buffers: &mut AddressSpace| match trace {
         None => device.run(dispatch, buffers, &options),
         Some(trace) => {
             device.run_observed(dispatch, buffers, &options, || trace.observer()).map(|(outcome, _)| outcome)

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use gcnsim_isa::Diagnostic;
-use gcnsim_launch::{Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, FindingKind, Outcome};
-use gcnsim_object::address_map::MAX_BUFFERS;
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, FindingKind, Outcome};
 use gcnsim_sim::Device;
 
 use super::data::{self, Format};
@@ -31,7 +30,7 @@ pub(crate) struct Job {
 /// The buffers, with the format of each.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Memory {
-    pub buffers: Vec<Buffer>,
+    pub buffers: AddressSpace,
     pub formats: Vec<Format>,
     /// The files that they were read from.
     pub files: Vec<PathBuf>,
@@ -65,6 +64,7 @@ impl Job {
         }
         job.resolve_dispatches(threads)?;
         job.construct_first()?;
+        make_resident(&mut job.memory.buffers);
         Ok(job)
     }
 
@@ -130,7 +130,10 @@ impl Job {
     }
 
     /// Runs the dispatches in order, up to the first that a fault cuts short.
-    pub fn run(&mut self, engine: impl FnMut(&Dispatch, &mut [Buffer]) -> gcnsim_isa::Result<Outcome>) -> Result<Run> {
+    pub fn run(
+        &mut self,
+        engine: impl FnMut(&Dispatch, &mut AddressSpace) -> gcnsim_isa::Result<Outcome>,
+    ) -> Result<Run> {
         Run::of(&self.dispatches, &mut self.memory.buffers, engine).map_err(|error| self.program.source.blame(error))
     }
 }
@@ -138,10 +141,9 @@ impl Job {
 impl Run {
     pub fn of(
         dispatches: &[Dispatch],
-        buffers: &mut [Buffer],
-        mut engine: impl FnMut(&Dispatch, &mut [Buffer]) -> gcnsim_isa::Result<Outcome>,
+        buffers: &mut AddressSpace,
+        mut engine: impl FnMut(&Dispatch, &mut AddressSpace) -> gcnsim_isa::Result<Outcome>,
     ) -> gcnsim_isa::Result<Run> {
-        make_resident(buffers);
         let mut run = Run::default();
         for dispatch in dispatches {
             let start = Instant::now();
@@ -169,14 +171,19 @@ impl Run {
     }
 }
 
-/// The system clears a page when it is first written, which is no part of a dispatch's time. Huge buffers are left
-/// alone, as a kernel may touch only a little of them.
+/// Finishes making a job's buffers: the system clears a page when it is first written, which is no part of a
+/// dispatch's time. Large buffers are left alone, as a kernel may touch only a little of them.
 fn make_resident(buffers: &mut [Buffer]) {
     const PAGE_BYTES: usize = 4096;
-    const MAX_BYTES: u64 = 2 << 30;
-    if buffers.iter().map(|buffer| buffer.bytes().len() as u64).sum::<u64>() <= MAX_BYTES {
-        let pages = buffers.iter_mut().flat_map(|buffer| buffer.bytes_mut().iter_mut().step_by(PAGE_BYTES));
-        pages.for_each(|byte| *byte = std::hint::black_box(*byte));
+    const MAX_BUFFER_BYTES: usize = 128 << 20;
+    const MAX_TOTAL_BYTES: usize = 512 << 20;
+    let mut total = 0;
+    for bytes in buffers.iter_mut().map(Buffer::bytes_mut).filter(|bytes| bytes.len() <= MAX_BUFFER_BYTES) {
+        total += bytes.len();
+        if total > MAX_TOTAL_BYTES {
+            return;
+        }
+        bytes.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = std::hint::black_box(*byte));
     }
 }
 
@@ -187,14 +194,11 @@ impl Memory {
         if let BufferSpec::File(path) = spec {
             self.files.push(path.clone());
         }
-        Ok(self.push(buffer, format))
+        self.push(buffer, format)
     }
 
     /// Refuses a buffer that would pass a limit, before it is made.
     pub fn make_room(&self, name: &str, bytes: u64) -> Result<()> {
-        if self.buffers.len() == MAX_BUFFERS {
-            return Err(Error::new(format!("the number of buffers exceeds limit {MAX_BUFFERS}")));
-        }
         let taken: u64 = self.buffers.iter().map(|buffer| buffer.bytes().len() as u64).sum();
         if bytes.saturating_add(taken) > MAX_LAUNCH_BYTES {
             return Err(Error::new(format!(
@@ -205,10 +209,11 @@ impl Memory {
         Ok(())
     }
 
-    pub fn push(&mut self, buffer: Buffer, format: Format) -> BufferId {
-        self.buffers.push(buffer);
-        self.formats.push(format);
-        BufferId(self.buffers.len() - 1)
+    pub fn push(&mut self, buffer: Buffer, format: Format) -> Result<BufferId> {
+        let id = self.buffers.allocate(buffer)?;
+        self.formats.resize(self.buffers.len(), format.clone());
+        self.formats[id.0] = format;
+        Ok(id)
     }
 
     pub fn named(&self, name: &str) -> Result<BufferId> {
@@ -220,7 +225,7 @@ impl Memory {
     fn bind(&mut self, name: &str, spec: &Spec, plan: &Plan) -> Result<Argument> {
         match spec {
             Spec::Plain(argument) => Ok(argument.clone()),
-            Spec::Value { bytes, .. } => Ok(Argument::Value { bytes: bytes.clone(), align: None }),
+            Spec::Value { bytes, align, .. } => Ok(Argument::Value { bytes: bytes.clone(), align: *align }),
             Spec::Buffer(spec) => self.add(name, spec, plan).map(Argument::Buffer),
             Spec::Named(name) => self.named(name).map(Argument::Buffer),
         }
@@ -257,6 +262,11 @@ fn resolve(
             Origin::Library => error,
             _ => error.help(format!("this would work: {}", starter::args_line(program, kernel))),
         });
+    }
+    if program.as_ir().is_none() {
+        let element_bytes: Vec<_> = given.iter().map(|element| element.map(|it| it.bytes as u32)).collect();
+        gcnsim_launch::abi::check_layout_is_certain(program.code()?.os, kernel, &dispatch.arguments, &element_bytes)
+            .map_err(|error| program.source.blame(error))?;
     }
     for preset in written.set.iter().map(|preset| &preset.value) {
         dispatch.presets.push((preset.register.clone(), memory.bind(&preset.register, &preset.spec, plan)?));

@@ -14,6 +14,8 @@ pub(crate) enum Spec {
     Value {
         element: Element,
         bytes: Vec<u8>,
+        /// As in `u32@4:1,2`.
+        align: Option<u32>,
     },
     /// Any other argument that needs no global memory.
     Plain(Argument),
@@ -83,7 +85,8 @@ impl FromStr for Spec {
             (Some(("bytes", align)), _) => {
                 Ok(Spec::Plain(Argument::Value { bytes: hex(rest)?, align: Some(alignment(align)?) }))
             }
-            _ => value(head.parse()?, rest),
+            (Some((element, align)), _) => value(element.parse()?, Some(alignment(align)?), rest),
+            (None, _) => value(head.parse()?, None, rest),
         }
     }
 }
@@ -96,9 +99,14 @@ fn numbers(text: &str, element: Element) -> Result<Vec<u64>> {
     text.split(',').map(|text| number(text, element)).collect()
 }
 
-fn value(element: Element, text: &str) -> Result<Spec> {
+fn value(element: Element, align: Option<u32>, text: &str) -> Result<Spec> {
     let bytes = numbers(text, element)?.into_iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(element.bytes));
-    Ok(Spec::Value { element, bytes: bytes.collect() })
+    let mut bytes = Vec::from_iter(bytes);
+    // A vector of three takes the room of four.
+    if bytes.len() == 3 * element.bytes && align == Some(4 * element.bytes as u32) {
+        bytes.resize(4 * element.bytes, 0);
+    }
+    Ok(Spec::Value { element, bytes, align })
 }
 
 fn alignment(text: &str) -> Result<u32> {
@@ -208,7 +216,7 @@ mod tests {
     fn value_of(text: &str) -> (Vec<u8>, Option<u32>) {
         match text.parse() {
             Ok(Spec::Plain(Argument::Value { bytes, align })) => (bytes, align),
-            Ok(Spec::Value { bytes, .. }) => (bytes, None),
+            Ok(Spec::Value { bytes, align, .. }) => (bytes, align),
             other => panic!("{other:?}"),
         }
     }
@@ -218,6 +226,8 @@ mod tests {
         assert_eq!(value_of("i16:-2, 0x102"), (vec![0xfe, 0xff, 2, 1], None));
         assert_eq!(value_of("f32:1.5"), (vec![0, 0, 0xc0, 0x3f], None));
         assert_eq!(value_of("bytes@8:0a0B"), (vec![10, 11], Some(8)));
+        assert_eq!(value_of("u8@1:1,2,3"), (vec![1, 2, 3], Some(1)));
+        assert_eq!(value_of("u8@4:1,2,3"), (vec![1, 2, 3, 0], Some(4)));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gcnsim_isa::{Result, WAVE_LANES};
-use gcnsim_launch::{Buffer, Dispatch, Site};
+use gcnsim_launch::{AddressSpace, Dispatch, Site};
 use gcnsim_object::CodeObject;
 use gcnsim_sim::{AccessKind, Device, MemoryAccess, Observer, RunOptions, Space, View, lanes_of};
 
@@ -55,7 +55,7 @@ fn writer(view: &View, lane: usize) -> Writer {
 pub(super) fn find(
     code: &Arc<CodeObject>,
     dispatches: &[Dispatch],
-    mut buffers: Vec<Buffer>,
+    mut buffers: AddressSpace,
     options: &RunOptions,
     differences: &[Difference],
 ) -> Result<Vec<Option<Writer>>> {

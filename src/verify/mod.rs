@@ -9,7 +9,7 @@ mod last_writer;
 
 use std::sync::Arc;
 
-use gcnsim_launch::{Buffer, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
+use gcnsim_launch::{AddressSpace, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
 use gcnsim_object::CodeObject;
 use gcnsim_reference::{Interpreter, Mode};
 use gcnsim_sim::{Device, checks};
@@ -38,7 +38,7 @@ pub(crate) struct Verification {
     pub bytes_skipped: u64,
     pub run: Run,
     /// As the compiled program left them; where it did not run, as the reference did.
-    pub buffers: Vec<Buffer>,
+    pub buffers: AddressSpace,
     pub code: Option<Arc<CodeObject>>,
     /// Why the verdict is inconclusive, where no finding says so.
     pub doubt: Option<String>,
@@ -48,7 +48,7 @@ pub(crate) struct Verification {
 pub(crate) struct Expected<'a> {
     job: &'a Job,
     interpreter: Interpreter<'a>,
-    buffers: Vec<Buffer>,
+    buffers: AddressSpace,
     run: Run,
 }
 
@@ -61,7 +61,7 @@ pub(crate) fn verify(job: &Job, compiler: &Compiler) -> Result<Verification> {
 impl<'a> Expected<'a> {
     pub fn of(job: &'a Job, mode: Mode) -> Result<Self> {
         let (mut interpreter, mut buffers) =
-            (job.program.interpreter("`verify`", mode)?, Buffer::copies(&job.memory.buffers)?);
+            (job.program.interpreter("`verify`", mode)?, job.memory.buffers.try_clone()?);
         let run = Run::of(&job.dispatches, &mut buffers, |dispatch, buffers| interpreter.run(dispatch, buffers));
         Ok(Expected { job, interpreter, buffers, run: run.map_err(|error| job.program.source.blame(error))? })
     }
@@ -80,7 +80,7 @@ impl<'a> Expected<'a> {
         let (job, device) = (self.job, Device::new(code.clone()));
         let dispatches: Vec<Dispatch> = job.dispatches.iter().map(with_room_to_expand).collect();
         let options = checks::Options::for_compiled_code(job.plan.seed.unwrap_or(0));
-        let mut buffers = Buffer::copies(&job.memory.buffers)?;
+        let mut buffers = job.memory.buffers.try_clone()?;
         let run =
             Run::of(&dispatches, &mut buffers, |dispatch, buffers| checks::run(&device, dispatch, buffers, &options));
         let mut run = run.map_err(|error| job.program.source.blame(error))?;
@@ -96,7 +96,7 @@ impl<'a> Expected<'a> {
             let writers = last_writer::find(
                 &code,
                 &dispatches,
-                Buffer::copies(&job.memory.buffers)?,
+                job.memory.buffers.try_clone()?,
                 &options.run,
                 &comparison.differences,
             )?;
@@ -127,7 +127,7 @@ impl<'a> Expected<'a> {
     fn unjudged(&self, verdict: Verdict, findings: Vec<Finding>) -> Result<Verification> {
         let mut run = self.run.clone();
         (run.outcome.findings, run.outcome.wave_instructions) = (findings, Some(0));
-        let buffers = Buffer::copies(&self.buffers)?;
+        let buffers = self.buffers.try_clone()?;
         Ok(Verification { verdict, bytes_compared: 0, bytes_skipped: 0, run, buffers, code: None, doubt: None })
     }
 }

@@ -2,7 +2,6 @@
 
 use gcnsim_isa::{Register, Result};
 use gcnsim_launch::BufferId;
-use gcnsim_object::address_map::{FIRST_BUFFER, SLOT_BYTES};
 use gcnsim_sim::{Wave, Workgroup};
 
 use crate::Radix;
@@ -167,9 +166,10 @@ impl Session {
                 (self.pane, self.cursors.sgpr) = (Pane::Sgprs, index.unwrap_or(self.cursors.sgpr));
             }
             Place::Lds { address, .. } => (self.pane, self.cursors.lds) = (Pane::Lds, address as usize / 4),
-            Place::Memory(address @ FIRST_BUFFER..) => {
-                (self.pane, self.cursors.buffer) = (Pane::Buffers, ((address - FIRST_BUFFER) / SLOT_BYTES) as usize);
-                self.cursors.word = (address % SLOT_BYTES / 4) as usize;
+            Place::Memory(address) if let Some((id, offset)) = BufferId::at(address) => {
+                self.pane = Pane::Buffers;
+                self.cursors.buffer = id.0;
+                self.cursors.word = offset as usize / 4;
             }
             Place::Pc(_) | Place::Memory(_) => {}
         }

@@ -74,8 +74,10 @@ fn suits(parameter: &Parameter, argument: &Argument) -> bool {
             [bytes.len(), bytes.len().next_power_of_two()].contains(&size)
         }
         (ParameterKind::Value, Argument::Lane) => matches!(parameter.place, Place::Vgpr(_)),
-        (ParameterKind::Value, Argument::Buffer(_) | Argument::Null) => takes_descriptor(parameter),
-        (ParameterKind::Global, Argument::Buffer(_)) => size == 8,
+        (ParameterKind::Value, Argument::Buffer(_) | Argument::Address(_) | Argument::Null) => {
+            takes_descriptor(parameter)
+        }
+        (ParameterKind::Global, Argument::Buffer(_) | Argument::Address(_)) => size == 8,
         (ParameterKind::Global, Argument::Null) => true,
         (ParameterKind::Local { .. }, Argument::Local(_) | Argument::Null) => true,
         _ => false,
@@ -93,8 +95,10 @@ fn value(
     let mut bytes = match (&parameter.kind, argument) {
         (_, Argument::Lane) => return Ok(Value::Lane),
         (_, Argument::Value { bytes, .. }) => bytes.clone(),
-        (ParameterKind::Global, Argument::Buffer(id)) => address_bytes(*id, buffers)?,
-        (_, Argument::Buffer(id)) => descriptor_bytes(*id, buffers)?,
+        (ParameterKind::Value, Argument::Buffer(_) | Argument::Address(_)) => {
+            descriptor_bytes(argument, buffers)?.into()
+        }
+        (_, Argument::Buffer(_) | Argument::Address(_)) => address_bytes(argument, buffers)?.into(),
         (ParameterKind::Local { align }, Argument::Local(bytes)) => {
             let name = if parameter.name.is_empty() { format!("argument {index}") } else { parameter.name.clone() };
             lds.place(name, *bytes, *align).to_le_bytes().into()
@@ -111,17 +115,27 @@ fn takes_descriptor(parameter: &Parameter) -> bool {
     parameter.size == 16 && !matches!(parameter.place, Place::Offset(_))
 }
 
-fn buffer(id: BufferId, buffers: &[Buffer]) -> Result<&Buffer> {
-    buffers.get(id.0).ok_or_else(|| Diagnostic::new(format!("the launch names buffer {}, which does not exist", id.0)))
+/// Of an argument that points to global memory.
+pub fn address_bytes(argument: &Argument, buffers: &[Buffer]) -> Result<[u8; 8]> {
+    match argument {
+        Argument::Buffer(BufferId(number)) if *number >= buffers.len() => {
+            Err(Diagnostic::new(format!("the launch names buffer {number}, which does not exist")))
+        }
+        _ => Ok(argument.address().unwrap_or(0).to_le_bytes()),
+    }
 }
 
-pub(super) fn address_bytes(id: BufferId, buffers: &[Buffer]) -> Result<Vec<u8>> {
-    buffer(id, buffers).map(|_| id.address().to_le_bytes().into())
-}
-
-pub(super) fn descriptor_bytes(id: BufferId, buffers: &[Buffer]) -> Result<Vec<u8>> {
-    let size = buffer(id, buffers)?.bytes().len() as u64;
-    Ok(buffer_descriptor(id.address(), size).into_iter().flat_map(u32::to_le_bytes).collect())
+/// The descriptor of what lies between an argument's address and the end of its buffer.
+pub fn descriptor_bytes(argument: &Argument, buffers: &[Buffer]) -> Result<[u8; 16]> {
+    let address = u64::from_le_bytes(address_bytes(argument, buffers)?);
+    let holder = BufferId::at(address).and_then(|(id, offset)| Some((buffers.get(id.0)?, offset)));
+    let bytes = match holder {
+        // A range of nothing would hide the use after free.
+        Some((buffer, _)) if buffer.is_freed() => u64::MAX,
+        Some((buffer, offset)) => (buffer.bytes().len() as u64).saturating_sub(offset),
+        None => return Err(Diagnostic::new(format!("a descriptor needs a buffer, and {address:#x} lies in none"))),
+    };
+    Ok(zerocopy::transmute!(buffer_descriptor(address, bytes).map(u32::to_le_bytes)))
 }
 
 fn describe_parameter(parameter: &Parameter) -> String {
@@ -138,7 +152,7 @@ fn describe_parameter(parameter: &Parameter) -> String {
 pub(super) fn describe_argument(argument: &Argument) -> String {
     match argument {
         Argument::Value { bytes, .. } => format!("a value of {} bytes", bytes.len()),
-        Argument::Buffer(_) => "a buffer".into(),
+        Argument::Buffer(_) | Argument::Address(_) => "a buffer".into(),
         Argument::Local(bytes) => format!("`local:{bytes}`"),
         Argument::Null => "`null`".into(),
         Argument::Lane => "`lane`".into(),
@@ -155,7 +169,7 @@ fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result
     for argument in arguments {
         let (kind, size, align) = match argument {
             Argument::Value { bytes, align } => (ParameterKind::Value, bytes.len() as u64, *align),
-            Argument::Buffer(_) | Argument::Null => (ParameterKind::Global, 8, None),
+            Argument::Buffer(_) | Argument::Address(_) | Argument::Null => (ParameterKind::Global, 8, None),
             Argument::Local(_) => (ParameterKind::Local { align: 1 }, 4, None),
             Argument::Lane => (ParameterKind::Value, 4, None),
         };
@@ -173,6 +187,43 @@ fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result
         parameters.push(Parameter { name: String::new(), type_name: String::new(), kind, size: size as u32, place });
     }
     Ok(parameters)
+}
+
+/// Where a kernel does not describe its arguments, a value of several elements may be a vector, an array or a struct,
+/// which align differently. That is refused if it would move any argument, the hidden ones included. `element_bytes`
+/// has the size of each value's elements, where it is known.
+pub fn check_layout_is_certain(
+    os: Os,
+    kernel: &Kernel,
+    arguments: &[Argument],
+    element_bytes: &[Option<u32>],
+) -> Result<()> {
+    if kernel.parameters.is_some() || kernel.kind != EntryKind::Kernel {
+        return Ok(());
+    }
+    let starts = |arguments: &[Argument]| -> Result<Vec<Place>> {
+        let parameters = implied_parameters(os, kernel, arguments)?;
+        let hidden_align = if os == Os::Hsa { 8 } else { 4 };
+        let hidden = Place::Offset(explicit_end(os, &parameters).next_multiple_of(hidden_align) as u32);
+        Ok(parameters.iter().map(|parameter| parameter.place).chain([hidden]).collect())
+    };
+    let as_vectors = starts(arguments)?;
+    let mut as_arrays = arguments.to_vec();
+    for (index, &element) in element_bytes.iter().enumerate() {
+        let Some(Argument::Value { bytes, align: align @ None }) = as_arrays.get_mut(index) else { continue };
+        let least = element.unwrap_or(1);
+        let most = bytes.len().next_power_of_two();
+        *align = Some(least);
+        if starts(&as_arrays)? != as_vectors {
+            let name = &kernel.name;
+            let message = format!(
+                "the code object does not describe the arguments of `{name}`, and their layout depends on the \
+                 alignment of argument {index}: {least} as an array, {most} as a vector"
+            );
+            return Err(Diagnostic::new(message).help("give its alignment, as in `u32@4:1,2` or `bytes@4:...`"));
+        }
+    }
+    Ok(())
 }
 
 fn check_segment_size(bytes: u64) -> Result<()> {

@@ -13,7 +13,7 @@ mod lds;
 mod presets;
 mod start;
 
-pub use arguments::check_arguments;
+pub use arguments::{address_bytes, check_arguments, check_layout_is_certain, descriptor_bytes};
 pub use driver::*;
 pub use entry_registers::EntryRegisters;
 pub use lds::LaunchLds;

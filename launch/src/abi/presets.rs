@@ -39,8 +39,8 @@ pub(super) fn apply(
             recipe.set_index(register.first, register.count.into());
             return Ok(());
         }
-        Argument::Buffer(id) if size == 8 => address_bytes(*id, buffers)?,
-        Argument::Buffer(id) if size == 16 => descriptor_bytes(*id, buffers)?,
+        Argument::Buffer(_) | Argument::Address(_) if size == 8 => address_bytes(argument, buffers)?.into(),
+        Argument::Buffer(_) | Argument::Address(_) if size == 16 => descriptor_bytes(argument, buffers)?.into(),
         Argument::Null => Vec::new(),
         _ => {
             let message = format!("{register} has {size} bytes, and cannot be set to {}", describe_argument(argument));

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::image::Image;
 use super::pipeline::Pipeline;
 use super::{CodeObject, SectionKind, Symbol, SymbolKind, fragment_kernel, lds_symbols};
+use crate::address_map::IMAGE;
 use crate::format::descriptor::{ENTRY_OFFSET_AT, KERNEL_CODE_BYTES};
 use crate::format::elf::{self, Definition, damaged};
 use crate::format::lines::LineTable;
@@ -44,7 +45,9 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
         version: file.version,
         xnack: processor.has(Features::XNACK) && file.os == Os::Hsa && may_be_on(file, XNACK, is_fragment),
         sram_ecc: processor.has(Features::SRAM_ECC) && may_be_on(file, SRAM_ECC, is_fragment),
+        base: IMAGE,
         image: image.bytes,
+        high_halves: image.high_halves,
         sections: image.sections,
         symbols,
         kernels,

@@ -55,6 +55,8 @@ pub(super) struct Image<'a> {
     pub undefined: BTreeSet<String>,
     pub lds_references: Vec<LdsReference>,
     pub references: BTreeMap<u64, Reference>,
+    /// See [`CodeObject::moved_to`](super::CodeObject::moved_to).
+    pub high_halves: BTreeMap<u64, i32>,
     /// The name of each undefined symbol, shared by all its references.
     externals: FxHashMap<usize, Arc<str>>,
 }
@@ -85,6 +87,7 @@ impl<'a> Image<'a> {
             undefined: BTreeSet::new(),
             lds_references: Vec::new(),
             references: BTreeMap::new(),
+            high_halves: BTreeMap::new(),
             externals: FxHashMap::default(),
         };
         image.place_sections()?;
@@ -215,13 +218,16 @@ impl<'a> Image<'a> {
 
     fn relocate(&mut self, address: u64, relocation: &Relocation) -> Result<()> {
         let mut value = 0;
+        let mut is_in_image = relocation.kind == RelocationKind::Relative64;
         if let Some(index) = relocation.symbol {
             let symbol = &self.file.symbols[index];
             let scratch_word = SCRATCH_RSRC_SYMBOLS.iter().position(|name| *name == symbol.name);
-            value = match (symbol.definition, self.address_of(index), scratch_word) {
+            let bound = if symbol.definition == Definition::Undefined { self.array_bound(&symbol.name) } else { None };
+            let home = self.address_of(index).or(bound);
+            is_in_image |= home.is_some();
+            value = match (symbol.definition, home, scratch_word) {
                 (_, Some(address), _) => IMAGE.wrapping_add(address),
                 (Definition::Undefined, _, Some(word)) => scratch_descriptor(self.processor, 4)[word].into(),
-                (Definition::Undefined, ..) if let Some(address) = self.array_bound(&symbol.name) => IMAGE + address,
                 (Definition::Lds, ..) => return self.defer(address, relocation, Some(index)),
                 (Definition::Undefined, ..) if symbol.name == GROUP_STATIC_SIZE => {
                     return self.defer(address, relocation, None);
@@ -236,8 +242,19 @@ impl<'a> Image<'a> {
         if relocation.kind.uses_got() {
             let entry = self.got[&relocation.symbol];
             self.bytes[entry as usize..][..8].copy_from_slice(&value.to_le_bytes());
+            if is_in_image {
+                self.high_halves.insert(entry + 4, 1);
+            }
             value = IMAGE + entry;
+            is_in_image = true;
         }
+        self.high_halves.extend(match relocation.kind {
+            RelocationKind::Abs64 | RelocationKind::Relative64 if is_in_image => Some((address + 4, 1)),
+            RelocationKind::Abs32Hi if is_in_image => Some((address, 1)),
+            RelocationKind::Rel64 if !is_in_image => Some((address + 4, -1)),
+            RelocationKind::Rel32Hi if !is_in_image => Some((address, -1)),
+            _ => None,
+        });
         self.patch(address, relocation, value)
     }
 

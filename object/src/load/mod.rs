@@ -1,4 +1,4 @@
-//! A program loaded at [`IMAGE`](crate::address_map::IMAGE), with its relocations applied.
+//! A program loaded at an address, with its relocations applied.
 //!
 //! Every address here, and every `pc`, is an offset in the image. For a linked object that is its own address.
 
@@ -16,6 +16,7 @@ pub use image::MAX_IMAGE_BYTES;
 pub use scratch::scratch_descriptor;
 
 use self::image::Reference;
+use crate::address_map::IMAGE;
 use crate::format::lines::LineTable;
 use crate::format::{bundle, elf};
 use crate::{Descriptor, EntryKind, Kernel, Os, demangle, find_kernel, mode};
@@ -64,6 +65,8 @@ pub struct CodeObject {
     pub xnack: bool,
     /// Whether the code may run with SRAM ECC on.
     pub sram_ecc: bool,
+    /// The address of the image: [`IMAGE`], unless it has been moved.
+    pub base: u64,
     pub image: Vec<u8>,
     /// In order of address, without overlap, and all inside the image.
     pub sections: Vec<Section>,
@@ -78,6 +81,8 @@ pub struct CodeObject {
     pub(crate) linked: bool,
     /// The relocations that were applied, by the address that each changed.
     pub(crate) references: BTreeMap<u64, Reference>,
+    /// The words that hold the high half of an address, each with how it changes when the base grows: 1 or -1.
+    high_halves: BTreeMap<u64, i32>,
     /// For each entry point whose static LDS can be resized, the words of code that hold the address of its end.
     lds_ends: BTreeMap<String, Vec<u64>>,
 }
@@ -105,6 +110,7 @@ impl CodeObject {
             version: 5,
             xnack: false,
             sram_ecc: false,
+            base: IMAGE,
             image: bytes.to_vec(),
             sections: vec![Section { name: ".text".into(), kind: SectionKind::Code, range: range.clone(), align: 4 }],
             symbols: Vec::new(),
@@ -114,6 +120,7 @@ impl CodeObject {
             lines: LineTable::default(),
             linked: false,
             references: BTreeMap::new(),
+            high_halves: BTreeMap::new(),
             lds_ends: BTreeMap::new(),
         })
     }
@@ -122,23 +129,35 @@ impl CodeObject {
         find_kernel(&self.kernels, name)
     }
 
+    /// The same program at another address, which is a multiple of 4 GiB.
+    pub fn moved_to(&self, base: u64) -> CodeObject {
+        let mut moved = CodeObject { base, ..self.clone() };
+        let distance = (base.wrapping_sub(self.base) >> 32) as i32;
+        for (&place, &sign) in &self.high_halves {
+            moved.add_to_word(place, distance * sign);
+        }
+        moved
+    }
+
+    fn add_to_word(&mut self, place: u64, amount: i32) {
+        let word = self.image[place as usize..].first_chunk_mut().expect("a relocation lies in the image");
+        *word = u32::from_le_bytes(*word).wrapping_add_signed(amount).to_le_bytes();
+    }
+
     /// Replaces what is known of one of its entry points. Dynamic LDS moves to the new end of the static LDS.
     pub fn redescribe(&mut self, mut kernel: Kernel) {
-        let Some(known) = self.kernels.iter_mut().find(|known| known.name == kernel.name) else { return };
-        let shift = kernel.descriptor.lds_bytes.wrapping_sub(known.descriptor.lds_bytes);
-        match self.lds_ends.get(&kernel.name) {
-            Some(places) => {
-                for &place in places {
-                    let word = self.image[place as usize..].first_chunk_mut().expect("a relocation lies in the image");
-                    *word = u32::from_le_bytes(*word).wrapping_add(shift).to_le_bytes();
-                }
-                for dynamic in kernel.lds_variables.iter_mut().filter(|variable| variable.size == 0) {
-                    dynamic.offset = kernel.descriptor.lds_bytes;
-                }
+        let Some(index) = self.kernels.iter().position(|known| known.name == kernel.name) else { return };
+        let known_bytes = self.kernels[index].descriptor.lds_bytes;
+        if let Some(places) = self.lds_ends.get(&kernel.name).cloned() {
+            let growth = kernel.descriptor.lds_bytes.wrapping_sub(known_bytes) as i32;
+            places.into_iter().for_each(|place| self.add_to_word(place, growth));
+            for dynamic in kernel.lds_variables.iter_mut().filter(|variable| variable.size == 0) {
+                dynamic.offset = kernel.descriptor.lds_bytes;
             }
-            None => kernel.descriptor.lds_bytes = known.descriptor.lds_bytes,
+        } else {
+            kernel.descriptor.lds_bytes = known_bytes;
         }
-        *known = kernel;
+        self.kernels[index] = kernel;
     }
 
     pub fn section_at(&self, address: u64) -> Option<&Section> {

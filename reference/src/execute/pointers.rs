@@ -3,10 +3,8 @@
 use gcnsim_ir::{Flags, Space};
 use gcnsim_isa::Generation;
 use gcnsim_launch::abi::MAX_SCRATCH_BYTES;
-use gcnsim_launch::{Finding, FindingKind};
-use gcnsim_object::address_map::{
-    DRIVER_DATA, FIRST_BUFFER, IMAGE, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS, SLOT_BYTES,
-};
+use gcnsim_launch::{BufferId, Finding, FindingKind};
+use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS};
 
 use super::Executor;
 use crate::Stop;
@@ -105,9 +103,8 @@ impl Executor<'_, '_> {
             (None, PRIVATE_APERTURE) => allocas.iter().map(|live| &live.variable).find(holds),
             (None, IMAGE) => launch.variables.iter().flatten().find(holds),
             (None, _) => {
-                // An address a little before a buffer is told as that buffer's.
-                let index = address.checked_sub(FIRST_BUFFER - SLOT_BYTES / 4)? >> SLOT_BITS;
-                launch.buffers.get(index as usize).map(|buffer| &buffer.variable)
+                let buffer = launch.buffers.get(BufferId::near(address)?.0)?;
+                Some(&buffer.variable).filter(|variable| variable.size > 0 || !variable.name.is_empty())
             }
         }
     }
@@ -153,6 +150,8 @@ impl Executor<'_, '_> {
                 kind = if *home == Home::Lds { FindingKind::LdsOutOfBounds } else { kind };
                 let name = if name.is_empty() { "an alloca".to_owned() } else { format!("`{name}`") };
                 let why = if writes && *is_constant { "is constant".to_owned() } else { format!("has {length} bytes") };
+                let is_freed = matches!(*home, Home::Buffer(index) if self.launch.buffers[index].is_freed);
+                let why = if is_freed { "has been freed (use after free)" } else { &why };
                 format!("offset {offset} of {name}, which {why}")
             }
             None if tag.is_private() => "an alloca whose function has returned".to_owned(),

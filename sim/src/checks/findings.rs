@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gcnsim_launch::{Buffer, Finding, FindingKind, Site};
-use gcnsim_object::address_map::{FIRST_BUFFER, IMAGE, SLOT_BYTES};
+use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind, Site};
+use gcnsim_object::address_map::SLOT_BYTES;
 
 use crate::Launch;
 
@@ -142,9 +142,10 @@ fn name(address: Address, launch: &Launch, buffers: &[Buffer]) -> (String, u64) 
             })
         }
         Address::Global(address) => {
-            let (slot, offset) = (address.wrapping_sub(FIRST_BUFFER) / SLOT_BYTES, address % SLOT_BYTES);
-            let symbol = launch.program().object().symbol_at(offset).filter(|_| address - offset == IMAGE);
-            let buffer = buffers.get(slot as usize).map(|buffer| (buffer.name.clone(), offset));
+            let object = launch.program().object();
+            let offset = address % SLOT_BYTES;
+            let symbol = object.symbol_at(offset).filter(|_| address - offset == object.base);
+            let buffer = BufferId::at(address).and_then(|(id, _)| Some((buffers.get(id.0)?.name.clone(), offset)));
             buffer
                 .or(symbol.map(|symbol| (symbol.name.clone(), offset - symbol.address)))
                 .unwrap_or(("memory".into(), address))

@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gcnsim_isa::{Op, Result, SourceLine};
-use gcnsim_launch::{Buffer, Dispatch, FindingKind, Outcome};
+use gcnsim_launch::{AddressSpace, Dispatch, FindingKind, Outcome};
 
 use self::allocation::RegisterCounts;
 use self::facts::Facts;
@@ -75,7 +75,7 @@ impl Options {
 }
 
 /// Runs a dispatch on the fast engine with the checks on.
-pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut [Buffer], options: &Options) -> Result<Outcome> {
+pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut AddressSpace, options: &Options) -> Result<Outcome> {
     let setup = Setup::new(device.program(), options);
     // Which pair of accesses to global memory is found depends on the order of the workgroups.
     let dispatch = Dispatch { threads: if setup.history.is_some() { 1 } else { dispatch.threads }, ..dispatch.clone() };

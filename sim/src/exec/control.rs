@@ -2,7 +2,6 @@
 
 use gcnsim_isa::Op;
 use gcnsim_isa::Op::*;
-use gcnsim_object::address_map::IMAGE;
 
 use super::nothing;
 use crate::fault::Stop;
@@ -27,19 +26,19 @@ pub(super) fn handler(op: Op) -> Option<Handler> {
         // No debugger sets the bits that these test.
         SCbranchCdbgsys | SCbranchCdbguser | SCbranchCdbgsysOrUser | SCbranchCdbgsysAndUser => nothing,
         SSetpcB64 | SRfeB64 | SRfeRestoreB64 => |wave, op, context| jump(op.src[0].qword(wave), context),
-        SCallB64 => |wave, op, _| {
-            wave.set_pair(op.sdst, return_address(op));
+        SCallB64 => |wave, op, context| {
+            wave.set_pair(op.sdst, return_address(op, context));
             Flow::Branch
         },
         SSwappcB64 => |wave, op, context| {
             let flow = call(op.src[0].qword(wave), context);
             if flow == Flow::Jump {
-                wave.set_pair(op.sdst, return_address(op));
+                wave.set_pair(op.sdst, return_address(op, context));
             }
             flow
         },
         SCbranchIFork => |wave, op, context| {
-            let target = op.instruction().branch_target(IMAGE + op.decoded.pc).unwrap_or_default();
+            let target = op.instruction().branch_target(base(context) + op.decoded.pc).unwrap_or_default();
             fork(wave, op, context, target)
         },
         SCbranchGFork => |wave, op, context| fork(wave, op, context, op.src[1].qword(wave)),
@@ -68,19 +67,23 @@ fn branch_if(condition: bool) -> Flow {
     if condition { Flow::Branch } else { Flow::Next }
 }
 
-fn return_address(op: &MicroOp) -> u64 {
-    IMAGE + op.decoded.pc + u64::from(op.decoded.size)
+fn base(context: &Context) -> u64 {
+    context.machine.program().object().base
+}
+
+fn return_address(op: &MicroOp, context: &Context) -> u64 {
+    base(context) + op.decoded.pc + u64::from(op.decoded.size)
 }
 
 fn call(address: u64, context: &mut Context) -> Flow {
-    match context.machine.program().at(address.wrapping_sub(IMAGE)) {
+    match context.machine.program().at(address.wrapping_sub(base(context))) {
         Some(decoded) => context.jump_to(decoded.index),
         None => context.stop(Stop::WildJump { address }),
     }
 }
 
 fn jump(address: u64, context: &mut Context) -> Flow {
-    let ends = context.machine.prepared().end == Some(address.wrapping_sub(IMAGE));
+    let ends = context.machine.prepared().end == Some(address.wrapping_sub(base(context)));
     if ends { context.jump_to(END) } else { call(address, context) }
 }
 
@@ -96,7 +99,8 @@ fn stack_entry(wave: &Wave) -> u8 {
 /// The side with fewer lanes runs first, which bounds the stack's depth.
 fn fork(wave: &mut Wave, op: &MicroOp, context: &mut Context, target: u64) -> Flow {
     let condition = op.src[0].qword(wave);
-    let (passing, failing) = ((wave.exec() & condition, target), (wave.exec() & !condition, return_address(op)));
+    let (passing, failing) =
+        ((wave.exec() & condition, target), (wave.exec() & !condition, return_address(op, context)));
     if failing.0 == 0 {
         return jump(target, context);
     } else if passing.0 == 0 {

@@ -21,12 +21,15 @@ pub(crate) use self::div_scale_bug::refuse_unusable_conditions;
 pub(crate) use self::memory::{GlobalShare, LdsPlan, direct, loads_launch_data};
 pub(crate) use self::vector::{Adaptation, reversed};
 use crate::fault::Stop;
-use crate::micro::{Context, Flow, Handler, MicroOp, defer};
+use crate::micro::{Context, Flow, Handler, MicroOp, Source, defer};
 use crate::{Decoded, SimdLevel, Wave};
 
 pub(crate) fn translate(object: &CodeObject, simd: SimdLevel, decoded: Decoded) -> MicroOp {
     let mut op = MicroOp::new(object.processor, decoded);
     op.keeps_other_half = !object.sram_ecc;
+    if decoded.instruction.op == Op::SGetpcB64 {
+        op.src[0] = Source::constant(object.base + decoded.pc + 4);
+    }
     op.handler = match meaning(object.processor, simd, &mut op) {
         Some(handler) if undefined_form(&decoded.instruction).is_none() => handler,
         _ => unsupported,

@@ -2,7 +2,6 @@
 
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Compare, Format, Number, Op, Predicate, Traits};
-use gcnsim_object::address_map::IMAGE;
 
 use super::operands::{Arguments, Results};
 use super::{field, found, signed_field};
@@ -77,9 +76,6 @@ pub(super) fn translate(op: &mut MicroOp) -> Option<Handler> {
     }
     if row.is(Traits::READS_DST) {
         op.src[next] = Source::scalar(op.sdst);
-    }
-    if instruction.op == SGetpcB64 {
-        op.src[0] = Source::constant(IMAGE + op.decoded.pc + 4);
     }
     match row.compare {
         Some(compare) => comparison(compare),

@@ -12,7 +12,7 @@ use super::costs::Effect;
 use super::record::Recorder;
 use super::unit::Unit;
 use super::{Model, Timing};
-use crate::{LowestFault, Machine, Observer, spread};
+use crate::{LowestFault, Machine, Observer, thread_pool};
 
 /// Turns between looks at the other units' faults.
 const SLICE: u32 = 1 << 14;
@@ -54,7 +54,7 @@ impl Model {
         let (fault, unclaimed) = (LowestFault::default(), AtomicU32::new(0));
         let in_step = self.listens_to_other_groups(machine);
         let threads = if in_step { 1 } else { machine.launch().dispatch().threads.clamp(1, self.busy_units as usize) };
-        let workers = spread(threads, |_| {
+        let workers = thread_pool::run(threads, || {
             let (timing, outcome, recorder, observer) = (Timing::new(self), Outcome::default(), recorder(), observer());
             let mut worker =
                 Worker { machine, model: self, fault: &fault, recorder, observer, timing, outcome, steps: 0 };

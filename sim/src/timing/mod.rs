@@ -21,7 +21,7 @@ mod tests;
 mod unit;
 
 use gcnsim_isa::Result;
-use gcnsim_launch::{Buffer, Dispatch, Outcome};
+use gcnsim_launch::{AddressSpace, Dispatch, Outcome};
 
 pub use self::chip::Run;
 use self::costs::IssueCost;
@@ -111,7 +111,7 @@ impl Device {
     pub fn run_timed(
         &self,
         dispatch: &Dispatch,
-        buffers: &mut [Buffer],
+        buffers: &mut AddressSpace,
         options: &RunOptions,
         overrides: &Overrides,
     ) -> Result<(Outcome, Timing)> {

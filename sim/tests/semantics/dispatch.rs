@@ -1,7 +1,7 @@
 //! What needs a whole dispatch: workgroups that share memory or wait for each other, and exports.
 
 use gcnsim_isa::Processor;
-use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
 use gcnsim_object::FRAGMENT_NAME;
 use gcnsim_sim::{RunOptions, SimdLevel};
 
@@ -14,7 +14,7 @@ fn run(text: &str, threads: usize) -> (Outcome, u32) {
     let device = harness::device(Processor::GFX900, SimdLevel::best(), &harness::parse(Processor::GFX900, text));
     let mut dispatch = Dispatch::new(FRAGMENT_NAME, Grid::new(&[64 * GROUPS], &[64], &[]).unwrap(), Vec::new());
     (dispatch.threads, dispatch.presets) = (threads, vec![("s[0:1]".into(), Argument::Buffer(BufferId(0)))]);
-    let mut buffers = [Buffer::zeroed("the counter", 4).unwrap()];
+    let mut buffers = AddressSpace::from([Buffer::zeroed("the counter", 4).unwrap()]);
     let outcome = device.run(&dispatch, &mut buffers, &RunOptions::default()).unwrap();
     assert_eq!(outcome.findings, []);
     (outcome, u32::from_le_bytes(buffers[0].bytes().try_into().unwrap()))
@@ -53,7 +53,7 @@ fn a_workgroup_that_waits_for_later_ones_stays_within_a_tight_limit_on_any_numbe
                 ("s[0:1]".into(), Argument::Buffer(BufferId(0))),
                 ("s2".into(), Argument::Value { bytes: groups.to_le_bytes().into(), align: None }),
             ];
-            let mut buffers = [Buffer::zeroed("the counters", 8).unwrap()];
+            let mut buffers = AddressSpace::from([Buffer::zeroed("the counters", 8).unwrap()]);
             let outcome = device.run(&dispatch, &mut buffers, &RunOptions::default()).unwrap();
             assert_eq!(outcome.findings, [], "{groups} groups on {threads} threads");
             assert_eq!(buffers[0].bytes()[4..], groups.to_le_bytes());

@@ -1,7 +1,7 @@
 //! Runs a few instructions as one wavefront.
 
 use gcnsim_isa::{self as isa, Instruction, Processor};
-use gcnsim_launch::{Argument, Attribute, Buffer, BufferId, Dispatch, Grid};
+use gcnsim_launch::{AddressSpace, Argument, Attribute, Buffer, BufferId, Dispatch, Grid};
 use gcnsim_object::CodeObject;
 use gcnsim_sim::{Device, Fault, RunOptions, SimdLevel, Step, Watch, Workgroup};
 
@@ -40,7 +40,7 @@ pub fn device(processor: Processor, simd: SimdLevel, program: &[Instruction]) ->
 /// M0 is -1, and attribute 1.y is (1, 2, 4).
 pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: Watch) -> Finished {
     let bytes: Vec<u8> = (0..BUFFER_BYTES).map(|index| index as u8).collect();
-    let mut buffers = [Buffer::from_bytes("the buffer", &bytes).unwrap()];
+    let mut buffers = AddressSpace::from([Buffer::from_bytes("the buffer", &bytes).unwrap()]);
     let mut dispatch = Dispatch::new(gcnsim_object::FRAGMENT_NAME, Grid::new(&[64], &[64], &[]).unwrap(), Vec::new());
     dispatch.presets.push(("s[40:43]".into(), Argument::Buffer(BufferId(0))));
     dispatch.attributes.push(Attribute { index: 1, channel: 1, parameters: [1.0, 2.0, 4.0] });
@@ -57,6 +57,6 @@ pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: Watc
         _ => None,
     };
     drop(machine);
-    let [buffer] = buffers;
+    let buffer = buffers[0].clone();
     Finished { group, buffer, fault }
 }

@@ -1,7 +1,7 @@
 //! Runs a job on the timed engine: once for the counts, and again to learn what conflicts cost.
 
 use gcnsim_isa::{Flags, Format};
-use gcnsim_launch::{Buffer, Dispatch};
+use gcnsim_launch::{AddressSpace, Dispatch};
 use gcnsim_sim::timing::{InstructionTally, Model, Overrides, Relief, Resources, Tally, Timeline, Timing};
 use gcnsim_sim::{Device, Program, RunOptions};
 
@@ -42,7 +42,7 @@ pub(super) struct Accesses {
 }
 
 impl Experiment<'_> {
-    pub fn measure(&self, buffers: &mut [Buffer], with_timeline: bool) -> Result<Measurement> {
+    pub fn measure(&self, buffers: &mut AddressSpace, with_timeline: bool) -> Result<Measurement> {
         let device = self.device.clone();
         let mut instructions = vec![InstructionTally::default(); device.program().positions()];
         let (mut dispatches, mut room) = (Vec::new(), MAX_SPANS);
@@ -71,7 +71,7 @@ impl Experiment<'_> {
     }
 
     /// The cycles of the job, were these accesses free of conflicts.
-    pub fn cycles_without_conflicts(&self, mut buffers: Vec<Buffer>, accesses: &Accesses) -> Result<u64> {
+    pub fn cycles_without_conflicts(&self, mut buffers: AddressSpace, accesses: &Accesses) -> Result<u64> {
         let (device, mut cycles) = (self.device.clone(), 0);
         Run::of(self.dispatches, &mut buffers, |dispatch, buffers| {
             let launch = device.launch(dispatch, buffers, &RunOptions::default())?;

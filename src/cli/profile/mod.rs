@@ -10,7 +10,6 @@ mod timeline;
 
 use std::path::PathBuf;
 
-use gcnsim_launch::Buffer;
 use gcnsim_sim::timing::Parameters;
 use serde_json::{Value, json};
 
@@ -116,14 +115,14 @@ impl Command {
         let blame = |error| job.program.source.blame(error);
 
         let fresh = (options.what_if > 0 && measure::uses_lds(device.program()))
-            .then(|| Buffer::copies(&job.memory.buffers))
+            .then(|| job.memory.buffers.try_clone())
             .transpose()?;
         let watch = progress::Watch::start(&job.dispatches, 1);
         let measurement = experiment.measure(&mut job.memory.buffers, options.timeline.is_some()).map_err(blame)?;
         let total = measurement.total().ok_or_else(|| Error::new("the launch has no dispatch"))?;
         let mut profile = Profile::new(device.program(), &measurement, total);
         if let Some(fresh) = fresh.filter(|_| measurement.run.outcome.findings.is_empty()) {
-            let cycles_without = |accesses: &_| experiment.cycles_without_conflicts(Buffer::copies(&fresh)?, accesses);
+            let cycles_without = |accesses: &_| experiment.cycles_without_conflicts(fresh.try_clone()?, accesses);
             profile.measure_savings(options.what_if, cycles_without).map_err(blame)?;
         }
         drop(watch);

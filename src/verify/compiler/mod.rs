@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use gcnsim_ir::Convention;
 use gcnsim_isa::{Diagnostic, Features};
-use gcnsim_launch::{Dispatch, Grid, RegisterValue};
+use gcnsim_launch::{AddressSpace, Dispatch, Grid, RegisterValue};
 use gcnsim_lower::CompileError;
 use gcnsim_object::{CodeObject, Kernel, Os, Triple};
 use gcnsim_sim::{Device, RunOptions};
@@ -193,7 +193,11 @@ fn halves_of(llc: &Llc, ir: &Ir) -> Result<Halves> {
         return Err(unknown());
     };
     let dispatch = Dispatch { dumps: vec!["v0".into()], ..Dispatch::new("probe", Grid::new(&[1], &[1], &[])?, vec![]) };
-    let outcome = Device::new(load_from_llc(llc, &bytes)?).run(&dispatch, &mut [], &RunOptions::default())?;
+    let outcome = Device::new(load_from_llc(llc, &bytes)?).run(
+        &dispatch,
+        &mut AddressSpace::default(),
+        &RunOptions::default(),
+    )?;
     let [(_, RegisterValue::Vector(lanes))] = &outcome.registers[..] else { return Err(unknown()) };
     match lanes[0] {
         0x4000_3c00 => Ok(Halves::Packed),

@@ -4,7 +4,7 @@
 //! still gives the right buffers, whichever wavefront goes first. That run shares nothing with the checks.
 
 use gcnsim_isa::{Format, Op, Register, Waitcnt};
-use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid, RegisterValue};
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, Dispatch, Grid, RegisterValue};
 use gcnsim_object::CodeObject;
 use gcnsim_sim::{Device, Machine, RunOptions, Step, Wave, WaveState, Workgroup, checks, lanes_of};
 
@@ -56,11 +56,11 @@ fn kernels() -> Vec<(&'static str, Dispatch)> {
     ]
 }
 
-fn inputs() -> Vec<Buffer> {
+fn inputs() -> AddressSpace {
     let bytes = |seed: u32| {
         Vec::from_iter((0..1024).flat_map(|index| ((index * 37 + seed) as f32 % 101.0 + 1.1).to_le_bytes()))
     };
-    (0..3).map(|seed| Buffer::from_bytes("buffer", &bytes(seed)).unwrap()).collect()
+    [0, 1, 2].map(|seed| Buffer::from_bytes("buffer", &bytes(seed)).unwrap()).into()
 }
 
 type Holds = fn(Format) -> bool;
@@ -119,7 +119,7 @@ fn run_late(machine: &Machine, group: &mut Workgroup, wave: usize, flying: &mut 
     Some(())
 }
 
-fn adverse_result(device: &Device, dispatch: &Dispatch, backwards: bool) -> Option<Vec<Buffer>> {
+fn adverse_result(device: &Device, dispatch: &Dispatch, backwards: bool) -> Option<AddressSpace> {
     let mut buffers = inputs();
     let launch = device.launch(dispatch, &buffers, &RunOptions { junk: Some(1) }).unwrap();
     let machine = launch.attach(&mut buffers);
@@ -146,8 +146,9 @@ fn mutate(assembly: &str, dispatch: &Dispatch, tally: &mut Tally) {
         object.xnack = object.processor.has(gcnsim_isa::Features::XNACK);
         Device::new(object)
     };
-    let check =
-        |device: &Device, buffers: &mut [Buffer]| checks::run(device, dispatch, buffers, &Default::default()).unwrap();
+    let check = |device: &Device, buffers: &mut AddressSpace| {
+        checks::run(device, dispatch, buffers, &Default::default()).unwrap()
+    };
     let mut right = inputs();
     let whole = check(&load(assembly), &mut right);
     assert_eq!(whole.findings, []);

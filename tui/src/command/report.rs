@@ -1,7 +1,6 @@
 //! Says where a command has stopped, and why.
 
-use gcnsim_launch::{Finding, Site};
-use gcnsim_object::address_map::{FIRST_BUFFER, SLOT_BYTES};
+use gcnsim_launch::{BufferId, Finding, Site};
 use gcnsim_sim::{Fault, WaveState, lanes_of};
 
 use super::table::Verb;
@@ -15,10 +14,9 @@ pub(crate) fn place_name(debugger: &Debugger, place: Place) -> String {
         Place::Lds { address, .. } => debugger.launch().prepared().lds_regions.iter().find_map(|region| {
             Some((&region.name, address.checked_sub(region.offset).filter(|&offset| offset < region.size)?.into()))
         }),
-        Place::Memory(address @ FIRST_BUFFER..) => debugger
-            .buffers()
-            .get(((address - FIRST_BUFFER) / SLOT_BYTES) as usize)
-            .map(|buffer| (&buffer.name, address % SLOT_BYTES)),
+        Place::Memory(address) => {
+            BufferId::at(address).and_then(|(id, offset)| Some((&debugger.buffers().get(id.0)?.name, offset)))
+        }
         _ => None,
     };
     match holder {

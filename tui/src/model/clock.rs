@@ -6,7 +6,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use gcnsim_launch::Buffer;
+use gcnsim_launch::AddressSpace;
 use gcnsim_sim::timing::{Activity, InFlight, Model, Overrides, Recorder, Span, Unit};
 use gcnsim_sim::{Device, Launch, RunOptions, Wave, WaveState, Workgroup};
 
@@ -63,7 +63,7 @@ pub struct Clock {
 
 struct Work {
     overrides: Overrides,
-    buffers: Vec<Buffer>,
+    buffers: AddressSpace,
     /// Those still to run, the next one last. The first is timed, and the others make its input.
     launches: Vec<Launch>,
     unit: Option<(Model, Unit, u32)>,
@@ -90,7 +90,7 @@ impl Clock {
         device: &Device,
         overrides: &Overrides,
         launches: &[Launch],
-        buffers: Vec<Buffer>,
+        buffers: AddressSpace,
         group: &Workgroup,
     ) -> Self {
         let device = device.clone();

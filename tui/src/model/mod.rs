@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use gcnsim_isa::expr::Expr;
 use gcnsim_isa::{Diagnostic, Result};
-use gcnsim_launch::{Buffer, Dispatch};
+use gcnsim_launch::{AddressSpace, Dispatch};
 use gcnsim_object::CodeObject;
 use gcnsim_object::address_map::{DRIVER_DATA, SCRATCH};
 use gcnsim_sim::timing::Overrides;
@@ -46,7 +46,7 @@ pub struct Subject {
     pub object: Arc<CodeObject>,
     /// They run in order, on the same buffers.
     pub dispatches: Vec<Dispatch>,
-    pub buffers: Vec<Buffer>,
+    pub buffers: AddressSpace,
     pub checks: checks::Options,
     pub timing: Overrides,
     /// The text of each source file that could be read, by the name that the code object gives it.
@@ -55,7 +55,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(object: impl Into<Arc<CodeObject>>, dispatches: Vec<Dispatch>, buffers: Vec<Buffer>) -> Self {
+    pub fn new(object: impl Into<Arc<CodeObject>>, dispatches: Vec<Dispatch>, buffers: AddressSpace) -> Self {
         let (checks, timing, sources) = Default::default();
         Subject {
             object: object.into(),
@@ -123,7 +123,7 @@ impl Debugger {
         self.recording.launches.len()
     }
 
-    pub fn buffers(&self) -> &[Buffer] {
+    pub fn buffers(&self) -> &AddressSpace {
         &self.recording.buffers
     }
 

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use gcnsim_launch::Buffer;
-use gcnsim_object::address_map::{FIRST_BUFFER, SLOT_BYTES};
+use gcnsim_launch::{AddressSpace, Buffer, BufferId};
 use gcnsim_sim::Memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -38,8 +37,8 @@ impl Journal {
 
     /// The size of the page at this address; none outside the buffers.
     fn size_of(&self, page: u64) -> Option<usize> {
-        let buffer = self.buffer_sizes.get((page.checked_sub(FIRST_BUFFER)? / SLOT_BYTES) as usize)?;
-        Some(buffer.checked_sub(page % SLOT_BYTES)?.min(PAGE_BYTES) as usize)
+        let (id, offset) = BufferId::at(page)?;
+        Some(self.buffer_sizes.get(id.0)?.checked_sub(offset)?.min(PAGE_BYTES) as usize)
     }
 
     fn copy(&self, memory: &Memory, page: u64) -> Page {
@@ -80,11 +79,11 @@ impl Journal {
     }
 
     /// The buffers as they were at the start.
-    pub fn first_buffers(&self, now: &[Buffer]) -> Vec<Buffer> {
-        let mut buffers = now.to_vec();
+    pub fn first_buffers(&self, now: &AddressSpace) -> AddressSpace {
+        let mut buffers = now.clone();
         for (&page, content) in &self.originals {
-            let buffer = buffers[((page - FIRST_BUFFER) / SLOT_BYTES) as usize].bytes_mut();
-            let bytes = &mut buffer[(page % SLOT_BYTES) as usize..][..self.size_of(page).unwrap_or(0)];
+            let Some((id, offset)) = BufferId::at(page) else { continue };
+            let bytes = &mut buffers[id.0].bytes_mut()[offset as usize..][..self.size_of(page).unwrap_or(0)];
             match content {
                 Some(content) => bytes.copy_from_slice(content),
                 None => bytes.fill(0),

@@ -62,7 +62,7 @@ impl Place {
                 let near = machine
                     .memory()
                     .nearest(address)
-                    .map(|(name, at, size)| format!(": byte {at} of {name}, which has {size}"));
+                    .map(|near| format!(": byte {} of {}, which has {}", near.offset, near.name, near.bytes));
                 Diagnostic::new(format!("{self} is outside every buffer{}", near.unwrap_or_default()))
             })?]),
         }

@@ -9,7 +9,7 @@
 use std::ops::ControlFlow;
 
 use gcnsim_isa::Result;
-use gcnsim_launch::{Buffer, Dispatch, Finding};
+use gcnsim_launch::{AddressSpace, Buffer, Dispatch, Finding};
 use gcnsim_sim::checks::{self, Live};
 use gcnsim_sim::{AccessKind, Decoded, Device, Fault, Launch, Machine, MemoryAccess, Observer, Space, Step, View};
 
@@ -74,7 +74,7 @@ pub struct Found {
 
 pub struct Recording {
     pub launches: Vec<Launch>,
-    pub buffers: Vec<Buffer>,
+    pub buffers: AddressSpace,
     pub journal: Journal,
     tape: Tape,
     options: checks::Options,
@@ -137,7 +137,7 @@ impl Recording {
     pub fn new(
         device: &Device,
         dispatches: &[Dispatch],
-        mut buffers: Vec<Buffer>,
+        mut buffers: AddressSpace,
         options: checks::Options,
         cap: usize,
     ) -> Result<Self> {

@@ -179,7 +179,7 @@ fn fragments_run_too_even_empty_ones() {
             &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>(),
         );
         let dispatch = Dispatch::new(FRAGMENT_NAME, Grid::new(&[192], &[64], &[]).unwrap(), Vec::new());
-        let session = &mut open(Subject::new(object.unwrap(), vec![dispatch], Vec::new()));
+        let session = &mut open(Subject::new(object.unwrap(), vec![dispatch], AddressSpace::default()));
         leaves(session, "step 5", &format!("steps == {steps} && v1[7] == {steps}"));
         for pane in ["code", "source", "lds", "buffers", "timeline", "sgprs"] {
             assert!(run(session, &format!("info {pane}")).lines().count() > 0);

@@ -1,6 +1,6 @@
 //! Going back gives exactly the state that was there.
 
-use gcnsim_launch::Buffer;
+use gcnsim_launch::AddressSpace;
 use gcnsim_sim::{Device, RunOptions, Workgroup};
 use gcnsim_tui::Session;
 use gcnsim_tui::model::Subject;
@@ -13,14 +13,14 @@ use crate::{open, run, subject, value};
 /// Enough for a wavefront's steps to cross a few checkpoints.
 const ROUNDS: u32 = 900;
 
-type State = (u64, Vec<Workgroup>, Vec<Buffer>);
+type State = (u64, Vec<Workgroup>, AddressSpace);
 
 fn state(session: &Session) -> State {
     let world = session.debugger.world();
     (
         world.time,
         world.groups().iter().map(|group| Workgroup::clone(group)).collect(),
-        session.debugger.buffers().into(),
+        session.debugger.buffers().clone(),
     )
 }
 
@@ -106,8 +106,8 @@ fn the_buffers_end_as_the_fast_engine_leaves_them_and_history_keeps_its_cap() {
     let first = plain.buffers.clone();
     Device::new(plain.object).run(&plain.dispatches[0], &mut plain.buffers, &RunOptions::default()).unwrap();
     run(&mut session, "continue");
-    assert!(session.debugger.buffers() == plain.buffers);
+    assert!(*session.debugger.buffers() == plain.buffers);
     assert!((CAP / 4..=CAP).contains(&session.debugger.history_bytes()), "{}", session.debugger.history_bytes());
     run(&mut session, "time 0");
-    assert!(session.debugger.buffers() == first);
+    assert!(*session.debugger.buffers() == first);
 }

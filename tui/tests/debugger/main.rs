@@ -24,7 +24,10 @@ fn subject(groups: u32, rounds: u32) -> Subject {
         vec![Argument::Buffer(BufferId(0)), Argument::Value { bytes: rounds.to_le_bytes().into(), align: None }];
     let dispatch = Dispatch::new("swap", Grid::new(&[128 * groups], &[128], &[]).unwrap(), arguments);
     let sources = vec![("swap.cl".into(), include_str!("swap.cl").into())];
-    Subject { sources, ..Subject::new(object, vec![dispatch], vec![Buffer::from_bytes("data", &data).unwrap()]) }
+    Subject {
+        sources,
+        ..Subject::new(object, vec![dispatch], AddressSpace::from([Buffer::from_bytes("data", &data).unwrap()]))
+    }
 }
 
 fn open(subject: Subject) -> Session {

@@ -3,7 +3,7 @@
 //! A record is forgotten once a later one would race with all that it would. Of the accesses of one class that are in
 //! no order, a byte keeps the first and the newest. So the history grows with the bytes touched, not the accesses.
 
-use gcnsim_object::address_map::{FIRST_BUFFER, MAX_BUFFERS, SLOT_BYTES};
+use gcnsim_object::address_map::{IMAGES, SLOT_BYTES};
 use smallvec::SmallVec;
 
 use crate::checks::footprint::{LINE_BYTES, LaneMap};
@@ -156,7 +156,7 @@ impl Lines {
     pub fn line(&mut self, index: u64) -> Option<&mut Line> {
         const SLOT_LINES: u64 = SLOT_BYTES / LINE_BYTES;
         let (slot, line) = (index / SLOT_LINES, (index % SLOT_LINES) as usize);
-        if slot >= FIRST_BUFFER / SLOT_BYTES + MAX_BUFFERS as u64 {
+        if slot >= IMAGES.end() / SLOT_BYTES {
             return None;
         }
         let pages = grown(&mut self.0, slot as usize);

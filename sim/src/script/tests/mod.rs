@@ -5,7 +5,7 @@ mod programs;
 use std::sync::LazyLock;
 
 use gcnsim_isa::{self as isa, Instruction, Processor};
-use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, FindingKind, Grid};
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, Dispatch, FindingKind, Grid};
 use gcnsim_object::{CodeObject, UserSgpr};
 
 use self::programs::Dice;
@@ -24,7 +24,7 @@ fn parse(cpu: Processor, text: &str) -> Vec<Instruction> {
 
 /// The dispatch packet is in `s[0:1]`, the workgroup's id in `s[2:4]` and the work-item's in `v[0:2]`. The buffer has
 /// its descriptor in `s[20:23]`, and its address in `s[24:25]`.
-fn kernel(cpu: Processor, program: &[Instruction], grid: Grid) -> (CodeObject, Dispatch, [Buffer; 1]) {
+fn kernel(cpu: Processor, program: &[Instruction], grid: Grid) -> (CodeObject, Dispatch, AddressSpace) {
     let mut code = Vec::new();
     program.iter().for_each(|instruction| isa::encode(cpu, instruction, &mut code).unwrap());
     let mut object = CodeObject::fragment(cpu, &code).unwrap();
@@ -34,7 +34,7 @@ fn kernel(cpu: Processor, program: &[Instruction], grid: Grid) -> (CodeObject, D
     let mut dispatch = Dispatch::new(gcnsim_object::FRAGMENT_NAME, grid, Vec::new());
     dispatch.presets = ["s[20:23]", "s[24:25]"].map(|name| (name.into(), Argument::Buffer(BufferId(0)))).into();
     dispatch.dynamic_lds = 512;
-    (object, dispatch, [Buffer::from_bytes("the buffer", &CONTENTS).unwrap()])
+    (object, dispatch, AddressSpace::from([Buffer::from_bytes("the buffer", &CONTENTS).unwrap()]))
 }
 
 fn index_of(grid: &Grid, [x, y, z]: [u32; 3]) -> u32 {
@@ -154,7 +154,7 @@ const DOUBLING: &str = "s_load_dword s6, s[0:1], 4; s_and_b32 s6, s6, 0xffff; s_
     v_addc_co_u32 v1, vcc, v2, v1, vcc; global_load_dword v2, v[0:1], off; v_add_u32 v2, v2, v2; \
     global_store_dword v[0:1], v2, off; s_endpgm";
 
-fn doubling(dwords: u32) -> (CodeObject, Dispatch, [Buffer; 1]) {
+fn doubling(dwords: u32) -> (CodeObject, Dispatch, AddressSpace) {
     let program = parse(Processor::GFX900, &format!("s_mov_b32 s5, {dwords}; {DOUBLING}"));
     kernel(Processor::GFX900, &program, Grid::new(&[64 * 300], &[64], &[]).unwrap())
 }

@@ -5,7 +5,7 @@ mod published;
 mod rules;
 
 use gcnsim_isa::Processor;
-use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
 use gcnsim_object::CodeObject;
 
 use super::{Model, Overrides, Timing, Unit};
@@ -18,7 +18,7 @@ struct Experiment {
     text: String,
     device: Device,
     dispatch: Dispatch,
-    buffers: Vec<Buffer>,
+    buffers: AddressSpace,
     overrides: Overrides,
 }
 
@@ -38,7 +38,7 @@ impl Experiment {
         let grid = Grid::new(&[groups * waves * 64], &[waves * 64], &[]).unwrap();
         let mut dispatch = Dispatch::new("k", grid, Vec::new());
         dispatch.presets = ["s[4:7]", "s[8:9]"].map(|name| (name.into(), Argument::Buffer(BufferId(0)))).into();
-        let (device, buffers) = (Device::new(CodeObject::parse(&elf, None).unwrap()), vec![zeros(1 << 18)]);
+        let (device, buffers) = (Device::new(CodeObject::parse(&elf, None).unwrap()), [zeros(1 << 18)].into());
         Experiment { text, device, dispatch, buffers, overrides: Overrides::default() }
     }
 

@@ -69,7 +69,7 @@ fn workgroups_run_side_by_side_until_the_chip_is_full() {
 fn a_stream_from_memory_runs_at_the_bandwidth() {
     let body = "v_lshl_add_u32 v1, s0, 8, v0\nv_lshlrev_b32 v1, 4, v1\nbuffer_load_dwordx4 v[4:7], v1, s[4:7], 0 offen";
     let mut experiment = Experiment::new("gfx900", body, 512, 4);
-    experiment.buffers = vec![zeros(2 << 20)];
+    experiment.buffers = [zeros(2 << 20)].into();
     experiment.overrides.memory_bytes_per_cycle = 64.try_into().ok();
     let ratio = experiment.cycles() as f64 / f64::from((2 << 20) / 64);
     assert!((1.0..1.05).contains(&ratio), "{ratio}");

@@ -1,32 +1,12 @@
-//! Running workgroups on several threads, with a verdict that does not depend on how many.
+//! A verdict that does not depend on how many threads run the workgroups.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
-use std::{panic, thread};
 
 use gcnsim_isa::Result;
 use gcnsim_launch::Outcome;
 
 use crate::Fault;
-
-/// Calls `work` with each number below `threads`, all at once, and gives the results in order. The calling thread
-/// takes a lone one, and afterwards any for which the system has no thread.
-pub fn spread<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    if threads == 1 {
-        return vec![work(0)];
-    }
-    // The caller only waits. What it would write shares cache lines with what the others read, on its stack and heap.
-    let work = &work;
-    thread::scope(|scope| {
-        let spawn = |number| (number, thread::Builder::new().spawn_scoped(scope, move || work(number)));
-        let spawned: Vec<_> = (0..threads).map(spawn).collect();
-        let results = spawned.into_iter().map(|(number, thread)| match thread {
-            Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
-            Err(_) => work(number),
-        });
-        results.collect()
-    })
-}
 
 /// The fault of the lowest workgroup that has one. Groups below it must run on, since one of them may fault too.
 #[derive(Debug)]
