@@ -33,21 +33,4 @@
 
 #![warn(missing_docs)]
 
-mod api;
-mod check;
-mod cli;
-mod error;
-mod examples;
-mod files;
-mod fuzz;
-mod launch;
-mod program;
-mod report;
-mod text;
-mod toolchain;
-mod verify;
-
-pub use api::{Buffer, Device, Finding, Launch, Program, Report, Scalar};
-#[doc(hidden)]
-pub use cli::main as command_main;
-pub use error::Error;
+pub use gcnsim_api::{Buffer, Device, Error, Finding, Launch, Program, Report, Scalar};

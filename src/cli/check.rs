@@ -2,6 +2,11 @@
 
 use std::path::PathBuf;
 
+use gcnsim_api::check::{self, CheckPlan, Checked};
+use gcnsim_api::error::Result;
+use gcnsim_api::files;
+use gcnsim_api::launch::Job;
+use gcnsim_api::text::{counted, printable, shell_line};
 use gcnsim_launch::Finding;
 use serde_json::json;
 
@@ -10,11 +15,6 @@ use super::progress::Watch;
 use super::report::{Report, finding_text};
 use super::results::ResultOptions;
 use super::{Status, sarif};
-use crate::check::{self, CheckPlan, Checked};
-use crate::error::Result;
-use crate::files;
-use crate::launch::Job;
-use crate::text::{counted, printable, shell_line};
 
 /// As many as fit a screen.
 const SHOWN_FINDINGS: usize = 4;

@@ -4,18 +4,18 @@ use std::io::{self, BufRead, IsTerminal, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use gcnsim_api::error::{Error, Result, Source};
+use gcnsim_api::launch::Job;
+use gcnsim_api::launch::data::Format;
+use gcnsim_api::launch::element::Class;
+use gcnsim_api::text::counted;
+use gcnsim_api::{check, files};
 use gcnsim_sim::Fault;
 use gcnsim_tui::model::{DEFAULT_HISTORY_BYTES, Subject};
 use gcnsim_tui::{Interface, Radix, Session};
 
 use super::options::LaunchOptions;
 use super::{Status, output};
-use crate::error::{Error, Result, Source};
-use crate::launch::Job;
-use crate::launch::data::Format;
-use crate::launch::element::Class;
-use crate::text::counted;
-use crate::{check, files};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

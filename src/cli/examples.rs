@@ -1,12 +1,51 @@
-//! `gcnsim examples`.
+//! `gcnsim examples`, and the launches embedded in the binary, each a folder of `examples/`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use gcnsim_api::error::Result;
+use gcnsim_api::examples::Example;
+use gcnsim_api::files::{self, cannot};
+use gcnsim_api::launch::Plan;
+use gcnsim_isa::Diagnostic;
 
 use super::{Status, output};
-use crate::error::Result;
-use crate::examples::{EXAMPLES, Example};
-use crate::files::{self, cannot};
+
+macro_rules! example {
+    ($name:literal: $($extension:literal),*) => {
+        Example {
+            name: $name,
+            files: &[$((
+                concat!($name, ".", $extension),
+                include_str!(concat!("../../examples/", $name, "/", $name, ".", $extension)),
+            )),*],
+        }
+    };
+}
+
+const EXAMPLES: &[Example] = &[
+    example!("reduce": "toml", "ll", "cl"),
+    example!("transpose": "toml", "ll", "cl"),
+    example!("sgemm": "toml", "ll", "cl"),
+    example!("scan": "toml", "ll", "cl"),
+    example!("race": "toml", "ll", "cl"),
+    example!("conflict": "toml", "ll", "cl"),
+];
+
+fn named(name: &str) -> Result<&'static Example> {
+    EXAMPLES.iter().find(|example| example.name == name).ok_or_else(|| {
+        let unknown = Diagnostic::new(format!("no example is called `{name}`")).help("`gcnsim examples` lists them");
+        unknown.suggest(name, EXAMPLES.iter().map(|example| example.name)).into()
+    })
+}
+
+/// What a command's input stands for, where that may be `example:NAME`.
+pub(super) fn open_input(input: &Path) -> Result<Plan> {
+    match input.to_str().and_then(|input| input.strip_prefix("example:")) {
+        Some(name) => Plan::of_example(named(name)?),
+        None => Plan::open(input),
+    }
+}
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gcnsim examples\n  gcnsim examples reduce -o reduce")]
@@ -20,7 +59,7 @@ pub(super) struct Examples {
 
 impl Examples {
     pub fn run(self) -> Result<Status> {
-        let example = self.name.map(|name| Example::named(name.trim_start_matches("example:"))).transpose()?;
+        let example = self.name.map(|name| named(name.trim_start_matches("example:"))).transpose()?;
         let text = match (example, self.output) {
             (Some(example), Some(folder)) => unpack(example, folder)?,
             (Some(example), None) => example.launch().text.to_string(),

@@ -6,18 +6,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
+use gcnsim_api::error::{Error, Result, Source};
+use gcnsim_api::files;
+use gcnsim_api::text::{counted, printable};
+use gcnsim_api::toolchain::Llc;
+use gcnsim_campaign::{
+    self, Campaign, Feature, Features, Group, Identity, Judge, Mutes, Programs, Progress, Report, Shard,
+};
 use gcnsim_isa::{Op, Processor};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Status;
 use super::output::{self, BAD, BOLD, GOOD, paint};
-use crate::error::{Error, Result, Source};
-use crate::files;
-use crate::fuzz::{
-    self, Campaign, Feature, Features, Group, Identity, Judge, Mutes, Programs, Progress, Report, Shard,
-};
-use crate::text::{counted, printable};
-use crate::toolchain::Llc;
 
 const DEFAULT_CASES: u64 = 1000;
 /// As a shell reports a process that Ctrl-C ended.

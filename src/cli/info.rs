@@ -1,5 +1,8 @@
 //! `gcnsim info`.
 
+use gcnsim_api::error::Result;
+use gcnsim_api::launch::starter;
+use gcnsim_api::program::{EntryPoints, is_for_the_runtime};
 use gcnsim_isa::WAVE_LANES;
 use gcnsim_object::{CodeObject, Kernel};
 use gcnsim_sim::timing::{Occupancy, Resources};
@@ -7,9 +10,6 @@ use serde_json::{Value, json};
 
 use super::options::ProgramOptions;
 use super::{Status, output};
-use crate::error::Result;
-use crate::launch::starter;
-use crate::program::{EntryPoints, is_for_the_runtime};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

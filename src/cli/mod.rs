@@ -22,8 +22,7 @@ mod verify;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-
-use crate::error::{Error, Result};
+use gcnsim_api::error::{Error, Result};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -81,7 +80,6 @@ pub(crate) enum Status {
 
 const UNUSABLE: u8 = 2;
 
-/// The `gcnsim` command. It is no part of the library's API.
 pub fn main() -> ExitCode {
     match Command::parse_from(source_flags::command_line()).run() {
         Ok(status) => ExitCode::from(status as u8),

@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory};
+use gcnsim_api::error::{Error, Result};
+use gcnsim_api::launch::spec::{AttributeSpec, Extents, Preset, Spec};
+use gcnsim_api::launch::{DispatchPlan, Job, Plan, Written};
+use gcnsim_api::program::AssemblerOptions;
 
 use super::source_flags::{self, ClangFlags, SymbolFlags};
-use crate::error::{Error, Result};
-use crate::launch::spec::{AttributeSpec, Extents, Preset, Spec};
-use crate::launch::{DispatchPlan, Job, Plan, Written};
-use crate::program::AssemblerOptions;
 
 const MAX_THREADS: i64 = 1024;
 
@@ -36,7 +36,7 @@ pub(crate) struct ProgramOptions {
 
 impl ProgramOptions {
     pub fn plan(self) -> Result<Plan> {
-        let mut plan = Plan::open(&self.file)?;
+        let mut plan = super::examples::open_input(&self.file)?;
         plan.mcpu = self.mcpu.or(plan.mcpu);
         plan.mtriple = self.mtriple.or(plan.mtriple);
         plan.lds_strategy = self.lds_strategy.or(plan.lds_strategy);

@@ -3,10 +3,9 @@
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
+use gcnsim_api::error::{Error, Result};
+use gcnsim_api::text::printable;
 use serde::Serialize;
-
-use crate::error::{Error, Result};
-use crate::text::printable;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();

@@ -1,15 +1,15 @@
 //! A run's report, as text and as JSON. Every command that runs a kernel adds its own part to the same one.
 
+use gcnsim_api::error::Result;
+use gcnsim_api::launch::Run;
+use gcnsim_api::launch::data::Format;
+use gcnsim_api::launch::element::Class;
+use gcnsim_api::text::counted;
 use gcnsim_launch::{Buffer, Export, Finding, RegisterValue};
 use gcnsim_sim::timing::Timing;
 use serde_json::{Map, Value, json};
 
 use super::output::{self, BAD, BOLD, paint};
-use crate::error::Result;
-use crate::launch::Run;
-use crate::launch::data::Format;
-use crate::launch::element::Class;
-use crate::text::counted;
 
 const VALUES_PER_LINE: usize = 8;
 
@@ -122,7 +122,7 @@ fn buffer_json(buffer: &Buffer, format: &Format) -> Value {
 }
 
 pub(crate) fn finding_text(finding: &Finding) -> String {
-    format!("{}: {}", paint(BAD, finding.kind.name()), crate::report::details(finding))
+    format!("{}: {}", paint(BAD, finding.kind.name()), gcnsim_api::report::details(finding))
 }
 
 /// Rows of values, each led by the index of its first.

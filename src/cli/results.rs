@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use gcnsim_api::error::{Error, Result};
+use gcnsim_api::files::Outputs;
+use gcnsim_api::launch::data::{self, Format};
+use gcnsim_api::launch::{Job, Run};
 use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind};
 
 use super::report::Report;
 use super::{Status, output};
-use crate::error::{Error, Result};
-use crate::files::Outputs;
-use crate::launch::data::{self, Format};
-use crate::launch::{Job, Run};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]

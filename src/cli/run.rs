@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use gcnsim_api::error::{Error, Result};
+use gcnsim_api::launch::Job;
 use gcnsim_launch::{AddressSpace, Dispatch, FindingKind};
 use gcnsim_reference::Mode;
 use gcnsim_sim::RunOptions;
@@ -13,8 +15,6 @@ use super::progress::Watch;
 use super::report::Report;
 use super::results::ResultOptions;
 use super::trace::Trace;
-use crate::error::{Error, Result};
-use crate::launch::Job;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use gcnsim_api::program::AssemblerOptions;
+use gcnsim_api::toolchain::{BuildOption, ClangOptions, OPTIMIZATION_LEVELS};
 use gcnsim_object::Defsym;
 use strum::{EnumMessage, VariantArray};
-
-use crate::program::AssemblerOptions;
-use crate::toolchain::{BuildOption, ClangOptions, OPTIMIZATION_LEVELS};
 
 /// This process's words. OpenCL spells its long options with one dash, and clap knows them with two.
 pub(super) fn command_line() -> Vec<OsString> {

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use gcnsim_api::error::Result;
+use gcnsim_api::files::{Output, Outputs};
+use gcnsim_api::launch::Job;
 use gcnsim_isa::Register;
 use gcnsim_sim::{AccessKind, MemoryAccess, Observer, View, lanes_of};
 use serde_json::{Map, Value, json};
 
 use super::output::SCHEMA;
-use crate::error::Result;
-use crate::files::{Output, Outputs};
-use crate::launch::Job;
 
 pub(super) struct Trace {
     /// The file, and how writing it has gone so far.

@@ -3,17 +3,17 @@
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
+use gcnsim_api::error::{Error, Result};
+use gcnsim_api::files;
+use gcnsim_api::launch::Plan;
+use gcnsim_api::program::{EntryPoints, Ir, Language, Loaded};
+use gcnsim_api::text::printable;
 use gcnsim_isa::{Diagnostic, Processor, raw};
 use gcnsim_lower::{Compiled, Instrumentation, PASSES, compile_instrumented};
 
 use super::options::ProgramOptions;
 use super::source_flags::{PreprocessorFlags, SymbolFlags};
 use super::{Status, output};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::launch::Plan;
-use crate::program::{EntryPoints, Ir, Language, Loaded};
-use crate::text::printable;
 
 const MAX_RAW_LINE_BYTES: u64 = 1 << 16;
 
@@ -179,7 +179,7 @@ impl Assemble {
 impl Translate {
     pub fn disassemble(self) -> Result<Status> {
         let Some(path) = &self.file else { return self.each_line(raw::disassemble_line) };
-        let plan = self.target(Plan::open(path)?);
+        let plan = self.target(super::examples::open_input(path)?);
         let program = plan.load(EntryPoints::All)?;
         self.destination.write(&plan, &program, program.code()?.listing().as_bytes(), true)
     }

@@ -2,6 +2,10 @@
 
 use std::path::PathBuf;
 
+use gcnsim_api::error::Result;
+use gcnsim_api::launch::{Job, VerifyPlan};
+use gcnsim_api::text::{counted, printable};
+use gcnsim_api::verify::{self, Compiler, Verdict, Verification};
 use serde_json::json;
 
 use super::Status;
@@ -10,10 +14,6 @@ use super::output::{BAD, BOLD, GOOD, paint};
 use super::progress::Watch;
 use super::report::Report;
 use super::results::ResultOptions;
-use crate::error::Result;
-use crate::launch::{Job, VerifyPlan};
-use crate::text::{counted, printable};
-use crate::verify::{self, Compiler, Verdict, Verification};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -7,13 +7,13 @@ mod tile;
 
 use std::path::PathBuf;
 
+use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_isa::expr::Expr;
 use gcnsim_isa::{Diagnostic, WAVE_LANES};
 use gcnsim_sim::banks::{Chip, lanes_of};
 
 use self::sweep::Sweep;
 use super::Status;
-use crate::error::{Error, Result, Source};
 
 const AFTER_HELP: &str = "\
 Expressions are C's integer ones, in `lane` (0 to 63) and the name that --sweep gives.

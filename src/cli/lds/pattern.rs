@@ -1,5 +1,8 @@
 //! `lds --op`: the cost of one instruction at given addresses.
 
+use gcnsim_api::error::{Error, Result, Source};
+use gcnsim_api::files;
+use gcnsim_api::text::counted;
 use gcnsim_isa::{Addressing, Diagnostic, Op, WAVE_LANES};
 use gcnsim_sim::banks::{Access, Chip, Cost, Kind, Shape, lanes_of};
 use serde::Serialize;
@@ -7,9 +10,6 @@ use serde::Serialize;
 use super::sweep::{Point, Sweep};
 use super::{Formula, Lds, Swept, picture};
 use crate::cli::output::{self, BAD, GOOD, paint};
-use crate::error::{Error, Result, Source};
-use crate::files;
-use crate::text::counted;
 
 /// One instruction of one wavefront.
 struct Pattern {

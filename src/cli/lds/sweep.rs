@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use gcnsim_api::error::{Result, Source};
 use gcnsim_isa::Diagnostic;
 use gcnsim_isa::expr::Expr;
 use gcnsim_sim::banks::Cost;
 use serde::Serialize;
 
 use crate::cli::output::{BAD, GOOD, paint};
-use crate::error::{Result, Source};
 
 const MAX_VALUES: usize = 1024;
 const CHART_COLUMNS: u32 = 64;

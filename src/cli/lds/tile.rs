@@ -1,5 +1,6 @@
 //! `lds --tile`: the layouts of a tile that suit a set of accesses best.
 
+use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_isa::{Addressing, Diagnostic};
 use gcnsim_sim::banks::tile::{Candidate, Tile, TileAccess};
 use gcnsim_sim::banks::{Chip, Cost, Kind, Shape};
@@ -9,7 +10,6 @@ use serde::Serialize;
 use super::sweep::Sweep;
 use super::{Formula, Lds, Swept};
 use crate::cli::output::{self, BOLD, paint};
-use crate::error::{Error, Result, Source};
 
 const MAX_ACCESSES: usize = 1024;
 

@@ -3,6 +3,7 @@
 //! Machine code does not tell a variable's dimensions. The row length is taken from the worst access: the least
 //! distance between lanes that is not part of a run of neighbours.
 
+use gcnsim_api::text::shell_line;
 use gcnsim_isa::{Processor, WAVE_LANES};
 use gcnsim_sim::banks::tile::{Tile, TileAccess};
 use gcnsim_sim::banks::{Chip, Kind, Shape};
@@ -12,7 +13,6 @@ use serde::Serialize;
 
 use super::measure::Measurement;
 use super::summary::variable_name;
-use crate::text::shell_line;
 
 const MAX_ACCESSES: usize = 8;
 const LANE_BITS: u32 = WAVE_LANES.ilog2();

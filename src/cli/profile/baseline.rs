@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use gcnsim_api::error::{Result, Source};
+use gcnsim_api::files;
 use gcnsim_isa::Diagnostic;
 use serde::{Deserialize, Serialize};
 
@@ -10,8 +12,6 @@ use super::summary::{Profile, shown_name};
 use super::table::table;
 use super::text::short_place;
 use crate::cli::output::SCHEMA;
-use crate::error::{Result, Source};
-use crate::files;
 
 /// Only keys that every release writes. Unknown ones are passed over, since later releases add some.
 #[derive(Deserialize)]

@@ -1,11 +1,10 @@
 //! Runs a job on the timed engine: once for the counts, and again to learn what conflicts cost.
 
+use gcnsim_api::launch::Run;
 use gcnsim_isa::{Flags, Format};
 use gcnsim_launch::{AddressSpace, Dispatch};
 use gcnsim_sim::timing::{InstructionTally, Model, Overrides, Relief, Resources, Tally, Timeline, Timing};
 use gcnsim_sim::{Device, Program, RunOptions};
-
-use crate::launch::Run;
 
 type Result<T> = gcnsim_isa::Result<T>;
 

@@ -10,6 +10,8 @@ mod timeline;
 
 use std::path::PathBuf;
 
+use gcnsim_api::error::{Error, Result};
+use gcnsim_api::files;
 use gcnsim_sim::timing::Parameters;
 use serde_json::{Value, json};
 
@@ -22,8 +24,6 @@ use super::output::{BAD, paint};
 use super::report::Report;
 use super::results::{ResultOptions, may_write};
 use super::{Status, progress};
-use crate::error::{Error, Result};
-use crate::files;
 
 const AFTER_HELP: &str = "\
 Examples:

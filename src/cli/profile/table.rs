@@ -1,7 +1,8 @@
 //! Columns of text that line up.
 
+use gcnsim_api::text::printable;
+
 use crate::cli::output::{BOLD, paint};
-use crate::text::printable;
 
 /// The first `numbers` columns are set to the right. A column that is empty in every row is left out, and so is a
 /// table with no rows.

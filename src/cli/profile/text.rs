@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::Path;
 
+use gcnsim_api::program::Loaded;
+use gcnsim_api::text::{counted, printable};
 use gcnsim_object::demangle;
 use gcnsim_sim::timing::{Activity, Parameter};
 
@@ -12,8 +14,6 @@ use super::measure::Measurement;
 use super::summary::{Counts, InstructionRow, LineRow, Profile, shown_name};
 use super::table::{percent, table};
 use crate::cli::output::{BOLD, paint};
-use crate::program::Loaded;
-use crate::text::{counted, printable};
 
 const SOURCE_WIDTH: usize = 72;
 

@@ -1,0 +1,280 @@
+//! A launch with its program loaded, its buffers filled and its dispatches checked.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use gcnsim_isa::Diagnostic;
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, FindingKind, Outcome};
+use gcnsim_sim::Device;
+
+use super::data::{self, Format};
+use super::plan::{DispatchPlan, Origin, Plan, Written};
+use super::spec::{BufferSpec, Spec};
+use super::{parameter_types, starter};
+use crate::error::{Error, Result};
+use crate::program::Loaded;
+
+/// For all the buffers of a launch together.
+const MAX_LAUNCH_BYTES: u64 = 16 << 30;
+
+pub struct Job {
+    pub plan: Plan,
+    pub program: Loaded,
+    pub memory: Memory,
+    pub dispatches: Vec<Dispatch>,
+    /// Made when first needed, as that compiles IR.
+    device: Option<Arc<Device>>,
+}
+
+/// The buffers, with the format of each.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    pub buffers: AddressSpace,
+    pub formats: Vec<Format>,
+    /// The files that they were read from.
+    pub files: Vec<PathBuf>,
+}
+
+/// The dispatches of a job, as one engine ran them.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// Counts and findings are those of all dispatches; registers and exports are the last one's.
+    pub outcome: Outcome,
+    /// Host time of the dispatches alone.
+    pub seconds: f64,
+}
+
+impl Job {
+    pub fn open(plan: Plan, threads: usize) -> Result<Self> {
+        let program = plan.load(plan.load_options().entry_points)?;
+        Job::new(plan, program, threads)
+    }
+
+    pub fn new(plan: Plan, program: Loaded, threads: usize) -> Result<Self> {
+        if plan.dispatches.is_empty() {
+            return Err(Error::new("the launch has no `[[dispatch]]`"));
+        }
+        let mut job = Job::empty(plan, program);
+        for (name, spec) in &job.plan.buffers {
+            let Spec::Buffer(spec) = &spec.value else {
+                return Err(Error::new(format!("buffer `{name}`: `{}` is not a buffer", spec.text)));
+            };
+            job.memory.add(name, spec, &job.plan)?;
+        }
+        job.resolve_dispatches(threads)?;
+        job.construct_first()?;
+        make_resident(&mut job.memory.buffers);
+        Ok(job)
+    }
+
+    /// With no buffers and no dispatches.
+    pub fn empty(plan: Plan, program: Loaded) -> Self {
+        Job { plan, program, memory: Memory::default(), dispatches: Vec::new(), device: None }
+    }
+
+    pub fn resolve_dispatches(&mut self, threads: usize) -> Result<()> {
+        let Job { plan, program, memory, .. } = self;
+        self.dispatches = plan
+            .dispatches
+            .iter()
+            .map(|written| resolve(written, plan, program, memory, threads))
+            .collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Puts the program's global constructors before the dispatches, unless the launch runs them itself.
+    pub fn construct_first(&mut self) -> Result<()> {
+        if let Some(constructors) = self.program.constructors()?
+            && self.dispatches.iter().all(|dispatch| dispatch.kernel != constructors.kernel)
+        {
+            let max_steps = self.dispatches.first().map_or(DEFAULT_MAX_STEPS, |first| first.max_steps);
+            self.dispatches.insert(0, Dispatch { max_steps, ..constructors });
+        }
+        Ok(())
+    }
+
+    /// The simulator with the program's code loaded. Its global variables last as long as the job.
+    pub fn device(&mut self) -> Result<Arc<Device>> {
+        match &self.device {
+            Some(device) => Ok(device.clone()),
+            None => Ok(self.device.insert(Arc::new(Device::new(self.program.code()?))).clone()),
+        }
+    }
+
+    /// A buffer's name, and for a named one also its place among the arguments of the last dispatch that has it.
+    pub fn describe(&self, id: BufferId) -> String {
+        let name = &self.memory.buffers[id.0].name;
+        let place =
+            |dispatch: &Dispatch| dispatch.arguments.iter().position(|argument| *argument == Argument::Buffer(id));
+        match self.dispatches.iter().rev().find_map(place).map(|index| format!("argument {index}")) {
+            Some(argument) if argument != *name => format!("{argument} ({name})"),
+            _ => name.clone(),
+        }
+    }
+
+    /// The files that no output may replace.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        [self.memory.files.clone(), self.plan.inputs(), self.program.includes.clone()].concat()
+    }
+
+    /// The buffer that `--save` and its kin mean: an argument of the last dispatch by number, or a name.
+    pub fn buffer(&self, name: &str) -> Result<BufferId> {
+        let arguments = self.dispatches.last().map_or(&[][..], |dispatch| &dispatch.arguments);
+        match name.parse::<usize>().map(|index| arguments.get(index)) {
+            Ok(Some(Argument::Buffer(id))) => Ok(*id),
+            Ok(Some(_)) => Err(Error::new(format!("argument {name} is not a buffer"))),
+            Ok(None) => Err(Error::new(format!("there is no argument {name}")).help("arguments count from 0")),
+            Err(_) => self.memory.named(name.trim_start_matches('@')),
+        }
+    }
+
+    /// Runs the dispatches in order, up to the first that a fault cuts short.
+    pub fn run(
+        &mut self,
+        engine: impl FnMut(&Dispatch, &mut AddressSpace) -> gcnsim_isa::Result<Outcome>,
+    ) -> Result<Run> {
+        Run::of(&self.dispatches, &mut self.memory.buffers, engine).map_err(|error| self.program.source.blame(error))
+    }
+}
+
+impl Run {
+    pub fn of(
+        dispatches: &[Dispatch],
+        buffers: &mut AddressSpace,
+        mut engine: impl FnMut(&Dispatch, &mut AddressSpace) -> gcnsim_isa::Result<Outcome>,
+    ) -> gcnsim_isa::Result<Run> {
+        let mut run = Run::default();
+        for dispatch in dispatches {
+            let start = Instant::now();
+            let mut outcome = engine(dispatch, buffers)?;
+            run.seconds += start.elapsed().as_secs_f64();
+            outcome.findings.splice(0..0, run.outcome.findings);
+            outcome.wave_instructions =
+                outcome.wave_instructions.map(|count| count + run.outcome.wave_instructions.unwrap_or(0));
+            run.outcome = outcome;
+            if run.is_cut_short() {
+                break;
+            }
+        }
+        Ok(run)
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        use FindingKind::{LdsOutOfBounds, MemoryFault, StepLimit, Trap, UndefinedBehavior};
+        // The reference, which counts no instructions, also stops at the end of an LDS variable.
+        let stops = |kind| {
+            matches!(kind, MemoryFault | Trap | StepLimit | UndefinedBehavior)
+                || kind == LdsOutOfBounds && self.outcome.wave_instructions.is_none()
+        };
+        self.outcome.findings.iter().any(|finding| stops(finding.kind))
+    }
+}
+
+/// Finishes making a job's buffers: the system clears a page when it is first written, which is no part of a
+/// dispatch's time. Large buffers are left alone, as a kernel may touch only a little of them.
+fn make_resident(buffers: &mut [Buffer]) {
+    const PAGE_BYTES: usize = 4096;
+    const MAX_BUFFER_BYTES: usize = 128 << 20;
+    const MAX_TOTAL_BYTES: usize = 512 << 20;
+    let mut total = 0;
+    for bytes in buffers.iter_mut().map(Buffer::bytes_mut).filter(|bytes| bytes.len() <= MAX_BUFFER_BYTES) {
+        total += bytes.len();
+        if total > MAX_TOTAL_BYTES {
+            return;
+        }
+        bytes.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = std::hint::black_box(*byte));
+    }
+}
+
+impl Memory {
+    fn add(&mut self, name: &str, spec: &BufferSpec, plan: &Plan) -> Result<BufferId> {
+        self.make_room(name, spec.bytes())?;
+        let (buffer, format) = data::create(name, spec, plan.seed.unwrap_or(0), self.buffers.len() as u64)?;
+        if let BufferSpec::File(path) = spec {
+            self.files.push(path.clone());
+        }
+        self.push(buffer, format)
+    }
+
+    /// Refuses a buffer that would pass a limit, before it is made.
+    pub fn make_room(&self, name: &str, bytes: u64) -> Result<()> {
+        let taken: u64 = self.buffers.iter().map(|buffer| buffer.bytes().len() as u64).sum();
+        if bytes.saturating_add(taken) > MAX_LAUNCH_BYTES {
+            return Err(Error::new(format!(
+                "{name}: the size of all buffers exceeds limit {} GiB",
+                MAX_LAUNCH_BYTES >> 30
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn push(&mut self, buffer: Buffer, format: Format) -> Result<BufferId> {
+        let id = self.buffers.allocate(buffer)?;
+        self.formats.resize(self.buffers.len(), format.clone());
+        self.formats[id.0] = format;
+        Ok(id)
+    }
+
+    pub fn named(&self, name: &str) -> Result<BufferId> {
+        let names = self.buffers.iter().map(|buffer| buffer.name.as_str());
+        let unknown = || Diagnostic::new(format!("no buffer is called `{name}`")).suggest(name, names.clone()).into();
+        names.clone().position(|known| known == name).map(BufferId).ok_or_else(unknown)
+    }
+
+    fn bind(&mut self, name: &str, spec: &Spec, plan: &Plan) -> Result<Argument> {
+        match spec {
+            Spec::Plain(argument) => Ok(argument.clone()),
+            Spec::Value { bytes, align, .. } => Ok(Argument::Value { bytes: bytes.clone(), align: *align }),
+            Spec::Buffer(spec) => self.add(name, spec, plan).map(Argument::Buffer),
+            Spec::Named(name) => self.named(name).map(Argument::Buffer),
+        }
+    }
+}
+
+fn resolve(
+    written: &DispatchPlan,
+    plan: &Plan,
+    program: &Loaded,
+    memory: &mut Memory,
+    threads: usize,
+) -> Result<Dispatch> {
+    let kernel = program.entry_point(written.kernel.as_deref())?;
+    let grid = written.grid(kernel)?;
+    let arguments = written
+        .args
+        .iter()
+        .enumerate()
+        .map(|(index, spec)| memory.bind(&format!("argument {index}"), &spec.value, plan));
+    let mut dispatch = Dispatch::new(&kernel.name, grid, arguments.collect::<Result<_>>()?);
+    let element = |(spec, argument): (&Written<Spec>, &Argument)| match (&spec.value, argument) {
+        (Spec::Value { element, .. }, _) => Some(*element),
+        (_, Argument::Buffer(id)) => memory.formats[id.0].element_type(),
+        _ => None,
+    };
+    let given: Vec<_> = written.args.iter().zip(&dispatch.arguments).map(element).collect();
+    let fits = gcnsim_launch::abi::check_arguments(kernel, &dispatch.arguments);
+    if let Err(mut error) = fits.and_then(|()| parameter_types::check(program, kernel, &given, &plan.origin)) {
+        error.help = Some(format!("the kernel is {}", kernel.signature().unwrap_or_else(|| kernel.name.clone())));
+        let error = program.source.blame(error);
+        return Err(match plan.origin {
+            Origin::Flags => error.help(format!("this would work: {}", starter::command_line(plan, program, kernel))),
+            Origin::Library => error,
+            _ => error.help(format!("this would work: {}", starter::args_line(program, kernel))),
+        });
+    }
+    if program.as_ir().is_none() {
+        let element_bytes: Vec<_> = given.iter().map(|element| element.map(|it| it.bytes as u32)).collect();
+        gcnsim_launch::abi::check_layout_is_certain(program.code()?.os, kernel, &dispatch.arguments, &element_bytes)
+            .map_err(|error| program.source.blame(error))?;
+    }
+    for preset in written.set.iter().map(|preset| &preset.value) {
+        dispatch.presets.push((preset.register.clone(), memory.bind(&preset.register, &preset.spec, plan)?));
+    }
+    dispatch.attributes = written.attributes.iter().map(|attribute| attribute.value.0).collect();
+    dispatch.dynamic_lds = written.dynamic_lds.unwrap_or(0);
+    dispatch.max_steps =
+        Some(plan.max_steps.unwrap_or(DEFAULT_MAX_STEPS)).filter(|&steps| steps != 0).unwrap_or(u64::MAX);
+    dispatch.threads = threads;
+    Ok(dispatch)
+}

@@ -1,0 +1,267 @@
+//! An input of any kind, loaded: LLVM IR that is still to be compiled, or machine code.
+
+mod assembly;
+mod constructors;
+mod entry_points;
+mod ir;
+mod language;
+mod options;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use gcnsim_isa::{Diagnostic, Processor};
+use gcnsim_launch::{Dispatch, Grid};
+use gcnsim_object::{CodeObject, Kernel};
+use gcnsim_reference::{self as reference, Interpreter, Mode};
+
+pub use self::constructors::is_for_the_runtime;
+pub use self::entry_points::EntryPoints;
+pub use self::ir::Ir;
+pub use self::language::Language;
+pub use self::options::{AssemblerOptions, LoadOptions};
+use crate::error::{Error, Result, Source};
+use crate::examples::Example;
+use crate::files;
+use crate::toolchain::{self, TranslationUnit};
+
+/// A clone shares the work of compiling.
+#[derive(Clone)]
+pub struct Loaded {
+    /// The IR or assembly. Its text is empty for a binary.
+    pub source: Source,
+    /// The files that it includes.
+    pub includes: Vec<PathBuf>,
+    /// Texts that source lines may name and that are not files: an example's, or standard input.
+    texts: Vec<Source>,
+    form: Form,
+    opencl: Option<Arc<OpenCl>>,
+    /// Entry points that were left out, and why.
+    refused: Vec<(Kernel, Error)>,
+}
+
+#[derive(Clone)]
+enum Form {
+    Ir(Arc<Ir>),
+    Code { object: Arc<CodeObject>, bytes: Arc<[u8]> },
+}
+
+/// The OpenCL C that the IR was made from.
+struct OpenCl {
+    unit: TranslationUnit,
+    options: LoadOptions,
+    unoptimised_text: Option<String>,
+    unoptimised: OnceLock<Result<Loaded>>,
+}
+
+impl Loaded {
+    pub fn open(path: &Path, options: &LoadOptions) -> Result<Self> {
+        let bytes = files::read(path)?;
+        Loaded::new(path, Language::of(path, &bytes)?, &bytes, options)
+    }
+
+    pub fn open_example(example: &Example, path: &Path, options: &LoadOptions) -> Result<Self> {
+        let name = path.to_string_lossy();
+        let text = example.file(&name).ok_or_else(|| Error::new(format!("the example has no file {name}")))?;
+        let loaded = Loaded::new(path, Language::of(path, &[])?, text.as_bytes(), options)?;
+        Ok(Loaded { texts: example.files.iter().map(|(name, text)| Source::new(name, text)).collect(), ..loaded })
+    }
+
+    pub fn new(path: &Path, language: Language, bytes: &[u8], options: &LoadOptions) -> Result<Self> {
+        let name = if path == "-" { "<stdin>".into() } else { path.to_string_lossy() };
+        let processor = options.processor()?;
+        let unit = || TranslationUnit {
+            path: path.into(),
+            text: bytes.into(),
+            processor: processor.unwrap_or_default(),
+            options: options.clang.clone(),
+        };
+        let texts = || vec![Source::new(&name, &String::from_utf8_lossy(bytes))];
+        match language {
+            Language::Ir => Loaded::from_ir(Source::from_utf8(&name, bytes)?, options),
+            Language::Bitcode => {
+                let text = toolchain::disassemble_bitcode(&name, bytes)?;
+                Loaded::from_ir(Source::from_utf8(&format!("{name} (as text)"), &text)?, options)
+            }
+            Language::OpenCl => {
+                let unit = unit();
+                let compiled = unit.compile()?;
+                let loaded = Loaded::from_ir(Source::new(&format!("{name} (as IR)"), &compiled.ir), options)?;
+                let opencl = OpenCl {
+                    unit,
+                    options: options.clone(),
+                    unoptimised_text: compiled.unoptimised,
+                    unoptimised: OnceLock::new(),
+                };
+                Ok(Loaded { includes: compiled.includes, texts: texts(), opencl: Some(Arc::new(opencl)), ..loaded })
+            }
+            Language::Assembly => Loaded::assemble(Source::from_utf8(&name, bytes)?, path, options),
+            Language::AssemblyWithCpp => {
+                let preprocessed = assembly::preprocess(unit(), options)?;
+                let source = Source::from_utf8(&format!("{name} (preprocessed)"), preprocessed.text.as_bytes())?;
+                let mut loaded = Loaded::assemble(source, path, options)?;
+                loaded.includes.extend(preprocessed.includes);
+                Ok(Loaded { texts: texts(), ..loaded })
+            }
+            Language::CodeObject => {
+                Loaded::from_code(Source::new(&name, ""), bytes, CodeObject::parse(bytes, processor))
+            }
+            Language::RawWords => {
+                let unknown =
+                    || Diagnostic::new("raw words do not say which processor they are for").help("give --mcpu");
+                let object = processor.ok_or_else(unknown).and_then(|cpu| CodeObject::fragment(cpu, bytes));
+                Loaded::from_code(Source::new(&name, ""), bytes, object)
+            }
+        }
+    }
+
+    pub fn from_ir(source: Source, options: &LoadOptions) -> Result<Self> {
+        options.processor()?;
+        let ir = Ir::parse(&source, options).map_err(|error| source.blame(error))?;
+        Ok(Loaded::with_form(source, Form::Ir(Arc::new(ir))))
+    }
+
+    fn assemble(source: Source, path: &Path, options: &LoadOptions) -> Result<Self> {
+        let path = if path == "-" { Path::new(&*source.name) } else { path };
+        let assembled = gcnsim_object::assemble_file(path, &source.text, &options.for_assembler()?);
+        let assembled = assembled.map_err(|error| source.blame(error))?;
+        let loaded = Loaded::from_code(source, &assembled.object, CodeObject::parse(&assembled.object, None))?;
+        Ok(Loaded { includes: assembled.includes, ..loaded })
+    }
+
+    fn from_code(source: Source, bytes: &[u8], object: gcnsim_isa::Result<CodeObject>) -> Result<Self> {
+        let object = Arc::new(object.map_err(|error| source.blame(error))?);
+        Ok(Loaded::with_form(source, Form::Code { object, bytes: bytes.into() }))
+    }
+
+    fn with_form(source: Source, form: Form) -> Self {
+        Loaded { source, includes: Vec::new(), texts: Vec::new(), form, opencl: None, refused: Vec::new() }
+    }
+
+    /// For OpenCL C, the IR before any pass has run, in which the optimiser has removed no fault yet. It has the same
+    /// options, entry points and built-ins.
+    pub fn unoptimised(&self) -> Result<Option<&Loaded>> {
+        let Some(opencl) = &self.opencl else { return Ok(None) };
+        let compile = || {
+            let text = opencl.unoptimised_text.clone().map_or_else(|| opencl.unit.unoptimised(), Ok)?;
+            let source = Source::new(&format!("{} (as unoptimised IR)", opencl.unit.path.display()), &text);
+            Ok(Loaded { texts: self.texts.clone(), ..Loaded::from_ir(source, &opencl.options)? })
+        };
+        opencl.unoptimised.get_or_init(compile).as_ref().map(Some).map_err(Error::clone)
+    }
+
+    /// For a module whose launches are not known yet: an entry point that cannot be compiled is left out, and its
+    /// error is kept for whoever asks for it.
+    pub fn without_failing_entry_points(&self) -> Self {
+        let Form::Ir(ir) = &self.form else { return self.clone() };
+        if self.code().is_ok() {
+            return self.clone();
+        }
+        let part = |names: &[&str]| -> Result<Loaded> {
+            let part = ir.part(names).map_err(|error| self.source.blame(error))?;
+            Ok(Loaded { form: Form::Ir(Arc::new(part)), ..self.clone() })
+        };
+        let mut usable = Vec::new();
+        let mut refused = Vec::new();
+        for kernel in &ir.kernels {
+            match part(&[&kernel.name]).and_then(|alone| alone.code()) {
+                Ok(_) => usable.push(kernel.name.as_str()),
+                Err(error) => refused.push((kernel.clone(), error)),
+            }
+        }
+        part(&usable).map_or_else(|_| self.clone(), |rest| Loaded { refused, ..rest })
+    }
+
+    pub fn processor(&self) -> Processor {
+        match &self.form {
+            Form::Ir(ir) => ir.target.processor,
+            Form::Code { object, .. } => object.processor,
+        }
+    }
+
+    /// For IR, only the signatures.
+    fn kernels(&self) -> &[Kernel] {
+        match &self.form {
+            Form::Ir(ir) => &ir.kernels,
+            Form::Code { object, .. } => &object.kernels,
+        }
+    }
+
+    /// With no name, the only one.
+    pub fn entry_point(&self, name: Option<&str>) -> Result<&Kernel> {
+        let is_meant = |kernel: &Kernel| entry_points::choose(std::slice::from_ref(kernel), name).is_ok();
+        entry_points::choose(self.kernels(), name).map_err(|unknown| {
+            let refused = self.refused.iter().find(|(kernel, _)| is_meant(kernel));
+            refused.map_or_else(|| self.source.blame(unknown), |(_, error)| error.clone())
+        })
+    }
+
+    /// The dispatch that runs the global constructors, if there are any. It must come before every other.
+    pub fn constructors(&self) -> Result<Option<Dispatch>> {
+        if !self.kernels().iter().any(|kernel| kernel.name == constructors::KERNEL) {
+            return Ok(None);
+        }
+        Ok(Some(Dispatch::new(constructors::KERNEL, Grid::new(&[1], &[1], &[])?, Vec::new())))
+    }
+
+    pub fn as_ir(&self) -> Option<&Ir> {
+        match &self.form {
+            Form::Ir(ir) => Some(ir),
+            Form::Code { .. } => None,
+        }
+    }
+
+    /// `user` is what needs the IR, for the message.
+    pub fn ir(&self, user: &str) -> Result<&Ir> {
+        self.refuse_missing_builtins()?;
+        self.as_ir().ok_or_else(|| {
+            self.source.blame(Diagnostic::new(format!("{user} needs LLVM IR, and this is machine code")))
+        })
+    }
+
+    fn refuse_missing_builtins(&self) -> Result<()> {
+        let (Some(opencl), Some(ir)) = (&self.opencl, self.as_ir()) else { return Ok(()) };
+        let undefined = ir.undefined_functions();
+        if undefined.is_empty() { Ok(()) } else { Err(opencl.unit.undefined(&undefined)) }
+    }
+
+    pub fn interpreter(&self, user: &str, mode: Mode) -> Result<Interpreter<'_>> {
+        let ir = self.ir(user)?;
+        // Where our compiler refuses the module, that is for it to say: the IR may still have a meaning.
+        let layout = (mode != Mode::VerifyForeign).then(|| ir.lay_out().ok()).flatten().map(|(_, layout)| layout);
+        let options = reference::Options { target: ir.target, layout, mode, file: self.source.name.to_string() };
+        Ok(Interpreter::new(&ir.module, options))
+    }
+
+    /// IR goes through our compiler and comes back from the bytes of a code object.
+    pub fn code(&self) -> Result<Arc<CodeObject>> {
+        self.refuse_missing_builtins()?;
+        match &self.form {
+            Form::Code { object, .. } => Ok(object.clone()),
+            Form::Ir(ir) => ir.code().map_err(|error| self.source.blame(error)),
+        }
+    }
+
+    pub fn object_bytes(&self) -> Result<Vec<u8>> {
+        self.refuse_missing_builtins()?;
+        match &self.form {
+            Form::Code { bytes, .. } => Ok(bytes.to_vec()),
+            Form::Ir(ir) => {
+                ir.compile().and_then(|compiled| compiled.unit.to_object()).map_err(|error| self.source.blame(error))
+            }
+        }
+    }
+
+    /// The text of a file that a source line names, if it can be had.
+    pub fn source_text(&self, file: &str) -> Option<Arc<str>> {
+        let own =
+            self.texts.iter().chain([&self.source]).find(|source| *source.name == *file && !source.text.is_empty());
+        own.map(|source| source.text.clone()).or_else(|| {
+            let compiled_in =
+                self.code().ok().and_then(|object| Some(Path::new(object.source_directory()?).join(file)));
+            let beside = files::folder_of(Path::new(&*self.source.name)).join(file);
+            let path = compiled_in.into_iter().chain([file.into(), beside]).find(|path| path.is_file())?;
+            Some(String::from_utf8_lossy(&files::read(&path).ok()?).into())
+        })
+    }
+}

@@ -1,0 +1,208 @@
+//! The compiler under test, and its code, made ready to be launched as that compiler meant it.
+
+mod entry_point;
+mod ir_text;
+mod registers;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use gcnsim_ir::Convention;
+use gcnsim_isa::{Diagnostic, Features};
+use gcnsim_launch::{AddressSpace, Dispatch, Grid, RegisterValue};
+use gcnsim_lower::CompileError;
+use gcnsim_object::{CodeObject, Kernel, Os, Triple};
+use gcnsim_sim::{Device, RunOptions};
+
+use self::entry_point::Signature;
+use self::registers::Halves;
+use crate::error::{Error, Result};
+use crate::launch::{Job, Plan};
+use crate::program::{Ir, Loaded};
+use crate::toolchain::{Llc, LlcResult};
+
+#[derive(Clone)]
+pub enum Compiler {
+    Ours,
+    Llc(Llc),
+    /// Whatever made this code.
+    Unknown(Loaded),
+}
+
+impl Compiler {
+    /// The one that the plan names. Given code, the plan takes over its processor.
+    pub fn of(plan: &mut Plan) -> Result<Self> {
+        let has_llc_options = plan.verify.llc.is_some() || !plan.verify.llc_args.is_empty();
+        match plan.verify.against.as_deref().or(has_llc_options.then_some(Path::new("llc"))) {
+            None => Ok(Compiler::Ours),
+            Some(name) if name == "llc" => {
+                Llc::find(plan.verify.llc.as_deref(), &plan.verify.llc_args).map(Compiler::Llc)
+            }
+            Some(path) => {
+                let code = Loaded::open(path, &plan.load_options())?;
+                plan.mcpu = Some(code.processor().name.into());
+                Ok(Compiler::Unknown(code))
+            }
+        }
+    }
+
+    /// The code, in which each shader that the job launches has its [`Kernel::results`]. The inner error is the
+    /// compiler's own failure.
+    pub(super) fn compile(&self, job: &Job) -> Result<Result<Arc<CodeObject>, String>> {
+        let object = match self {
+            Compiler::Ours => match through_ours(&job.program)? {
+                Ok(object) => Arc::new(object),
+                Err(cause) => return Ok(Err(cause)),
+            },
+            Compiler::Unknown(code) => code.code()?,
+            Compiler::Llc(llc) => match through_llc(llc, job)? {
+                Ok(bytes) => Arc::new(load_from_llc(llc, &bytes)?),
+                Err(cause) => return Ok(Err(cause)),
+            },
+        };
+        let mut kernels = Vec::new();
+        for name in launched(job) {
+            kernels.push(self.describe(job, &object, name)?);
+        }
+        if kernels.iter().all(|kernel| object.kernels.contains(kernel)) {
+            return Ok(Ok(object));
+        }
+        let mut object = Arc::unwrap_or_clone(object);
+        kernels.into_iter().for_each(|kernel| object.redescribe(kernel));
+        Ok(Ok(Arc::new(object)))
+    }
+
+    fn describe(&self, job: &Job, object: &CodeObject, name: &str) -> Result<Kernel> {
+        let program = &job.program;
+        let ir = program.ir("`verify`")?;
+        let blame = |error| program.source.blame(error);
+        let mut kernel = object.kernel(name).map_err(blame)?.clone();
+        let signature = Signature {
+            module: &ir.module,
+            text: &program.source.text,
+            func: &ir.module[ir.module.find_entry(name).map_err(blame)?],
+            parameters: program.entry_point(Some(name))?.parameters.as_deref().unwrap_or_default(),
+            os: ir.target.os,
+        };
+        if signature.func.convention.is_kernel() {
+            signature.complete_kernel(object, &mut kernel, &job.dispatches).map_err(blame)?;
+            return Ok(kernel);
+        }
+        let span = signature.func.origin.span;
+        let passes_halves = registers::passes_halves(&ir.module.types, signature.func);
+        let passes_halves = passes_halves.map_err(|error| blame(error.or_at(span)))?;
+        // Only our own code describes a shader's parameters.
+        let is_ours = kernel.parameters.is_some();
+        let halves = match self {
+            _ if object.processor.has(Features::INSTS_16_BIT) => Halves::Packed,
+            _ if is_ours || !passes_halves => Halves::AsFloats,
+            Compiler::Llc(llc) => halves_of(llc, ir)?,
+            Compiler::Ours | Compiler::Unknown(_) => {
+                let message = format!(
+                    "on {}, compilers differ in how a shader gets or returns 16-bit values, and the code does not say",
+                    object.processor
+                );
+                return Err(blame(Diagnostic::at(span, message).help("use --against llc")));
+            }
+        };
+        signature.complete_shader(object, &mut kernel, halves, &job.dispatches).map_err(blame)?;
+        Ok(kernel)
+    }
+}
+
+/// The names of the job's entry points, each once.
+fn launched(job: &Job) -> Vec<&str> {
+    let mut names: Vec<_> = job.dispatches.iter().map(|dispatch| dispatch.kernel.as_str()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// With the compiler's checks of its own work on, whose complaint is the inner error.
+fn through_ours(program: &Loaded) -> Result<Result<CodeObject, String>> {
+    let ir = program.ir("`verify`")?;
+    let object = match gcnsim_lower::compile_verified(&ir.module, &ir.target, ir.strategy) {
+        Ok(compiled) => compiled.unit.to_object().and_then(|bytes| CodeObject::parse(&bytes, None)),
+        Err(CompileError::Refused(refusal)) => Err(refusal),
+        Err(bug @ CompileError::Bug { .. }) => return Ok(Err(bug.to_string())),
+    };
+    object.map(Ok).map_err(|error| program.source.blame(error))
+}
+
+/// `llc` first gets the whole module, as one kernel's code can depend on its neighbours. If it fails, the verdict is
+/// on what the launch can reach.
+fn through_llc(llc: &Llc, job: &Job) -> Result<Result<Vec<u8>, String>> {
+    let source = &job.program.source;
+    let ir = job.program.ir("llc")?;
+    let processor = ir.target.processor;
+    let names_another = |triple: &str| match triple.parse::<Triple>() {
+        Ok(triple) => triple.processor.is_some_and(|named| named != processor),
+        Err(_) => true,
+    };
+    let whole = ir_text::for_processor(&source.text, processor, ir.module.triple.as_deref().is_some_and(names_another));
+    let entry_points = launched(job);
+    let alone = ir_text::without_neighbours(&whole, &entry_points);
+    let compile = |text| llc.compile(text, processor.name, ir.target.os.triple());
+    // PAL's metadata merges the registers of all entry points of one stage.
+    let mut result = if ir.target.os == Os::Pal {
+        check_one_for_each_stage(ir, &entry_points).map_err(|error| source.blame(error))?;
+        compile(&alone)
+    } else {
+        compile(&whole)
+    };
+    if !matches!(result, Ok(LlcResult::Object(_))) && ir.target.os != Os::Pal && alone != whole {
+        result = compile(&alone);
+    }
+    let refusal = |cause: &str| {
+        let message = format!("{} does not support this IR on {processor}: {cause}", llc.tool.path.display());
+        source.blame(Diagnostic::new(message))
+    };
+    match result? {
+        LlcResult::Object(bytes) => Ok(Ok(bytes)),
+        LlcResult::Unsupported(cause) => Err(refusal(&cause)),
+        // This is also how LLVM meets most intrinsics that the processor lacks, which our compiler refuses.
+        LlcResult::NotSelected { cause, .. } if ir.code().is_err() => Err(refusal(&cause)),
+        LlcResult::NotSelected { report, .. } | LlcResult::Failed(report) => Ok(Err(report)),
+    }
+}
+
+fn check_one_for_each_stage(ir: &Ir, entry_points: &[&str]) -> gcnsim_isa::Result<()> {
+    let mut stages = BTreeMap::new();
+    for &name in entry_points {
+        let convention = ir.module[ir.module.find_entry(name)?].convention;
+        let stage = if convention.is_kernel() { Convention::Cs } else { convention };
+        if let Some(other) = stages.insert(stage, name) {
+            let message = format!("under PAL, LLVM cannot describe both `{other}` and `{name}` in one code object");
+            return Err(Diagnostic::new(message).help("use --mtriple amdgcn--"));
+        }
+    }
+    Ok(())
+}
+
+fn load_from_llc(llc: &Llc, bytes: &[u8]) -> Result<CodeObject> {
+    let unusable = |error| Error::new(format!("cannot load what {} wrote: {error}", llc.tool.path.display()));
+    CodeObject::parse(bytes, None).map_err(unusable)
+}
+
+/// Asks the compiler itself, with its flags, to return two halves.
+fn halves_of(llc: &Llc, ir: &Ir) -> Result<Halves> {
+    const PROBE: &str = "define amdgpu_vs <2 x half> @probe() {\n  ret <2 x half> <half 1.0, half 2.0>\n}\n";
+    let unknown = || Error::new(format!("cannot tell how {} passes halves to a shader", llc.tool.path.display()));
+    let LlcResult::Object(bytes) = llc.compile(PROBE, ir.target.processor.name, ir.target.os.triple())? else {
+        return Err(unknown());
+    };
+    let dispatch = Dispatch { dumps: vec!["v0".into()], ..Dispatch::new("probe", Grid::new(&[1], &[1], &[])?, vec![]) };
+    let outcome = Device::new(load_from_llc(llc, &bytes)?).run(
+        &dispatch,
+        &mut AddressSpace::default(),
+        &RunOptions::default(),
+    )?;
+    let [(_, RegisterValue::Vector(lanes))] = &outcome.registers[..] else { return Err(unknown()) };
+    match lanes[0] {
+        0x4000_3c00 => Ok(Halves::Packed),
+        0x3c00 => Ok(Halves::Apart),
+        0x3f80_0000 => Ok(Halves::AsFloats),
+        _ => Err(unknown()),
+    }
+}

@@ -1,0 +1,202 @@
+//! Runs many cases on many threads. Case `n` of a seed is the same program whichever thread or shard gets it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use gcnsim_api::error::{Error, Result};
+use proptest::strategy::ValueTree;
+
+use super::generate::{Programs, RecipeTree, Rng};
+use super::judge::{Fault, Judge, Symptom};
+use super::mutes::Mutes;
+use super::reduce::{Failure, discard};
+use super::report::{Group, Report, count};
+use super::shard::Shard;
+
+/// A compiler that fails on most programs would leave no time for anything but shrinking. So of one symptom only this
+/// many failures are shrunk, and one more for every `CASES_PER_SHRINK` cases.
+const FREE_SHRINKS: u64 = 6;
+const CASES_PER_SHRINK: u64 = 100;
+/// The longest that a signal takes to reach all processes of a job.
+const SIGNAL_DELAY: Duration = Duration::from_secs(1);
+/// As much as a main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+pub struct Campaign {
+    pub programs: Programs,
+    pub judge: Judge,
+    pub seed: u64,
+    /// Of all shards together.
+    pub cases: Option<u64>,
+    pub time: Option<Duration>,
+    pub shard: Shard,
+    /// 0 for all cores.
+    pub threads: usize,
+    pub mutes: Mutes,
+    /// Ends the run at the first failure that is not muted.
+    pub fail_fast: bool,
+    pub folder: PathBuf,
+}
+
+pub trait Progress: Sync {
+    fn advanced(&self, report: &Report);
+    /// The first failure of a group has been saved.
+    fn found(&self, group: &Group);
+}
+
+struct Run<'a> {
+    campaign: &'a Campaign,
+    progress: &'a dyn Progress,
+    interrupted: &'a AtomicBool,
+    start: Instant,
+    taken: AtomicU64,
+    /// No more cases are to be started.
+    ended: AtomicBool,
+    tally: Mutex<Tally>,
+}
+
+#[derive(Default)]
+struct Tally {
+    report: Report,
+    shrinks: BTreeMap<Symptom, u64>,
+}
+
+impl Campaign {
+    /// Once `interrupted` is set, failures are saved as far as they are shrunk, and the run ends.
+    pub fn run(&self, progress: &dyn Progress, interrupted: &AtomicBool) -> Result<Report> {
+        let (start, taken, ended, tally) = (Instant::now(), 0.into(), false.into(), Mutex::default());
+        let run = Run { campaign: self, progress, interrupted, start, taken, ended, tally };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(STACK_BYTES).build();
+        let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+        let results = pool.broadcast(|_| run.work().inspect_err(|_| run.ended.store(true, Relaxed)));
+        results.into_iter().collect::<Result<()>>()?;
+        let report = std::mem::take(&mut run.tally().report);
+        let seconds = start.elapsed().as_secs_f64();
+        Ok(Report { seconds, interrupted: run.is_interrupted(), shards: vec![self.shard], ..report })
+    }
+
+    fn tree(&self, number: u64) -> RecipeTree {
+        self.programs.tree(Rng::new(Rng::new(self.seed).bits() ^ number).bits())
+    }
+}
+
+impl Run<'_> {
+    fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Relaxed)
+    }
+
+    /// Ctrl-C or a scheduler's signal also reaches an `llc`, which may be seen to die before the signal is seen here.
+    fn is_interrupted_soon(&self) -> bool {
+        let start = Instant::now();
+        while !self.is_interrupted() && start.elapsed() < SIGNAL_DELAY {
+            std::thread::sleep(SIGNAL_DELAY / 100);
+        }
+        self.is_interrupted()
+    }
+
+    fn work(&self) -> Result<()> {
+        let Campaign { cases, time, shard, .. } = *self.campaign;
+        while !(self.is_interrupted()
+            || self.ended.load(Relaxed)
+            || time.is_some_and(|time| self.start.elapsed() >= time))
+        {
+            let nth = self.taken.fetch_add(1, Relaxed);
+            if cases.is_some_and(|cases| nth >= shard.share_of(cases)) {
+                break;
+            }
+            self.case(shard.case(nth))?;
+        }
+        Ok(())
+    }
+
+    fn case(&self, number: u64) -> Result<()> {
+        let case = self.campaign.tree(number).current().render();
+        let trial = match self.campaign.judge.run(&case) {
+            Err(_) if self.is_interrupted_soon() => return Ok(()),
+            trial => trial?,
+        };
+        if self.is_interrupted() {
+            return Ok(());
+        }
+        let muted = trial.faults.into_iter().map(|fault| self.record(number, fault)).collect::<Result<Vec<_>>>()?;
+        let report = &mut self.tally().report;
+        report.cases += 1;
+        report.failures += u64::from(muted.contains(&false));
+        report.muted += u64::from(!muted.is_empty() && !muted.contains(&false));
+        report.inconclusive += u64::from(trial.inconclusive);
+        report.bytes_compared += trial.bytes_compared;
+        report.bytes_skipped += trial.bytes_skipped;
+        count(&mut report.reached.constructs, case.constructs);
+        count(&mut report.reached.opcodes, trial.opcodes);
+        count(&mut report.reached.processors, [case.processor.name]);
+        self.progress.advanced(report);
+        self.ended.fetch_or(self.campaign.fail_fast && report.failures > 0, Relaxed);
+        Ok(())
+    }
+
+    /// Says whether the failure is muted.
+    fn record(&self, number: u64, fault: Fault) -> Result<bool> {
+        if let Some(muted) = self.count_without_shrinking(number, &fault.symptom) {
+            return Ok(muted);
+        }
+        let Campaign { judge, mutes, folder, seed, .. } = self.campaign;
+        // Where the symptom alone is muted, whatever the case shrinks to is too.
+        let known = mutes.cover(&fault.symptom.signature().unwrap_or_else(|| fault.symptom.heading()));
+        let failure = match known {
+            true => Failure {
+                case: self.campaign.tree(number).current().render(),
+                odd_one_out: fault.symptom.suspect,
+                fault,
+            },
+            false => Failure::shrink(judge, self.campaign.tree(number), fault, || self.is_interrupted()),
+        };
+        let symptom = &failure.fault.symptom;
+        let signature =
+            if known { symptom.signature().unwrap_or_else(|| symptom.heading()) } else { failure.signature() };
+        let muted = mutes.cover(&signature);
+
+        let mut tally = self.tally();
+        *tally.shrinks.entry(symptom.clone()).or_default() += u64::from(!muted);
+        let earlier = tally.report.group(&signature).map(|group| group.cases[0]);
+        let stands_for_group = !muted && earlier.is_none_or(|earlier| number < earlier);
+        let group = Group {
+            signature,
+            odd_one_out: failure.odd_one_out.name().into(),
+            kind: symptom.kind.name().into(),
+            muted,
+            count: 1,
+            cases: vec![number],
+            message: failure.fault.message.clone(),
+            mcpu: failure.case.processor.name.into(),
+            instructions: failure.case.instructions(),
+            saved: stands_for_group.then(|| failure.save(judge, folder, *seed, number)).transpose()?,
+        };
+        if !muted && earlier.is_none() {
+            self.progress.found(&group);
+        }
+        tally.report.add_group(group).map_or(Ok(()), |replaced| discard(&replaced))?;
+        Ok(muted)
+    }
+
+    /// Counts a failure whose symptom alone shows its group, or of whose symptom enough have been shrunk.
+    fn count_without_shrinking(&self, number: u64, symptom: &Symptom) -> Option<bool> {
+        let mut tally = self.tally();
+        if let Some(signature) = symptom.signature() {
+            let group = tally.report.group(&signature).filter(|group| group.cases[0] < number)?.clone();
+            let muted = group.muted;
+            tally.report.add_group(Group { count: 1, cases: vec![number], saved: None, ..group });
+            return Some(muted);
+        }
+        let allowed = FREE_SHRINKS + tally.report.cases / CASES_PER_SHRINK;
+        (*tally.shrinks.get(symptom)? >= allowed).then_some(())?;
+        tally.report.not_shrunk += 1;
+        Some(false)
+    }
+}

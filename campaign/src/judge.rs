@@ -1,0 +1,238 @@
+//! Runs one case as `verify` would: in the reference, as our compiler's code, and as `llc`'s.
+
+use std::collections::BTreeSet;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+
+use gcnsim_api::error::{Error, Result, Source};
+use gcnsim_api::launch::{DispatchPlan, Job, Plan, VerifyPlan};
+use gcnsim_api::program::Loaded;
+use gcnsim_api::toolchain::Llc;
+use gcnsim_api::verify::{Compiler, Expected, Verdict, Verification};
+use gcnsim_launch::{Finding, FindingKind};
+use gcnsim_object::CodeObject;
+use gcnsim_reference::Mode;
+
+use super::generate::Case;
+
+/// How many words of a compiler's complaint tell it from another.
+const COMPLAINT_WORDS: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Suspect {
+    Reference,
+    Ours,
+    Llc,
+}
+
+impl Suspect {
+    pub fn name(self) -> &'static str {
+        match self {
+            Suspect::Reference => "reference",
+            Suspect::Ours => "ours",
+            Suspect::Llc => "llc",
+        }
+    }
+}
+
+/// What stays the same while a failure shrinks.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Symptom {
+    /// Whose run went wrong.
+    pub suspect: Suspect,
+    pub kind: FindingKind,
+    /// For a `compiler-error`, its message without names and numbers.
+    complaint: Option<String>,
+}
+
+impl Symptom {
+    pub fn heading(&self) -> String {
+        format!("{} {}", self.suspect.name(), self.kind)
+    }
+
+    /// Where that does not depend on what the case shrinks to.
+    pub fn signature(&self) -> Option<String> {
+        self.complaint.as_ref().map(|complaint| format!("{} {complaint}", self.heading()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Fault {
+    pub symptom: Symptom,
+    pub message: String,
+}
+
+impl Fault {
+    fn new(suspect: Suspect, finding: &Finding) -> Self {
+        let complaint = (finding.kind == FindingKind::CompilerError).then(|| {
+            let cause = finding.message.split_once("): ").map_or(&*finding.message, |(_, cause)| cause);
+            // LLVM goes on to the access and the function, which differ from case to case.
+            let cause =
+                [" :: ", "(in function"].iter().fold(cause, |cause, end| cause.split(end).next().unwrap_or(cause));
+            let words = cause.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
+            let general =
+                words.filter(|word| word.len() > 1 && !word.contains(|c: char| c.is_ascii_digit() || c == '/'));
+            general.take(COMPLAINT_WORDS).collect::<Vec<_>>().join(" ")
+        });
+        Fault { symptom: Symptom { suspect, kind: finding.kind, complaint }, message: finding.message.clone() }
+    }
+
+    /// A valid program was refused.
+    fn refusal(suspect: Suspect, error: &Error) -> Self {
+        Fault::new(suspect, &Finding::new(FindingKind::CompilerError, error.to_string(), Vec::new()))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Trial {
+    /// One for each suspect and kind of finding.
+    pub faults: Vec<Fault>,
+    /// The mnemonics in the compiled code.
+    pub opcodes: BTreeSet<&'static str>,
+    pub bytes_compared: u64,
+    pub bytes_skipped: u64,
+    /// Results differ, but hang on something that the IR leaves to the compiler.
+    pub inconclusive: bool,
+    /// The mismatches of each compiler that has any, as the buffers that its code left.
+    wrong_results: Vec<Vec<Vec<u8>>>,
+}
+
+impl Trial {
+    fn add(&mut self, suspect: Suspect, verification: Verification) {
+        let suspect = if matches!(verification.verdict, Verdict::Match | Verdict::Mismatch) {
+            suspect
+        } else {
+            Suspect::Reference
+        };
+        for finding in &verification.run.outcome.findings {
+            if !self.faults.iter().any(|it| (it.symptom.suspect, it.symptom.kind) == (suspect, finding.kind)) {
+                self.faults.push(Fault::new(suspect, finding));
+                if finding.kind == FindingKind::Mismatch {
+                    self.wrong_results
+                        .push(verification.buffers.iter().map(|buffer| buffer.bytes().to_vec()).collect());
+                }
+            }
+        }
+        self.opcodes.extend(verification.code.as_deref().into_iter().flat_map(mnemonics));
+        self.inconclusive |= verification.doubt.is_some();
+        self.bytes_compared += verification.bytes_compared;
+        self.bytes_skipped += verification.bytes_skipped;
+    }
+
+    fn compilers_agree_against_the_reference(&self) -> bool {
+        matches!(&self.wrong_results[..], [ours, theirs] if ours == theirs)
+    }
+}
+
+fn mnemonics(code: &CodeObject) -> impl Iterator<Item = &'static str> {
+    code.code.iter().flat_map(move |range| {
+        let mut bytes = code.bytes(range);
+        std::iter::from_fn(move || {
+            let (instruction, size) = gcnsim_isa::decode(code.processor, bytes).ok()?;
+            bytes = &bytes[size..];
+            Some(instruction.op.name())
+        })
+    })
+}
+
+pub struct Judge {
+    pub llc: Option<Llc>,
+}
+
+impl Judge {
+    /// An error means that the `llc` cannot be used at all.
+    pub(super) fn run(&self, case: &Case) -> Result<Trial> {
+        let mut trial = self.run_suspects(case, &[Suspect::Ours, Suspect::Llc])?;
+        if trial.compilers_agree_against_the_reference() {
+            trial
+                .faults
+                .retain(|fault| (fault.symptom.suspect, fault.symptom.kind) != (Suspect::Llc, FindingKind::Mismatch));
+        }
+        Ok(trial)
+    }
+
+    pub(super) fn reproduce(&self, case: &Case, symptom: &Symptom) -> Option<Fault> {
+        let suspect = symptom.suspect.max(Suspect::Ours);
+        self.run_suspects(case, &[suspect]).ok()?.faults.into_iter().find(|fault| fault.symptom == *symptom)
+    }
+
+    /// Where both compilers give the same wrong buffers, the reference is outvoted. The simulator runs the code of
+    /// both, so the fault may also be there.
+    pub(super) fn odd_one_out(&self, case: &Case, symptom: &Symptom) -> Suspect {
+        let outvoted = || self.run(case).is_ok_and(|trial| trial.compilers_agree_against_the_reference());
+        if symptom.kind == FindingKind::Mismatch && outvoted() { Suspect::Reference } else { symptom.suspect }
+    }
+
+    fn run_suspects(&self, case: &Case, suspects: &[Suspect]) -> Result<Trial> {
+        let mut trial = Trial::default();
+        let mode = if self.llc.is_some() { Mode::VerifyForeign } else { Mode::Verify };
+        let job = catch_panic(|| {
+            let plan = plan(case, Path::new("case.ll"))?;
+            let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &plan.load_options())?;
+            Job::new(plan, program, 1)
+        })
+        .flatten();
+        let expected = match job
+            .as_ref()
+            .map_err(Error::clone)
+            .and_then(|job| catch_panic(|| Expected::of(job, mode)).flatten())
+        {
+            Ok(expected) => expected,
+            Err(error) => return Ok(Trial { faults: vec![Fault::refusal(Suspect::Reference, &error)], ..trial }),
+        };
+        for &suspect in suspects {
+            let compiler = match (suspect, &self.llc) {
+                (Suspect::Llc, Some(llc)) => Compiler::Llc(llc.clone()),
+                (Suspect::Llc, None) => continue,
+                _ => Compiler::Ours,
+            };
+            match catch_panic(|| expected.judge(&compiler)) {
+                Ok(Ok(verification)) => trial.add(suspect, verification),
+                Ok(Err(error)) if suspect == Suspect::Llc && !error.is_about_an_input() => return Err(error),
+                Ok(Err(error)) | Err(error) => trial.faults.push(Fault::refusal(suspect, &error)),
+            }
+        }
+        Ok(trial)
+    }
+
+    /// The launch with which `verify` judges `suspect`, from any folder.
+    pub(super) fn launch_file(&self, case: &Case, suspect: Suspect, program: &Path) -> Result<Plan> {
+        let mut plan = plan(case, program)?;
+        if let (Suspect::Llc, Some(llc)) = (suspect, &self.llc) {
+            let path = &llc.tool.path;
+            let path = std::path::absolute(path).ok().filter(|_| path.components().count() > 1).unwrap_or(path.clone());
+            plan.verify = VerifyPlan { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() };
+        }
+        Ok(plan)
+    }
+}
+
+/// A panic is one more way for the code under test to fail, and must not end the campaign.
+fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Error::new(format!("panic: {}", text.unwrap_or_default()))
+    })
+}
+
+fn plan(case: &Case, program: &Path) -> Result<Plan> {
+    let dispatches = case.launches.iter().map(|launch| {
+        Ok(DispatchPlan {
+            kernel: Some(launch.kernel.clone()),
+            global: Some(launch.global.clone()),
+            local: Some(launch.local.clone()),
+            dynamic_lds: launch.dynamic_lds,
+            args: launch.arguments.iter().map(|argument| argument.parse()).collect::<Result<_>>()?,
+            ..DispatchPlan::default()
+        })
+    });
+    Ok(Plan {
+        mcpu: Some(case.processor.name.into()),
+        mtriple: case.triple.map(String::from),
+        lds_strategy: case.strategy.map(String::from),
+        max_steps: Some(case.max_steps),
+        buffers: case.buffers.iter().map(|(name, spec)| Ok((name.clone(), spec.parse()?))).collect::<Result<_>>()?,
+        dispatches: dispatches.collect::<Result<_>>()?,
+        ..Plan::for_program(program)
+    })
+}

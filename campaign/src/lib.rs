@@ -1,0 +1,25 @@
+//! Property-based regression runs: generated programs must give the same buffers compiled as interpreted.
+//!
+//! `generate` makes a case, and `judge` runs it in the reference and as each compiler's code. `reduce` shrinks a case
+//! that fails, and names it. `campaign` does that for many cases on many threads, and keeps the `report`.
+//!
+//! Internal to `gcnsim`: this API may change in any release.
+
+mod campaign;
+mod generate;
+mod judge;
+mod junit;
+mod mutes;
+mod reduce;
+mod report;
+mod shard;
+#[cfg(test)]
+mod tests;
+
+pub use self::campaign::{Campaign, Progress};
+pub use self::generate::{Feature, Features, Programs, construct_names};
+pub use self::judge::Judge;
+pub use self::junit::write_junit;
+pub use self::mutes::Mutes;
+pub use self::report::{Group, Identity, Report};
+pub use self::shard::Shard;
