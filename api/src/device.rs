@@ -11,7 +11,7 @@ use gcnsim_sim::RunOptions;
 use crate::error::{Error, Result};
 use crate::launch::data::Format;
 use crate::launch::spec::Spec;
-use crate::launch::{DispatchPlan, Job, Plan, Run, Written};
+use crate::launch::{DispatchRequest, Job, JobRequest, Run, Written};
 use crate::program::{EntryPoints, Language, LoadOptions, Loaded};
 use crate::verify::{self, Compiler};
 use crate::{check, report};
@@ -21,7 +21,7 @@ use crate::{check, report};
 /// `processor` is a name such as `gfx803` or `fiji`. With `None` it is the program's own, or else `gfx900`.
 #[derive(Clone)]
 pub struct Program {
-    plan: Plan,
+    request: JobRequest,
     loaded: Loaded,
 }
 
@@ -29,8 +29,8 @@ impl Program {
     /// Reads LLVM IR (`.ll`), assembly (`.s`), a code object or raw words (`.bin`). OpenCL C (`.cl`) needs a `clang`
     /// on `PATH`, and bitcode (`.bc`) an `llvm-dis`.
     pub fn open(path: impl AsRef<Path>, processor: Option<&str>) -> Result<Self, Error> {
-        let plan = plan_for(path.as_ref(), processor);
-        Ok(Program { loaded: plan.load(EntryPoints::All)?, plan })
+        let request = request_for(path.as_ref(), processor);
+        Ok(Program { loaded: request.load(EntryPoints::All)?, request })
     }
 
     /// From the text of LLVM IR.
@@ -59,14 +59,18 @@ impl Program {
     }
 
     fn from_memory(name: &str, language: Language, bytes: &[u8], processor: Option<&str>) -> Result<Self> {
-        let plan = plan_for(Path::new(name), processor);
-        let options = LoadOptions { entry_points: EntryPoints::All, ..plan.load_options() };
-        Ok(Program { loaded: Loaded::new(&plan.program, language, bytes, &options)?, plan })
+        let request = request_for(Path::new(name), processor);
+        let options = LoadOptions { entry_points: EntryPoints::All, ..request.load_options() };
+        Ok(Program { loaded: Loaded::new(&request.program, language, bytes, &options)?, request })
     }
 }
 
-fn plan_for(path: &Path, processor: Option<&str>) -> Plan {
-    Plan { mcpu: processor.map(Into::into), origin: crate::launch::Origin::Library, ..Plan::for_program(path) }
+fn request_for(path: &Path, processor: Option<&str>) -> JobRequest {
+    JobRequest {
+        mcpu: processor.map(Into::into),
+        origin: crate::launch::Origin::Library,
+        ..JobRequest::for_program(path)
+    }
 }
 
 impl fmt::Debug for Program {
@@ -121,7 +125,7 @@ pub struct Buffer<T> {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Launch {
-    dispatch: DispatchPlan,
+    dispatch: DispatchRequest,
     max_steps: Option<u64>,
 }
 
@@ -129,7 +133,7 @@ impl Launch {
     /// `global` is the grid in work-items and `local` the workgroup size, each in one to three dimensions.
     pub fn new(kernel: &str, global: &[u32], local: &[u32]) -> Self {
         let (kernel, global, local) = (Some(kernel.into()), Some(global.into()), Some(local.into()));
-        Launch { dispatch: DispatchPlan { kernel, global, local, ..DispatchPlan::default() }, max_steps: None }
+        Launch { dispatch: DispatchRequest { kernel, global, local, ..DispatchRequest::default() }, max_steps: None }
     }
 
     /// Adds a pointer to a buffer.
@@ -175,7 +179,7 @@ pub struct Device(Job);
 impl Device {
     /// With no buffers yet.
     pub fn new(program: &Program) -> Self {
-        Device(Job::empty(program.plan.clone(), program.loaded.without_failing_entry_points()))
+        Device(Job::empty(program.request.clone(), program.loaded.without_failing_entry_points()))
     }
 
     /// Makes a buffer that holds `values`. Findings call it `name`, which must be new.
@@ -231,7 +235,7 @@ impl Device {
     }
 
     fn prepare(&mut self, launch: &Launch) -> Result<&mut Job> {
-        (self.0.plan.dispatches, self.0.plan.max_steps) = (vec![launch.dispatch.clone()], launch.max_steps);
+        (self.0.request.dispatches, self.0.request.max_steps) = (vec![launch.dispatch.clone()], launch.max_steps);
         self.0.resolve_dispatches(thread::available_parallelism().map_or(1, NonZero::get))?;
         Ok(&mut self.0)
     }

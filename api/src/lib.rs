@@ -20,9 +20,13 @@ pub mod program;
 #[doc(hidden)]
 pub mod report;
 #[doc(hidden)]
+pub mod run;
+#[doc(hidden)]
 pub mod text;
 #[doc(hidden)]
 pub mod toolchain;
+#[doc(hidden)]
+pub mod trace;
 #[doc(hidden)]
 pub mod verify;
 

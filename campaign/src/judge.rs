@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 use gcnsim_api::error::{Error, Result, Source};
-use gcnsim_api::launch::{DispatchPlan, Job, Plan, VerifyPlan};
+use gcnsim_api::launch::{DispatchRequest, Job, JobRequest, VerifyOptions};
 use gcnsim_api::program::Loaded;
 use gcnsim_api::toolchain::Llc;
 use gcnsim_api::verify::{Compiler, Expected, Verdict, Verification};
@@ -167,9 +167,9 @@ impl Judge {
         let mut trial = Trial::default();
         let mode = if self.llc.is_some() { Mode::VerifyForeign } else { Mode::Verify };
         let job = catch_panic(|| {
-            let plan = plan(case, Path::new("case.ll"))?;
-            let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &plan.load_options())?;
-            Job::new(plan, program, 1)
+            let request = request(case, Path::new("case.ll"))?;
+            let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &request.load_options())?;
+            Job::new(request, program, 1)
         })
         .flatten();
         let expected = match job
@@ -196,14 +196,15 @@ impl Judge {
     }
 
     /// The launch with which `verify` judges `suspect`, from any folder.
-    pub(super) fn launch_file(&self, case: &Case, suspect: Suspect, program: &Path) -> Result<Plan> {
-        let mut plan = plan(case, program)?;
+    pub(super) fn launch_file(&self, case: &Case, suspect: Suspect, program: &Path) -> Result<JobRequest> {
+        let mut request = request(case, program)?;
         if let (Suspect::Llc, Some(llc)) = (suspect, &self.llc) {
             let path = &llc.tool.path;
             let path = std::path::absolute(path).ok().filter(|_| path.components().count() > 1).unwrap_or(path.clone());
-            plan.verify = VerifyPlan { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() };
+            request.verify =
+                VerifyOptions { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() };
         }
-        Ok(plan)
+        Ok(request)
     }
 }
 
@@ -215,24 +216,24 @@ fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
     })
 }
 
-fn plan(case: &Case, program: &Path) -> Result<Plan> {
+fn request(case: &Case, program: &Path) -> Result<JobRequest> {
     let dispatches = case.launches.iter().map(|launch| {
-        Ok(DispatchPlan {
+        Ok(DispatchRequest {
             kernel: Some(launch.kernel.clone()),
             global: Some(launch.global.clone()),
             local: Some(launch.local.clone()),
             dynamic_lds: launch.dynamic_lds,
             args: launch.arguments.iter().map(|argument| argument.parse()).collect::<Result<_>>()?,
-            ..DispatchPlan::default()
+            ..DispatchRequest::default()
         })
     });
-    Ok(Plan {
+    Ok(JobRequest {
         mcpu: Some(case.processor.name.into()),
         mtriple: case.triple.map(String::from),
         lds_strategy: case.strategy.map(String::from),
         max_steps: Some(case.max_steps),
         buffers: case.buffers.iter().map(|(name, spec)| Ok((name.clone(), spec.parse()?))).collect::<Result<_>>()?,
         dispatches: dispatches.collect::<Result<_>>()?,
-        ..Plan::for_program(program)
+        ..JobRequest::for_program(program)
     })
 }

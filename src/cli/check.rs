@@ -2,19 +2,20 @@
 
 use std::path::PathBuf;
 
-use gcnsim_api::check::{self, CheckPlan, Checked};
+use gcnsim_api::check::{self, Checked};
 use gcnsim_api::error::Result;
-use gcnsim_api::files;
 use gcnsim_api::launch::Job;
+use gcnsim_api::report::sarif;
 use gcnsim_api::text::{counted, printable, shell_line};
 use gcnsim_launch::Finding;
-use serde_json::json;
+use serde::Serialize;
 
+use super::Status;
+use super::check_flags::CheckFlags;
 use super::options::{LaunchOptions, launch_words};
 use super::progress::Watch;
 use super::report::{Report, finding_text};
 use super::results::ResultOptions;
-use super::{Status, sarif};
 
 /// As many as fit a screen.
 const SHOWN_FINDINGS: usize = 4;
@@ -29,7 +30,7 @@ Examples:
   gcnsim check k.hsaco --global 1024 --local 256 --arg 'f32[1024]=random' --allow global-race --sarif k.sarif")]
 pub(super) struct Check {
     #[command(flatten)]
-    checks: CheckPlan,
+    checks: CheckFlags,
     /// Show at most this many findings; 0 for all [default: 4 in text, all in JSON and SARIF]
     #[arg(long, value_name = "N")]
     max_findings: Option<usize>,
@@ -42,10 +43,17 @@ pub(super) struct Check {
     results: ResultOptions,
 }
 
+/// The findings that the report does not list.
+#[derive(Serialize)]
+struct Unlisted {
+    findings_omitted: usize,
+    findings_suppressed: usize,
+}
+
 impl Check {
     pub fn run(self) -> Result<Status> {
         let mut job = self.launch.job()?;
-        job.plan.check.override_with(self.checks);
+        job.request.check.override_with(self.checks.into());
         let mut results = self.results.attach(&mut job)?;
         self.sarif.iter().try_for_each(|path| results.outputs.claim(path))?;
         let mut checked = {
@@ -62,11 +70,10 @@ impl Check {
         let findings = &mut report.run.outcome.findings;
         findings.truncate(cap.unwrap_or(total));
         if let Some(path) = &self.sarif {
-            files::write(path, format!("{:#}\n", sarif::log(findings, &job.plan.program)).as_bytes())?;
+            sarif::Log::new(findings, &job.request.program).save(path)?;
         }
-        let keys =
-            [("findings_omitted", json!(total - findings.len())), ("findings_suppressed", json!(checked.suppressed))];
-        results.finish(&job, Report { text: Some(text), described: findings.len(), commands, ..report.with_keys(keys) })
+        let unlisted = Unlisted { findings_omitted: total - findings.len(), findings_suppressed: checked.suppressed };
+        results.finish(&job, Report { text: Some(text), described: findings.len(), commands, ..report }, &unlisted)
     }
 }
 

@@ -14,6 +14,7 @@ use gcnsim_sim::Fault;
 use gcnsim_tui::model::{DEFAULT_HISTORY_BYTES, Subject};
 use gcnsim_tui::{Interface, Radix, Session};
 
+use super::check_flags::CheckFlags;
 use super::options::LaunchOptions;
 use super::{Status, output};
 
@@ -36,7 +37,7 @@ pub(super) struct Debug {
     #[arg(long, value_name = "MIB", default_value_t = (DEFAULT_HISTORY_BYTES >> 20) as u32)]
     history: u32,
     #[command(flatten)]
-    checks: check::CheckPlan,
+    checks: CheckFlags,
     #[command(flatten)]
     launch: LaunchOptions,
 }
@@ -44,7 +45,7 @@ pub(super) struct Debug {
 impl Debug {
     pub fn run(self) -> Result<Status> {
         let mut job = self.launch.job()?;
-        job.plan.check.override_with(self.checks);
+        job.request.check.override_with(self.checks.into());
         let mut session = open(job, (self.history as usize).saturating_mul(1 << 20))?;
         let Some(script) = self.script else { return interact(session, &self.commands) };
         let first = self.commands.into_iter().map(|command| Ok((format!("--ex '{command}'"), command)));
@@ -58,7 +59,7 @@ fn open(job: Job, history_bytes: usize) -> Result<Session> {
     let sources = object.source_files().iter().filter_map(text).collect();
     let radices = job.memory.formats.iter().map(radix).collect();
     let plain = Subject::new(object, job.dispatches, job.memory.buffers);
-    let subject = Subject { checks, timing: job.plan.timing, sources, history_bytes, ..plain };
+    let subject = Subject { checks, timing: job.request.timing, sources, history_bytes, ..plain };
     Session::new(subject, radices).map_err(|error| job.program.source.blame(error))
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gcnsim_api::error::Result;
 use gcnsim_api::examples::Example;
 use gcnsim_api::files::{self, cannot};
-use gcnsim_api::launch::Plan;
+use gcnsim_api::launch::JobRequest;
 use gcnsim_isa::Diagnostic;
 
 use super::{Status, output};
@@ -40,10 +40,10 @@ fn named(name: &str) -> Result<&'static Example> {
 }
 
 /// What a command's input stands for, where that may be `example:NAME`.
-pub(super) fn open_input(input: &Path) -> Result<Plan> {
+pub(super) fn open_input(input: &Path) -> Result<JobRequest> {
     match input.to_str().and_then(|input| input.strip_prefix("example:")) {
-        Some(name) => Plan::of_example(named(name)?),
-        None => Plan::open(input),
+        Some(name) => JobRequest::of_example(named(name)?),
+        None => JobRequest::open(input),
     }
 }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_api::files;
+use gcnsim_api::report::SCHEMA;
 use gcnsim_api::text::{counted, printable};
 use gcnsim_api::toolchain::Llc;
 use gcnsim_campaign::{
@@ -110,7 +111,7 @@ impl Fuzz {
         let cut_short: Vec<_> = cut_short.map(|(name, _)| name.clone()).collect();
         let report = if shards.is_empty() { self.options.run()? } else { Report::merge(shards)? };
         if let Some(path) = &self.junit {
-            files::write_with(path, |out| fuzz::write_junit(&report, out))?;
+            files::write_with(path, |out| gcnsim_campaign::write_junit(&report, out))?;
         }
         if self.json { output::print_json(&report) } else { output::print_styled(&summary(&report)) }?;
         if report.failures > 0 {
@@ -135,8 +136,8 @@ fn read_report(path: &Path) -> Result<(String, Report)> {
     let source = Source::from_utf8(&path.to_string_lossy(), &files::read(path)?)?;
     let refuse = |cause| files::cannot("merge", path, cause).help("a report is what `gcnsim fuzz --json` writes");
     let Versioned { schema } = serde_json::from_str(&source.text).map_err(refuse)?;
-    if schema != output::SCHEMA {
-        return Err(files::cannot("merge", path, format!("this gcnsim reads schema {}, not {schema}", output::SCHEMA)));
+    if schema != SCHEMA {
+        return Err(files::cannot("merge", path, format!("this gcnsim reads schema {}, not {schema}", SCHEMA)));
     }
     Ok((source.name.to_string(), serde_json::from_str(&source.text).map_err(refuse)?))
 }
@@ -269,7 +270,8 @@ fn summary(report: &Report) -> String {
 
 fn reach(report: &Report) -> String {
     let reached = &report.reached;
-    let missed: Vec<_> = fuzz::construct_names().filter(|name| !reached.constructs.contains_key(*name)).collect();
+    let missed: Vec<_> =
+        gcnsim_campaign::construct_names().filter(|name| !reached.constructs.contains_key(*name)).collect();
     let but = match missed.len() {
         1..=6 => format!(" (not {})", missed.join(", ")),
         _ => String::new(),
@@ -277,7 +279,7 @@ fn reach(report: &Report) -> String {
     format!(
         "reached {} of {} constructs{but}, {} of {} opcodes and {}\ncompared {}, skipped {}\n",
         reached.constructs.len(),
-        fuzz::construct_names().count(),
+        gcnsim_campaign::construct_names().count(),
         reached.opcodes.len(),
         Op::all().count(),
         counted(reached.processors.len() as u64, "processor"),

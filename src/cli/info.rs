@@ -32,10 +32,10 @@ pub(super) struct Info {
 
 impl Info {
     pub fn run(self) -> Result<Status> {
-        let plan = self.program.plan()?;
+        let request = self.program.request()?;
         let is_one = self.starter || self.kernel.is_some();
         let program =
-            plan.load(if is_one { EntryPoints::Only(vec![self.kernel.clone()]) } else { EntryPoints::All })?;
+            request.load(if is_one { EntryPoints::Only(vec![self.kernel.clone()]) } else { EntryPoints::All })?;
         let code = program.code()?;
         let chosen = is_one.then(|| program.entry_point(self.kernel.as_deref())).transpose()?;
         let kernels: Vec<&Kernel> =
@@ -43,7 +43,7 @@ impl Info {
         let launch_file = kernels
             .iter()
             .find(|kernel| !is_for_the_runtime(&kernel.name))
-            .map(|kernel| starter::launch_file(&plan, &program, kernel))
+            .map(|kernel| starter::launch_file(&request, &program, kernel))
             .transpose()?;
         if self.json {
             let kernels: Vec<Value> = kernels.iter().map(|kernel| kernel_json(&code, kernel)).collect();

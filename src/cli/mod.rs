@@ -1,6 +1,7 @@
 //! The `gcnsim` command: one file for each subcommand, and a few for what they share.
 
 mod check;
+mod check_flags;
 mod debug;
 mod examples;
 mod fuzz;
@@ -13,9 +14,7 @@ mod progress;
 mod report;
 mod results;
 mod run;
-mod sarif;
 mod source_flags;
-mod trace;
 mod translate;
 mod verify;
 

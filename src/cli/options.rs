@@ -8,7 +8,7 @@ use clap::parser::ValueSource;
 use clap::{Args, CommandFactory};
 use gcnsim_api::error::{Error, Result};
 use gcnsim_api::launch::spec::{AttributeSpec, Extents, Preset, Spec};
-use gcnsim_api::launch::{DispatchPlan, Job, Plan, Written};
+use gcnsim_api::launch::{DispatchRequest, Job, JobRequest, Written};
 use gcnsim_api::program::AssemblerOptions;
 
 use super::source_flags::{self, ClangFlags, SymbolFlags};
@@ -35,14 +35,14 @@ pub(crate) struct ProgramOptions {
 }
 
 impl ProgramOptions {
-    pub fn plan(self) -> Result<Plan> {
-        let mut plan = super::examples::open_input(&self.file)?;
-        plan.mcpu = self.mcpu.or(plan.mcpu);
-        plan.mtriple = self.mtriple.or(plan.mtriple);
-        plan.lds_strategy = self.lds_strategy.or(plan.lds_strategy);
-        plan.clang.override_with(self.clang.into());
-        plan.assembler.defsyms.extend(AssemblerOptions::from(self.symbols).defsyms);
-        Ok(plan)
+    pub fn request(self) -> Result<JobRequest> {
+        let mut request = super::examples::open_input(&self.file)?;
+        request.mcpu = self.mcpu.or(request.mcpu);
+        request.mtriple = self.mtriple.or(request.mtriple);
+        request.lds_strategy = self.lds_strategy.or(request.lds_strategy);
+        request.clang.override_with(self.clang.into());
+        request.assembler.defsyms.extend(AssemblerOptions::from(self.symbols).defsyms);
+        Ok(request)
     }
 }
 
@@ -96,8 +96,8 @@ struct DispatchOptions {
 }
 
 impl DispatchOptions {
-    fn apply(self, plan: &mut Plan) -> Result<()> {
-        let flags = DispatchPlan {
+    fn apply(self, request: &mut JobRequest) -> Result<()> {
+        let flags = DispatchRequest {
             kernel: self.kernel,
             global: self.global.map(|extents| extents.0),
             groups: self.groups.map(|extents| extents.0),
@@ -108,9 +108,9 @@ impl DispatchOptions {
             attributes: self.attributes,
             set: self.set,
         };
-        match &mut plan.dispatches[..] {
-            _ if flags == DispatchPlan::default() => {}
-            [] => plan.dispatches.push(flags),
+        match &mut request.dispatches[..] {
+            _ if flags == DispatchRequest::default() => {}
+            [] => request.dispatches.push(flags),
             [only] => only.override_with(flags),
             several => {
                 let message = format!("the launch file has {} dispatches, and the flags describe one", several.len());
@@ -122,19 +122,19 @@ impl DispatchOptions {
 }
 
 impl LaunchOptions {
-    /// The plan, and the number of threads to run it on.
-    pub fn plan(self) -> Result<(Plan, usize)> {
-        let mut plan = self.program.plan()?;
-        self.dispatch.apply(&mut plan)?;
-        plan.seed = self.seed.or(plan.seed);
-        plan.max_steps = self.max_steps.or(plan.max_steps);
+    /// The request, and the number of threads to run it on.
+    pub fn request(self) -> Result<(JobRequest, usize)> {
+        let mut request = self.program.request()?;
+        self.dispatch.apply(&mut request)?;
+        request.seed = self.seed.or(request.seed);
+        request.max_steps = self.max_steps.or(request.max_steps);
         let all_cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        Ok((plan, self.threads.map_or_else(all_cores, usize::from)))
+        Ok((request, self.threads.map_or_else(all_cores, usize::from)))
     }
 
     pub fn job(self) -> Result<Job> {
-        let (plan, threads) = self.plan()?;
-        Job::open(plan, threads)
+        let (request, threads) = self.request()?;
+        Job::open(request, threads)
     }
 }
 

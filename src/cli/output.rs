@@ -4,15 +4,13 @@ use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use gcnsim_api::error::{Error, Result};
+use gcnsim_api::report::SCHEMA;
 use gcnsim_api::text::printable;
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
-
-/// The version of every JSON report. Later releases only add keys.
-pub(crate) const SCHEMA: u32 = 1;
 
 fn send(mut stream: impl Write, bytes: &[u8]) -> Result<bool> {
     match stream.write_all(bytes).and_then(|()| stream.flush()) {

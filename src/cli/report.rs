@@ -1,26 +1,19 @@
-//! A run's report, as text and as JSON. Every command that runs a kernel adds its own part to the same one.
+//! A run's report as text. Every command that runs a kernel adds its own part to the same one.
 
 use gcnsim_api::error::Result;
 use gcnsim_api::launch::Run;
 use gcnsim_api::launch::data::Format;
-use gcnsim_api::launch::element::Class;
+use gcnsim_api::report::{BufferReport, details};
 use gcnsim_api::text::counted;
 use gcnsim_launch::{Buffer, Export, Finding, RegisterValue};
-use gcnsim_sim::timing::Timing;
-use serde_json::{Map, Value, json};
 
 use super::output::{self, BAD, BOLD, paint};
 
 const VALUES_PER_LINE: usize = 8;
 
-/// A buffer to show, under the name that the user asked for.
-pub(crate) type Shown<'a> = (&'a str, &'a Buffer, &'a Format);
-
 #[derive(Default)]
 pub(crate) struct Report {
     pub run: Run,
-    /// The command's own JSON keys.
-    pub keys: Map<String, Value>,
     /// The command's own text, styled, which comes after the findings. By default, a line of totals.
     pub text: Option<String>,
     /// How many of the first findings `text` describes itself.
@@ -34,53 +27,9 @@ impl Report {
         Report { run, ..Report::default() }
     }
 
-    pub fn with_keys(mut self, keys: impl IntoIterator<Item = (&'static str, Value)>) -> Self {
-        self.keys.extend(keys.into_iter().map(|(key, value)| (key.into(), value)));
-        self
-    }
-
-    pub fn add_timing(&mut self, timing: &Timing) {
-        let Timing { cycles, occupancy, lds, .. } = timing;
-        let keys = [("cycles", json!(cycles)), ("occupancy", json!(occupancy.waves_per_simd)), ("lds", json!(lds))];
-        *self = std::mem::take(self).with_keys(keys);
-        let (instructions, conflicts) = (counted(lds.instructions, "instruction"), lds.conflict_cycles);
-        let lds = format!("LDS: {instructions}, {} cycles, {conflicts} of them in bank conflicts", lds.cycles);
-        self.text = Some(format!("{cycles} cycles at {occupancy}\n{lds}\n{}\n", self.totals()));
-    }
-
-    pub fn to_json(&self, buffers: &[Shown]) -> Map<String, Value> {
+    pub fn print(&self, buffers: &[(&str, BufferReport)]) -> Result<()> {
         let outcome = &self.run.outcome;
-        let mut keys = self.keys.clone();
-        let mut add = |key: &str, is_present: bool, value: Value| is_present.then(|| keys.insert(key.into(), value));
-        add("wave_instructions", outcome.wave_instructions.is_some(), json!(outcome.wave_instructions));
-        add("seconds", true, json!(self.run.seconds));
-        add(
-            "findings",
-            true,
-            outcome
-                .findings
-                .iter()
-                .enumerate()
-                .map(|(index, finding)| finding_json(finding, self.commands.get(index)))
-                .collect(),
-        );
-        add(
-            "registers",
-            !outcome.registers.is_empty(),
-            outcome.registers.iter().map(|(name, value)| (name, json!(value))).collect(),
-        );
-        add("exports", !outcome.exports.is_empty(), json!(outcome.exports));
-        add(
-            "buffers",
-            !buffers.is_empty(),
-            buffers.iter().map(|&(name, buffer, format)| (name, buffer_json(buffer, format))).collect(),
-        );
-        keys
-    }
-
-    pub fn print(&self, buffers: &[Shown]) -> Result<()> {
-        let outcome = &self.run.outcome;
-        for &(_, buffer, format) in buffers {
+        for (_, BufferReport { buffer, format }) in buffers {
             print_buffer(buffer, format)?;
         }
         let mut text: String = outcome.registers.iter().map(register_text).collect();
@@ -107,22 +56,8 @@ impl Report {
     }
 }
 
-fn finding_json(finding: &Finding, debug: Option<&String>) -> Value {
-    json!({"kind": finding.kind, "message": finding.message, "pc": finding.pc(), "count": finding.count, "sites": finding.sites, "debug": debug})
-}
-
-/// JSON has no infinity or NaN, so those are strings.
-fn buffer_json(buffer: &Buffer, format: &Format) -> Value {
-    let element = format.element;
-    let value = |text: String| match element.class {
-        Class::Float if text.contains("inf") || text.contains("NaN") => Value::String(text),
-        _ => text.parse().unwrap_or(Value::Null),
-    };
-    element.values(buffer.bytes()).map(|bits| value(element.show(bits))).collect()
-}
-
 pub(crate) fn finding_text(finding: &Finding) -> String {
-    format!("{}: {}", paint(BAD, finding.kind.name()), gcnsim_api::report::details(finding))
+    format!("{}: {}", paint(BAD, finding.kind.name()), details(finding))
 }
 
 /// Rows of values, each led by the index of its first.

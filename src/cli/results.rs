@@ -6,7 +6,9 @@ use gcnsim_api::error::{Error, Result};
 use gcnsim_api::files::Outputs;
 use gcnsim_api::launch::data::{self, Format};
 use gcnsim_api::launch::{Job, Run};
+use gcnsim_api::report::{BufferReport, RunReport};
 use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind};
+use serde::Serialize;
 
 use super::report::Report;
 use super::{Status, output};
@@ -89,7 +91,7 @@ impl ResultOptions {
 
 impl Results {
     /// Compares, saves and prints. Any finding gives [`Status::Finding`].
-    pub fn finish(self, job: &Job, mut report: Report) -> Result<Status> {
+    pub fn finish(self, job: &Job, mut report: Report, own_keys: &impl Serialize) -> Result<Status> {
         let memory = &job.memory;
         let findings = &mut report.run.outcome.findings;
         findings.extend(
@@ -99,12 +101,14 @@ impl Results {
         for (id, path) in self.saves.iter().filter(|(_, path)| may_write(path, &report.run)) {
             data::save(path, &memory.buffers[id.0], &memory.formats[id.0])?;
         }
-        let shown: Vec<_> = self
-            .prints
-            .iter()
-            .map(|(name, id)| (name.as_str(), &memory.buffers[id.0], &memory.formats[id.0]))
-            .collect();
-        if self.json { output::print_json(&report.to_json(&shown)) } else { report.print(&shown) }?;
+        let shown: Vec<_> = self.prints.iter().map(|(name, id)| (name.as_str(), BufferReport::of(job, *id))).collect();
+        if self.json {
+            output::print_json(
+                &RunReport::new(&report.run, own_keys).with_buffers(shown).with_debug_commands(&report.commands),
+            )?;
+        } else {
+            report.print(&shown)?;
+        }
         Ok(status)
     }
 }

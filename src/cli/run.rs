@@ -3,18 +3,17 @@
 use std::path::PathBuf;
 
 use gcnsim_api::error::{Error, Result};
-use gcnsim_api::launch::Job;
-use gcnsim_launch::{AddressSpace, Dispatch, FindingKind};
-use gcnsim_reference::Mode;
-use gcnsim_sim::RunOptions;
-use gcnsim_sim::timing::{Model, Timing};
+use gcnsim_api::report::TimingReport;
+use gcnsim_api::run;
+use gcnsim_api::text::counted;
+use gcnsim_api::trace::Trace;
+use gcnsim_sim::timing::Timing;
 
 use super::Status;
 use super::options::LaunchOptions;
 use super::progress::Watch;
 use super::report::Report;
 use super::results::ResultOptions;
-use super::trace::Trace;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -53,53 +52,23 @@ impl Run {
         }
         let trace = self.trace.map(|path| Trace::create(&path, &mut results.outputs, &mut job)).transpose()?;
         let watch = Watch::start(&job.dispatches, 1);
-        let report = match self.engine {
-            Engine::Fast => fast(&mut job, trace.as_ref()),
-            Engine::Timed => timed(&mut job, trace.as_ref()),
-            Engine::Reference => reference(&mut job),
-        }?;
+        let (run, timing) = match self.engine {
+            Engine::Fast => (run::fast(&mut job, trace.as_ref())?, None),
+            Engine::Timed => run::timed(&mut job, trace.as_ref()).map(|(run, timing)| (run, Some(timing)))?,
+            Engine::Reference => (run::reference(&mut job)?, None),
+        };
         drop(watch);
         trace.map(Trace::finish).transpose()?;
-        results.finish(&job, report)
+        let mut report = Report::new(run);
+        report.text = timing.map(|timing| format!("{}{}\n", timing_text(&timing), report.totals()));
+        results.finish(&job, report, &timing.map(TimingReport::from))
     }
 }
 
-fn fast(job: &mut Job, trace: Option<&Trace>) -> Result<Report> {
-    let (device, options) = (job.device()?, RunOptions::default());
-    let engine = |dispatch: &Dispatch, buffers: &mut AddressSpace| match trace {
-        None => device.run(dispatch, buffers, &options),
-        Some(trace) => {
-            device.run_observed(dispatch, buffers, &options, || trace.observer()).map(|(outcome, _)| outcome)
-        }
-    };
-    job.run(engine).map(Report::new)
-}
-
-fn timed(job: &mut Job, trace: Option<&Trace>) -> Result<Report> {
-    let (device, overrides, mut total) = (job.device()?, job.plan.timing.clone(), None::<Timing>);
-    let run = job.run(|dispatch, buffers| {
-        let launch = device.launch(dispatch, buffers, &RunOptions::default())?;
-        let run = Model::new(&launch, &overrides).run(&launch.attach(buffers), || (), || trace.map(Trace::observer))?;
-        match &mut total {
-            Some(total) => total.add_after(&run.timing),
-            None => total = Some(run.timing),
-        }
-        Ok(run.outcome)
-    })?;
-    let mut report = Report::new(run);
-    total.iter().for_each(|timing| report.add_timing(timing));
-    Ok(report)
-}
-
-fn reference(job: &mut Job) -> Result<Report> {
-    if job.dispatches.iter().any(|dispatch| !dispatch.dumps.is_empty() || !dispatch.presets.is_empty()) {
-        return Err(Error::new("--set and --dump name registers, and the reference engine has none"));
-    }
-    let program = job.program.clone();
-    let mut interpreter = program.interpreter("the reference engine", Mode::Run)?;
-    let mut run = job.run(|dispatch, buffers| interpreter.run(dispatch, buffers))?;
-    for finding in run.outcome.findings.iter_mut().filter(|finding| finding.kind == FindingKind::LdsOutOfBounds) {
-        finding.kind = FindingKind::MemoryFault;
-    }
-    Ok(Report::new(run))
+fn timing_text(Timing { cycles, occupancy, lds, .. }: &Timing) -> String {
+    let instructions = counted(lds.instructions, "instruction");
+    format!(
+        "{cycles} cycles at {occupancy}\nLDS: {instructions}, {} cycles, {} of them in bank conflicts\n",
+        lds.cycles, lds.conflict_cycles
+    )
 }

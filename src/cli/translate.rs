@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gcnsim_api::error::{Error, Result};
 use gcnsim_api::files;
-use gcnsim_api::launch::Plan;
+use gcnsim_api::launch::JobRequest;
 use gcnsim_api::program::{EntryPoints, Ir, Language, Loaded};
 use gcnsim_api::text::printable;
 use gcnsim_isa::{Diagnostic, Processor, raw};
@@ -25,10 +25,10 @@ pub(super) struct Destination {
 }
 
 impl Destination {
-    fn write(&self, plan: &Plan, program: &Loaded, bytes: &[u8], is_text: bool) -> Result<Status> {
+    fn write(&self, request: &JobRequest, program: &Loaded, bytes: &[u8], is_text: bool) -> Result<Status> {
         match self.output.as_deref().filter(|path| *path != "-") {
             Some(path) => {
-                files::check_output(path, &[plan.inputs(), program.includes.clone()].concat())?;
+                files::check_output(path, &[request.inputs(), program.includes.clone()].concat())?;
                 files::write(path, bytes)
             }
             None if !output::is_terminal() => output::print_bytes(bytes),
@@ -122,8 +122,8 @@ impl Lower {
             return Ok(Status::Clean);
         }
         let instrumentation = self.instrumentation()?;
-        let plan = self.program.plan()?;
-        let program = plan.load(self.kernel.map_or(EntryPoints::All, |name| EntryPoints::Only(vec![Some(name)])))?;
+        let request = self.program.request()?;
+        let program = request.load(self.kernel.map_or(EntryPoints::All, |name| EntryPoints::Only(vec![Some(name)])))?;
         let (ir, blame) = (program.ir("`lower`")?, |error| program.source.blame(error));
         let bytes = match self.emit {
             Emit::Asm => compile(ir, &instrumentation).and_then(|it| it.unit.to_text()).map_err(blame)?.into(),
@@ -132,7 +132,7 @@ impl Lower {
             Emit::Layout => output::json_line(&ir.lay_out().map_err(blame)?.1)?.into(),
             Emit::Input => program.source.text.as_bytes().into(),
         };
-        self.destination.write(&plan, &program, &bytes, self.emit != Emit::Obj)
+        self.destination.write(&request, &program, &bytes, self.emit != Emit::Obj)
     }
 }
 
@@ -169,23 +169,28 @@ impl Assemble {
     pub fn run(self) -> Result<Status> {
         let Assemble { translate, symbols, preprocessor } = self;
         let Some(path) = &translate.file else { return translate.each_line(raw::assemble_line) };
-        let plan = Plan { clang: preprocessor.into(), assembler: symbols.into(), ..Plan::for_program(path) };
-        let plan = translate.target(plan);
-        let program = Loaded::new(path, Language::of_assembly(path), &files::read(path)?, &plan.load_options())?;
-        translate.destination.write(&plan, &program, &program.object_bytes()?, false)
+        let request =
+            JobRequest { clang: preprocessor.into(), assembler: symbols.into(), ..JobRequest::for_program(path) };
+        let request = translate.target(request);
+        let program = Loaded::new(path, Language::of_assembly(path), &files::read(path)?, &request.load_options())?;
+        translate.destination.write(&request, &program, &program.object_bytes()?, false)
     }
 }
 
 impl Translate {
     pub fn disassemble(self) -> Result<Status> {
         let Some(path) = &self.file else { return self.each_line(raw::disassemble_line) };
-        let plan = self.target(super::examples::open_input(path)?);
-        let program = plan.load(EntryPoints::All)?;
-        self.destination.write(&plan, &program, program.code()?.listing().as_bytes(), true)
+        let request = self.target(super::examples::open_input(path)?);
+        let program = request.load(EntryPoints::All)?;
+        self.destination.write(&request, &program, program.code()?.listing().as_bytes(), true)
     }
 
-    fn target(&self, plan: Plan) -> Plan {
-        Plan { mcpu: self.mcpu.clone().or(plan.mcpu), mtriple: self.mtriple.clone().or(plan.mtriple), ..plan }
+    fn target(&self, request: JobRequest) -> JobRequest {
+        JobRequest {
+            mcpu: self.mcpu.clone().or(request.mcpu),
+            mtriple: self.mtriple.clone().or(request.mtriple),
+            ..request
+        }
     }
 
     /// Answers each line as it comes, so that another program can hold a conversation.

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use gcnsim_api::error::Result;
-use gcnsim_api::launch::{Job, VerifyPlan};
+use gcnsim_api::launch::{Job, VerifyOptions};
 use gcnsim_api::text::{counted, printable};
 use gcnsim_api::verify::{self, Compiler, Verdict, Verification};
-use serde_json::json;
 
 use super::Status;
 use super::options::LaunchOptions;
@@ -39,26 +38,21 @@ pub(super) struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<Status> {
-        let (mut plan, threads) = self.launch.plan()?;
-        plan.verify.override_with(VerifyPlan { against: self.against, llc: self.llc, llc_args: self.llc_arg })?;
-        let compiler = Compiler::of(&mut plan)?;
-        let mut job = Job::open(plan, threads)?;
+        let (mut request, threads) = self.launch.request()?;
+        request.verify.override_with(VerifyOptions { against: self.against, llc: self.llc, llc_args: self.llc_arg })?;
+        let compiler = Compiler::of(&mut request)?;
+        let mut job = Job::open(request, threads)?;
         let results = self.results.attach(&mut job)?;
-        let verification = {
+        let mut verification = {
             let _watch = Watch::start(&job.dispatches, 2);
             verify::verify(&job, &compiler)?
         };
         let text = Some(conclusion(&verification, &job));
-        let Verification { verdict, bytes_compared, bytes_skipped, run, buffers, doubt, .. } = verification;
-        let keys = [
-            ("verdict", json!(verdict)),
-            ("bytes_compared", json!(bytes_compared)),
-            ("bytes_skipped", json!(bytes_skipped)),
-            ("doubt", json!(doubt)),
-        ];
-        job.memory.buffers = buffers;
-        let status = results.finish(&job, Report { text, ..Report::new(run).with_keys(keys) })?;
-        Ok(if matches!(verdict, Verdict::Undefined | Verdict::Inconclusive) { Status::CannotJudge } else { status })
+        job.memory.buffers = std::mem::take(&mut verification.buffers);
+        let report = Report { text, ..Report::new(std::mem::take(&mut verification.run)) };
+        let status = results.finish(&job, report, &verification)?;
+        let is_judged = matches!(verification.verdict, Verdict::Match | Verdict::Mismatch);
+        Ok(if is_judged { status } else { Status::CannotJudge })
     }
 }
 

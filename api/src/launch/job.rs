@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
 
 use gcnsim_isa::Diagnostic;
-use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, FindingKind, Outcome};
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, Outcome};
 use gcnsim_sim::Device;
 
 use super::data::{self, Format};
-use super::plan::{DispatchPlan, Origin, Plan, Written};
+use super::request::{DispatchRequest, JobRequest, Origin};
+use super::run::Run;
 use super::spec::{BufferSpec, Spec};
+use super::written::Written;
 use super::{parameter_types, starter};
 use crate::error::{Error, Result};
 use crate::program::Loaded;
@@ -19,7 +20,7 @@ use crate::program::Loaded;
 const MAX_LAUNCH_BYTES: u64 = 16 << 30;
 
 pub struct Job {
-    pub plan: Plan,
+    pub request: JobRequest,
     pub program: Loaded,
     pub memory: Memory,
     pub dispatches: Vec<Dispatch>,
@@ -36,31 +37,22 @@ pub struct Memory {
     pub files: Vec<PathBuf>,
 }
 
-/// The dispatches of a job, as one engine ran them.
-#[derive(Clone, Debug, Default)]
-pub struct Run {
-    /// Counts and findings are those of all dispatches; registers and exports are the last one's.
-    pub outcome: Outcome,
-    /// Host time of the dispatches alone.
-    pub seconds: f64,
-}
-
 impl Job {
-    pub fn open(plan: Plan, threads: usize) -> Result<Self> {
-        let program = plan.load(plan.load_options().entry_points)?;
-        Job::new(plan, program, threads)
+    pub fn open(request: JobRequest, threads: usize) -> Result<Self> {
+        let program = request.load(request.load_options().entry_points)?;
+        Job::new(request, program, threads)
     }
 
-    pub fn new(plan: Plan, program: Loaded, threads: usize) -> Result<Self> {
-        if plan.dispatches.is_empty() {
+    pub fn new(request: JobRequest, program: Loaded, threads: usize) -> Result<Self> {
+        if request.dispatches.is_empty() {
             return Err(Error::new("the launch has no `[[dispatch]]`"));
         }
-        let mut job = Job::empty(plan, program);
-        for (name, spec) in &job.plan.buffers {
+        let mut job = Job::empty(request, program);
+        for (name, spec) in &job.request.buffers {
             let Spec::Buffer(spec) = &spec.value else {
                 return Err(Error::new(format!("buffer `{name}`: `{}` is not a buffer", spec.text)));
             };
-            job.memory.add(name, spec, &job.plan)?;
+            job.memory.add(name, spec, &job.request)?;
         }
         job.resolve_dispatches(threads)?;
         job.construct_first()?;
@@ -69,16 +61,16 @@ impl Job {
     }
 
     /// With no buffers and no dispatches.
-    pub fn empty(plan: Plan, program: Loaded) -> Self {
-        Job { plan, program, memory: Memory::default(), dispatches: Vec::new(), device: None }
+    pub fn empty(request: JobRequest, program: Loaded) -> Self {
+        Job { request, program, memory: Memory::default(), dispatches: Vec::new(), device: None }
     }
 
     pub fn resolve_dispatches(&mut self, threads: usize) -> Result<()> {
-        let Job { plan, program, memory, .. } = self;
-        self.dispatches = plan
+        let Job { request, program, memory, .. } = self;
+        self.dispatches = request
             .dispatches
             .iter()
-            .map(|written| resolve(written, plan, program, memory, threads))
+            .map(|written| resolve(written, request, program, memory, threads))
             .collect::<Result<_>>()?;
         Ok(())
     }
@@ -115,7 +107,7 @@ impl Job {
 
     /// The files that no output may replace.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        [self.memory.files.clone(), self.plan.inputs(), self.program.includes.clone()].concat()
+        [self.memory.files.clone(), self.request.inputs(), self.program.includes.clone()].concat()
     }
 
     /// The buffer that `--save` and its kin mean: an argument of the last dispatch by number, or a name.
@@ -138,39 +130,6 @@ impl Job {
     }
 }
 
-impl Run {
-    pub fn of(
-        dispatches: &[Dispatch],
-        buffers: &mut AddressSpace,
-        mut engine: impl FnMut(&Dispatch, &mut AddressSpace) -> gcnsim_isa::Result<Outcome>,
-    ) -> gcnsim_isa::Result<Run> {
-        let mut run = Run::default();
-        for dispatch in dispatches {
-            let start = Instant::now();
-            let mut outcome = engine(dispatch, buffers)?;
-            run.seconds += start.elapsed().as_secs_f64();
-            outcome.findings.splice(0..0, run.outcome.findings);
-            outcome.wave_instructions =
-                outcome.wave_instructions.map(|count| count + run.outcome.wave_instructions.unwrap_or(0));
-            run.outcome = outcome;
-            if run.is_cut_short() {
-                break;
-            }
-        }
-        Ok(run)
-    }
-
-    pub fn is_cut_short(&self) -> bool {
-        use FindingKind::{LdsOutOfBounds, MemoryFault, StepLimit, Trap, UndefinedBehavior};
-        // The reference, which counts no instructions, also stops at the end of an LDS variable.
-        let stops = |kind| {
-            matches!(kind, MemoryFault | Trap | StepLimit | UndefinedBehavior)
-                || kind == LdsOutOfBounds && self.outcome.wave_instructions.is_none()
-        };
-        self.outcome.findings.iter().any(|finding| stops(finding.kind))
-    }
-}
-
 /// Finishes making a job's buffers: the system clears a page when it is first written, which is no part of a
 /// dispatch's time. Large buffers are left alone, as a kernel may touch only a little of them.
 fn make_resident(buffers: &mut [Buffer]) {
@@ -188,9 +147,9 @@ fn make_resident(buffers: &mut [Buffer]) {
 }
 
 impl Memory {
-    fn add(&mut self, name: &str, spec: &BufferSpec, plan: &Plan) -> Result<BufferId> {
+    fn add(&mut self, name: &str, spec: &BufferSpec, request: &JobRequest) -> Result<BufferId> {
         self.make_room(name, spec.bytes())?;
-        let (buffer, format) = data::create(name, spec, plan.seed.unwrap_or(0), self.buffers.len() as u64)?;
+        let (buffer, format) = data::create(name, spec, request.seed.unwrap_or(0), self.buffers.len() as u64)?;
         if let BufferSpec::File(path) = spec {
             self.files.push(path.clone());
         }
@@ -222,19 +181,19 @@ impl Memory {
         names.clone().position(|known| known == name).map(BufferId).ok_or_else(unknown)
     }
 
-    fn bind(&mut self, name: &str, spec: &Spec, plan: &Plan) -> Result<Argument> {
+    fn bind(&mut self, name: &str, spec: &Spec, request: &JobRequest) -> Result<Argument> {
         match spec {
             Spec::Plain(argument) => Ok(argument.clone()),
             Spec::Value { bytes, align, .. } => Ok(Argument::Value { bytes: bytes.clone(), align: *align }),
-            Spec::Buffer(spec) => self.add(name, spec, plan).map(Argument::Buffer),
+            Spec::Buffer(spec) => self.add(name, spec, request).map(Argument::Buffer),
             Spec::Named(name) => self.named(name).map(Argument::Buffer),
         }
     }
 }
 
 fn resolve(
-    written: &DispatchPlan,
-    plan: &Plan,
+    written: &DispatchRequest,
+    request: &JobRequest,
     program: &Loaded,
     memory: &mut Memory,
     threads: usize,
@@ -245,7 +204,7 @@ fn resolve(
         .args
         .iter()
         .enumerate()
-        .map(|(index, spec)| memory.bind(&format!("argument {index}"), &spec.value, plan));
+        .map(|(index, spec)| memory.bind(&format!("argument {index}"), &spec.value, request));
     let mut dispatch = Dispatch::new(&kernel.name, grid, arguments.collect::<Result<_>>()?);
     let element = |(spec, argument): (&Written<Spec>, &Argument)| match (&spec.value, argument) {
         (Spec::Value { element, .. }, _) => Some(*element),
@@ -254,11 +213,13 @@ fn resolve(
     };
     let given: Vec<_> = written.args.iter().zip(&dispatch.arguments).map(element).collect();
     let fits = gcnsim_launch::abi::check_arguments(kernel, &dispatch.arguments);
-    if let Err(mut error) = fits.and_then(|()| parameter_types::check(program, kernel, &given, &plan.origin)) {
+    if let Err(mut error) = fits.and_then(|()| parameter_types::check(program, kernel, &given, &request.origin)) {
         error.help = Some(format!("the kernel is {}", kernel.signature().unwrap_or_else(|| kernel.name.clone())));
         let error = program.source.blame(error);
-        return Err(match plan.origin {
-            Origin::Flags => error.help(format!("this would work: {}", starter::command_line(plan, program, kernel))),
+        return Err(match request.origin {
+            Origin::Flags => {
+                error.help(format!("this would work: {}", starter::command_line(request, program, kernel)))
+            }
             Origin::Library => error,
             _ => error.help(format!("this would work: {}", starter::args_line(program, kernel))),
         });
@@ -269,12 +230,12 @@ fn resolve(
             .map_err(|error| program.source.blame(error))?;
     }
     for preset in written.set.iter().map(|preset| &preset.value) {
-        dispatch.presets.push((preset.register.clone(), memory.bind(&preset.register, &preset.spec, plan)?));
+        dispatch.presets.push((preset.register.clone(), memory.bind(&preset.register, &preset.spec, request)?));
     }
     dispatch.attributes = written.attributes.iter().map(|attribute| attribute.value.0).collect();
     dispatch.dynamic_lds = written.dynamic_lds.unwrap_or(0);
     dispatch.max_steps =
-        Some(plan.max_steps.unwrap_or(DEFAULT_MAX_STEPS)).filter(|&steps| steps != 0).unwrap_or(u64::MAX);
+        Some(request.max_steps.unwrap_or(DEFAULT_MAX_STEPS)).filter(|&steps| steps != 0).unwrap_or(u64::MAX);
     dispatch.threads = threads;
     Ok(dispatch)
 }

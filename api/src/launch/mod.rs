@@ -1,15 +1,21 @@
-//! From a launch as the user wrote it ([`Plan`]) to one that an engine can run ([`Job`]).
+//! From a job as the user wrote it down ([`JobRequest`]) to one that an engine can run ([`Job`]).
 
+mod check_options;
 pub mod data;
 pub mod element;
 mod job;
 mod npy;
 mod parameter_types;
-mod plan;
+mod request;
+mod run;
 pub mod spec;
 pub mod starter;
 mod verify_options;
+mod written;
 
-pub use job::{Job, Run};
-pub use plan::{DispatchPlan, Origin, Plan, Written};
-pub use verify_options::VerifyPlan;
+pub use check_options::CheckOptions;
+pub use job::Job;
+pub use request::{DispatchRequest, JobRequest, Origin};
+pub use run::Run;
+pub use verify_options::VerifyOptions;
+pub use written::Written;

@@ -4,7 +4,7 @@ use gcnsim_isa::{Diagnostic, Result};
 use gcnsim_object::{Kernel, Parameter, ParameterKind, Place};
 
 use super::element::{Class, Element};
-use super::plan::Origin;
+use super::request::Origin;
 use crate::program::Loaded;
 
 /// For each parameter, the type of the value or of what it points to. A vector or an atomic goes by its element.

@@ -4,7 +4,7 @@ use gcnsim_object::{EntryKind, Kernel, Parameter, ParameterKind, Place};
 
 use super::element::Element;
 use super::parameter_types;
-use super::plan::{DispatchPlan, Plan};
+use super::request::{DispatchRequest, JobRequest};
 use crate::error::Result;
 use crate::program::Loaded;
 use crate::text::shell_line;
@@ -42,23 +42,23 @@ fn specs(program: &Loaded, kernel: &Kernel) -> Vec<String> {
     parameters.map(|(parameter, element)| spec(parameter, element, items)).collect()
 }
 
-pub fn command_line(plan: &Plan, program: &Loaded, kernel: &Kernel) -> String {
+pub fn command_line(request: &JobRequest, program: &Loaded, kernel: &Kernel) -> String {
     let size = group_size(kernel).iter().map(u32::to_string).collect::<Vec<_>>().join(",");
-    let mut words: Vec<String> = ["gcnsim", "run", &plan.program.to_string_lossy()].map(Into::into).into();
+    let mut words: Vec<String> = ["gcnsim", "run", &request.program.to_string_lossy()].map(Into::into).into();
     let mut flag = |name: &str, value: &str| words.extend([name.into(), value.into()]);
-    plan.mcpu.iter().for_each(|mcpu| flag("--mcpu", mcpu));
-    plan.mtriple.iter().for_each(|mtriple| flag("--mtriple", mtriple));
-    plan.clang.defines.iter().for_each(|define| flag("-D", define));
-    plan.clang.includes.iter().for_each(|folder| flag("-I", &folder.to_string_lossy()));
-    plan.clang.standard.iter().for_each(|standard| flag("--cl-std", standard));
-    plan.assembler.defsyms.iter().for_each(|defsym| flag("--defsym", defsym));
+    request.mcpu.iter().for_each(|mcpu| flag("--mcpu", mcpu));
+    request.mtriple.iter().for_each(|mtriple| flag("--mtriple", mtriple));
+    request.clang.defines.iter().for_each(|define| flag("-D", define));
+    request.clang.includes.iter().for_each(|folder| flag("-I", &folder.to_string_lossy()));
+    request.clang.standard.iter().for_each(|standard| flag("--cl-std", standard));
+    request.assembler.defsyms.iter().for_each(|defsym| flag("--defsym", defsym));
     if kernel.kind != EntryKind::Fragment {
         [("--kernel", &kernel.name), ("--global", &size), ("--local", &size)]
             .iter()
             .for_each(|(name, value)| flag(name, value));
     }
     specs(program, kernel).iter().for_each(|spec| flag("--arg", spec));
-    words.extend(plan.clang.options.iter().map(|option| <&str>::from(option).into()));
+    words.extend(request.clang.options.iter().map(|option| <&str>::from(option).into()));
     shell_line(words)
 }
 
@@ -66,21 +66,22 @@ pub fn args_line(program: &Loaded, kernel: &Kernel) -> String {
     format!("args = {}", toml::Value::from(specs(program, kernel)))
 }
 
-/// `plan` with one dispatch of `kernel`, whose buffers are named after its parameters.
-pub fn launch_file(plan: &Plan, program: &Loaded, kernel: &Kernel) -> Result<String> {
-    let mut plan = Plan { buffers: Default::default(), ..plan.clone() };
+/// `request` with one dispatch of `kernel`, whose buffers are named after its parameters.
+pub fn launch_file(request: &JobRequest, program: &Loaded, kernel: &Kernel) -> Result<String> {
+    let mut request = JobRequest { buffers: Default::default(), ..request.clone() };
     let size = Some(group_size(kernel));
     let mut dispatch =
-        DispatchPlan { kernel: Some(kernel.name.clone()), global: size.clone(), local: size, ..Default::default() };
+        DispatchRequest { kernel: Some(kernel.name.clone()), global: size.clone(), local: size, ..Default::default() };
     for (index, (parameter, spec)) in kernel.parameters.iter().flatten().zip(specs(program, kernel)).enumerate() {
         if parameter.kind != ParameterKind::Global {
             dispatch.args.push(spec.parse()?);
             continue;
         }
-        let is_usable = parameter.name.starts_with(char::is_alphabetic) && !plan.buffers.contains_key(&parameter.name);
+        let is_usable =
+            parameter.name.starts_with(char::is_alphabetic) && !request.buffers.contains_key(&parameter.name);
         let name = if is_usable { parameter.name.clone() } else { format!("arg{index}") };
         dispatch.args.push(format!("@{name}").parse()?);
-        plan.buffers.insert(name, spec.parse()?);
+        request.buffers.insert(name, spec.parse()?);
     }
-    Plan { dispatches: vec![dispatch], ..plan }.to_toml()
+    JobRequest { dispatches: vec![dispatch], ..request }.to_toml()
 }

@@ -44,7 +44,7 @@ const SETTINGS: &str = "
 /// The compiler that `verify` judges, where it is not ours.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct VerifyPlan {
+pub struct VerifyOptions {
     /// `llc`, or the path of a code object or of assembly.
     pub against: Option<PathBuf>,
     pub llc: Option<PathBuf>,
@@ -52,9 +52,9 @@ pub struct VerifyPlan {
     pub llc_args: Vec<String>,
 }
 
-impl VerifyPlan {
+impl VerifyOptions {
     /// Puts the user's own choices over a launch file's, and refuses what is left of the file's that is not safe.
-    pub fn override_with(&mut self, own: VerifyPlan) -> Result<()> {
+    pub fn override_with(&mut self, own: VerifyOptions) -> Result<()> {
         self.against = own.against.or(self.against.take());
         let runs_llc = self.against.as_ref().is_none_or(|against| against == "llc");
         if own.llc.is_some() {

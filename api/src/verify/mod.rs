@@ -32,13 +32,18 @@ pub enum Verdict {
     Inconclusive,
 }
 
+/// Field names are keys of the JSON report.
+#[derive(Serialize)]
 pub struct Verification {
     pub verdict: Verdict,
     pub bytes_compared: u64,
     pub bytes_skipped: u64,
+    #[serde(skip)]
     pub run: Run,
     /// As the compiled program left them; where it did not run, as the reference did.
+    #[serde(skip)]
     pub buffers: AddressSpace,
+    #[serde(skip)]
     pub code: Option<Arc<CodeObject>>,
     /// Why the verdict is inconclusive, where no finding says so.
     pub doubt: Option<String>,
@@ -79,7 +84,7 @@ impl<'a> Expected<'a> {
         };
         let (job, device) = (self.job, Device::new(code.clone()));
         let dispatches: Vec<Dispatch> = job.dispatches.iter().map(with_room_to_expand).collect();
-        let options = checks::Options::for_compiled_code(job.plan.seed.unwrap_or(0));
+        let options = checks::Options::for_compiled_code(job.request.seed.unwrap_or(0));
         let mut buffers = job.memory.buffers.try_clone()?;
         let run =
             Run::of(&dispatches, &mut buffers, |dispatch, buffers| checks::run(&device, dispatch, buffers, &options));

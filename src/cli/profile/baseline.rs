@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::summary::{Profile, shown_name};
 use super::table::table;
 use super::text::short_place;
-use crate::cli::output::SCHEMA;
+use gcnsim_api::report::SCHEMA;
 
 /// Only keys that every release writes. Unknown ones are passed over, since later releases add some.
 #[derive(Deserialize)]

@@ -12,10 +12,10 @@ use std::path::PathBuf;
 
 use gcnsim_api::error::{Error, Result};
 use gcnsim_api::files;
-use gcnsim_sim::timing::Parameters;
-use serde_json::{Value, json};
+use gcnsim_sim::timing::{Parameter, Parameters};
+use serde::Serialize;
 
-use self::baseline::Baseline;
+use self::baseline::{Baseline, Comparison};
 use self::measure::Experiment;
 use self::summary::Profile;
 use self::text::Page;
@@ -103,6 +103,21 @@ impl Thresholds {
     }
 }
 
+/// The JSON report: the profile, and what the flags asked for.
+#[derive(Serialize)]
+struct Keys<'a> {
+    #[serde(flatten)]
+    profile: &'a Profile,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parameters: Option<Vec<Parameter>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: Option<Comparison>,
+    /// Null for a timeline that is whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    timeline_cut_at: Option<Option<u64>>,
+    exceeded: Vec<String>,
+}
+
 impl Command {
     pub fn run(self) -> Result<Status> {
         let Command { launch, results, options, thresholds } = self;
@@ -111,7 +126,7 @@ impl Command {
         let mut results = results.attach_with_inputs(&mut job, options.baseline.as_slice())?;
         options.timeline.iter().try_for_each(|path| results.outputs.claim(path))?;
         let device = job.device()?;
-        let experiment = Experiment { device: &device, dispatches: &job.dispatches, overrides: &job.plan.timing };
+        let experiment = Experiment { device: &device, dispatches: &job.dispatches, overrides: &job.request.timing };
         let blame = |error| job.program.source.blame(error);
 
         let fresh = (options.what_if > 0 && measure::uses_lds(device.program()))
@@ -130,18 +145,17 @@ impl Command {
         let mut report = Report::new(measurement.run.clone());
         let mut text = Page { profile: &profile, program: &job.program, top: options.top, listing: options.listing }
             .render(&measurement);
-        if let Value::Object(keys) = json!(profile) {
-            report.keys = keys;
-        }
+        let mut keys =
+            Keys { profile: &profile, parameters: None, baseline: None, timeline_cut_at: None, exceeded: Vec::new() };
         if options.parameters {
-            let parameters = Parameters::table(device.program().processor(), &job.plan.timing);
+            let parameters = Parameters::table(device.program().processor(), &job.request.timing);
             text += &text::parameters(&parameters);
-            report.keys.insert("parameters".into(), json!(parameters));
+            keys.parameters = Some(parameters);
         }
         if let Some(baseline) = &baseline {
             let comparison = baseline.compare(&profile, report.run.outcome.wave_instructions.unwrap_or(0));
             text += &comparison.render(options.top);
-            report.keys.insert("baseline".into(), json!(comparison));
+            keys.baseline = Some(comparison);
         }
         text += &format!("\n{}\n", report.totals());
         if let Some(path) = &options.timeline
@@ -150,13 +164,13 @@ impl Command {
             files::write_with(path, |out| timeline::write(out, device.program(), &measurement.dispatches))?;
             let cut = timeline::cut_at(&measurement.dispatches);
             text.extend(cut.map(|cycle| format!("The timeline is full at cycle {cycle}, and ends there.\n")));
-            report.keys.insert("timeline_cut_at".into(), json!(cut));
+            keys.timeline_cut_at = Some(cut);
         }
         let exceeded = thresholds.exceeded(&profile, baseline.as_ref());
         text.extend(exceeded.iter().map(|message| format!("{}: {message}\n", paint(BAD, "over threshold"))));
-        report.keys.insert("exceeded".into(), json!(exceeded));
+        keys.exceeded = exceeded;
         report.text = Some(text);
-        let status = results.finish(&job, report)?;
-        Ok(if exceeded.is_empty() { status } else { Status::Finding })
+        let status = results.finish(&job, report, &keys)?;
+        Ok(if keys.exceeded.is_empty() { status } else { Status::Finding })
     }
 }

@@ -18,7 +18,7 @@ use gcnsim_sim::{Device, RunOptions};
 use self::entry_point::Signature;
 use self::registers::Halves;
 use crate::error::{Error, Result};
-use crate::launch::{Job, Plan};
+use crate::launch::{Job, JobRequest};
 use crate::program::{Ir, Loaded};
 use crate::toolchain::{Llc, LlcResult};
 
@@ -31,17 +31,17 @@ pub enum Compiler {
 }
 
 impl Compiler {
-    /// The one that the plan names. Given code, the plan takes over its processor.
-    pub fn of(plan: &mut Plan) -> Result<Self> {
-        let has_llc_options = plan.verify.llc.is_some() || !plan.verify.llc_args.is_empty();
-        match plan.verify.against.as_deref().or(has_llc_options.then_some(Path::new("llc"))) {
+    /// The one that the request names. Given code, the request takes over its processor.
+    pub fn of(request: &mut JobRequest) -> Result<Self> {
+        let has_llc_options = request.verify.llc.is_some() || !request.verify.llc_args.is_empty();
+        match request.verify.against.as_deref().or(has_llc_options.then_some(Path::new("llc"))) {
             None => Ok(Compiler::Ours),
             Some(name) if name == "llc" => {
-                Llc::find(plan.verify.llc.as_deref(), &plan.verify.llc_args).map(Compiler::Llc)
+                Llc::find(request.verify.llc.as_deref(), &request.verify.llc_args).map(Compiler::Llc)
             }
             Some(path) => {
-                let code = Loaded::open(path, &plan.load_options())?;
-                plan.mcpu = Some(code.processor().name.into());
+                let code = Loaded::open(path, &request.load_options())?;
+                request.mcpu = Some(code.processor().name.into());
                 Ok(Compiler::Unknown(code))
             }
         }

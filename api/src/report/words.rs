@@ -18,7 +18,7 @@ fn place(site: &Site) -> String {
     [source, pc, Some(site.instruction.clone())].into_iter().flatten().collect::<Vec<_>>().join("  ")
 }
 
-pub fn who_and_what(site: &Site) -> String {
+pub(super) fn who_and_what(site: &Site) -> String {
     let data = site.variable.as_ref().map(|variable| match site.offset {
         Some(offset) => format!("byte {offset} of {variable}"),
         None => variable.clone(),

@@ -1,19 +1,21 @@
-//! `--trace`: a JSON line for each instruction executed.
+//! A trace: a JSON line for each instruction executed.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use gcnsim_api::error::Result;
-use gcnsim_api::files::{Output, Outputs};
-use gcnsim_api::launch::Job;
 use gcnsim_isa::Register;
+use gcnsim_launch::RegisterValue;
 use gcnsim_sim::{AccessKind, MemoryAccess, Observer, View, lanes_of};
-use serde_json::{Map, Value, json};
+use serde::Serialize;
 
-use super::output::SCHEMA;
+use crate::error::Result;
+use crate::files::{Output, Outputs};
+use crate::launch::Job;
+use crate::report::SCHEMA;
 
-pub(super) struct Trace {
+pub struct Trace {
     /// The file, and how writing it has gone so far.
     output: Mutex<(Output, io::Result<()>)>,
 }
@@ -26,7 +28,7 @@ impl Trace {
         Ok(Trace { output: Mutex::new((Output::create(path)?, Ok(()))) })
     }
 
-    pub fn observer(&self) -> Tracer<'_> {
+    pub(crate) fn observer(&self) -> Tracer<'_> {
         Tracer { trace: self, exec: 0, stores: Vec::new() }
     }
 
@@ -36,10 +38,32 @@ impl Trace {
     }
 }
 
-pub(super) struct Tracer<'a> {
+#[derive(Serialize)]
+struct Line<'a> {
+    schema: u32,
+    group: u32,
+    wave: u32,
+    pc: u64,
+    text: String,
+    exec: u64,
+    stores: &'a [Store],
+    writes: BTreeMap<String, RegisterValue>,
+}
+
+#[derive(Serialize)]
+struct Store {
+    space: String,
+    kind: &'static str,
+    lane: usize,
+    address: u64,
+    /// In hex.
+    data: String,
+}
+
+pub(crate) struct Tracer<'a> {
     trace: &'a Trace,
     exec: u64,
-    stores: Vec<Value>,
+    stores: Vec<Store>,
 }
 
 impl Observer for Tracer<'_> {
@@ -53,7 +77,7 @@ impl Observer for Tracer<'_> {
         let store = |lane| {
             let bytes = (0..access.bytes as usize).filter_map(|index| access.byte(lane, index));
             let data: String = bytes.map(|byte| format!("{byte:02x}")).collect();
-            json!({"space": space, "kind": access.kind.name(), "lane": lane, "address": access.address(lane), "data": data})
+            Store { space: space.clone(), kind: access.kind.name(), lane, address: access.address(lane), data }
         };
         self.stores.extend(lanes_of(access.lanes).filter(|_| access.kind != AccessKind::Read).map(store));
     }
@@ -63,15 +87,21 @@ impl Observer for Tracer<'_> {
         let whole = |register: Register| {
             if register.is_vector() || register.count > 2 { register.dwords().collect() } else { vec![register] }
         };
-        let value = |register: Register| Some((register.to_string(), json!(wave.read(processor, register)?)));
-        let writes: Map<String, Value> = instruction.writes().into_iter().flat_map(whole).filter_map(value).collect();
-        let line = json!({
-            "schema": SCHEMA, "group": wave.group(), "wave": wave.index(), "pc": view.decoded.pc,
-            "text": instruction.display(processor).to_string(), "exec": self.exec, "writes": writes, "stores": self.stores,
-        });
+        let value = |register: Register| Some((register.to_string(), wave.read(processor, register)?));
+        let writes = instruction.writes().into_iter().flat_map(whole).filter_map(value).collect();
+        let line = Line {
+            schema: SCHEMA,
+            group: wave.group(),
+            wave: wave.index(),
+            pc: view.decoded.pc,
+            text: instruction.display(processor).to_string(),
+            exec: self.exec,
+            stores: &self.stores,
+            writes,
+        };
         let (file, written) = &mut *self.trace.output.lock().unwrap_or_else(PoisonError::into_inner);
         if written.is_ok() {
-            *written = writeln!(file, "{line}");
+            *written = serde_json::to_writer(&mut *file, &line).map_err(io::Error::from).and_then(|()| writeln!(file));
         }
     }
 }

@@ -4,17 +4,17 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use gcnsim_isa::{Diagnostic, WAVE_LANES};
 use gcnsim_launch::Grid;
 use gcnsim_object::Kernel;
 use gcnsim_sim::timing::Overrides;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
+use super::check_options::CheckOptions;
 use super::spec::{AttributeSpec, Preset, Spec};
-use super::verify_options::VerifyPlan;
-use crate::check::CheckPlan;
+use super::verify_options::VerifyOptions;
+use super::written::Written;
 use crate::error::{Error, Result, Source};
 use crate::examples::Example;
 use crate::files;
@@ -29,7 +29,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Plan {
+pub struct JobRequest {
     pub schema: u32,
     pub program: PathBuf,
     pub mcpu: Option<String>,
@@ -42,20 +42,20 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "is_default")]
     pub assembler: AssemblerOptions,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub verify: VerifyPlan,
+    pub verify: VerifyOptions,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub check: CheckPlan,
+    pub check: CheckOptions,
     #[serde(default, skip_serializing_if = "is_default")]
     pub timing: Overrides,
     #[serde(default, skip_serializing_if = "is_default")]
     pub buffers: BTreeMap<String, Written<Spec>>,
     #[serde(default, rename = "dispatch")]
-    pub dispatches: Vec<DispatchPlan>,
+    pub dispatches: Vec<DispatchRequest>,
     #[serde(skip)]
     pub origin: Origin,
 }
 
-/// Where the plan came from, which is where its paths start.
+/// Where the request came from, which is where its paths start.
 #[derive(Clone, Debug, Default)]
 pub enum Origin {
     #[default]
@@ -67,7 +67,7 @@ pub enum Origin {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct DispatchPlan {
+pub struct DispatchRequest {
     pub kernel: Option<String>,
     pub global: Option<Vec<u32>>,
     pub groups: Option<Vec<u32>>,
@@ -85,23 +85,28 @@ pub struct DispatchPlan {
 /// Parsing TOML can take a hundred times its size.
 const MAX_BYTES: usize = 8 << 20;
 
-impl Plan {
+impl JobRequest {
     pub fn of_example(example: &'static Example) -> Result<Self> {
-        Ok(Plan { origin: Origin::Example(example), ..Plan::parse(&example.launch())? })
+        Ok(JobRequest { origin: Origin::Example(example), ..JobRequest::parse(&example.launch())? })
     }
 
-    /// The plan that `input` stands for: a launch file, or a program with one dispatch still to describe.
+    /// The request that `input` stands for: a launch file, or a program with one dispatch still to describe.
     pub fn open(input: &Path) -> Result<Self> {
         if !input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            return Ok(Plan::for_program(input));
+            return Ok(JobRequest::for_program(input));
         }
-        let mut plan = Plan::parse(&Source::from_utf8(&input.to_string_lossy(), &files::read(input)?)?)?;
-        plan.start_paths_at(input.parent().unwrap_or(input));
-        Ok(Plan { origin: Origin::File(input.into()), ..plan })
+        let mut request = JobRequest::parse(&Source::from_utf8(&input.to_string_lossy(), &files::read(input)?)?)?;
+        request.start_paths_at(input.parent().unwrap_or(input));
+        Ok(JobRequest { origin: Origin::File(input.into()), ..request })
     }
 
     pub fn for_program(program: &Path) -> Self {
-        Plan { schema: SCHEMA, program: program.into(), dispatches: vec![DispatchPlan::default()], ..Plan::default() }
+        JobRequest {
+            schema: SCHEMA,
+            program: program.into(),
+            dispatches: vec![DispatchRequest::default()],
+            ..JobRequest::default()
+        }
     }
 
     pub fn parse(source: &Source) -> Result<Self> {
@@ -175,8 +180,8 @@ impl Plan {
     }
 }
 
-impl DispatchPlan {
-    pub fn override_with(&mut self, flags: DispatchPlan) {
+impl DispatchRequest {
+    pub fn override_with(&mut self, flags: DispatchRequest) {
         if flags.global.is_some() || flags.groups.is_some() {
             (self.global, self.groups) = (flags.global, flags.groups);
         }
@@ -252,39 +257,12 @@ fn toml_diagnostic(error: &toml::de::Error) -> Diagnostic {
     }
 }
 
-/// A parsed value that remembers its spelling, so that a plan can be written out again.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Written<T> {
-    pub text: String,
-    pub value: T,
-}
-
-impl<T: FromStr<Err = Diagnostic>> FromStr for Written<T> {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Ok(Written { text: text.into(), value: text.parse()? })
-    }
-}
-
-impl<'de, T: FromStr<Err = Diagnostic>> Deserialize<'de> for Written<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
-    }
-}
-
-impl<T> Serialize for Written<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.text)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn error(text: &str) -> String {
-        Plan::parse(&Source::new("l.toml", text)).unwrap_err().to_string()
+        JobRequest::parse(&Source::new("l.toml", text)).unwrap_err().to_string()
     }
 
     #[test]
@@ -307,13 +285,13 @@ mod tests {
 
     #[test]
     fn the_workgroup_size_defaults_to_the_required_one_or_a_wavefront() {
-        let groups = DispatchPlan { groups: Some(vec![2, 3]), ..Default::default() };
+        let groups = DispatchRequest { groups: Some(vec![2, 3]), ..Default::default() };
         assert_eq!(
             groups.grid(&Kernel { required_group_size: Some([16, 8, 1]), ..Kernel::default() }).unwrap().global,
             [32, 24, 1]
         );
-        let items = DispatchPlan { global: Some(vec![1000]), ..Default::default() };
+        let items = DispatchRequest { global: Some(vec![1000]), ..Default::default() };
         assert_eq!(items.grid(&Kernel::default()).unwrap().local, [64, 1, 1]);
-        assert_eq!(DispatchPlan::default().grid(&Kernel::default()).unwrap().global, [64, 1, 1]);
+        assert_eq!(DispatchRequest::default().grid(&Kernel::default()).unwrap().global, [64, 1, 1]);
     }
 }

@@ -1,0 +1,47 @@
+//! What came of a job's dispatches.
+
+use std::time::Instant;
+
+use gcnsim_launch::{AddressSpace, Dispatch, FindingKind, Outcome};
+
+/// The dispatches of a job, as one engine ran them.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// Counts and findings are those of all dispatches; registers and exports are the last one's.
+    pub outcome: Outcome,
+    /// Host time of the dispatches alone.
+    pub seconds: f64,
+}
+
+impl Run {
+    pub fn of(
+        dispatches: &[Dispatch],
+        buffers: &mut AddressSpace,
+        mut engine: impl FnMut(&Dispatch, &mut AddressSpace) -> gcnsim_isa::Result<Outcome>,
+    ) -> gcnsim_isa::Result<Run> {
+        let mut run = Run::default();
+        for dispatch in dispatches {
+            let start = Instant::now();
+            let mut outcome = engine(dispatch, buffers)?;
+            run.seconds += start.elapsed().as_secs_f64();
+            outcome.findings.splice(0..0, run.outcome.findings);
+            outcome.wave_instructions =
+                outcome.wave_instructions.map(|count| count + run.outcome.wave_instructions.unwrap_or(0));
+            run.outcome = outcome;
+            if run.is_cut_short() {
+                break;
+            }
+        }
+        Ok(run)
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        use FindingKind::{LdsOutOfBounds, MemoryFault, StepLimit, Trap, UndefinedBehavior};
+        // The reference, which counts no instructions, also stops at the end of an LDS variable.
+        let stops = |kind| {
+            matches!(kind, MemoryFault | Trap | StepLimit | UndefinedBehavior)
+                || kind == LdsOutOfBounds && self.outcome.wave_instructions.is_none()
+        };
+        self.outcome.findings.iter().any(|finding| stops(finding.kind))
+    }
+}

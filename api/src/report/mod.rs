@@ -1,0 +1,8 @@
+//! What a run gave, for people and for programs.
+
+mod json;
+pub mod sarif;
+mod words;
+
+pub use self::json::{BufferReport, RunReport, SCHEMA, TimingReport};
+pub use self::words::details;
