@@ -138,10 +138,13 @@ impl Loaded {
         Loaded { source, includes: Vec::new(), texts: Vec::new(), form, opencl: None, refused: Vec::new() }
     }
 
-    /// For OpenCL C, the IR before any pass has run, in which the optimiser has removed no fault yet. It has the same
-    /// options, entry points and built-ins.
-    pub fn unoptimised(&self) -> Result<Option<&Loaded>> {
-        let Some(opencl) = &self.opencl else { return Ok(None) };
+    /// The IR by which to judge what the author wrote; none for machine code.
+    ///
+    /// IR is itself. For OpenCL C it is the front end's, before any pass has used an undefined behaviour, with the same
+    /// options and entry points. The built-ins in it have no line tables, so their faults are the calling line's.
+    pub fn source_ir(&self) -> Result<Option<&Loaded>> {
+        let Some(opencl) = &self.opencl else { return Ok(self.as_ir().is_some().then_some(self)) };
+        self.refuse_missing_builtins()?;
         let compile = || {
             let text = opencl.unoptimised_text.clone().map_or_else(|| opencl.unit.unoptimised(), Ok)?;
             let source = Source::new(&format!("{} (as unoptimised IR)", opencl.unit.path.display()), &text);
