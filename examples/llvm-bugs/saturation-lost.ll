@@ -1,5 +1,5 @@
 ; The subtraction becomes `v_subrev_u32_e32 v2, vcc, 0x60ba6a20, v0`. That encoding has room for the literal but not
-; for `clamp`, so the result wraps.
+; for `clamp`, so the result wraps. The pass is `si-fold-operands`.
 
 define amdgpu_kernel void @kernel0(ptr addrspace(1) %out) {
 entry:
