@@ -2,15 +2,18 @@
 """Shows that `gcnsim fuzz` can fail: plants the bugs of planted_bugs.toml, one at a time, and expects each caught.
 
 The product is never touched. A copy of the tree is built once, with each bug behind an environment variable.
+The campaigns then run side by side, one on each core.
 """
 
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,12 +31,16 @@ pub fn planted(bug: &str) -> bool {
 
 @dataclass(frozen=True)
 class Bug:
-    """`code` occurs once in `file`, and the expression between its « and » is what `wrong` replaces."""
+    """`code` occurs once in `file`, and the expression between its « and » is what `wrong` replaces.
+
+    The failure's signature must have all the words of `caught_as`.
+    """
 
     name: str
     file: str
     code: str
     wrong: str
+    caught_as: str = ""
 
     def plant(self, text: str) -> str:
         before, right, after = self.code.replace("»", "«").split("«")
@@ -54,6 +61,9 @@ def patched_tree(bugs: list[Bug]) -> dict[str, bytes]:
 
 
 def build(files: dict[str, bytes], folder: Path) -> Path:
+    # The project's own release build has the dependencies ready.
+    if (ROOT / "target/release").is_dir() and not (folder / "target").exists():
+        shutil.copytree(ROOT / "target/release", folder / "target/release")
     for name, contents in files.items():
         path = folder / name
         # An unchanged file keeps its time, so that Cargo rebuilds only what it must.
@@ -80,6 +90,19 @@ def campaign(gcnsim: Path, bug: str, options: argparse.Namespace) -> dict[str, A
     return report
 
 
+def is_caught(bug: Bug, report: dict[str, Any]) -> bool:
+    """Prints the bug's line."""
+    if not report["groups"]:
+        print(f"{bug.name:36} MISSED", flush=True)
+        return False
+    group = min(report["groups"], key=lambda group: group["instructions"])
+    if not set(bug.caught_as.split()) <= set(group["signature"].split()):
+        print(f"{bug.name:36} CAUGHT AS {group['signature']}, and not as {bug.caught_as}", flush=True)
+        return False
+    print(f"{bug.name:36} case {report['cases']:4}  {group['instructions']:3} instructions  {group['kind']}", flush=True)
+    return True
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="the bugs to try; default: all")
@@ -97,21 +120,15 @@ def main() -> int:
     if options.check:
         return 0
     gcnsim = build(files, options.folder.resolve())
-    if groups := campaign(gcnsim, "", options)["groups"]:
-        sys.exit(f"the campaign fails with no bug planted, so it would prove nothing: {groups[0]['signature']}")
-
-    names, caught = options.names or list(table), 0
-    for name in names:
-        report = campaign(gcnsim, name, options)
-        if not report["failures"]:
-            print(f"{name:36} MISSED", flush=True)
-            continue
-        caught += 1
-        group = min(report["groups"], key=lambda group: group["instructions"])
-        size = f"{group['instructions']:3} instructions"
-        print(f"{name:36} case {report['cases']:4}  {size}  {group['kind']}", flush=True)
-    print(f"{caught} of {len(names)} caught within {options.cases} cases")
-    return int(caught < len(names))
+    chosen = [bug for bug in bugs if bug.name in options.names or not options.names]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        control = pool.submit(campaign, gcnsim, "", options)
+        reports = pool.map(lambda bug: campaign(gcnsim, bug.name, options), chosen)
+        caught = sum(is_caught(bug, report) for bug, report in zip(chosen, reports, strict=True))
+    if groups := control.result()["groups"]:
+        sys.exit(f"the campaign fails with no bug planted, so this proves nothing: {groups[0]['signature']}")
+    print(f"{caught} of {len(chosen)} caught within {options.cases} cases")
+    return int(caught < len(chosen))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ use crate::lds::Strategy;
 use crate::mir::verify::{Form, Violation};
 use crate::pipeline::{Attempt, FunctionState, LDS_LAYOUT, MachineState, ModuleState, PASSES, Pass, Run};
 use crate::regalloc::checker;
-use crate::select::plan::Plan;
+use crate::select::plan::ModulePlan;
 use crate::select::signature;
 use crate::{legalise, mir};
 
@@ -172,7 +172,7 @@ impl Driver<'_> {
     }
 
     fn generate(&mut self, passes: &[Pass], module: &Module, target: &Target) -> Result<Unit, CompileError> {
-        let plan = Plan::new(module, target);
+        let plan = ModulePlan::new(module, target);
         let ids = module.definitions();
         let instrumentation = self.instrumentation;
         let compile = |&id: &FuncId| {
@@ -206,7 +206,7 @@ impl Driver<'_> {
     fn compile_function(
         &mut self,
         passes: &[Pass],
-        plan: &Plan,
+        plan: &ModulePlan,
         id: FuncId,
     ) -> Result<(gcnsim_object::Function, Resources), CompileError> {
         let mut attempt = Attempt { spends_registers: true, has_stack: plan.needs[id].stack };

@@ -13,7 +13,7 @@ use crate::mir::{self, cluster, constants, dead_code, form_ds2};
 use crate::optimise::address_spaces::{self, InFlat};
 use crate::optimise::{self, hoist, merge_accesses};
 use crate::prepare::{constant_expressions, inline, prune, runtime, stack};
-use crate::select::plan::Plan;
+use crate::select::plan::ModulePlan;
 use crate::{legalise, regalloc, select};
 
 /// In order. A name stands more than once where a pass is repeated.
@@ -177,7 +177,7 @@ pub(crate) struct Attempt {
 }
 
 pub(crate) struct MachineState<'a> {
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a ModulePlan<'a>,
     pub id: FuncId,
     pub attempt: Attempt,
     /// Set where the registers did not suffice: the machine passes must start again, in this way.
@@ -189,7 +189,7 @@ pub(crate) struct MachineState<'a> {
 }
 
 impl<'a> MachineState<'a> {
-    pub fn new(plan: &'a Plan<'a>, id: FuncId, attempt: Attempt) -> Self {
+    pub fn new(plan: &'a ModulePlan<'a>, id: FuncId, attempt: Attempt) -> Self {
         MachineState {
             plan,
             id,

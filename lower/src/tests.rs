@@ -157,7 +157,7 @@ fn a_loop_does_not_set_its_constants_again() {
 }
 
 /// Holds `count` values of each lane at once.
-fn crowded(count: usize, attributes: &str) -> String {
+fn with_live_values(count: usize, attributes: &str) -> String {
     let each = |line: fn(usize) -> String| (0..count).map(line).collect::<String>();
     let loads = each(|n| format!("%v{n} = load volatile i32, ptr addrspace(1) %p\n"));
     let stores = each(|n| format!("store volatile i32 %v{n}, ptr addrspace(1) %p\n"));
@@ -166,9 +166,9 @@ fn crowded(count: usize, attributes: &str) -> String {
 
 #[test]
 fn the_workgroup_size_decides_when_vgprs_spill() {
-    let small = descriptor(&crowded(100, r#""amdgpu-flat-work-group-size"="1,256""#));
+    let small = descriptor(&with_live_values(100, r#""amdgpu-flat-work-group-size"="1,256""#));
     assert_eq!((small.scratch_bytes, small.vgprs), (0, 101));
-    let large = descriptor(&crowded(100, ""));
+    let large = descriptor(&with_live_values(100, ""));
     assert!(large.vgprs <= 64 && large.scratch_bytes >= 4 * 37, "{large:?}");
 }
 

@@ -37,7 +37,8 @@ fn variable(module: &Module, id: GlobalId, initializer: ConstId) -> Result<Varia
 }
 
 fn write(module: &Module, variable: &mut Variable, bit: u64, id: ConstId) -> Option<()> {
-    let (types, ty) = (&module.types, module.constants.type_of(id));
+    let types = &module.types;
+    let ty = module.constants.type_of(id);
     match &module.constants[id] {
         Constant::Zero | Constant::Undef | Constant::Poison => {}
         Constant::Bytes(bytes) => room(variable, bit, 8 * bytes.len() as u64).copy_from_slice(bytes),
@@ -54,8 +55,9 @@ fn write(module: &Module, variable: &mut Variable, bit: u64, id: ConstId) -> Opt
                 variable.pointers.push(Pointer { offset: bit / 8, symbol: symbol.into(), addend: addend as i64 });
             }
             (None, value) => {
-                let (bytes, first) = (room(variable, bit, types.bits(ty)), bit % 8);
-                for index in (0..types.bits(ty).min(128)).filter(|index| value >> index & 1 == 1) {
+                let bytes = room(variable, bit, types.bits(ty));
+                let first = bit % 8;
+                for index in (0..types.bits(ty).min(128)).filter(|index| (value >> index) & 1 == 1) {
                     bytes[(first + index) as usize / 8] |= 1 << ((first + index) % 8);
                 }
             }
@@ -65,7 +67,8 @@ fn write(module: &Module, variable: &mut Variable, bit: u64, id: ConstId) -> Opt
 }
 
 fn room(variable: &mut Variable, bit: u64, bits: u64) -> &mut [u8] {
-    let (start, end) = ((bit / 8) as usize, (bit + bits).div_ceil(8) as usize);
+    let start = (bit / 8) as usize;
+    let end = (bit + bits).div_ceil(8) as usize;
     variable.bytes.resize(end.max(variable.bytes.len()), 0);
     &mut variable.bytes[start..end]
 }

@@ -11,7 +11,7 @@ use crate::mir::{Bank, Function, Inst, Kind, Used};
 
 const LANES: u32 = WAVE_LANES as u32;
 
-struct Frame {
+struct StackFrame {
     cpu: Processor,
     bytes: u32,
     /// The VGPRs whose lanes hold SGPRs.
@@ -27,7 +27,7 @@ pub fn complete(code: &mut Function, cpu: Processor, used: &Used, is_entry: bool
     let sgprs = unless_entry(SET_ASIDE.end..used.sgprs);
     let lane_vgprs = used.vgprs..used.vgprs + (used.lanes + sgprs.len() as u32).div_ceil(LANES) as u16;
     let mut save = |registers: Range<u16>| (registers.clone(), code.reserve(4 * registers.len() as u64, 4));
-    let frame = Frame {
+    let frame = StackFrame {
         cpu,
         saved_sgprs: (sgprs, used.lanes),
         saved_vgprs: save(unless_entry(CLOBBERED..used.vgprs)),
@@ -41,7 +41,8 @@ pub fn complete(code: &mut Function, cpu: Processor, used: &Used, is_entry: bool
             frame.save(&mut out);
         }
         for inst in std::mem::take(&mut block.insts) {
-            let (start, origin) = (out.len(), inst.notes.origin);
+            let start = out.len();
+            let origin = inst.notes.origin;
             frame.expand(inst, &mut out);
             out[start..].iter_mut().for_each(|inst| inst.notes.origin = origin);
         }
@@ -50,7 +51,7 @@ pub fn complete(code: &mut Function, cpu: Processor, used: &Used, is_entry: bool
     Resources { sgprs: used.sgprs, vgprs: frame.lane_vgprs.end, frame_bytes: frame.bytes, grows: code.grows }
 }
 
-impl Frame {
+impl StackFrame {
     fn expand(&self, inst: Inst, out: &mut Vec<Inst>) {
         let size = Operand::dword(self.cpu, self.bytes.wrapping_mul(LANES));
         let past_frame = |op| Inst::new(op).src(0, STACK_POINTER).src(1, size);

@@ -89,7 +89,9 @@ fn breaks_replay(before: &[Inst], asm: &Instruction, cpu: Processor) -> bool {
     }
     const LONGEST_RUN: usize = 32;
     let run = before.iter().rev().map(|inst| &inst.asm).take_while(|other| kind(other) == kind(asm));
-    let (mut reads, mut writes, mut length) = (asm.reads(cpu), asm.writes(), 0);
+    let mut reads = asm.reads(cpu);
+    let mut writes = asm.writes();
+    let mut length = 0;
     for other in run {
         reads.extend(other.reads(cpu));
         writes.extend(other.writes());

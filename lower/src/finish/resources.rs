@@ -5,7 +5,7 @@ use gcnsim_isa::{Diagnostic, Features, Result};
 use gcnsim_launch::abi::{EntryRegisters, MAX_SCRATCH_BYTES};
 use gcnsim_object::Function;
 
-use crate::select::plan::Plan;
+use crate::select::plan::ModulePlan;
 
 /// Of one function.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,7 +18,7 @@ pub struct Resources {
 }
 
 /// By position among the definitions. One more node, the last, stands for the target of any indirect call.
-fn call_graph(plan: &Plan, ids: &[FuncId]) -> Vec<Vec<usize>> {
+fn call_graph(plan: &ModulePlan, ids: &[FuncId]) -> Vec<Vec<usize>> {
     let mut position = SecondaryMap::<FuncId, usize>::new();
     ids.iter().enumerate().for_each(|(index, &id)| position[id] = index);
     let callees = |&id: &FuncId| {
@@ -55,7 +55,8 @@ fn stack_depths(graph: &[Vec<usize>], frame: impl Fn(usize) -> u32) -> Vec<Optio
 }
 
 fn reachable(graph: &[Vec<usize>], from: usize) -> Vec<usize> {
-    let (mut found, mut seen) = (vec![from], rustc_hash::FxHashSet::default());
+    let mut found = vec![from];
+    let mut seen = rustc_hash::FxHashSet::default();
     let mut next = 0;
     while let Some(&node) = found.get(next) {
         found.extend(graph[node].iter().filter(|&&callee| seen.insert(callee)));
@@ -64,7 +65,7 @@ fn reachable(graph: &[Vec<usize>], from: usize) -> Vec<usize> {
     found
 }
 
-pub fn declare(plan: &Plan, ids: &[FuncId], resources: &[Resources], functions: &mut [Function]) -> Result<()> {
+pub fn declare(plan: &ModulePlan, ids: &[FuncId], resources: &[Resources], functions: &mut [Function]) -> Result<()> {
     let cpu = plan.target.processor;
     let own = |node: usize| resources.get(node).copied().unwrap_or_default();
     let graph = call_graph(plan, ids);

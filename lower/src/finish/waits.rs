@@ -16,7 +16,7 @@ const LGKM: usize = 1;
 const EXP: usize = 2;
 
 /// For each counter, how many operations may stay in flight.
-type Limits = [Option<u8>; 3];
+type WaitCounts = [Option<u8>; 3];
 
 #[derive(Clone, Default, PartialEq, Eq)]
 struct Counter {
@@ -55,23 +55,26 @@ impl Counter {
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
-struct State([Counter; 3]);
+struct Scoreboard([Counter; 3]);
 
-impl State {
-    fn limits(&self, inst: &Inst, cpu: Processor) -> Limits {
+impl Scoreboard {
+    fn limits(&self, inst: &Inst, cpu: Processor) -> WaitCounts {
         if let Kind::Drain(drained) = inst.kind {
             return [VM, LGKM, EXP].map(|at| (drained.contains(COUNTERS[at]) && self.0[at].busy).then_some(0));
         }
         if self.0.iter().all(|counter| counter.pending.is_empty()) {
             return [None; 3];
         }
-        let (mut touched, written) = (inst.asm.reads(cpu), inst.asm.writes());
+        let mut touched = inst.asm.reads(cpu);
+        let written = inst.asm.writes();
         touched.extend_from_slice(&written);
         [self.0[VM].limit_for(&touched), self.0[LGKM].limit_for(&touched), self.0[EXP].limit_for(&written)]
     }
 
     fn issue(&mut self, asm: &Instruction, cpu: Processor) {
-        let (raised, format, most) = (asm.counters(cpu), asm.info().format(), Waitcnt::none(cpu));
+        let raised = asm.counters(cpu);
+        let format = asm.info().format();
+        let most = Waitcnt::none(cpu);
         for (at, most) in [(VM, most.vm), (LGKM, most.lgkm), (EXP, most.exp)] {
             if !raised.contains(COUNTERS[at]) {
                 continue;
@@ -91,7 +94,7 @@ impl State {
     }
 
     /// Passes through a block, and calls `emit` with each instruction and the wait that it needs.
-    fn run(&mut self, block: &Block, cpu: Processor, mut emit: impl FnMut(&Inst, Limits)) {
+    fn run(&mut self, block: &Block, cpu: Processor, mut emit: impl FnMut(&Inst, WaitCounts)) {
         for inst in &block.insts {
             let limits = self.limits(inst, cpu);
             self.0.iter_mut().zip(limits).for_each(|(counter, limit)| limit.into_iter().for_each(|n| counter.wait(n)));
@@ -102,7 +105,7 @@ impl State {
 }
 
 pub fn insert(code: &mut Function, cpu: Processor) {
-    let mut entering: PrimaryMap<BlockId, State> = code.blocks.keys().map(|_| State::default()).collect();
+    let mut entering: PrimaryMap<BlockId, Scoreboard> = code.blocks.keys().map(|_| Scoreboard::default()).collect();
     let mut work: BTreeSet<BlockId> = code.blocks.keys().collect();
     while let Some(id) = work.pop_first() {
         let mut state = entering[id].clone();

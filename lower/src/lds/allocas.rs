@@ -8,9 +8,8 @@ use gcnsim_isa::MAX_GROUP_ITEMS;
 use gcnsim_launch::abi::packet;
 use gcnsim_object::Os;
 
-use super::SIZE_ATTRIBUTE;
 use super::bind::Names;
-use super::plan::{Plan, item};
+use super::plan::{FramePlan, SIZE_ATTRIBUTE, item};
 use crate::prepare::stack::alloca_bytes;
 use crate::utils::emit::{Emit, at_start, edit};
 
@@ -19,7 +18,7 @@ const BARRIERS_PER_UNIT: u64 = 16;
 /// The longest array that counts as fit for registers.
 const SHORT_ARRAY: u64 = 32;
 
-pub(super) fn move_to_lds(module: &mut Module, target: &Target, plan: &mut Plan) {
+pub(super) fn move_to_lds(module: &mut Module, target: &Target, plan: &mut FramePlan) {
     let kernel = &module[plan.entry];
     let launch_adds_lds = plan.addresses.keys().any(|&variable| module.is_dynamic_lds(variable))
         || kernel.params.iter().any(|param| param.ty == Type::PTR_LDS);
@@ -66,7 +65,8 @@ pub(super) fn move_to_lds(module: &mut Module, target: &Target, plan: &mut Plan)
 
 /// The most LDS that leaves room for as many workgroups on a compute unit as `bytes` does.
 fn budget(target: &Target, items: u64, bytes: u64) -> u64 {
-    let (total, waves) = (u64::from(target.processor.lds_limit()), items.div_ceil(64));
+    let total = u64::from(target.processor.lds_limit());
+    let waves = items.div_ceil(64);
     let by_waves = if waves == 1 { WAVES_PER_UNIT } else { (WAVES_PER_UNIT / waves).min(BARRIERS_PER_UNIT) };
     let granule = target.processor.lds_granule().into();
     let groups = by_waves.min(total / bytes.max(1).next_multiple_of(granule)).max(1);
@@ -74,7 +74,8 @@ fn budget(target: &Target, items: u64, bytes: u64) -> u64 {
 }
 
 fn is_short_array(types: &Types, ty: Type) -> bool {
-    let (mut element, mut count) = (ty, 1u64);
+    let mut element = ty;
+    let mut count = 1u64;
     while let TypeKind::Array { .. } | TypeKind::Vector { .. } = types[element]
         && let Some((inner, _)) = types.member(element, 0)
     {
@@ -99,7 +100,8 @@ fn candidates(module: &Module, kernel: &Function) -> (Owners, Vec<InstId>) {
     }
     allocas.iter().for_each(|&alloca| owners[alloca] = Some(alloca));
     let owner = |owners: &Owners, value| if let Value::Inst(id) = value { owners[id] } else { None };
-    let (mut indexed, mut pinned) = (EntitySet::new(), EntitySet::new());
+    let mut indexed = EntitySet::new();
+    let mut pinned = EntitySet::new();
     for &id in Cfg::new(kernel).reverse_postorder().iter().flat_map(|&block| &kernel[block].insts) {
         if let Op::Gep { base, ref indices, .. } = kernel[id].op
             && let Some(alloca) = owner(&owners, base)

@@ -8,9 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use gcnsim_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::plan::{Plan, achieved_align};
-use super::{KERNEL_ID_ATTRIBUTE, SIZE_ATTRIBUTE, Strategy};
+use super::plan::{FramePlan, SIZE_ATTRIBUTE, achieved_align};
+use super::strategy::Strategy;
 use crate::utils::emit::{Emit, at_start, expand};
+
+/// The attribute that gives an entry point's row in the table of addresses.
+pub const KERNEL_ID_ATTRIBUTE: &str = "amdgpu-lds-kernel-id";
 
 /// Something whose value depends on the frame.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,7 +23,7 @@ enum Query {
 }
 
 impl Query {
-    fn answer(self, plan: &Plan) -> Option<u64> {
+    fn answer(self, plan: &FramePlan) -> Option<u64> {
         match self {
             Query::Address(variable) => plan.addresses.get(&variable).copied(),
             Query::FrameSize => Some(plan.bytes),
@@ -28,8 +31,8 @@ impl Query {
     }
 }
 
-pub(super) fn run(module: &mut Module, plans: &[Plan], strategy: Strategy) {
-    let mut frames = SecondaryMap::<FuncId, Vec<&Plan>>::new();
+pub(super) fn run(module: &mut Module, plans: &[FramePlan], strategy: Strategy) {
+    let mut frames = SecondaryMap::<FuncId, Vec<&FramePlan>>::new();
     for plan in plans {
         module[plan.entry].attributes.set(SIZE_ATTRIBUTE, plan.bytes.to_string());
         plan.callees.iter().chain([&plan.entry]).for_each(|&func| frames[func].push(plan));
@@ -53,7 +56,7 @@ pub(super) fn run(module: &mut Module, plans: &[Plan], strategy: Strategy) {
     let placed = place_variables(module, plans, &answers, &mut names);
     for (func, list) in answers.into_iter().filter(|(_, list)| !list.is_empty()) {
         let values: FxHashMap<_, _> = at_start(module, func, |e| {
-            let row = table.filter(|_| list.iter().any(|(_, answer)| answer.is_none()));
+            let row = if list.iter().any(|(_, answer)| answer.is_none()) { table } else { None };
             let row = row.map(|table| own_row(e, table, columns.len()));
             let value = |&(query, answer): &(Query, Option<u64>)| match (query, answer, row) {
                 (Query::Address(variable), Some(address), _) => e.raw().global_address(placed[&(variable, address)]),
@@ -99,11 +102,11 @@ impl Names {
 }
 
 /// Entry points that have a row already, from an earlier layout, keep it.
-fn make_table(module: &mut Module, plans: &[Plan], columns: &[Query], names: &mut Names) -> GlobalId {
-    let earlier = |module: &Module, plan: &Plan| {
+fn make_table(module: &mut Module, plans: &[FramePlan], columns: &[Query], names: &mut Names) -> GlobalId {
+    let earlier = |module: &Module, plan: &FramePlan| {
         module[plan.entry].attributes.get(KERNEL_ID_ATTRIBUTE)?.parse().ok().filter(|&id: &usize| id < plans.len())
     };
-    let mut rows: BTreeMap<usize, &Plan> =
+    let mut rows: BTreeMap<usize, &FramePlan> =
         plans.iter().filter_map(|plan| Some((earlier(module, plan)?, plan))).collect();
     let free: Vec<_> = (0..plans.len()).filter(|id| !rows.contains_key(id)).collect();
     let seated: FxHashSet<_> = rows.values().map(|plan| plan.entry).collect();
@@ -127,7 +130,7 @@ type Answers = [(FuncId, Vec<(Query, Option<u64>)>)];
 /// Gives a fixed variable for each address of each variable. The first is the variable itself.
 fn place_variables(
     module: &mut Module,
-    plans: &[Plan],
+    plans: &[FramePlan],
     answers: &Answers,
     names: &mut Names,
 ) -> BTreeMap<(GlobalId, u64), GlobalId> {
@@ -152,7 +155,8 @@ fn place_variables(
                 let name = names.fresh(format!("{}.{}", module[variable].name, module[user].name));
                 id = module.globals.push(Global { name, ..module[variable].clone() });
             }
-            (module[id].absolute_address, module[id].align) = (Some(address), Some(align));
+            module[id].absolute_address = Some(address);
+            module[id].align = Some(align);
             id
         });
     }

@@ -72,7 +72,8 @@ fn greedy_order(items: &[Item], taken: &[Range<u64>]) -> Vec<usize> {
     by_size.sort_by_key(|&index| (items[index].size, Reverse(index)));
     let mut queues = BTreeMap::<_, Vec<usize>>::new();
     by_size.into_iter().for_each(|index| queues.entry(Reverse(items[index].align)).or_default().push(index));
-    let (mut order, mut end) = (Vec::new(), 0);
+    let mut order = Vec::new();
+    let mut end = 0;
     loop {
         let heads = queues.values_mut().filter_map(|queue| Some((first_fit(items[*queue.last()?], end, taken), queue)));
         let Some((start, Some(index))) = heads.min_by_key(|head| head.0).map(|(start, queue)| (start, queue.pop()))
@@ -96,13 +97,14 @@ fn exact_order(items: &[Item], taken: &[Range<u64>]) -> Option<Vec<usize>> {
     // For each subset, its least end and the member that then comes last.
     let mut best = vec![(0, 0); 1 << rest.len()];
     for subset in 1..best.len() {
-        let ends = (0..rest.len()).filter(|bit| subset >> bit & 1 == 1).map(|bit| {
+        let ends = (0..rest.len()).filter(|bit| (subset >> bit) & 1 == 1).map(|bit| {
             let item = items[rest[bit]];
-            (first_fit(item, best[subset ^ 1 << bit].0, taken).saturating_add(item.size), bit)
+            (first_fit(item, best[subset ^ (1 << bit)].0, taken).saturating_add(item.size), bit)
         });
         best[subset] = ends.min()?;
     }
-    let (first_chosen, mut subset) = (order.len(), best.len() - 1);
+    let first_chosen = order.len();
+    let mut subset = best.len() - 1;
     while subset != 0 {
         order.push(rest[best[subset].1]);
         subset ^= 1 << best[subset].1;

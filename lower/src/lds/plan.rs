@@ -8,14 +8,17 @@ use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Result};
 
 use super::pack::{Item, pack};
-use super::{SIZE_ATTRIBUTE, Strategy};
+use super::strategy::Strategy;
 use crate::utils::call_graph::{CallGraph, Symbol};
 use crate::utils::emit::align_at;
+
+/// The attribute that gives an entry point's static LDS. Bytes that the input claims with it are left alone.
+pub const SIZE_ATTRIBUTE: &str = "amdgpu-lds-size";
 
 type Addresses = BTreeMap<GlobalId, u64>;
 
 #[derive(Clone)]
-pub(super) struct Plan {
+pub(super) struct FramePlan {
     pub entry: FuncId,
     /// The functions that it may call.
     pub callees: Vec<FuncId>,
@@ -31,9 +34,10 @@ pub(super) fn item(module: &Module, variable: GlobalId) -> Item {
     Item { size: module.types.size(module[variable].ty), align: module.global_align(variable) }
 }
 
-pub(super) fn frames(module: &Module, strategy: Strategy) -> Result<Vec<Plan>> {
+pub(super) fn frames(module: &Module, strategy: Strategy) -> Result<Vec<FramePlan>> {
     let graph = CallGraph::new(module);
-    let mut plans: Vec<_> = module.entry_points().into_iter().map(|entry| Plan::new(module, &graph, entry)).collect();
+    let mut plans: Vec<_> =
+        module.entry_points().into_iter().map(|entry| FramePlan::new(module, &graph, entry)).collect();
     for plan in &mut plans {
         plan.check_fixed_addresses(module)?;
         plan.pack(module, &Addresses::new());
@@ -63,7 +67,7 @@ fn is_movable(module: &Module, variable: GlobalId) -> bool {
     module[variable].absolute_address.is_none() && !module.is_dynamic_lds(variable)
 }
 
-fn check_unshared(module: &Module, plans: &[Plan], sharers: &BTreeMap<GlobalId, Vec<usize>>) -> Result<()> {
+fn check_unshared(module: &Module, plans: &[FramePlan], sharers: &BTreeMap<GlobalId, Vec<usize>>) -> Result<()> {
     let Some((&variable, users)) = sharers.iter().find(|(_, users)| users.len() > 1) else { return Ok(()) };
     let [first, second] = [0, 1].map(|index| &module[plans[users[index]].entry].name);
     let message = format!(
@@ -75,7 +79,7 @@ fn check_unshared(module: &Module, plans: &[Plan], sharers: &BTreeMap<GlobalId, 
 
 /// Gives the most widely shared variable, and all that the same entry points share, one address each, unless a frame
 /// would grow.
-fn share_where_free(module: &Module, plans: &mut [Plan], sharers: &BTreeMap<GlobalId, Vec<usize>>) {
+fn share_where_free(module: &Module, plans: &mut [FramePlan], sharers: &BTreeMap<GlobalId, Vec<usize>>) {
     let widest = sharers.iter().max_by_key(|&(&id, users)| (users.len(), item(module, id).size, Reverse(id)));
     let Some((_, users)) = widest.filter(|(_, users)| users.len() > 1) else { return };
     let block: Vec<_> = sharers.iter().filter(|&(_, others)| others == users).map(|(&variable, _)| variable).collect();
@@ -86,7 +90,7 @@ fn share_where_free(module: &Module, plans: &mut [Plan], sharers: &BTreeMap<Glob
 }
 
 /// Packs the frames of `users` again, around one block that has the same addresses in all of them.
-fn with_common_block(module: &Module, plans: &[Plan], users: &[usize], block: &[GlobalId]) -> Vec<Plan> {
+fn with_common_block(module: &Module, plans: &[FramePlan], users: &[usize], block: &[GlobalId]) -> Vec<FramePlan> {
     let mut taken: Vec<_> = users.iter().flat_map(|&user| plans[user].taken(module, &Addresses::new())).collect();
     taken.sort_by_key(|range| (range.start, range.end));
     taken.dedup();
@@ -100,8 +104,8 @@ fn with_common_block(module: &Module, plans: &[Plan], users: &[usize], block: &[
     users.iter().map(repack).collect()
 }
 
-impl Plan {
-    fn new(module: &Module, graph: &CallGraph, entry: FuncId) -> Plan {
+impl FramePlan {
+    fn new(module: &Module, graph: &CallGraph, entry: FuncId) -> FramePlan {
         let lds = |symbol: &Symbol| match *symbol {
             Symbol::Global(global) if module[global].space == Space::LDS => Some(global),
             _ => None,
@@ -115,7 +119,7 @@ impl Plan {
             let direct: BTreeSet<_> = graph.nodes[entry].names.iter().filter_map(lds).collect();
             reached = &direct | &through_calls;
         }
-        Plan { entry, callees, through_calls, reached, addresses: Addresses::new(), bytes: 0 }
+        FramePlan { entry, callees, through_calls, reached, addresses: Addresses::new(), bytes: 0 }
     }
 
     fn fixed(&self, module: &Module) -> impl Iterator<Item = (GlobalId, u64)> {
@@ -127,7 +131,9 @@ impl Plan {
         fixed.sort_by_key(|&(_, address)| address);
         let overlap = fixed.windows(2).find(|pair| pair[1].1 - pair[0].1 < item(module, pair[0].0).size);
         let Some(&[(first, _), (second, _)]) = overlap else { return Ok(()) };
-        let (first, second, entry) = (&module[first].name, &module[second], &module[self.entry].name);
+        let first = &module[first].name;
+        let second = &module[second];
+        let entry = &module[self.entry].name;
         let message = format!("the fixed addresses of `{first}` and `{}` overlap in `{entry}`", second.name);
         Err(Diagnostic::at(second.origin.span, message))
     }

@@ -10,14 +10,18 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
         Op::Gep { source, base, ref indices } => {
             let index_type = e.space(base)?.index_type();
             let is_legal = source == Type::I8 && matches!(indices[..], [index] if e.ty(index) == index_type);
-            let offset = e.raw().gep_offset(source, indices).filter(|_| !is_legal)?;
+            if is_legal {
+                return None;
+            }
+            let offset = e.raw().gep_offset(source, indices)?;
             // Taking the constant last may step outside the object on the way, unless no step goes down.
             let is_variable = |index: &Value| e.as_int(*index).is_none();
             let before_variables = &indices[..indices.iter().rposition(is_variable).unwrap_or(0)];
             let in_order = before_variables.iter().all(|&index| e.as_int(index).is_none_or(|number| number == 0));
             let flags = if in_order || inst.flags.has(Flags::NUW) { inst.flags } else { Flags::NONE };
             let scaled = offset.scaled.into_iter().map(|(index, stride)| {
-                let (lhs, rhs) = (e.resize_signed(index, index_type), e.constant(index_type, stride));
+                let lhs = e.resize_signed(index, index_type);
+                let rhs = e.constant(index_type, stride);
                 e.push(Op::Binary { op: BinOp::Mul, lhs, rhs }, index_type, flags & Flags::NUW)
             });
             let steps = scaled.chain([e.constant(index_type, offset.constant)]);

@@ -120,7 +120,8 @@ fn compare_exchange(e: &Emit, exchange: Op, ty: Type, flags: Flags) -> (Value, V
 fn update(e: &Emit, inst: &Inst, ty: Type, access: (Value, u32, Atomic), change: impl FnOnce(Value) -> Value) -> Value {
     let (mut pointer, align, atomic) = access;
     let bits = e.type_bits(ty);
-    let (field, word) = (e.int_type(bits), e.int_type(bits.max(32)));
+    let field = e.int_type(bits);
+    let word = e.int_type(bits.max(32));
     let mut shift = e.constant(word, 0);
     if align < 4 {
         let address = e.resize(e.to_bits(pointer), e.space(pointer).map_or(Type::I64, Space::index_type));

@@ -69,7 +69,8 @@ impl Transfer<'_, '_, '_> {
     fn straight(&self, length: u32, may_overlap: bool) {
         let step = if may_overlap { length.max(1) } else { WIDEST };
         for start in (0..length).step_by(step as usize) {
-            let (offset, align) = (self.e.i32(start), align_at(self.align, start.into()));
+            let offset = self.e.i32(start);
+            let align = align_at(self.align, start.into());
             let piece = self.read(offset, step.min(length - start), align);
             self.e.store(piece, self.at(self.to, offset), align, self.flags);
         }

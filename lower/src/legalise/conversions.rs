@@ -36,7 +36,8 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
 /// The float next to a double whose last bit is set, unless one equals it. Rounding that again is as good as once.
 fn round_to_odd(e: &Emit, double: Value) -> Value {
     let nearest = e.cast(FpTrunc, double, Type::FLOAT);
-    let (back, bits) = (e.cast(FpExt, nearest, Type::DOUBLE), e.to_bits(nearest));
+    let back = e.cast(FpExt, nearest, Type::DOUBLE);
+    let bits = e.to_bits(nearest);
     let overshot = e.fcmp(FloatPredicate::Ogt, e.fabs(back), e.fabs(double));
     let inexact = e.fcmp(FloatPredicate::One, back, double);
     e.bits_as(e.or(e.sub(bits, e.low(overshot)), e.low(inexact)), Type::FLOAT)
@@ -57,7 +58,8 @@ fn to_float(e: &Emit, value: Value, to: Type, signed: bool) -> Value {
         return e.select(e.icmp(IntPredicate::Slt, value, 0), e.fneg(magnitude), magnitude);
     }
     // The leading bits are converted; of the rest it only matters whether any is set.
-    let (kept, dropped) = (e.int_type(e.type_bits(to)), bits - e.type_bits(to));
+    let kept = e.int_type(e.type_bits(to));
+    let dropped = bits - e.type_bits(to);
     let shift = leading_zeros(e, e.resize(e.lshr(value, e.type_bits(to)), e.int_type(dropped)));
     let normal = e.shl(value, e.resize(shift, e.ty(value)));
     let sticky = e.icmp(IntPredicate::Ne, e.resize(normal, e.int_type(dropped)), 0);
@@ -87,7 +89,8 @@ fn to_integer(e: &Emit, value: Value, to: Type, signed: bool) -> Value {
 fn saturate(e: &Emit, value: Value, to: Type, signed: bool) -> Value {
     let value = if e.ty(value) == Type::HALF { e.cast(FpExt, value, Type::FLOAT) } else { value };
     let magnitude_bits = e.type_bits(to) - u32::from(signed);
-    let (bound, largest) = (2f64.powi(magnitude_bits as i32), low_mask(magnitude_bits));
+    let bound = 2f64.powi(magnitude_bits as i32);
+    let largest = low_mask(magnitude_bits);
     let plain = e.cast(if signed { FpToSi } else { FpToUi }, value, to);
     let capped = e.unless(plain, e.fcmp(FloatPredicate::Oge, value, bound), largest);
     if !signed {

@@ -48,7 +48,8 @@ fn reduce_qword(e: &Emit, intrinsic: Intrinsic, value: Value, strategy: Value) -
     /// The sum of 64 fields of this width fits a dword.
     const FIELD: u32 = 22;
     let reduce = |intrinsic, dword| e.call(intrinsic, &[dword, strategy]);
-    let (low, high) = (e.low(value), e.high(value));
+    let low = e.low(value);
+    let high = e.high(value);
     let (unsigned, neutral) = match intrinsic {
         WaveReduceAdd => {
             let field = |start| e.and(e.low(e.lshr(value, start)), low_mask(FIELD));

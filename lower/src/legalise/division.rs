@@ -14,7 +14,10 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
     let known = if signed { e.raw().as_signed(rhs).map(i128::unsigned_abs) } else { e.as_int(rhs) };
     let [x, y] = [lhs, rhs].map(|value| e.extend(value, wide, signed));
     let constant = e.raw().as_signed(rhs).filter(|divisor| divisor.unsigned_abs() > 1);
-    if let Some(divisor) = constant.filter(|_| signed && wide != Type::I128) {
+    if signed
+        && wide != Type::I128
+        && let Some(divisor) = constant
+    {
         let quotient = signed_by_constant(e, x, divisor.unsigned_abs());
         let result = match op {
             SDiv if divisor < 0 => e.neg(quotient),
@@ -24,7 +27,8 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
         return Some(e.resize(result, inst.ty));
     }
     let [x_sign, y_sign] = [x, y].map(|value| if signed { e.sign_mask(value) } else { e.like(value, 0) });
-    let (x, y) = (e.negate_if(x, x_sign), e.negate_if(y, y_sign));
+    let x = e.negate_if(x, x_sign);
+    let y = e.negate_if(y, y_sign);
     let (quotient, remainder) = match (known, wide) {
         (Some(divisor), _) if divisor.is_power_of_two() => (e.lshr(x, divisor.ilog2()), e.and(x, divisor - 1)),
         (Some(divisor @ 1..), Type::I32 | Type::I64) => {
@@ -44,7 +48,8 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
 
 /// Granlund and Montgomery's method. The divisor is no power of two.
 fn by_constant(e: &Emit, x: Value, divisor: u128) -> Value {
-    let (bits, shift) = (e.bits(x), divisor.ilog2());
+    let bits = e.bits(x);
+    let shift = divisor.ilog2();
     let scale = 1u128 << (bits + shift);
     let factor = scale.div_ceil(divisor);
     if factor * divisor - scale <= 1 << shift {
@@ -58,7 +63,8 @@ fn by_constant(e: &Emit, x: Value, divisor: u128) -> Value {
 
 /// The same for a signed dividend, rounding towards zero. The divisor is at least 2.
 fn signed_by_constant(e: &Emit, x: Value, divisor: u128) -> Value {
-    let (bits, shift) = (e.bits(x), divisor.ilog2());
+    let bits = e.bits(x);
+    let shift = divisor.ilog2();
     if divisor.is_power_of_two() {
         return e.ashr(e.add(x, e.lshr(e.sign_mask(x), bits - shift)), shift);
     }

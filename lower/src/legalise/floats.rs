@@ -152,9 +152,11 @@ fn double_root(e: &Emit, x: Value) -> Value {
     let tiny = e.fcmp(Olt, x, 2f64.powi(-767));
     let x = e.call(Ldexp, &[x, e.choose(tiny, Type::I32, 256, 0)]);
     let reciprocal = e.call(Rsq, &[x]);
-    let (root, half) = (e.fmul(x, reciprocal), e.fmul(reciprocal, 0.5));
+    let root = e.fmul(x, reciprocal);
+    let half = e.fmul(reciprocal, 0.5);
     let error = e.fma(e.fneg(half), root, 0.5);
-    let (root, half) = (e.fma(root, error, root), e.fma(half, error, half));
+    let root = e.fma(root, error, root);
+    let half = e.fma(half, error, half);
     let refine = |root| e.fma(e.fma(e.fneg(root), root, x), half, root);
     let root = e.call(Ldexp, &[refine(refine(root)), e.choose(tiny, Type::I32, -128, 0)]);
     let ordinary = e.and(e.fcmp(Ogt, x, 0.0), e.fcmp(Olt, x, f64::INFINITY));
@@ -164,7 +166,8 @@ fn double_root(e: &Emit, x: Value) -> Value {
 /// Long division of the significands as integers, taking as many bits a step as the word has to spare.
 fn remainder(e: &Emit, x: Value, y: Value) -> Value {
     let [x, y] = [x, y].map(|value| e.call(Canonicalize, &[value]));
-    let (ty, bits) = (e.ty(x), e.bits(x));
+    let ty = e.ty(x);
+    let bits = e.bits(x);
     let fraction_bits = if ty == Type::FLOAT { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
     let spare = bits - fraction_bits - 1;
     let [(dividend, x_exponent), (divisor, y_exponent)] = [x, y].map(|value| {

@@ -46,7 +46,8 @@ pub(super) fn leading_zeros(e: &Emit, value: Value) -> Value {
 }
 
 fn unary(e: &Emit, intrinsic: Intrinsic, value: Value) -> Option<Value> {
-    let (ty, bits) = (e.ty(value), e.bits(value));
+    let ty = e.ty(value);
+    let bits = e.bits(value);
     let padded = bits.next_multiple_of(32);
     // Counts from the last dword that is offered to it.
     let count = |intrinsic, far_to_near: Parts| {
@@ -120,7 +121,8 @@ fn binary(e: &Emit, intrinsic: Intrinsic, a: Value, b: Value, result: Type) -> O
 
 /// The high half of the unsigned product of two integers of 32, 64 or 128 bits.
 pub(super) fn product_high(e: &Emit, a: Value, b: Value) -> Value {
-    let (ty, half) = (e.ty(a), e.bits(a) / 2);
+    let ty = e.ty(a);
+    let half = e.bits(a) / 2;
     if ty == Type::I32 {
         return e.high(e.mul(e.resize(a, Type::I64), e.resize(b, Type::I64)));
     }
@@ -139,7 +141,8 @@ pub(super) fn signed_product_high(e: &Emit, a: Value, b: Value) -> Value {
 }
 
 fn product_overflows(e: &Emit, a: Value, b: Value, signed: bool) -> Value {
-    let (ty, wide) = (e.ty(a), e.int_type(e.bits(a).next_power_of_two().max(32)));
+    let ty = e.ty(a);
+    let wide = e.int_type(e.bits(a).next_power_of_two().max(32));
     let [a, b] = [a, b].map(|value| e.extend(value, wide, signed));
     let low = e.mul(a, b);
     let high = if signed { e.xor(signed_product_high(e, a, b), e.sign_mask(low)) } else { product_high(e, a, b) };

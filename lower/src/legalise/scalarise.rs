@@ -100,7 +100,8 @@ impl Scheme for Scalars {
                 parts(aggregate)[span].into()
             }
             Op::InsertValue { aggregate, element, ref indices } => {
-                let (mut all, new) = (parts(aggregate), parts(element));
+                let mut all = parts(aggregate);
+                let new = parts(element);
                 all[span_of(&e.raw().types, inst.ty, indices)].copy_from_slice(&new);
                 all
             }
@@ -161,7 +162,8 @@ fn pick(e: &Emit, elements: &[Value], index: Value) -> Value {
 }
 
 fn replace(e: &Emit, mut elements: Parts, new: Value, index: Value) -> Parts {
-    let (known, index) = (e.as_int(index), e.low(index));
+    let known = e.as_int(index);
+    let index = e.low(index);
     for (element, at) in elements.iter_mut().zip(0u32..) {
         match known {
             Some(known) if known == at.into() => *element = new,
@@ -214,7 +216,8 @@ fn buffer_access(e: &Emit, values: &Values, inst: &Inst, intrinsic: Intrinsic, a
     let is_scalar_load = intrinsic == Intrinsic::SBufferLoad;
     let scalar_load = BufferAccess { kind: BufferKind::Load, indexed: false };
     let access = if is_scalar_load { scalar_load } else { intrinsic.buffer_access()? };
-    let (data, descriptor) = (&args[..access.descriptor()], e.vector(&values.parts(e, args[access.descriptor()])));
+    let data = &args[..access.descriptor()];
+    let descriptor = e.vector(&values.parts(e, args[access.descriptor()]));
     let call = |ty: Type, data: &[Value], offset: u32| {
         let mut rest = args[data.len() + 1..].to_vec();
         rest[usize::from(access.indexed)] = e.add(rest[usize::from(access.indexed)], offset);

@@ -9,7 +9,8 @@ const MOST_SCALARS: u64 = 4096;
 const MOST_SCALARS_IN_FUNCTION: u64 = 1 << 20;
 
 pub fn check(module: &Module, func: FuncId) -> Result<()> {
-    let (func, mut scalars) = (&module[func], 0);
+    let func = &module[func];
+    let mut scalars = 0;
     for id in func.inst_ids() {
         let inst = &func[id];
         let mut types = inst.op.operands().into_iter().map(|operand| module.type_of(func, operand)).chain([inst.ty]);

@@ -30,7 +30,8 @@ pub fn run(module: &Module, func: FuncId, target: &Target) -> Result<()> {
 }
 
 fn is_legal(module: &Module, func: &Function, inst: &Inst, target: &Target) -> bool {
-    let (types, ty) = (&module.types, |value| module.type_of(func, value));
+    let types = &module.types;
+    let ty = |value| module.type_of(func, value);
     let is_word = |ty| matches!(ty, Type::I32 | Type::I64);
     let is_float = |ty| types.is_float(ty) && (ty != Type::HALF || target.processor.has(Features::INSTS_16_BIT));
     let is_access = |ty: Type, align: u32, widest: u64| {

@@ -73,7 +73,8 @@ impl Scheme for Words {
             Op::Cast { op: op @ (Trunc | ZExt | SExt | PtrToInt | IntToPtr), value }
                 if splits(value) || values.splits(e, inst.ty) =>
             {
-                let (bits, signed) = (e.type_bits(inst.ty), op == SExt);
+                let bits = e.type_bits(inst.ty);
+                let signed = op == SExt;
                 let from = if op == Trunc { values.parts(e, value) } else { clean(e, values, value, signed) };
                 let low = e.extend(from[0], if bits == 1 { Type::I1 } else { word_type(bits) }, signed);
                 let high =
@@ -89,7 +90,8 @@ impl Scheme for Words {
 fn clean(e: &Emit, values: &Values, value: Value, signed: bool) -> Parts {
     let mut parts = values.parts(e, value);
     let last = parts.len() - 1;
-    let (top, bits) = (parts[last], e.bits(value) - 64 * last as u32);
+    let top = parts[last];
+    let bits = e.bits(value) - 64 * last as u32;
     let junk = e.bits(top) - bits;
     parts[last] = match bits {
         _ if junk == 0 => top,
@@ -137,10 +139,12 @@ fn wide_shift(e: &Emit, op: BinOp, [low, high]: [Value; 2], amount: Value) -> [V
     let [within, rest] = [amount, e.not(amount)].map(|count| e.resize(e.and(count, 63), Type::I64));
     // What crosses between the halves moves in two steps, as 64 is no valid amount.
     if op == BinOp::Shl {
-        let (moved, crossing) = (e.shl(low, within), e.lshr(e.lshr(low, 1), rest));
+        let moved = e.shl(low, within);
+        let crossing = e.lshr(e.lshr(low, 1), rest);
         return [e.unless(moved, is_far, 0), e.select(is_far, moved, e.or(e.shl(high, within), crossing))];
     }
-    let (moved, crossing) = (e.binary(op, high, within), e.shl(e.shl(high, 1), rest));
+    let moved = e.binary(op, high, within);
+    let crossing = e.shl(e.shl(high, 1), rest);
     let fill = if op == BinOp::AShr { e.sign_mask(high) } else { e.like(high, 0) };
     [e.select(is_far, moved, e.or(e.lshr(low, within), crossing)), e.select(is_far, fill, moved)]
 }

@@ -17,7 +17,8 @@ fn setting(code: &Function, inst: &Inst) -> Option<(Cell, Constant)> {
         return None;
     }
     let dst = inst.get(Role::Dst)?;
-    let (register, source) = (code.cells[dst.first], inst.asm.src[0]);
+    let register = code.cells[dst.first];
+    let source = inst.asm.src[0];
     let is_constant = source.is_literal() || source.is_inline_constant();
     (is_constant && register.whole == dst && register.pin.is_none()).then_some((dst.first, (dst.bank, source)))
 }

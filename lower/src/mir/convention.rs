@@ -35,7 +35,8 @@ pub fn sgpr_budget(cpu: Processor) -> u16 {
 /// An access to the dword at `offset` in the frame that starts at `frame`, lacking its data: first what sets
 /// [`FAR_OFFSET`], if that is needed.
 pub fn frame_access(cpu: Processor, op: Op, frame: Operand, offset: u32) -> (Option<Instruction>, Instruction) {
-    let (near, far) = (offset & MAX_BUFFER_OFFSET, offset & !MAX_BUFFER_OFFSET);
+    let near = offset & MAX_BUFFER_OFFSET;
+    let far = offset & !MAX_BUFFER_OFFSET;
     let wave_bytes = Operand::dword(cpu, far.wrapping_mul(WAVE_LANES as u32));
     let add = (far != 0).then(|| Instruction::new(Op::SAddU32).with_dst(FAR_OFFSET).with_sources(&[frame, wave_bytes]));
     let access = Instruction::new(op)

@@ -20,10 +20,13 @@ fn has_effect(inst: &Inst) -> bool {
 pub fn remove(code: &mut Function) {
     let insts: Vec<&Inst> = code.insts().collect();
     let mut writers = SecondaryMap::<Cell, SmallVec<[u32; 2]>>::with_capacity(code.cells.len());
-    let (mut scc_source, mut work, mut last_scc) = (Vec::with_capacity(insts.len()), Vec::new(), None);
+    let mut scc_source = Vec::with_capacity(insts.len());
+    let mut work = Vec::new();
+    let mut last_scc = None;
     for block in code.blocks.values() {
         for inst in &block.insts {
-            let (index, row) = (scc_source.len() as u32, inst.asm.info());
+            let index = scc_source.len() as u32;
+            let row = inst.asm.info();
             inst.written().flat_map(Slice::cells).for_each(|cell| writers[cell].push(index));
             scc_source.push(if row.reads.contains(Implicit::SCC) { last_scc } else { None });
             if row.writes.contains(Implicit::SCC) {
@@ -35,7 +38,8 @@ pub fn remove(code: &mut Function) {
             work.extend(last_scc);
         }
     }
-    let (mut needed, mut read) = (bitvec![0; insts.len()], bitvec![0; code.cells.len()]);
+    let mut needed = bitvec![0; insts.len()];
+    let mut read = bitvec![0; code.cells.len()];
     while let Some(index) = work.pop() {
         if !needed.replace(index as usize, true) {
             work.extend(scc_source[index as usize]);

@@ -42,16 +42,21 @@ fn conflicts(moved: &Inst, other: &Inst) -> bool {
 
 /// What to add to the base, the stride, and the two offsets.
 fn encoding(bytes: u32, offsets: [u32; 2]) -> Option<(u32, u8, [u8; 2])> {
+    if offsets[0] == offsets[1] {
+        return None;
+    }
     let lower = offsets[0].min(offsets[1]);
     let fit = |shift: u32, stride: u8| {
         let unit = bytes * u32::from(stride);
-        let [a, b] = offsets
-            .map(|offset| u8::try_from((offset - shift) / unit).ok().filter(|_| (offset - shift).is_multiple_of(unit)));
+        if !offsets.iter().all(|offset| (offset - shift).is_multiple_of(unit)) {
+            return None;
+        }
+        let [a, b] = offsets.map(|offset| u8::try_from((offset - shift) / unit).ok());
         Some((shift, stride, [a?, b?]))
     };
     // A round shift serves the neighbouring pairs too.
     let shifts = [0, lower - lower % (256 * bytes)];
-    shifts.into_iter().find_map(|shift| fit(shift, 1).or_else(|| fit(shift, 64))).filter(|_| offsets[0] != offsets[1])
+    shifts.into_iter().find_map(|shift| fit(shift, 1).or_else(|| fit(shift, 64)))
 }
 
 struct Pairer<'a> {
@@ -75,7 +80,7 @@ pub fn run(code: &mut Function, cpu: Processor) {
 fn partners(insts: &[Inst]) -> Vec<Option<usize>> {
     let mut partners: Vec<Option<usize>> = vec![None; insts.len()];
     for (first, inst) in insts.iter().enumerate() {
-        let Some(a) = single(inst).filter(|_| partners[first].is_none()) else { continue };
+        let (Some(a), None) = (single(inst), partners[first]) else { continue };
         let fits = |&second: &usize| {
             let Some(b) = single(&insts[second]).filter(|b| (b.base, b.access) == (a.base, a.access)) else {
                 return false;
@@ -88,7 +93,8 @@ fn partners(insts: &[Inst]) -> Vec<Option<usize>> {
                 && !passed.any(|other| conflicts(moved, &insts[other]))
         };
         if let Some(second) = (first + 1..insts.len().min(first + WINDOW)).find(fits) {
-            (partners[first], partners[second]) = (Some(second), Some(first));
+            partners[first] = Some(second);
+            partners[second] = Some(first);
         }
     }
     partners
@@ -109,7 +115,8 @@ impl Pairer<'_> {
     }
 
     fn join(&mut self, first: &Inst, second: &Inst) -> Option<()> {
-        let (a, b) = (single(first)?, single(second)?);
+        let a = single(first)?;
+        let b = single(second)?;
         let (shift, stride, [offset0, offset1]) = encoding(a.access.bytes.into(), [a.offset, b.offset])?;
         let op = Op::from_access(Format::Ds, Access { addressing: Addressing::Pair { stride }, ..a.access }, false)?;
         let mut joined = Inst::from(Instruction::new(op).with_offsets(offset0, offset1)).noted(first.notes);

@@ -4,11 +4,11 @@
 
 use gcnsim_ir::*;
 
-use super::as_inst;
+use super::queries::as_inst;
 use crate::utils::emit::{self, contains, edit};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Known {
+enum InferredSpace {
     /// Nothing yet, or only null.
     #[default]
     Nothing,
@@ -16,12 +16,12 @@ enum Known {
     Anywhere,
 }
 
-impl Known {
-    fn join(self, other: Known) -> Known {
+impl InferredSpace {
+    fn join(self, other: InferredSpace) -> InferredSpace {
         match (self, other) {
-            (Known::Nothing, known) | (known, Known::Nothing) => known,
+            (InferredSpace::Nothing, known) | (known, InferredSpace::Nothing) => known,
             _ if self == other => self,
-            _ => Known::Anywhere,
+            _ => InferredSpace::Anywhere,
         }
     }
 }
@@ -44,15 +44,16 @@ fn cast_source(inst: &Inst) -> Option<Value> {
     }
 }
 
-fn analyse(module: &Module, func: &Function) -> SecondaryMap<InstId, Known> {
-    let mut known = SecondaryMap::<InstId, Known>::new();
+fn analyse(module: &Module, func: &Function) -> SecondaryMap<InstId, InferredSpace> {
+    let mut known = SecondaryMap::<InstId, InferredSpace>::new();
     let mut users = SecondaryMap::<InstId, Vec<InstId>>::new();
     let mut news = Vec::new();
     for id in func.inst_ids().filter(|&id| func[id].ty == Type::PTR_FLAT) {
         let Some(sources) = sources(&func[id].op) else {
             news.push((
                 id,
-                cast_source(&func[id]).map_or(Known::Anywhere, |source| Known::In(module.type_of(func, source))),
+                cast_source(&func[id])
+                    .map_or(InferredSpace::Anywhere, |source| InferredSpace::In(module.type_of(func, source))),
             ));
             continue;
         };
@@ -62,7 +63,7 @@ fn analyse(module: &Module, func: &Function) -> SecondaryMap<InstId, Known> {
                 // An offset from null may be any address.
                 (_, Some(Constant::Zero | Constant::Undef | Constant::Poison))
                     if !matches!(func[id].op, Op::Gep { .. }) => {}
-                _ => news.push((id, Known::Anywhere)),
+                _ => news.push((id, InferredSpace::Anywhere)),
             }
         }
     }
@@ -115,7 +116,7 @@ pub fn infer(module: &mut Module, func: FuncId) {
             _ => {}
         }
         e.raw().function_mut()[id].op = op;
-        if let Known::In(ty) = known[id] {
+        if let InferredSpace::In(ty) = known[id] {
             twins[id] = cast_source(inst).or_else(|| {
                 made.push(e.raw().push_inst(inst.op.clone(), ty, inst.flags));
                 made.last().map(|&twin| twin.into())

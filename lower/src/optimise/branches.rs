@@ -15,12 +15,15 @@ pub(super) fn fold(module: &mut Module, func: FuncId) -> bool {
         };
         let func = &mut module[func];
         func[id].op = Op::Br(taken);
-        for phi in func.phis(dropped).filter(|_| dropped != taken).collect::<Vec<_>>() {
+        changed = true;
+        if dropped == taken {
+            continue;
+        }
+        for phi in func.phis(dropped).collect::<Vec<_>>() {
             if let Op::Phi(incoming) = &mut func[phi].op {
                 incoming.retain(|&(from, _)| from != block);
             }
         }
-        changed = true;
     }
     changed
 }

@@ -2,7 +2,7 @@
 
 use gcnsim_ir::*;
 
-use super::as_inst;
+use super::queries::as_inst;
 
 pub(super) fn run(func: &mut Function) {
     let mut work: Vec<_> = func.inst_ids().filter(|&id| func[id].has_side_effects()).collect();

@@ -75,7 +75,8 @@ impl Simplifier<'_> {
     }
 
     fn fold_binary(&mut self, op: BinOp, lhs: Value, rhs: Value, flags: Flags) -> Option<Value> {
-        let (ty, bits) = (self.b.ty(lhs), self.bits(lhs));
+        let ty = self.b.ty(lhs);
+        let bits = self.bits(lhs);
         let unsigned = [(AShr, LShr), (SDiv, UDiv), (SRem, URem)].into_iter().find(|pair| pair.0 == op);
         match (self.b.as_int(lhs), self.b.as_int(rhs)) {
             (Some(a), Some(b)) => return self.number(ty, evaluate(op, a, b, bits)?),
@@ -104,7 +105,8 @@ impl Simplifier<'_> {
     }
 
     fn fold_with_constant(&mut self, op: BinOp, lhs: Value, constant: u128, flags: Flags) -> Option<Value> {
-        let (ty, bits) = (self.b.ty(lhs), self.bits(lhs));
+        let ty = self.b.ty(lhs);
+        let bits = self.bits(lhs);
         let all = low_mask(bits);
         let possible = if bits <= 64 { self.possible(lhs).into() } else { all };
         match op {
@@ -201,7 +203,8 @@ impl Simplifier<'_> {
     }
 
     fn fold_cast(&mut self, op: CastOp, value: Value, to: Type) -> Option<Value> {
-        let (from, bits) = (self.b.ty(value), self.b.types.bits(to) as u32);
+        let from = self.b.ty(value);
+        let bits = self.b.types.bits(to) as u32;
         if from == to {
             return Some(value);
         }
@@ -220,7 +223,8 @@ impl Simplifier<'_> {
             }
             (SExt, _) if self.is_non_negative(value) => return Some(self.cast(ZExt, value, to)),
             (Bitcast, _) if to == Type::I64 && self.b.types.scalar(from) == Type::I32 => {
-                let (low, high) = (self.member_of(value, 0)?, self.member_of(value, 1)?);
+                let low = self.member_of(value, 0)?;
+                let high = self.member_of(value, 1)?;
                 return self.join(low, high);
             }
             (Trunc, _)

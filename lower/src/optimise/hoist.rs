@@ -2,7 +2,7 @@
 
 use gcnsim_ir::*;
 
-use super::{as_inst, is_repeatable};
+use super::queries::{as_inst, is_repeatable};
 
 /// Each value that leaves a loop holds a register throughout it.
 const MOST_PER_LOOP: u32 = 48;
@@ -18,7 +18,10 @@ pub fn run(module: &mut Module, id: FuncId) {
     let dominators = Dominators::new(&cfg);
     // The block that dominates a loop, if that runs no more often than the loop's surroundings.
     let landing = |cycle: CycleId| {
-        let block = dominators.immediate(cycles[cycle].header).filter(|_| cycles[cycle].reducible)?;
+        if !cycles[cycle].reducible {
+            return None;
+        }
+        let block = dominators.immediate(cycles[cycle].header)?;
         cycles.innermost(block).is_none_or(|outer| cycles.contains(outer, cycles[cycle].header)).then_some(block)
     };
     let mut homes = module[id].inst_blocks();

@@ -55,7 +55,8 @@ impl Simplifier<'_> {
         let sum = |a: u64, b: u64| zeros_of_range(a.saturating_add(b), (a | b).trailing_zeros());
         match inst.op {
             Op::Binary { op, lhs, rhs } => {
-                let (a, b) = (possible(lhs), possible(rhs));
+                let a = possible(lhs);
+                let b = possible(rhs);
                 let amount = self.b.as_int(rhs).map(|amount| amount as u32 % 64);
                 match op {
                     BinOp::And => !(a & b),
@@ -88,7 +89,7 @@ impl Simplifier<'_> {
     fn largest_result(&self, intrinsic: Intrinsic, args: &[Value]) -> u64 {
         let func = self.b.function();
         let last_item = |axis: usize| {
-            let stated = func.reqd_work_group_size.map(|size| size[axis]).filter(|_| func.is_entry());
+            let stated = if func.is_entry() { func.reqd_work_group_size.map(|size| size[axis]) } else { None };
             u64::from(stated.unwrap_or(MAX_GROUP_ITEMS).saturating_sub(1))
         };
         match intrinsic {
@@ -110,7 +111,8 @@ impl Simplifier<'_> {
         let no_wrap = Flags::NUW | Flags::NSW;
         match &mut inst.op {
             &mut Op::Binary { op, lhs, rhs } => {
-                let (a, b) = (self.possible(lhs), self.possible(rhs));
+                let a = self.possible(lhs);
+                let b = self.possible(rhs);
                 inst.flags |= match op {
                     BinOp::Add if fits(a.checked_add(b)) => no_wrap,
                     BinOp::Mul if limit > 0 && fits(a.checked_mul(b)) => no_wrap,

@@ -5,7 +5,7 @@
 
 use gcnsim_ir::*;
 
-use super::as_inst;
+use super::queries::as_inst;
 use crate::utils::bits::{dwords, from_dwords};
 use crate::utils::emit::{Emit, edit};
 
@@ -82,7 +82,8 @@ fn may_overlap(module: &Module, func: &Function, group: Value, pointer: Value) -
 }
 
 fn groups_in(module: &Module, func: &Function, block: BlockId) -> Vec<Group> {
-    let (mut open, mut closed) = (Vec::<Group>::new(), Vec::new());
+    let mut open = Vec::<Group>::new();
+    let mut closed = Vec::new();
     for (position, &id) in func[block].insts.iter().enumerate() {
         let inst = &func[id];
         let (pointer, ty, align, writes) = match inst.op {
@@ -100,7 +101,8 @@ fn groups_in(module: &Module, func: &Function, block: BlockId) -> Vec<Group> {
                 continue;
             }
         };
-        let ((base, offset), bytes) = (base_and_offset(module, func, pointer), module.types.store_size(ty) as i64);
+        let (base, offset) = base_and_offset(module, func, pointer);
+        let bytes = module.types.store_size(ty) as i64;
         let is_candidate = module.type_of(func, pointer) == Type::PTR_GLOBAL
             && align >= 4
             && matches!(bytes, 4 | 8)
@@ -151,7 +153,10 @@ impl Group {
         let (Op::Load { pointer, align, .. } | Op::Store { pointer, align, .. }) = Self::inst(e, lowest).op else {
             unreachable!("members are loads and stores")
         };
-        let flags = e.raw().definition(pointer).filter(|_| lowest.offset != 0).map_or(Flags::NONE, |step| step.flags);
+        let flags = match e.raw().definition(pointer) {
+            Some(step) if lowest.offset != 0 => step.flags,
+            _ => Flags::NONE,
+        };
         let step = Op::Gep { source: Type::I8, base: self.base, indices: vec![e.constant(Type::I64, lowest.offset)] };
         (e.push(step, Type::PTR_GLOBAL, flags), align)
     }

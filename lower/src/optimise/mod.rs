@@ -12,6 +12,7 @@ pub mod merge_accesses;
 mod offsets;
 mod private_arrays;
 mod promote;
+mod queries;
 mod simplify;
 mod variables;
 
@@ -49,29 +50,4 @@ pub fn clean_up(module: &mut Module, func: FuncId) {
     }
     dead_code::run(&mut module[func]);
     branches::merge_blocks(&mut module[func]);
-}
-
-/// The reachable blocks, each directly followed by those that it dominates.
-fn dominator_preorder(func: &Function, dominators: &Dominators) -> Vec<BlockId> {
-    let (mut order, mut stack) = (Vec::new(), vec![func.entry_block()]);
-    while let Some(block) = stack.pop() {
-        order.push(block);
-        stack.extend(dominators.children(block).iter().rev());
-    }
-    order
-}
-
-fn as_inst(value: Value) -> Option<InstId> {
-    if let Value::Inst(id) = value { Some(id) } else { None }
-}
-
-/// Whether equal operands give a work-item an equal result, wherever it stands.
-fn is_repeatable(module: &Module, func: &Function, inst: &Inst) -> bool {
-    match inst.op {
-        _ if inst.has_side_effects() => false,
-        Op::Load { pointer, .. } => module.type_of(func, pointer) == Type::PTR_CONSTANT,
-        Op::Intrinsic { intrinsic, .. } => intrinsic.is_pure(),
-        Op::Phi(_) | Op::Alloca { .. } => false,
-        _ => true,
-    }
 }

@@ -50,7 +50,8 @@ impl Simplifier<'_> {
 
     /// An integer as another plus a constant, and whether that sum is known not to wrap as unsigned.
     fn peel(&mut self, value: Value, depth: u32) -> Option<(Value, u128, bool)> {
-        let (depth, flags) = (depth.checked_sub(1)?, self.flags_of(value));
+        let depth = depth.checked_sub(1)?;
+        let flags = self.flags_of(value);
         let rises = flags.has_any(Flags::NUW | Flags::DISJOINT);
         let kept = |rises| if rises { Flags::NUW } else { Flags::NONE };
         match *self.op_of(value)? {

@@ -3,7 +3,7 @@
 
 use gcnsim_ir::*;
 
-use super::as_inst;
+use super::queries::as_inst;
 use super::variables::{self, Access};
 use crate::prepare::stack::alloca_bytes;
 use crate::utils::bits::{dwords, from_dwords};
@@ -23,7 +23,8 @@ struct Array {
 /// The code must be legal. Says whether anything changed.
 pub fn run(module: &mut Module, func: FuncId) -> bool {
     let mut rewritten = SecondaryMap::<InstId, Option<(Array, Access)>>::new();
-    let (mut room, mut any) = (ALL_INDEXED_BYTES, false);
+    let mut room = ALL_INDEXED_BYTES;
+    let mut any = false;
     for (alloca, accesses) in variables::find(module, &module[func]) {
         let inst = &module[func][alloca];
         let (&Op::Alloca { align, .. }, Some(bytes)) = (&inst.op, alloca_bytes(module, inst)) else { continue };
@@ -53,7 +54,7 @@ pub fn run(module: &mut Module, func: FuncId) -> bool {
             _ if let Some((array, access)) = rewritten[id]
                 && let Some(offset) = inst.op.pointer().and_then(offset_of) =>
             {
-                let place = Place { e, array, access, offset };
+                let place = ArrayPart { e, array, access, offset };
                 let Op::Store { value, .. } = inst.op else { return Rewrite::Replace(place.load()) };
                 place.store(value);
                 return Rewrite::Remove;
@@ -65,14 +66,14 @@ pub fn run(module: &mut Module, func: FuncId) -> bool {
     true
 }
 
-struct Place<'e, 'a, 'm> {
+struct ArrayPart<'e, 'a, 'm> {
     e: &'e Emit<'a, 'm>,
     array: Array,
     access: Access,
     offset: Value,
 }
 
-impl Place<'_, '_, '_> {
+impl ArrayPart<'_, '_, '_> {
     fn bits(&self) -> u32 {
         self.e.type_bits(self.access.ty)
     }
@@ -101,7 +102,8 @@ impl Place<'_, '_, '_> {
         let e = self.e;
         let dword = |index| {
             let load = |address| e.load(Type::I32, address, 4, Flags::NONE);
-            let (mut left, mut bit) = (Vec::from_iter(self.candidates(index).into_iter().map(load)), self.stride());
+            let mut left = Vec::from_iter(self.candidates(index).into_iter().map(load));
+            let mut bit = self.stride();
             while left.len() > 1 {
                 let is_set = e.icmp(IntPredicate::Ne, e.and(self.offset, bit), 0);
                 left = left.chunks(2).map(|pair| e.select(is_set, pair[pair.len() - 1], pair[0])).collect();

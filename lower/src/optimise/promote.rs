@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use gcnsim_ir::*;
 
+use super::queries::{as_inst, dominator_preorder};
 use super::variables::{self, Access};
-use super::{as_inst, dominator_preorder};
 
 #[derive(Default)]
 struct Cells {
@@ -48,7 +48,8 @@ impl Cells {
         self.types.resize(self.types.len() + ranges.len(), Type::VOID);
         for access in accesses {
             let (ty, cell) = ranges[&access.offset?];
-            (self.types[cell], self.of[access.inst]) = (ty, Some(cell));
+            self.types[cell] = ty;
+            self.of[access.inst] = Some(cell);
         }
         Some(())
     }

@@ -5,7 +5,7 @@
 use gcnsim_ir::*;
 use rustc_hash::FxHashMap;
 
-use super::{as_inst, dominator_preorder, is_repeatable};
+use super::queries::{as_inst, dominator_preorder, is_repeatable};
 
 pub(super) struct Simplifier<'m> {
     pub b: Builder<'m>,

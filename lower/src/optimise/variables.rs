@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gcnsim_ir::*;
 
-use super::as_inst;
+use super::queries::as_inst;
 use crate::prepare::stack::alloca_bytes;
 
 #[derive(Clone, Copy)]
@@ -31,7 +31,8 @@ pub(super) fn find(module: &Module, func: &Function) -> BTreeMap<InstId, Vec<Acc
         let place = |value| places[as_inst(value)?];
         let (pointer, ty, align) = match inst.op {
             Op::Gep { source, base, ref indices }
-                if let Some((alloca, start)) = place(base).filter(|_| module.types.space(inst.ty).is_some()) =>
+                if module.types.space(inst.ty).is_some()
+                    && let Some((alloca, start)) = place(base) =>
             {
                 let step = module.gep_offset(source, indices).filter(|step| step.scaled.is_empty());
                 let offset = start.zip(step).map(|(start, step)| i64::from(start.wrapping_add(step.constant) as i32));

@@ -15,7 +15,7 @@ const GROWTH_FACTOR: usize = 4;
 const FREE_GROWTH: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Wish {
+enum Inlining {
     No,
     Pays,
     Must,
@@ -24,7 +24,7 @@ enum Wish {
 #[derive(Clone, Copy)]
 struct Callee {
     size: usize,
-    wish: Wish,
+    inlining: Inlining,
 }
 
 /// The functions that can be inlined.
@@ -38,21 +38,25 @@ pub fn run(module: &mut Module) {
     let mut budget = FREE_GROWTH + GROWTH_FACTOR * definitions.iter().map(|&id| module[id].insts.len()).sum::<usize>();
     let mut callees = Callees::new();
     for (func, recursive) in graph.bottom_up(&definitions) {
-        if graph.nodes[func].calls.iter().any(|&callee| callees[callee].is_some_and(|callee| callee.wish > Wish::No)) {
-            inline_into(module, func, &callees, Wish::No, &mut budget);
+        if graph.nodes[func]
+            .calls
+            .iter()
+            .any(|&callee| callees[callee].is_some_and(|callee| callee.inlining > Inlining::No))
+        {
+            inline_into(module, func, &callees, Inlining::No, &mut budget);
         }
         if module[func].convention == Convention::Ps && uses(&module[func], &[Intrinsic::Wqm]) {
-            while inline_into(module, func, &callees, Wish::Must, &mut budget) {}
+            while inline_into(module, func, &callees, Inlining::Must, &mut budget) {}
         }
         let body = &module[func];
         let size = body.inst_ids().count();
         let pays = size <= SMALL || call_sites[func] == 1 || body.attributes.has("alwaysinline");
-        let wish = match pays && !body.attributes.has("noinline") {
-            _ if uses(body, &[Intrinsic::Kill, Intrinsic::EndPgm, Intrinsic::Wqm]) => Wish::Must,
-            true => Wish::Pays,
-            false => Wish::No,
+        let inlining = match pays && !body.attributes.has("noinline") {
+            _ if uses(body, &[Intrinsic::Kill, Intrinsic::EndPgm, Intrinsic::Wqm]) => Inlining::Must,
+            true => Inlining::Pays,
+            false => Inlining::No,
         };
-        callees[func] = (!recursive && can_inline(module, body)).then_some(Callee { size, wish });
+        callees[func] = (!recursive && can_inline(module, body)).then_some(Callee { size, inlining });
     }
 }
 
@@ -67,15 +71,15 @@ fn can_inline(module: &Module, func: &Function) -> bool {
 }
 
 /// Says whether any call went.
-fn inline_into(module: &mut Module, func: FuncId, callees: &Callees, least: Wish, budget: &mut usize) -> bool {
+fn inline_into(module: &mut Module, func: FuncId, callees: &Callees, least: Inlining, budget: &mut usize) -> bool {
     let before = *budget;
     let mut allocas = EntitySet::new();
     edit(module, func, |e, _, inst| {
         let b = &mut **e.raw();
         let Op::Call { callee, args, site } = &inst.op else { return Rewrite::Keep };
         let Some(callee) = b.as_function(*callee) else { return Rewrite::Keep };
-        let Some(Callee { size, wish }) = callees[callee] else { return Rewrite::Keep };
-        let is_wanted = wish.max(least) >= if site.noinline { Wish::Must } else { Wish::Pays };
+        let Some(Callee { size, inlining }) = callees[callee] else { return Rewrite::Keep };
+        let is_wanted = inlining.max(least) >= if site.noinline { Inlining::Must } else { Inlining::Pays };
         if !is_wanted || size > *budget || signature(&b[callee]) != b.call_signature(b.function(), inst.ty, args) {
             return Rewrite::Keep;
         }

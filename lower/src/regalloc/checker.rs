@@ -167,7 +167,7 @@ impl Allocation<'_> {
         let mut work: BTreeSet<BlockId> = blocks.keys().collect();
         while let Some(id) = work.pop_first() {
             let state = entering[id].as_ref().unwrap_or(&unknown).clone();
-            let mut walk = Walk { allocation: self, bank, block: id, state };
+            let mut walk = BlockChecker { allocation: self, bank, block: id, state };
             walk.run()?;
             for target in blocks[id].successors(bank) {
                 let mut state = walk.state.clone();
@@ -214,14 +214,14 @@ impl Allocation<'_> {
 }
 
 /// One pass through a block, for one bank.
-struct Walk<'a> {
+struct BlockChecker<'a> {
     allocation: &'a Allocation<'a>,
     bank: Bank,
     block: BlockId,
     state: State,
 }
 
-impl Walk<'_> {
+impl BlockChecker<'_> {
     fn run(&mut self) -> Result<(), String> {
         let Allocation { before, after, is_entry, .. } = *self.allocation;
         if self.block == Function::ENTRY && !is_entry {

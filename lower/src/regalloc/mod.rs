@@ -120,7 +120,8 @@ impl Allocator {
             let urgency = if spilling { u64::MAX - web.density() } else { web.start().into() };
             (web.pin.is_none(), !web.temporary, urgency)
         });
-        let (mut places, mut occupancy) = (Assignment::with_capacity(webs.all.len()), Occupancy::new(webs.positions));
+        let mut places = Assignment::with_capacity(webs.all.len());
+        let mut occupancy = Occupancy::new(webs.positions);
         for id in order {
             let web = &webs.all[id];
             places[id] = web.pin.or_else(|| {

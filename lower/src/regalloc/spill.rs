@@ -11,7 +11,8 @@ use crate::mir::{Bank, Function, Inst, Kind, Slice};
 fn assign_slots(webs: &Webs, spilled: &[WebId]) -> (SecondaryMap<WebId, Option<u32>>, u32) {
     let mut order = spilled.to_vec();
     order.sort_by_cached_key(|&id| webs.all[id].start());
-    let (mut slots, mut occupancy) = (SecondaryMap::new(), Occupancy::new(webs.positions));
+    let mut slots = SecondaryMap::new();
+    let mut occupancy = Occupancy::new(webs.positions);
     for id in order {
         let web = &webs.all[id];
         let first = (0..occupancy.count()).find(|&first| occupancy.is_free(web, first)).unwrap_or(occupancy.count());

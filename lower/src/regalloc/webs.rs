@@ -93,7 +93,8 @@ impl Webs {
         copies.sort_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
         copies.retain(|&(_, to, from)| !webs.join(bank, to, from));
         for (own, other) in copies.into_iter().flat_map(|(_, to, from)| [(to, from), (from, to)]) {
-            let (web, partner) = (webs.of(own).0, webs.of(other).0);
+            let web = webs.of(own).0;
+            let partner = webs.of(other).0;
             let is_mask = webs.all[partner].is_mask && webs.all[partner].pin.is_some();
             webs.all[web].is_mask |= is_mask;
             webs.all[web].partners.push((own, other));

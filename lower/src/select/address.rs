@@ -9,7 +9,7 @@ use super::arithmetic::Shift;
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, wide};
 use super::flow::graph::NodeId;
 use super::plan::Input;
-use super::{Selector, unsupported};
+use super::selector::{Selector, unsupported};
 use crate::mir::convention::{FRAME_ALIGN, MAX_BUFFER_OFFSET, SCRATCH_DESCRIPTOR, STACK_POINTER};
 use crate::mir::{Arg, Bank, Inst, Kind, Slice};
 
@@ -20,7 +20,7 @@ const PLAIN_FORMAT: u32 = 0xf000;
 
 /// The operands of a memory instruction that say where it goes.
 #[derive(Clone, Copy)]
-pub struct Location {
+pub struct AddressOperands {
     pub format: Format,
     pub address: Option<Slice>,
     pub base: Option<Arg>,
@@ -29,10 +29,10 @@ pub struct Location {
     pub flags: Flags,
 }
 
-impl Location {
+impl AddressOperands {
     pub fn new(format: Format, address: Option<Slice>, offset: i32) -> Self {
         let scalar_offset = (format == Format::Mubuf).then_some(Operand::Integer(0).into());
-        Location { format, address, base: None, scalar_offset, offset, flags: Flags::empty() }
+        AddressOperands { format, address, base: None, scalar_offset, offset, flags: Flags::empty() }
     }
 }
 
@@ -57,7 +57,7 @@ impl Selector<'_> {
 
     /// The count of an `alloca` that makes one object of a known size.
     pub(super) fn fixed_count(&self, node: NodeId, count: Value) -> Option<u128> {
-        self.module.as_int(count).filter(|_| self.graph.nodes[node].cycle.is_none())
+        if self.graph.nodes[node].cycle.is_none() { self.module.as_int(count) } else { None }
     }
 
     /// Makes an object past the end of the frame. All lanes get as much as the one that asks for most.
@@ -67,8 +67,8 @@ impl Selector<'_> {
         let own = self.extended(count, 1, false)[0];
         let most = if own.is_vector() { self.reduce(SMaxU32, 0, own) } else { own };
         let b = &mut self.b;
-        let (end, before) =
-            (b.define(Bank::Scalar, 1, Inst::pseudo(Kind::FrameEnd))[0], b.copied(Bank::Scalar, &[Part::Cell(grown)]));
+        let end = b.define(Bank::Scalar, 1, Inst::pseudo(Kind::FrameEnd))[0];
+        let before = b.copied(Bank::Scalar, &[Part::Cell(grown)]);
         let top = b.add(end, Part::Cell(before));
         let lane_shift = Const(WAVE_LANES.ilog2());
         let slack = align.saturating_sub(FRAME_ALIGN);
@@ -161,7 +161,8 @@ impl Selector<'_> {
         for _ in 0..LONGEST_CHAIN {
             let Some(Op::Gep { base, indices, .. }) = self.definition(pointer) else { break };
             let Some(step) = self.module.as_signed(indices[0]) else { break };
-            (pointer, offset) = (*base, offset.wrapping_add(step as i64));
+            pointer = *base;
+            offset = offset.wrapping_add(step as i64);
         }
         (pointer, offset)
     }
@@ -201,28 +202,29 @@ impl Selector<'_> {
     /// A pointer as a base in SGPRs and an index in VGPRs, if it is such a sum.
     fn indexed(&mut self, pointer: Value) -> Option<(Value, Pair, Pair)> {
         let Some(Op::Gep { base, indices, .. }) = self.definition(pointer) else { return None };
-        let (parts, index) = (self.value(*base), self.value(indices[0]));
+        let parts = self.value(*base);
+        let index = self.value(indices[0]);
         (parts.len() == 2 && index.len() == 2 && !any_vector(&parts) && any_vector(&index))
             .then(|| (*base, pair(&parts), pair(&index)))
     }
 
     /// Where `extra` bytes past a pointer are.
-    pub(super) fn locate(&mut self, pointer: Value, extra: u32) -> Result<Location> {
+    pub(super) fn locate(&mut self, pointer: Value, extra: u32) -> Result<AddressOperands> {
         let has_flat = self.b.has(Features::FLAT_ADDRESS_SPACE);
         Ok(match self.space(pointer)? {
             Space::LDS => {
                 let (base, offset) =
                     self.near(pointer, extra, u16::MAX.into(), !self.b.has(Features::USABLE_DS_OFFSET));
-                Location::new(Format::Ds, Some(self.b.vgprs(&[base])), offset)
+                AddressOperands::new(Format::Ds, Some(self.b.vgprs(&[base])), offset)
             }
             Space::PRIVATE => {
                 let (base, offset) = self.near(pointer, extra, MAX_BUFFER_OFFSET, true);
                 let address = (base != ZERO).then(|| self.b.vgprs(&[base]));
                 let flags = if address.is_some() { Flags::OFFEN } else { Flags::empty() };
-                Location {
+                AddressOperands {
                     base: Some(SCRATCH_DESCRIPTOR.into()),
                     flags,
-                    ..Location::new(Format::Mubuf, address, offset)
+                    ..AddressOperands::new(Format::Mubuf, address, offset)
                 }
             }
             Space::FLAT if !has_flat => return unsupported("an access through a flat pointer on gfx6"),
@@ -233,26 +235,26 @@ impl Selector<'_> {
             // No offset is folded: the base alone decides which memory a flat access goes to.
             _ => {
                 let address = self.wide_address(pointer, extra);
-                Location::new(Format::Flat, Some(self.b.vgprs(&address)), 0)
+                AddressOperands::new(Format::Flat, Some(self.b.vgprs(&address)), 0)
             }
         })
     }
 
-    fn locate_global(&mut self, pointer: Value, extra: u32) -> Location {
+    fn locate_global(&mut self, pointer: Value, extra: u32) -> AddressOperands {
         let (pointer, added, offset) = self.far(pointer, extra, |offset| (-4096..4096).contains(&offset));
         let address = self.wide_address(pointer, added);
         let (base, index) = match self.indexed(pointer) {
             Some((_, base, [index, ZERO])) if added == 0 => (base, index),
             _ if !any_vector(&address) => (address, ZERO),
-            _ => return Location::new(Format::Global, Some(self.b.vgprs(&address)), offset),
+            _ => return AddressOperands::new(Format::Global, Some(self.b.vgprs(&address)), offset),
         };
-        Location {
+        AddressOperands {
             base: Some(self.b.sgprs(&base).into()),
-            ..Location::new(Format::Global, Some(self.b.vgprs(&[index])), offset)
+            ..AddressOperands::new(Format::Global, Some(self.b.vgprs(&[index])), offset)
         }
     }
 
-    fn locate_by_descriptor(&mut self, pointer: Value, extra: u32) -> Location {
+    fn locate_by_descriptor(&mut self, pointer: Value, extra: u32) -> AddressOperands {
         let (pointer, added, offset) =
             self.far(pointer, extra, |offset| (0..=MAX_BUFFER_OFFSET.into()).contains(&offset));
         // A descriptor holds 48 bits of its base, which an argument is sure to fit.
@@ -261,8 +263,8 @@ impl Selector<'_> {
             _ => ([ZERO; 2], self.wide_address(pointer, added)),
         };
         let descriptor = self.b.sgprs(&[base[0], base[1], ZERO, Const(PLAIN_FORMAT)]);
-        let location = Location::new(Format::Mubuf, Some(self.b.vgprs(&index)), offset);
-        Location { base: Some(descriptor.into()), flags: Flags::ADDR64, ..location }
+        let location = AddressOperands::new(Format::Mubuf, Some(self.b.vgprs(&index)), offset);
+        AddressOperands { base: Some(descriptor.into()), flags: Flags::ADDR64, ..location }
     }
 
     /// The high half of the flat addresses of LDS or private memory.

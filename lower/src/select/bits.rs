@@ -4,9 +4,9 @@
 use gcnsim_ir::Type;
 use smallvec::SmallVec;
 
-use super::Selector;
 use super::arithmetic::Shift;
 use super::builder::{Builder, Part, Part::Const, Parts, ZERO, pair};
+use super::selector::Selector;
 
 /// Each scalar's type and its first bit in memory.
 type Leaves = SmallVec<[(Type, u32); 4]>;
@@ -14,7 +14,8 @@ type Leaves = SmallVec<[(Type, u32); 4]>;
 impl Builder {
     /// The `width` bits from bit `at` of some dwords, with anything above them.
     pub fn bits_at(&mut self, dwords: &[Part], at: u32, width: u32) -> Part {
-        let (index, shift) = (at as usize / 32, at % 32);
+        let index = at as usize / 32;
+        let shift = at % 32;
         let low = self.shift(Shift::Right, dwords[index], Const(shift));
         if shift + width <= 32 {
             return low;
@@ -25,7 +26,8 @@ impl Builder {
 
     /// Adds the low `width` bits of a part to dwords that are zero there. With `last`, nothing above them matters.
     pub fn put_bits(&mut self, dwords: &mut [Part], at: u32, width: u32, part: Part, last: bool) {
-        let (index, shift) = (at as usize / 32, at % 32);
+        let index = at as usize / 32;
+        let shift = at % 32;
         let part = if last || shift + width == 32 { part } else { self.field(part, 0, width, false) };
         let low = self.shift(Shift::Left, part, Const(shift));
         dwords[index] = self.or(dwords[index], low);

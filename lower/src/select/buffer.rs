@@ -3,10 +3,10 @@
 use gcnsim_ir::{BufferAccess, BufferKind, InstId, Space, Value};
 use gcnsim_isa::{Access, Action, Addressing, Atomic, Flags, Format, Result};
 
-use super::Selector;
-use super::address::Location;
+use super::address::AddressOperands;
 use super::builder::{Part, Part::Const, Parts, ZERO};
 use super::memory::{access, machine_atomic};
+use super::selector::Selector;
 use crate::mir::Notes;
 use crate::mir::convention::MAX_BUFFER_OFFSET;
 
@@ -47,9 +47,11 @@ impl Selector<'_> {
                 Operands { descriptor: args[0], index: None, offset: args[1], scalar_offset: None, cache_bits: 0 };
             return self.buffer_access(id, Action::Load, &[], &operands);
         }
-        let (descriptor, offset) = (self.value(args[0]), self.value(args[1]));
-        let (base, scalar_offset) = (Some(self.b.sgprs(&descriptor).into()), Some(self.b.sgprs(&offset).into()));
-        let at = Location { base, scalar_offset, ..Location::new(Format::Smem, None, 0) };
+        let descriptor = self.value(args[0]);
+        let offset = self.value(args[1]);
+        let base = Some(self.b.sgprs(&descriptor).into());
+        let scalar_offset = Some(self.b.sgprs(&offset).into());
+        let at = AddressOperands { base, scalar_offset, ..AddressOperands::new(Format::Smem, None, 0) };
         let load = Access { addressing: Addressing::ScalarBuffer, ..access(Action::Load, bytes) };
         let dwords = self.access(at, load, &[], true, Notes::default())?;
         Ok(self.unpack(ty, &dwords))
@@ -87,14 +89,15 @@ impl Selector<'_> {
             let address = (!address.is_empty()).then(|| s.b.vgprs(&address));
             let base = Some(s.b.sgprs(&scalars[..4]).into());
             let scalar_offset = Some(s.b.scalar_arg(&[scalars.get(4).copied().unwrap_or(Const(0))]));
-            let (mut loaded, mut done) = (Parts::from_elem(ZERO, bytes.div_ceil(4) as usize), 0);
+            let mut loaded = Parts::from_elem(ZERO, bytes.div_ceil(4) as usize);
+            let mut done = 0;
             while done < bytes {
                 let size = s.piece(Space::GLOBAL, bytes - done, 4);
-                let at = Location {
+                let at = AddressOperands {
                     base,
                     scalar_offset,
                     flags,
-                    ..Location::new(Format::Mubuf, address, (constant + done) as i32)
+                    ..AddressOperands::new(Format::Mubuf, address, (constant + done) as i32)
                 };
                 let data = match action {
                     Action::Store => {

@@ -274,7 +274,8 @@ impl Builder {
 
     fn as_tuple(&self, bank: Bank, parts: &[Part]) -> Option<Slice> {
         let Part::Cell(first) = parts[0] else { return None };
-        let (slice, whole) = (first.part(0, parts.len() as u8), self.code.cells[first.first].whole);
+        let slice = first.part(0, parts.len() as u8);
+        let whole = self.code.cells[first.first].whole;
         let fits = whole.contains(slice) && slice.offset_in(whole).is_multiple_of(bank.alignment(slice.dwords));
         (slice.bank == bank && fits && slice.singles().map(Part::Cell).eq(parts.iter().copied())).then_some(slice)
     }
@@ -313,7 +314,8 @@ impl Builder {
     pub fn scalar_inst(&mut self, op: Op, sources: &[&[Part]]) -> Inst {
         let mut inst = Inst::new(op);
         for (index, parts) in sources.iter().enumerate() {
-            let literal = self.immediate(Type::B32, parts).filter(|_| parts.len() == 1 && inst.asm.literal().is_none());
+            let has_room = parts.len() == 1 && inst.asm.literal().is_none();
+            let literal = if has_room { self.immediate(Type::B32, parts) } else { None };
             inst = inst.src(index, literal.map_or_else(|| self.scalar_arg(parts), Arg::Fixed));
         }
         inst
@@ -341,7 +343,8 @@ impl Builder {
         let only_vgprs = row.is(Traits::REGISTER_SRC) || row.format() == Format::Vintrp;
         let mut bus = (row.src[2] == Some(Type::Mask) || row.reads.contains(Implicit::VCC)).then_some(&[][..]);
         for (index, source) in sources.into_iter().enumerate() {
-            let (ty, parts) = (row.src[index].unwrap_or(Type::B32), &source.parts[..]);
+            let ty = row.src[index].unwrap_or(Type::B32);
+            let parts = &source.parts[..];
             let arg = match self.immediate(ty, parts) {
                 _ if ty == Type::Mask => self.sgprs(parts).into(),
                 _ if only_vgprs || is_vector(source) => self.vgprs(parts).into(),

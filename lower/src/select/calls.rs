@@ -5,7 +5,7 @@ use gcnsim_isa::Op::{BufferLoadDword, BufferStoreDword, SAddU32, SSubU32};
 use gcnsim_isa::{Instruction, Operand, Register, Result};
 
 use super::builder::{Part, Parts, parts_of};
-use super::{Selector, unsupported};
+use super::selector::{Selector, unsupported};
 use crate::mir::convention::{CLOBBERED, FAR_OFFSET, RETURN_ADDRESS, STACK_POINTER, frame_access};
 use crate::mir::{Bank, Inst, Kind, Role, VCC};
 
@@ -13,7 +13,7 @@ const IN_REGISTERS: usize = CLOBBERED as usize;
 
 /// Whose frame holds the values that registers have no room for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Frame {
+enum FrameOwner {
     Own,
     Callee,
 }
@@ -26,9 +26,9 @@ impl Selector<'_> {
         }
     }
 
-    fn overflow_access(&mut self, op: gcnsim_isa::Op, frame: Frame, index: usize) -> Inst {
-        let start = if frame == Frame::Own { STACK_POINTER } else { FAR_OFFSET };
-        if frame == Frame::Callee {
+    fn overflow_access(&mut self, op: gcnsim_isa::Op, frame: FrameOwner, index: usize) -> Inst {
+        let start = if frame == FrameOwner::Own { STACK_POINTER } else { FAR_OFFSET };
+        if frame == FrameOwner::Callee {
             self.b.push(Inst::pseudo(Kind::FrameEnd).dst(FAR_OFFSET));
             self.skip_growth(SAddU32, FAR_OFFSET);
         }
@@ -46,7 +46,7 @@ impl Selector<'_> {
         }
     }
 
-    fn pass_vectors(&mut self, user: &mut Inst, frame: Frame, parts: &[Part]) {
+    fn pass_vectors(&mut self, user: &mut Inst, frame: FrameOwner, parts: &[Part]) {
         let (near, overflow) = parts.split_at(parts.len().min(IN_REGISTERS));
         for (index, &part) in overflow.iter().enumerate() {
             // In a pinned register, so that no reload comes between setting the offset and the store.
@@ -58,7 +58,7 @@ impl Selector<'_> {
         self.pass(user, Bank::Vector, near);
     }
 
-    fn load_overflow(&mut self, frame: Frame, count: usize) -> Parts {
+    fn load_overflow(&mut self, frame: FrameOwner, count: usize) -> Parts {
         let loads = (0..count.saturating_sub(IN_REGISTERS)).flat_map(|index| {
             let load = self.overflow_access(BufferLoadDword, frame, index);
             self.b.define(Bank::Vector, 1, load)
@@ -88,7 +88,7 @@ impl Selector<'_> {
         self.b.code.reserve(4 * overflow as u64, 4);
         let mut dwords: Parts =
             (first..count.min(IN_REGISTERS)).flat_map(|at| self.receive(Bank::Vector, at as u16, 1)).collect();
-        dwords.extend(self.load_overflow(Frame::Own, count));
+        dwords.extend(self.load_overflow(FrameOwner::Own, count));
         for (param, size) in self.func.params.iter().zip(sizes) {
             let own: Parts = dwords.drain(..size).collect();
             let parts = self.with_masks(param.ty, &own);
@@ -100,7 +100,7 @@ impl Selector<'_> {
     pub(super) fn return_to_caller(&mut self) {
         let results: Parts = self.results.iter().copied().flat_map(parts_of).collect();
         let mut leave = Inst::pseudo(Kind::Return);
-        self.pass_vectors(&mut leave, Frame::Own, &results);
+        self.pass_vectors(&mut leave, FrameOwner::Own, &results);
         let address = self.b.pinned(Bank::Scalar, 2, RETURN_ADDRESS);
         self.b.assign(address, &self.return_address.map(parts_of).unwrap_or_default());
         self.b.push(leave.src(0, address));
@@ -125,7 +125,7 @@ impl Selector<'_> {
         let count = self.fields(ty).len();
         let results = self.for_each_distinct(&[callee], |s, target| {
             let mut call = Inst::pseudo(Kind::Call).src(0, s.b.sgprs(target));
-            s.pass_vectors(&mut call, Frame::Callee, &vectors);
+            s.pass_vectors(&mut call, FrameOwner::Callee, &vectors);
             s.pass(&mut call, Bank::Scalar, &scalars);
             let [changed, sgprs] = [Bank::Vector, Bank::Scalar].map(|bank| s.b.pinned(bank, IN_REGISTERS, 0));
             let vcc = s.b.pinned(Bank::Scalar, Register::VCC.count.into(), VCC);
@@ -135,7 +135,7 @@ impl Selector<'_> {
             let copies =
                 changed.singles().take(count).map(|result| Part::Cell(s.b.copied(Bank::Vector, &parts_of(result))));
             let mut results: Parts = copies.collect();
-            results.extend(s.load_overflow(Frame::Callee, count));
+            results.extend(s.load_overflow(FrameOwner::Callee, count));
             Ok(results)
         })?;
         Ok(self.with_masks(ty, &results))

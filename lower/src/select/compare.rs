@@ -4,8 +4,8 @@ use gcnsim_ir::{FloatPredicate, IntPredicate, Op, Type, Value};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Compare, Format, Number, Predicate, Register, Result};
 
-use super::Selector;
 use super::builder::{Builder, ONES, Pair, Part, Parts, Source, ZERO, any_vector, constant, pair, wide};
+use super::selector::Selector;
 use crate::mir::{Bank, Inst};
 
 /// By the set of outcomes that satisfy them: 1 less, 2 equal, 4 greater, 8 unordered.
@@ -28,7 +28,7 @@ fn relation(predicate: IntPredicate) -> Predicate {
 
 fn float_relation(predicate: FloatPredicate) -> Predicate {
     let bits = predicate as usize;
-    PREDICATES[bits & 8 | (bits & 3) << 1 | bits >> 2 & 1]
+    PREDICATES[(bits & 8) | ((bits & 3) << 1) | ((bits >> 2) & 1)]
 }
 
 fn find(format: Format, predicate: Predicate, number: Number, bits: usize) -> Option<gcnsim_isa::Op> {
@@ -44,7 +44,8 @@ impl Builder {
         if let (&[a, ZERO], &[b, ZERO]) = (a, b) {
             return self.compare(predicate, false, &[a], &[b]);
         }
-        let (number, bits) = (if signed { Number::Signed } else { Number::Unsigned }, 32 * a.len());
+        let number = if signed { Number::Signed } else { Number::Unsigned };
+        let bits = 32 * a.len();
         if let (Some(a), Some(b)) = (constant(a), constant(b)) {
             let sign = u64::from(signed) << (bits - 1);
             return wide(u64::from(predicate.holds(Some((a ^ sign).cmp(&(b ^ sign))))).wrapping_neg());
@@ -131,7 +132,7 @@ impl Selector<'_> {
 
     pub(super) fn float_test(&mut self, predicate: Predicate, ty: Type, sources: &[Source]) -> Result<Pair> {
         let op = find(Format::Vopc, predicate, Number::Float, self.module.types.bits(ty) as usize);
-        let Some(op) = op.filter(|_| self.module.types.is_float(ty)) else { return self.unsupported_on("fcmp", ty) };
+        let (Some(op), true) = (op, self.module.types.is_float(ty)) else { return self.unsupported_on("fcmp", ty) };
         Ok(pair(&self.b.vector(op, sources)))
     }
 
@@ -156,13 +157,16 @@ impl Selector<'_> {
         if self.ty(condition) != Type::I1 {
             return self.unsupported_on("select", ty);
         }
-        let (mask, a, b) = (self.pair(condition), self.value(if_true), self.value(if_false));
+        let mask = self.pair(condition);
+        let a = self.value(if_true);
+        let b = self.value(if_false);
         if ty == Type::I1 {
             let taken = self.b.mask_logic(SAndB64, mask, pair(&a));
             let others = if taken == mask { pair(&b) } else { self.b.mask_logic(SAndn2B64, pair(&b), mask) };
             return Ok(self.b.mask_logic(SOrB64, taken, others)[..].into());
         }
-        let (a, b) = (self.without_masks(ty, &a), self.without_masks(ty, &b));
+        let a = self.without_masks(ty, &a);
+        let b = self.without_masks(ty, &b);
         let chosen = self.b.choose(mask, self.is_uniform(condition), &a, &b);
         Ok(self.with_masks(ty, &chosen))
     }

@@ -3,14 +3,14 @@
 //! A node has an arrival block, which sets EXEC, and a body. Only the wavefront passes through arrivals. A phi has
 //! registers of its own, which are written before the branch, for all lanes, unless a uniform branch leaves a cycle.
 
-use gcnsim_ir::{InstId, Op, SecondaryMap, Type, Value};
+use gcnsim_ir::{InstId, Op, PrimaryMap, SecondaryMap, Type, Value};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Operand, Register, Result};
 
 use super::builder::Pair;
-use super::flow::graph::{Exit, Kind, NodeId, ends_lanes};
-use super::flow::linearise::{Arrival, Departure, Lanes, Link, Move, Park, Step, Waiting};
-use super::{Selector, unsupported};
+use super::flow::graph::{Exit, NodeId, NodeKind, ends_lanes};
+use super::flow::linearise::{Arrival, Departure, Lanes, Link, Move, Park, Step, Steps, Waiting};
+use super::selector::{Selector, unsupported};
 use crate::mir::{Arg, Bank, BlockId, Inst, Slice};
 
 const EXEC: Register = Register::EXEC;
@@ -18,57 +18,63 @@ const EXEC: Register = Register::EXEC;
 /// A phi, and the value that an edge gives it.
 type Feed = (InstId, Value);
 
-struct Walk<'s, 'a> {
+struct FlowLowering<'s, 'a> {
     s: &'s mut Selector<'a>,
-    steps: &'s [Step],
-    arrivals: Vec<BlockId>,
-    bodies: Vec<BlockId>,
+    steps: &'s Steps,
+    arrivals: PrimaryMap<NodeId, BlockId>,
+    bodies: PrimaryMap<NodeId, BlockId>,
     /// By node: the lanes that wait there.
-    masks: Vec<Option<Slice>>,
+    masks: SecondaryMap<NodeId, Option<Slice>>,
     /// By node: the nodes whose mask is its EXEC.
-    anchored: Vec<Vec<NodeId>>,
+    anchored: SecondaryMap<NodeId, Vec<NodeId>>,
     /// By block: the phis that its edges feed.
     feeds: SecondaryMap<gcnsim_ir::BlockId, Vec<Feed>>,
     /// Those that are written only once the current node's uniform branch has left its cycle.
     on_exit: Vec<Feed>,
 }
 
-pub(super) fn walk(s: &mut Selector, steps: &[Step]) -> Result<()> {
-    let mut labels = || steps.iter().map(|_| s.b.label()).collect::<Vec<_>>();
-    let (arrivals, bodies) = (labels(), labels());
+pub(super) fn walk(s: &mut Selector, steps: &Steps) -> Result<()> {
+    let nodes = &s.graph.nodes;
+    let mut labels = || nodes.keys().map(|_| s.b.label()).collect::<PrimaryMap<NodeId, _>>();
+    let arrivals = labels();
+    let bodies = labels();
     let mut feeds = SecondaryMap::<_, Vec<_>>::new();
-    for id in (0..steps.len()).flat_map(|node| s.graph.insts(s.func, node)) {
+    for id in nodes.keys().flat_map(|node| s.graph.insts(s.func, node)) {
         if let Op::Phi(incoming) = &s.func[*id].op {
             incoming.iter().for_each(|&(from, value)| feeds[from].push((*id, value)));
         }
     }
     s.results = s.registers_for(s.func.result, Bank::Vector);
-    s.b.continue_in(bodies[0]);
-    let (masks, anchored) = (vec![None; steps.len()], vec![Vec::new(); steps.len()]);
-    let mut walk = Walk { s, steps, arrivals, bodies, masks, anchored, feeds, on_exit: Vec::new() };
-    for (node, step) in steps.iter().enumerate() {
-        if let Some(anchor) = step.anchor.filter(|_| !walk.is_silent(node)) {
+    s.b.continue_in(bodies[NodeId::START]);
+    let masks = SecondaryMap::new();
+    let anchored = SecondaryMap::new();
+    let mut walk = FlowLowering { s, steps, arrivals, bodies, masks, anchored, feeds, on_exit: Vec::new() };
+    for (node, step) in steps.iter() {
+        if let Some(anchor) = step.anchor
+            && !walk.is_silent(node)
+        {
             walk.anchored[anchor].push(node);
         }
     }
-    let mut order: Vec<NodeId> = (0..steps.len()).filter(|&node| steps[node].arrival != Arrival::Unreachable).collect();
+    let mut order: Vec<NodeId> = nodes.keys().filter(|&node| steps[node].arrival != Arrival::Unreachable).collect();
     // A shader that returns values runs off the end of its code.
-    order.sort_by_key(|&node| walk.s.graph.nodes[node].kind == Kind::Return);
+    order.sort_by_key(|&node| walk.s.graph.nodes[node].kind == NodeKind::Return);
     order.into_iter().try_for_each(|node| walk.visit(node))
 }
 
-impl Walk<'_, '_> {
+impl FlowLowering<'_, '_> {
     /// Whether lanes that reach a node do nothing more, so that it does not matter which they are.
     fn is_silent(&self, node: NodeId) -> bool {
-        let (s, func) = (&self.s, self.s.func);
+        let s = &self.s;
+        let func = self.s.func;
         let ends = func.is_entry() && func.result == Type::VOID;
         match s.graph.nodes[node].kind {
-            Kind::End => true,
-            Kind::Return => ends,
-            Kind::Code(..) => {
+            NodeKind::End => true,
+            NodeKind::Return => ends,
+            NodeKind::Code(..) => {
                 ends && matches!(s.graph.insts(func, node), &[only] if matches!(func[only].op, Op::Ret(_) | Op::Unreachable))
             }
-            Kind::Start | Kind::Repeat => false,
+            NodeKind::Start | NodeKind::Repeat => false,
         }
     }
 
@@ -86,12 +92,14 @@ impl Walk<'_, '_> {
     }
 
     fn visit(&mut self, node: NodeId) -> Result<()> {
-        let (graph, func, step) = (self.s.graph, self.s.func, &self.steps[node]);
+        let graph = self.s.graph;
+        let func = self.s.func;
+        let step = &self.steps[node];
         self.s.node = node;
         if let Some(&first) = graph.insts(func, node).first() {
             self.s.b.origin = func[first].origin;
         }
-        if node > 0 {
+        if node != NodeId::START {
             self.arrive(node, step);
             self.s.b.start_block(self.bodies[node], graph.depth(node));
         }
@@ -101,9 +109,9 @@ impl Walk<'_, '_> {
             self.instruction(id).map_err(|error| error.or_at(func[id].origin.span))?;
         }
         match graph.nodes[node].kind {
-            Kind::Return if !func.is_entry() => self.s.return_to_caller(),
-            Kind::Return if func.result != Type::VOID => self.s.return_from_shader()?,
-            Kind::Return | Kind::End => self.s.b.push(Inst::new(SEndpgm)),
+            NodeKind::Return if !func.is_entry() => self.s.return_to_caller(),
+            NodeKind::Return if func.result != Type::VOID => self.s.return_from_shader()?,
+            NodeKind::Return | NodeKind::End => self.s.b.push(Inst::new(SEndpgm)),
             _ => {}
         }
         let origin = self.s.b.origin;
@@ -115,7 +123,8 @@ impl Walk<'_, '_> {
 
     fn instruction(&mut self, id: InstId) -> Result<()> {
         let func = self.s.func;
-        let (s, op) = (&mut *self.s, &func[id].op);
+        let s = &mut *self.s;
+        let op = &func[id].op;
         s.check_type(s.func[id].ty)?;
         for operand in op.operands() {
             if let Value::Const(constant) = operand {
@@ -128,8 +137,9 @@ impl Walk<'_, '_> {
                 return unsupported("ending lanes in a function that is not inlined");
             }
             (&Op::Ret(Some(value)), _) => s.write_registers(&s.results.clone(), value),
-            (_, &Kind::Code(block, _)) if op.is_terminator() => {
-                let (graph, node) = (s.graph, s.node);
+            (_, &NodeKind::Code(block, _)) if op.is_terminator() => {
+                let graph = s.graph;
+                let node = s.node;
                 let is_uniform = matches!(self.steps[node].departure, Departure::Choose(_));
                 let is_deferred = |&(phi, _): &Feed| is_uniform && graph.leaves_cycle(node, graph.node_of[phi]);
                 let now: Vec<Feed>;

@@ -1,7 +1,5 @@
 //! How an entry point starts and ends: its descriptor, its first registers, and what it reads of the launch's memory.
 
-use std::collections::BTreeMap;
-
 use gcnsim_ir::{Type, Value};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Counters, Features, Instruction, Register, Result};
@@ -10,27 +8,17 @@ use gcnsim_object::{Descriptor, HiddenBlock, Kernel, ParameterKind, Place, UserS
 
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, pair, parts_of, wide};
 use super::plan::Input;
+use super::selector::{Selector, unsupported};
 use super::signature;
-use super::{Selector, unsupported};
 use crate::lds::KERNEL_ID_ATTRIBUTE;
 use crate::mir::convention::{SCRATCH_DESCRIPTOR, SET_ASIDE, STACK_POINTER};
-use crate::mir::{Bank, Cell, Function, Inst, Kind, Role, Slice};
+use crate::mir::{Bank, Function, Inst, Kind, Role, Slice};
 
 /// The launch's memory is read in aligned pieces of this many dwords, of which dead code removal keeps what is used.
 const PIECE: u32 = 8;
 /// Pieces within this many dwords of their pointer are read once, at the start.
 const PRELOADED: u32 = 128;
 const MAX_RESULT_VGPRS: usize = 48;
-
-#[derive(Default)]
-pub struct Launch {
-    /// By the first cell of the pointer and the first dword.
-    pieces: BTreeMap<(Cell, u32), Slice>,
-    loads: Vec<Inst>,
-    /// Where the hidden arguments start in the argument segment, and its size.
-    hidden: u32,
-    segment_bytes: u32,
-}
 
 #[derive(Default)]
 struct ShaderResults {
@@ -69,12 +57,14 @@ impl Selector<'_> {
     }
 
     fn describe(&mut self, inputs: &[Input], stack: bool) -> Result<Kernel> {
-        let (os, needs) = (self.plan.target.os, &self.plan.needs[self.id]);
+        let os = self.plan.target.os;
+        let needs = &self.plan.needs[self.id];
         let mut kernel = signature::describe(self.module, self.func, os)?;
-        let (end, hidden) = (signature::explicit_end(&kernel, os), HiddenBlock::of(os, self.plan.version));
-        self.launch.hidden = end.next_multiple_of(hidden.align);
-        self.launch.segment_bytes =
-            if inputs.contains(&Input::ImplicitArgPtr) { self.launch.hidden + hidden.bytes } else { end };
+        let end = signature::explicit_end(&kernel, os);
+        let hidden = HiddenBlock::of(os, self.plan.version);
+        self.preloads.hidden = end.next_multiple_of(hidden.align);
+        self.preloads.segment_bytes =
+            if inputs.contains(&Input::ImplicitArgPtr) { self.preloads.hidden + hidden.bytes } else { end };
         let is_wanted = |&sgpr: &UserSgpr| match sgpr {
             UserSgpr::PrivateSegmentBuffer => stack,
             UserSgpr::FlatScratchInit => stack && needs.flat_scratch,
@@ -83,7 +73,7 @@ impl Selector<'_> {
         let is_kernel = self.func.convention.is_kernel();
         let item_ids = (0..3).rfind(|&axis| inputs.contains(&Input::ItemId(axis))).map_or(0, |axis| axis + 1);
         kernel.descriptor = Descriptor {
-            kernarg_bytes: if is_kernel { self.launch.segment_bytes } else { 0 },
+            kernarg_bytes: if is_kernel { self.preloads.segment_bytes } else { 0 },
             mode: self.plan.mode(self.id),
             user_sgprs: UserSgpr::ALL.into_iter().filter(is_wanted).collect(),
             group_id: [0, 1, 2].map(|axis| inputs.contains(&Input::GroupId(axis))),
@@ -147,7 +137,7 @@ impl Selector<'_> {
             // A shader has no argument segment.
             Input::KernargPtr | Input::ImplicitArgPtr if !self.func.convention.is_kernel() => None,
             Input::ImplicitArgPtr => {
-                return self.b.add64(pair(&self.inputs[&Input::KernargPtr]), wide(self.launch.hidden.into()))[..]
+                return self.b.add64(pair(&self.inputs[&Input::KernargPtr]), wide(self.preloads.hidden.into()))[..]
                     .into();
             }
             Input::KernelId => {
@@ -171,7 +161,7 @@ impl Selector<'_> {
     }
 
     fn largest_item_id(&self, axis: usize) -> u32 {
-        let required = self.func.reqd_work_group_size.filter(|_| self.func.is_entry());
+        let required = if self.func.is_entry() { self.func.reqd_work_group_size } else { None };
         let size = required.map_or(self.plan.group_items(self.id), |size| size[axis]);
         // Helper lanes lie past the end of the workgroup.
         if self.plan.needs[self.id].whole_quads { u16::MAX.into() } else { size.saturating_sub(1) }
@@ -183,8 +173,8 @@ impl Selector<'_> {
         if let (Some(descriptor), Some(offset)) =
             (registers.user_sgpr(UserSgpr::PrivateSegmentBuffer), registers.wave_offset)
         {
-            let (descriptor, offset) =
-                (self.receive(Bank::Scalar, descriptor, 4), self.receive(Bank::Scalar, offset, 1)[0]);
+            let descriptor = self.receive(Bank::Scalar, descriptor, 4);
+            let offset = self.receive(Bank::Scalar, offset, 1)[0];
             if let Some(first) = registers.user_sgpr(UserSgpr::FlatScratchInit) {
                 let init = pair(&self.receive(Bank::Scalar, first, 2));
                 let value = if self.b.has(Features::FLAT_SCRATCH_IS_POINTER) {
@@ -217,7 +207,8 @@ impl Selector<'_> {
 
     /// A dword of the launch's memory, which never changes and is padded to whole pieces.
     pub(super) fn preloaded(&mut self, pointer: Pair, dword: u32) -> Part {
-        let (start, within) = (dword - dword % PIECE, (dword % PIECE) as u8);
+        let start = dword - dword % PIECE;
+        let within = (dword % PIECE) as u8;
         let load =
             |base: Slice, offset: u32| Inst::new(SLoadDwordx8).src(Instruction::BASE, base).imm(4 * offset as i32);
         let base = self.b.sgprs(&pointer);
@@ -226,9 +217,9 @@ impl Selector<'_> {
             let address = self.b.sgprs(&address);
             return self.b.define(Bank::Scalar, PIECE as usize, load(address, 0))[usize::from(within)];
         }
-        let piece = *self.launch.pieces.entry((base.first, start)).or_insert_with(|| {
+        let piece = *self.preloads.pieces.entry((base.first, start)).or_insert_with(|| {
             let piece = self.b.fresh(Bank::Scalar, PIECE as usize);
-            self.launch.loads.push(load(base, start).dst(piece).at(self.func.origin));
+            self.preloads.loads.push(load(base, start).dst(piece).at(self.func.origin));
             piece
         });
         Part::Cell(piece.part(within, 1))
@@ -250,8 +241,8 @@ impl Selector<'_> {
         let is = |input| self.inputs.get(&input) == Some(&parts) && self.func.convention.is_kernel();
         let (input, start, size) = match () {
             () if is(Input::DispatchPtr) => (Input::DispatchPtr, 0, DISPATCH_PACKET_BYTES as u32),
-            () if is(Input::KernargPtr) => (Input::KernargPtr, 0, self.launch.segment_bytes),
-            () if is(Input::ImplicitArgPtr) => (Input::KernargPtr, self.launch.hidden, self.launch.segment_bytes),
+            () if is(Input::KernargPtr) => (Input::KernargPtr, 0, self.preloads.segment_bytes),
+            () if is(Input::ImplicitArgPtr) => (Input::KernargPtr, self.preloads.hidden, self.preloads.segment_bytes),
             () => return None,
         };
         let offset =
@@ -261,11 +252,11 @@ impl Selector<'_> {
 
     /// Puts each load from the launch's memory straight after the last copy of an incoming pointer.
     pub(super) fn place_preloads(&mut self) {
-        let bases: Vec<_> = self.launch.loads.iter().flat_map(Inst::read).collect();
+        let bases: Vec<_> = self.preloads.loads.iter().flat_map(Inst::read).collect();
         let insts = &mut self.b.code.blocks[Function::ENTRY].insts;
         let writes_base = |inst: &Inst| inst.written().any(|own| bases.iter().any(|base| base.has_cell(own.first)));
         let after = insts.iter().rposition(writes_base).map_or(0, |last| last + 1);
-        insts.splice(after..after, self.launch.loads.drain(..));
+        insts.splice(after..after, self.preloads.loads.drain(..));
     }
 
     /// Takes the dwords of a result of type `ty`, and appends them to their bank as LLVM's `RetCC_SI_Shader` does.

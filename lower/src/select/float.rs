@@ -5,8 +5,8 @@ use gcnsim_isa::Op::*;
 use gcnsim_isa::{Features, Hwreg, Op as MachineOp, Operand, Predicate, Result};
 use gcnsim_object::mode;
 
-use super::Selector;
 use super::builder::{Pair, Part, Part::Const, Parts, Source, pair, wide};
+use super::selector::Selector;
 use crate::mir::{Bank, Inst, Role, VCC};
 
 fn negated(parts: &[Part]) -> Source {
@@ -57,7 +57,8 @@ fn stem(intrinsic: Intrinsic) -> Option<&'static str> {
 
 impl Selector<'_> {
     pub(super) fn source(&mut self, mut value: Value) -> Source {
-        let (mut neg, mut abs) = (false, false);
+        let mut neg = false;
+        let mut abs = false;
         // Two are enough for `-|x|`, and a longer chain is not worth the time.
         for _ in 0..2 {
             match self.definition(value) {
@@ -75,7 +76,10 @@ impl Selector<'_> {
         let legacy = (ty == Type::HALF).then(|| format!("v_{stem}_legacy_f16"));
         let mut names = legacy.into_iter().chain([format!("v_{stem}_f{bits}")]);
         let op = names.find_map(|name| MachineOp::from_mnemonic(self.b.cpu, &name));
-        op.filter(|_| self.module.types.is_float(ty)).map_or_else(|| self.unsupported_on(stem, ty), Ok)
+        match op {
+            Some(op) if self.module.types.is_float(ty) => Ok(op),
+            _ => self.unsupported_on(stem, ty),
+        }
     }
 
     fn compute(&mut self, stem: &str, ty: Type, sources: &[Source]) -> Result<Parts> {
@@ -103,7 +107,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn float_binary(&mut self, op: BinOp, ty: Type, lhs: Value, rhs: Value) -> Result<Parts> {
-        let (a, b) = (self.source(lhs), self.source(rhs));
+        let a = self.source(lhs);
+        let b = self.source(rhs);
         match op {
             BinOp::FAdd => self.compute("add", ty, &[a, b]),
             BinOp::FSub if ty == Type::DOUBLE => self.compute("add", ty, &[a, Source { neg: !b.neg, ..b }]),
@@ -131,7 +136,8 @@ impl Selector<'_> {
 
     /// Correctly rounded: Newton's method on operands scaled into range, then the hardware's fix-up of special cases.
     fn divide(&mut self, ty: Type, lhs: Value, rhs: Value) -> Result<Parts> {
-        let (numerator, denominator) = (self.value(lhs), self.value(rhs));
+        let numerator = self.value(lhs);
+        let denominator = self.value(rhs);
         let (d, _) = self.scale(ty, &numerator, &denominator, &denominator)?;
         let (n, mut scaled) = self.scale(ty, &numerator, &denominator, &numerator)?;
         if ty == Type::DOUBLE && !self.b.has(Features::USABLE_DIV_SCALE_CONDITION_OUTPUT) {
@@ -167,7 +173,8 @@ impl Selector<'_> {
     /// Stops denormals being flushed, if they may be, and gives the instruction that undoes that.
     fn keep_denormals(&mut self, ty: Type) -> Option<Inst> {
         let field = self.flushed_field(ty)?;
-        let (bits, offset) = (self.plan.mode(self.id) & field, field.trailing_zeros());
+        let bits = self.plan.mode(self.id) & field;
+        let offset = field.trailing_zeros();
         let register = Hwreg { id: Hwreg::MODE, offset: offset as u8, size: 2 }.imm();
         let set = |bits: u32| Inst::new(SSetregImm32B32).imm(register).src(0, Operand::Literal(bits >> offset));
         let restore = if self.func.is_entry() {

@@ -4,9 +4,9 @@ use gcnsim_ir::{BinOp, CastOp, Intrinsic, Op, Type, Value};
 use gcnsim_isa::Op::*;
 use gcnsim_isa::Result;
 
-use super::Selector;
 use super::arithmetic::Shift;
 use super::builder::{Builder, ONES, Part, Part::Const, Parts, ZERO, pair};
+use super::selector::Selector;
 
 fn shift_kind(op: BinOp) -> Option<Shift> {
     match op {
@@ -30,7 +30,8 @@ fn bitwise(op: BinOp) -> Option<(Combine, gcnsim_isa::Op)> {
 
 impl Selector<'_> {
     pub(super) fn integer_binary(&mut self, op: BinOp, ty: Type, lhs: Value, rhs: Value) -> Result<Parts> {
-        let (a, b) = (self.value(lhs), self.value(rhs));
+        let a = self.value(lhs);
+        let b = self.value(rhs);
         let one = |part| Parts::from_elem(part, 1);
         Ok(match (ty, op, bitwise(op), shift_kind(op)) {
             (Type::I1, _, Some((_, on_masks)), _) => self.b.mask_logic(on_masks, pair(&a), pair(&b))[..].into(),
@@ -56,7 +57,8 @@ impl Selector<'_> {
     /// `(x >> c) & mask`, for a mask of low bits.
     fn bit_field(&mut self, shifted: Value, mask: Value) -> Option<Part> {
         let &Op::Binary { op: BinOp::LShr, lhs, rhs } = self.definition(shifted)? else { return None };
-        let (offset, mask) = (self.module.as_int(rhs)?, self.module.as_int(mask)?);
+        let offset = self.module.as_int(rhs)?;
+        let mask = self.module.as_int(mask)?;
         let width = mask.trailing_ones();
         (width > 0 && mask >> width == 0 && offset + u128::from(width) < 32).then(|| {
             let value = self.dword(lhs);
@@ -88,7 +90,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn cast(&mut self, op: CastOp, value: Value, to: Type) -> Result<Parts> {
-        let (types, from) = (&self.module.types, self.ty(value));
+        let types = &self.module.types;
+        let from = self.ty(value);
         match op {
             CastOp::Bitcast => {
                 let parts = self.value(value);
@@ -113,7 +116,8 @@ impl Selector<'_> {
     pub(super) fn integer_intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value]) -> Option<Part> {
         args.first().filter(|&&first| self.ty(first) == Type::I32)?;
         let parts: Parts = args.iter().map(|&arg| self.dword(arg)).collect();
-        let (a, b) = (parts[0], &mut self.b);
+        let a = parts[0];
+        let b = &mut self.b;
         let most = |b: &Builder| parts.iter().map(|&part| u64::from(b.bound(part))).collect::<Vec<_>>();
         Some(match intrinsic {
             Intrinsic::SMax => b.either(SMaxI32, VMaxI32, &parts),

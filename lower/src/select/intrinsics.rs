@@ -6,7 +6,7 @@ use gcnsim_isa::{Counters, Features, Flags, Op, Operand, Predicate, Register, Re
 
 use super::builder::{ONES, Part, Part::Const, Parts, Source, parts_of};
 use super::plan::Input;
-use super::{Selector, unsupported};
+use super::selector::{Selector, unsupported};
 use crate::mir::{Bank, Inst, Kind, Role};
 
 /// The trap numbers that HSA gives to `llvm.trap` and `llvm.debugtrap`.
@@ -163,7 +163,8 @@ impl Selector<'_> {
 
     fn interpolate(&mut self, intrinsic: I, args: &[Value]) -> Result<Parts> {
         let &[.., source, channel, attribute, m0] = args else { return unsupported("this interpolation") };
-        let (channel, attribute) = (self.immediate(channel), self.immediate(attribute));
+        let channel = self.immediate(channel);
+        let attribute = self.immediate(attribute);
         if channel > 3 || attribute > 63 || intrinsic == I::InterpMov && self.immediate(source) > 2 {
             return unsupported(format!("interpolating channel {channel} of attribute {attribute}, or that parameter"));
         }
@@ -178,9 +179,8 @@ impl Selector<'_> {
             }
         };
         let result = result.unwrap_or_else(|| self.b.fresh(Bank::Vector, 1));
-        let kept = inst
-            .get(Role::Src(0))
-            .filter(|_| intrinsic == I::InterpP1 && self.b.cpu.has(gcnsim_isa::Features::LDS_BANK_COUNT_16));
+        let keeps_source = intrinsic == I::InterpP1 && self.b.cpu.has(Features::LDS_BANK_COUNT_16);
+        let kept = if keeps_source { inst.get(Role::Src(0)) } else { None };
         self.with_m0(m0, inst.dst(result).imm((4 * attribute + channel) as i32));
         // With 16 banks it runs in two passes, and the second still needs the source.
         kept.into_iter().for_each(|source| self.b.push(Inst::pseudo(Kind::Marker).with(Role::Reads, source)));
@@ -188,7 +188,8 @@ impl Selector<'_> {
     }
 
     fn export(&mut self, compressed: bool, args: &[Value]) -> Result<()> {
-        let (target, channels) = (self.immediate(args[0]) as i32, self.immediate(args[1]));
+        let target = self.immediate(args[0]) as i32;
+        let channels = self.immediate(args[1]);
         if export_target_name(target).is_none() || self.module.types.bits(self.ty(args[2])) > 32 {
             return self.unsupported_on(format!("an export to target {target}"), self.ty(args[2]));
         }
@@ -198,7 +199,10 @@ impl Selector<'_> {
         inst.asm.modifiers.flags.set(Flags::VM, self.immediate(args[args.len() - 1]) != 0);
         // The two halves of a compressed register are enabled together.
         let shift = usize::from(compressed);
-        let is_enabled = |channel: usize| channels >> (channel >> shift << shift) & if compressed { 3 } else { 1 } != 0;
+        let is_enabled = |channel: usize| {
+            let first = (channel >> shift) << shift;
+            (channels >> first) & (if compressed { 3 } else { 1 }) != 0
+        };
         for channel in (0..4).filter(|&channel| is_enabled(channel)) {
             let value = args[2 + (channel >> shift)];
             let parts = self.value(value);

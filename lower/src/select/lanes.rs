@@ -6,7 +6,7 @@ use gcnsim_isa::{Dpp, DppControl, Encoding, Features, Instruction, Predicate, Re
 
 use super::arithmetic::Shift;
 use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pair, parts_of, wide};
-use super::{Selector, unsupported};
+use super::selector::{Selector, unsupported};
 use crate::mir::{Bank, BlockId, Inst, Role, Slice};
 
 const EXEC: Register = Register::EXEC;
@@ -35,7 +35,8 @@ impl Selector<'_> {
 
     /// Narrows EXEC to a mask, and gives what it was.
     fn narrow_exec(&mut self, mask: Pair) -> Slice {
-        let (mask, saved) = (self.b.scalar_arg(&mask), self.b.fresh(Bank::Scalar, 2));
+        let mask = self.b.scalar_arg(&mask);
+        let saved = self.b.fresh(Bank::Scalar, 2);
         self.b.push(Inst::new(SAndSaveexecB64).dst(saved).src(0, mask));
         saved
     }
@@ -80,7 +81,8 @@ impl Selector<'_> {
             let equal = self.b.compare(Predicate::Eq, false, &[first], &[own]);
             same = self.b.mask_logic(SAndB64, same, equal);
         }
-        let (left, served) = (self.narrow_exec(same), self.b.label());
+        let left = self.narrow_exec(same);
+        let served = self.b.label();
         self.b.continue_in(served);
         let result = body(self, &first)?;
         self.b.push(Inst::new(SXorB64).dst(EXEC).src(0, EXEC).src(1, left));
@@ -102,7 +104,8 @@ impl Selector<'_> {
 
     /// Combines the active lanes one by one.
     pub(super) fn reduce(&mut self, op: gcnsim_isa::Op, start: u32, part: Part) -> Part {
-        let (total, left) = (self.b.copied(Bank::Scalar, &[Const(start)]), self.saved_exec());
+        let total = self.b.copied(Bank::Scalar, &[Const(start)]);
+        let left = self.saved_exec();
         let head = self.start_loop();
         let lane = self.b.scalar(SFf1I32B64, &[&parts_of(left)])[0];
         let value = self.read_lane(part, lane);
@@ -145,7 +148,8 @@ impl Selector<'_> {
             bound_ctrl: bound_ctrl != 0,
         };
         Ok(self.map_dwords(&args[..2], |s, parts| {
-            let (source, result) = (s.b.vgprs(&parts[1..]), s.b.copied(Bank::Vector, &parts[..1]));
+            let source = s.b.vgprs(&parts[1..]);
+            let result = s.b.copied(Bank::Vector, &parts[..1]);
             let moved = Inst::from(Instruction { encoding: Encoding::Dpp(dpp), ..Instruction::new(VMovB32) });
             s.b.push(moved.dst(result).src(0, source).with(Role::Reads, result));
             Part::Cell(result)
@@ -211,7 +215,9 @@ impl Selector<'_> {
             Intrinsic::DsSwizzle => self.permute(DsSwizzleB32, &args[..1], self.immediate(args[1])),
             Intrinsic::DsPermute => self.permute(DsPermuteB32, args, 0),
             Intrinsic::DsBpermute => self.permute(DsBpermuteB32, args, 0),
-            _ if let Some((op, start)) = reduction(intrinsic).filter(|_| ty == Type::I32) => {
+            _ if ty == Type::I32
+                && let Some((op, start)) = reduction(intrinsic) =>
+            {
                 self.map_dwords(&args[..1], |s, parts| s.reduce(op, start, parts[0]))
             }
             _ => return Ok(None),

@@ -7,9 +7,9 @@ use gcnsim_ir::{Atomic, CastOp, InstId, Op, Ordering, RmwOp, Scope, Space, Type,
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{Access, Action, Addressing, Counters, Features, Flags, Format, Instruction, Predicate, Result};
 
-use super::address::Location;
+use super::address::AddressOperands;
 use super::builder::{Part, Parts, ZERO, pair, parts_of};
-use super::{Selector, unsupported};
+use super::selector::{Selector, unsupported};
 use crate::mir::{Bank, Inst, Kind, Notes};
 
 pub fn access(action: Action, bytes: u32) -> Access {
@@ -45,7 +45,7 @@ impl Selector<'_> {
     /// Appends one memory instruction. A compare-and-swap's data is the new value and then the expected one.
     pub(super) fn access(
         &mut self,
-        at: Location,
+        at: AddressOperands,
         access: Access,
         data: &[Part],
         returns: bool,
@@ -70,7 +70,8 @@ impl Selector<'_> {
                 .src(Instruction::DATA2, self.b.vgprs(&data[..dwords]));
         } else if at.format == Format::Mubuf && is_atomic && returns {
             let both = self.b.copied(Bank::Vector, data);
-            (inst, result) = (inst.src(Instruction::DATA, both), Some(both.part(0, dwords as u8)));
+            inst = inst.src(Instruction::DATA, both);
+            result = Some(both.part(0, dwords as u8));
         } else if !data.is_empty() {
             inst = inst.src(Instruction::DATA, self.b.vgprs(data));
         }
@@ -116,7 +117,7 @@ impl Selector<'_> {
     pub(super) fn note_cycle_writes(&mut self) {
         let cycle = self.graph.nodes[self.node].cycle.map(|cycle| &self.graph.cycles[cycle]);
         if let Some(cycle) = cycle.filter(|cycle| cycle.header == self.node && cycle.parent.is_none()) {
-            let mut insts = (cycle.header..cycle.repeat).flat_map(|node| self.graph.insts(self.func, node));
+            let mut insts = cycle.header.until(cycle.repeat).flat_map(|node| self.graph.insts(self.func, node));
             self.memory_changed |= insts.any(|&id| self.changes_memory(id));
         }
     }
@@ -156,7 +157,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn load(&mut self, id: InstId, pointer: Value, align: u32, atomic: Option<Atomic>) -> Result<Parts> {
-        let (ty, space, notes) = (self.func[id].ty, self.space(pointer)?, self.notes(id, pointer, atomic.is_some()));
+        let ty = self.func[id].ty;
+        let space = self.space(pointer)?;
+        let notes = self.notes(id, pointer, atomic.is_some());
         let bytes = self.module.types.store_size(ty) as u32;
         let notes = Notes { unchanging: self.is_unchanging(id, pointer, space), ..notes };
         let is_unchanged = notes.unchanging || space == Space::GLOBAL && !self.memory_changed;
@@ -171,7 +174,8 @@ impl Selector<'_> {
         }
         self.release(atomic.filter(|atomic| atomic.ordering == Ordering::SeqCst));
         let bypasses_cache = space != Space::LDS && atomic.map_or(notes.ordered, |atomic| atomic.scope >= Scope::Agent);
-        let (mut dwords, mut done) = (Parts::from_elem(ZERO, bytes.div_ceil(4) as usize), 0);
+        let mut dwords = Parts::from_elem(ZERO, bytes.div_ceil(4) as usize);
+        let mut done = 0;
         while done < bytes {
             let size = self.next_piece(space, bytes - done, align_at(align, done), atomic);
             let mut at = self.locate(pointer, done)?;
@@ -195,8 +199,10 @@ impl Selector<'_> {
             let (base, added, offset) =
                 self.far(pointer, done, |offset| (0..limit).contains(&offset) && offset % 4 == 0);
             let address = self.wide_address(base, added);
-            let at =
-                Location { base: Some(self.b.sgprs(&address).into()), ..Location::new(Format::Smem, None, offset) };
+            let at = AddressOperands {
+                base: Some(self.b.sgprs(&address).into()),
+                ..AddressOperands::new(Format::Smem, None, offset)
+            };
             dwords.extend(self.access(
                 at,
                 access(Action::Load, 1 << (bytes - done).min(32).ilog2()),
@@ -216,8 +222,11 @@ impl Selector<'_> {
         align: u32,
         atomic: Option<Atomic>,
     ) -> Result<Parts> {
-        let (ty, space, notes) = (self.ty(value), self.space(pointer)?, self.notes(id, pointer, atomic.is_some()));
-        let (bytes, parts) = (self.module.types.store_size(ty) as u32, self.value(value));
+        let ty = self.ty(value);
+        let space = self.space(pointer)?;
+        let notes = self.notes(id, pointer, atomic.is_some());
+        let bytes = self.module.types.store_size(ty) as u32;
+        let parts = self.value(value);
         let dwords = self.pack(ty, &parts);
         self.release(atomic);
         let mut done = 0;

@@ -111,7 +111,7 @@ impl Needs {
     }
 }
 
-pub struct Plan<'a> {
+pub struct ModulePlan<'a> {
     pub module: &'a Module,
     pub target: &'a Target,
     /// The code object version.
@@ -128,9 +128,10 @@ pub struct Plan<'a> {
     callee_mode: u32,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> ModulePlan<'a> {
     pub fn new(module: &'a Module, target: &'a Target) -> Self {
-        let (mut needs, mut callees) = (SecondaryMap::<FuncId, Needs>::new(), Needs::default());
+        let mut needs = SecondaryMap::<FuncId, Needs>::new();
+        let mut callees = Needs::default();
         for id in module.definitions() {
             needs[id] = Needs::of(module, &module[id], target.processor);
             if !module[id].is_entry() {
@@ -139,7 +140,7 @@ impl<'a> Plan<'a> {
         }
         needs.values_mut().filter(|needs| needs.calls()).for_each(|needs| needs.include(&callees));
         let callers: Vec<_> = module.entry_points().into_iter().filter(|&id| needs[id].calls()).collect();
-        Plan {
+        ModulePlan {
             module,
             target,
             version: module.code_object_version.unwrap_or(5) as u8,

@@ -10,10 +10,12 @@ const MAX_VGPR_ARGUMENTS: u64 = 48;
 
 pub fn describe(module: &Module, func: &Function, os: Os) -> Result<Kernel> {
     let is_kernel = func.convention.is_kernel();
-    let (mut bytes, mut sgprs, mut vgprs) = (0u64, 0u64, 0u64);
+    let mut bytes = 0u64;
+    let mut sgprs = 0u64;
+    let mut vgprs = 0u64;
     let mut parameters = Vec::new();
     for param in &func.params {
-        let byref = param.attrs.byref.filter(|_| is_kernel);
+        let byref = if is_kernel { param.attrs.byref } else { None };
         let ty = byref.unwrap_or(param.ty);
         let size = if is_kernel { module.types.size(ty) } else { module.types.store_size(ty) };
         let take = |next: &mut u64, count: u64| std::mem::replace(next, next.saturating_add(count));

@@ -33,7 +33,8 @@ pub fn pack(e: &Emit, scalars: &[Value]) -> Parts {
     let mut position = 0;
     for &scalar in scalars {
         for (dword, start) in dwords(e, scalar).into_iter().zip((0..).step_by(32)) {
-            let (width, shift) = ((e.bits(scalar) - start).min(32), position % 32);
+            let width = (e.bits(scalar) - start).min(32);
+            let shift = position % 32;
             match packed.last_mut() {
                 Some(last) if shift > 0 => *last = e.or(*last, e.shl(dword, shift)),
                 _ => packed.push(dword),
@@ -52,7 +53,8 @@ pub fn unpack(e: &Emit, packed: &[Value], ty: Type) -> Parts {
     let element = e.raw().types.scalar(ty);
     let bits = e.type_bits(element);
     let field = |position: u32, width: u32| {
-        let (index, shift) = (position as usize / 32, position % 32);
+        let index = position as usize / 32;
+        let shift = position % 32;
         let low = if shift == 0 { packed[index] } else { e.lshr(packed[index], shift) };
         if shift + width > 32 { e.or(low, e.shl(packed[index + 1], 32 - shift)) } else { low }
     };
@@ -74,7 +76,8 @@ pub struct Piece {
 /// Covers the bytes of a type with legal accesses of at most `widest` bytes.
 pub fn pieces(e: &Emit, ty: Type, align: u32, widest: u32) -> Vec<Piece> {
     let size = e.type_bits(ty).div_ceil(8);
-    let (mut pieces, mut offset) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut offset = 0;
     while offset < size {
         let align = align_at(align, offset.into());
         let fits = |&bytes: &u32| bytes <= widest.min(size - offset) && bytes.min(4) <= align;

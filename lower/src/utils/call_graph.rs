@@ -128,7 +128,8 @@ impl CallGraph {
         for &func in &self.published {
             waiting.entry(&self.nodes[func].signature).or_default().push(func);
         }
-        let (mut to_run, mut to_name) = (vec![entry], Vec::new());
+        let mut to_run = vec![entry];
+        let mut to_name = Vec::new();
         loop {
             if let Some(symbol) = to_name.pop() {
                 match symbol {
@@ -157,7 +158,8 @@ impl CallGraph {
         const DONE: usize = usize::MAX;
         // Tarjan's method. `lowest` is a position on `open`, from 1; 0 until the search comes by.
         let mut lowest = SecondaryMap::<FuncId, usize>::new();
-        let (mut open, mut order) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
+        let mut order = Vec::new();
         let mut stack: Vec<(FuncId, usize, usize)> = roots.iter().rev().map(|&root| (root, 0, 0)).collect();
         while let Some((func, mut position, next)) = stack.pop() {
             if position == 0 {

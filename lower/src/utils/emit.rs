@@ -303,7 +303,8 @@ impl<'a, 'm> Emit<'a, 'm> {
         });
         let (next, again) = body(phis);
         let mut b = self.raw();
-        let (latch, exit) = (b.block, b.add_block());
+        let latch = b.block;
+        let exit = b.add_block();
         phis.into_iter().zip(next).for_each(|(phi, value)| b.add_incoming(phi, latch, value));
         b.cond_br(again, header, exit);
         b.block = exit;

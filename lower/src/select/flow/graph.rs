@@ -5,13 +5,34 @@
 
 use std::ops::Range;
 
-use gcnsim_ir::{BlockId, Cfg, Cycles, EntityRef, Function, InstId, Intrinsic, Op, SecondaryMap, Value};
+use cranelift_entity::entity_impl;
+use gcnsim_ir::{BlockId, Cfg, CycleId, Cycles, Function, InstId, Intrinsic, Op, PrimaryMap, SecondaryMap, Value};
 
-pub type NodeId = usize;
-pub type CycleId = usize;
+/// Nodes are numbered in the order in which the wavefront visits them.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NodeId(u32);
+entity_impl!(NodeId, "node");
+
+impl NodeId {
+    pub const START: NodeId = NodeId(0);
+
+    pub fn next(self) -> NodeId {
+        NodeId(self.0 + 1)
+    }
+
+    /// The start is its own.
+    pub fn previous(self) -> NodeId {
+        NodeId(self.0.saturating_sub(1))
+    }
+
+    /// From this node up to, and not including, `end`.
+    pub fn until(self, end: NodeId) -> impl Iterator<Item = NodeId> {
+        (self.0..end.0).map(NodeId)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum NodeKind {
     Start,
     /// Some of a block's instructions. The last is its terminator or a `kill`.
     Code(BlockId, Range<usize>),
@@ -32,7 +53,7 @@ pub enum Exit {
 
 #[derive(Clone, Debug)]
 pub struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub exit: Exit,
     /// The innermost.
     pub cycle: Option<CycleId>,
@@ -53,9 +74,9 @@ impl Cycle {
 }
 
 pub struct Graph {
-    pub nodes: Vec<Node>,
+    pub nodes: PrimaryMap<NodeId, Node>,
     /// A parent comes before its children.
-    pub cycles: Vec<Cycle>,
+    pub cycles: PrimaryMap<CycleId, Cycle>,
     pub node_of: SecondaryMap<InstId, NodeId>,
     pub last_node: SecondaryMap<BlockId, Option<NodeId>>,
 }
@@ -72,30 +93,32 @@ impl Graph {
     pub fn new(func: &Function) -> Self {
         let order = Cycles::new(&Cfg::new(func));
         let cycles = order.cycles.values().map(|cycle| Cycle {
-            header: 0,
-            repeat: 0,
-            parent: cycle.parent.map(EntityRef::index),
+            header: NodeId::START,
+            repeat: NodeId::START,
+            parent: cycle.parent,
             depth: cycle.depth,
         });
-        let (node_of, last_node) = (SecondaryMap::with_capacity(func.insts.len()), SecondaryMap::new());
-        let mut graph = Graph { nodes: Vec::new(), cycles: cycles.collect(), node_of, last_node };
+        let node_of = SecondaryMap::with_capacity(func.insts.len());
+        let last_node = SecondaryMap::new();
+        let mut graph = Graph { nodes: PrimaryMap::new(), cycles: cycles.collect(), node_of, last_node };
         let mut first_node = SecondaryMap::new();
-        graph.push(Kind::Start, Exit::Jump(1), None);
+        graph.push(NodeKind::Start, Exit::Jump(NodeId::START.next()), None);
         for (position, &block) in order.order().iter().enumerate() {
-            first_node[block] = graph.nodes.len();
-            graph.push_block(func, block, order.innermost(block).map(EntityRef::index));
+            first_node[block] = graph.nodes.next_key();
+            graph.push_block(func, block, order.innermost(block));
             for id in order.enclosing(block).take_while(|&id| order[id].range.end == position + 1) {
                 let header = first_node[order[id].header];
-                let repeat = graph.push(Kind::Repeat, Exit::Repeat(header), Some(id.index()));
-                (graph.cycles[id.index()].header, graph.cycles[id.index()].repeat) = (header, repeat);
+                let repeat = graph.push(NodeKind::Repeat, Exit::Repeat(header), Some(id));
+                graph.cycles[id].header = header;
+                graph.cycles[id].repeat = repeat;
             }
         }
-        let leave = graph.push(Kind::Return, Exit::Stop, None);
-        let end = graph.push(Kind::End, Exit::Stop, None);
-        for node in 1..leave {
+        let leave = graph.push(NodeKind::Return, Exit::Stop, None);
+        let end = graph.push(NodeKind::End, Exit::Stop, None);
+        for node in NodeId::START.until(leave) {
             let Some(&last) = graph.insts(func, node).last() else { continue };
             let target = |block| match order.headed_by(block) {
-                Some(cycle) if first_node[block] <= node => graph.cycles[cycle.index()].repeat,
+                Some(cycle) if first_node[block] <= node => graph.cycles[cycle].repeat,
                 _ => first_node[block],
             };
             graph.nodes[node].exit = match func[last].op {
@@ -104,23 +127,22 @@ impl Graph {
                 }
                 Op::Intrinsic { intrinsic: Intrinsic::EndPgm, .. } => Exit::Jump(end),
                 Op::Br(block) | Op::CondBr { if_true: block, .. } => Exit::Jump(target(block)),
-                ref op => kill_condition(op).map_or(Exit::Jump(leave), |lives| Exit::Branch(lives, [node + 1, end])),
+                ref op => kill_condition(op).map_or(Exit::Jump(leave), |lives| Exit::Branch(lives, [node.next(), end])),
             };
         }
         graph
     }
 
-    fn push(&mut self, kind: Kind, exit: Exit, cycle: Option<CycleId>) -> NodeId {
-        self.nodes.push(Node { kind, exit, cycle });
-        self.nodes.len() - 1
+    fn push(&mut self, kind: NodeKind, exit: Exit, cycle: Option<CycleId>) -> NodeId {
+        self.nodes.push(Node { kind, exit, cycle })
     }
 
     fn push_block(&mut self, func: &Function, block: BlockId, cycle: Option<CycleId>) {
         let mut start = 0;
         for (index, &id) in func[block].insts.iter().enumerate() {
-            self.node_of[id] = self.nodes.len();
+            self.node_of[id] = self.nodes.next_key();
             if func[id].op.is_terminator() || ends_lanes(&func[id].op) {
-                self.last_node[block] = Some(self.push(Kind::Code(block, start..index + 1), Exit::Stop, cycle));
+                self.last_node[block] = Some(self.push(NodeKind::Code(block, start..index + 1), Exit::Stop, cycle));
                 start = index + 1;
             }
         }
@@ -128,7 +150,7 @@ impl Graph {
 
     pub fn insts<'a>(&self, func: &'a Function, node: NodeId) -> &'a [InstId] {
         match &self.nodes[node].kind {
-            Kind::Code(block, range) => &func[*block].insts[range.clone()],
+            NodeKind::Code(block, range) => &func[*block].insts[range.clone()],
             _ => &[],
         }
     }

@@ -6,10 +6,11 @@
 //! a uniform branch is a plain jump, and where a node ends a single-entry region its mask is just the EXEC that the
 //! region began with.
 
+use gcnsim_ir::{CycleId, PrimaryMap, SecondaryMap};
 use gcnsim_isa::{Diagnostic, Result};
 use smallvec::SmallVec;
 
-use super::graph::{CycleId, Exit, Graph, NodeId};
+use super::graph::{Exit, Graph, NodeId};
 
 /// Each waiting mask takes two SGPRs or spill lanes, so far more than this could not be held anyway.
 const MAX_WAITING: usize = 1024;
@@ -126,30 +127,32 @@ pub struct Step {
     pub departure: Departure,
 }
 
+pub type Steps = SecondaryMap<NodeId, Step>;
+
 /// For each node that ends a region with one way in and one way out, the node that opens the region.
-fn anchors(graph: &Graph) -> Vec<Option<NodeId>> {
-    let count = graph.nodes.len();
-    let mut first_source: Vec<NodeId> = (0..count).collect();
-    let mut last_target: Vec<NodeId> = (0..count).collect();
-    for (node, last) in last_target.iter_mut().enumerate() {
+fn anchors(graph: &Graph) -> SecondaryMap<NodeId, Option<NodeId>> {
+    let mut first_source: PrimaryMap<NodeId, NodeId> = graph.nodes.keys().collect();
+    let mut last_target = first_source.clone();
+    for (node, last) in &mut last_target {
         for target in graph.successors(node).filter(|&target| target > node) {
             first_source[target] = first_source[target].min(node);
             *last = target.max(*last);
         }
     }
     // No edge from before `regions[n].0` enters the nodes after it up to n; `regions[n].1` is the furthest they reach.
-    let mut regions: Vec<(NodeId, NodeId)> = Vec::with_capacity(count);
-    let widen = |regions: &[(NodeId, NodeId)], node: NodeId, mut start: NodeId| {
-        let (mut at, mut reach) = (node.saturating_sub(1), node);
+    let mut regions = PrimaryMap::with_capacity(graph.nodes.len());
+    let widen = |regions: &PrimaryMap<NodeId, (NodeId, NodeId)>, node: NodeId, mut start: NodeId| {
+        let mut at = node.previous();
+        let mut reach = node;
         while at > start {
             reach = reach.max(last_target[at]).max(regions[at].1);
             start = start.min(regions[at].0);
-            at = regions[at].0.min(at - 1);
+            at = regions[at].0.min(at.previous());
         }
         (start, reach.max(last_target[start]))
     };
-    let mut anchors = vec![None; count];
-    for node in 0..count {
+    let mut anchors = SecondaryMap::new();
+    for node in graph.nodes.keys() {
         let (start, reach) = widen(&regions, node, first_source[node]);
         let around = graph.cycles_around(node).map(|cycle| graph.cycles[cycle].header).find(|&header| header != node);
         if start < node && reach == node && around.is_none_or(|header| header <= start) {
@@ -166,27 +169,36 @@ fn anchors(graph: &Graph) -> Vec<Option<NodeId>> {
 struct Sweep<'a> {
     graph: &'a Graph,
     divergence: &'a mut dyn Divergence,
-    anchors: Vec<Option<NodeId>>,
-    steps: Vec<Step>,
-    incoming: Vec<Vec<Link>>,
+    anchors: SecondaryMap<NodeId, Option<NodeId>>,
+    steps: Steps,
+    /// The first node that has no step yet.
+    next: NodeId,
+    incoming: SecondaryMap<NodeId, Vec<Link>>,
     /// By header: where lanes may wait from an earlier iteration.
-    carried: Vec<Waiting>,
+    carried: SecondaryMap<NodeId, Waiting>,
     /// The first node whose step rests on something that has since changed.
     stale: Option<NodeId>,
 }
 
-pub fn linearise(graph: &Graph, divergence: &mut dyn Divergence) -> Result<Vec<Step>> {
-    let count = graph.nodes.len();
-    let (incoming, carried) = (vec![Vec::new(); count], vec![Waiting::default(); count]);
-    let mut sweep =
-        Sweep { graph, divergence, anchors: anchors(graph), steps: Vec::new(), incoming, carried, stale: None };
-    sweep.incoming[0].push(Link { to: 0, lanes: Lanes::Some, waiting: Waiting::default() });
-    while sweep.steps.len() < count {
-        let step = sweep.step(sweep.steps.len());
+pub fn linearise(graph: &Graph, divergence: &mut dyn Divergence) -> Result<Steps> {
+    let mut sweep = Sweep {
+        graph,
+        divergence,
+        anchors: anchors(graph),
+        steps: Steps::with_capacity(graph.nodes.len()),
+        next: NodeId::START,
+        incoming: SecondaryMap::with_capacity(graph.nodes.len()),
+        carried: SecondaryMap::new(),
+        stale: None,
+    };
+    sweep.incoming[NodeId::START].push(Link { to: NodeId::START, lanes: Lanes::Some, waiting: Waiting::default() });
+    while graph.nodes.is_valid(sweep.next) {
+        let step = sweep.step(sweep.next);
         if step.during.0.len() > MAX_WAITING {
             return Err(Diagnostic::new(format!("the count of open divergent branches exceeds limit {MAX_WAITING}")));
         }
-        sweep.steps.push(step);
+        sweep.steps[sweep.next] = step;
+        sweep.next = sweep.next.next();
         if let Some(stale) = sweep.stale.take() {
             sweep.rewind(stale);
         }
@@ -219,8 +231,9 @@ impl Sweep<'_> {
     }
 
     fn rewind(&mut self, to: NodeId) {
-        while self.steps.len() > to {
-            for link in self.steps.pop().iter().flat_map(Step::forward_links) {
+        while self.next > to {
+            self.next = self.next.previous();
+            for link in std::mem::take(&mut self.steps[self.next]).forward_links() {
                 self.incoming[link.to].pop();
             }
         }
@@ -234,7 +247,7 @@ impl Sweep<'_> {
         let links = || self.incoming[node].iter();
         let mut before = self.carried[node].clone();
         before.add(links().flat_map(|link| link.waiting.0.iter().copied()));
-        let anchor = self.anchors[node].filter(|_| before.contains(node));
+        let anchor = if before.contains(node) { self.anchors[node] } else { None };
         let arrival = if !before.contains(node) {
             Arrival::Keep
         } else if anchor.is_some() || links().all(|link| matches!(link.lanes, Lanes::None | Lanes::Stale)) {
@@ -245,7 +258,7 @@ impl Sweep<'_> {
         let during = Waiting(before.0.iter().copied().filter(|&other| other != node).collect());
         // Every lane is active or waits, so where none can wait some are active.
         let may_be_empty = anchor.is_none() && links().any(|link| link.lanes != Lanes::Some);
-        let skip = during.first().filter(|_| may_be_empty);
+        let skip = if may_be_empty { during.first() } else { None };
         let skip = skip.map(|to| Link { to, lanes: Lanes::None, waiting: during.clone() });
         Step { arrival, before, during, skip, anchor, departure: Departure::Stop }
     }
@@ -265,7 +278,8 @@ impl Sweep<'_> {
                 Departure::Choose(targets.map(|to| self.take(node, to, Lanes::Some, waiting.clone())))
             }
             Exit::Branch(_, [if_true, if_false]) => {
-                let (near, far) = (if_true.min(if_false), if_true.max(if_false));
+                let near = if_true.min(if_false);
+                let far = if_true.max(if_false);
                 let mut waiting = waiting.clone();
                 let next = waiting.first().map_or(near, |first| first.min(near));
                 let far = self.park(node, far, next, &mut waiting);

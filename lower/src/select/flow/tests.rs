@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use gcnsim_ir::{Op, Value};
+use gcnsim_ir::{CycleId, EntityRef, Op, SecondaryMap, Value};
 use proptest::prelude::*;
 
-use super::graph::{CycleId, Exit, Graph, NodeId};
-use super::linearise::{Arrival, Departure, Divergence, Lanes, Link, Move, Park, Step, linearise};
+use super::graph::{Exit, Graph, NodeId};
+use super::linearise::{Arrival, Departure, Divergence, Lanes, Link, Move, Park, Steps, linearise};
 use super::uniformity::Uniformity;
 
 const LANES: usize = 8;
@@ -27,7 +27,7 @@ struct Given(Vec<bool>);
 
 impl Divergence for Given {
     fn splits(&self, node: NodeId) -> bool {
-        self.0[node % self.0.len()]
+        self.0[node.index() % self.0.len()]
     }
 
     fn joins_at(&mut self, _: NodeId) -> Option<NodeId> {
@@ -41,12 +41,12 @@ impl Divergence for Given {
 
 struct Wave<'a> {
     graph: &'a Graph,
-    steps: &'a [Step],
+    steps: &'a Steps,
     exec: u8,
     /// None until written.
-    masks: Vec<Option<u8>>,
-    /// The node that each lane must run next.
-    due: [NodeId; LANES],
+    masks: SecondaryMap<NodeId, Option<u8>>,
+    /// The node that each lane must run next, until it has stopped.
+    due: [Option<NodeId>; LANES],
 }
 
 impl Wave<'_> {
@@ -72,7 +72,10 @@ impl Wave<'_> {
             Arrival::Merge => own | self.masks[link.to].unwrap(),
             Arrival::Unreachable => panic!("node {} has no step", link.to),
         };
-        step.skip.as_ref().filter(|_| self.exec == 0).map_or(link.to, |skip| self.follow(skip))
+        match &step.skip {
+            Some(skip) if self.exec == 0 => self.follow(skip),
+            _ => link.to,
+        }
     }
 
     fn take(&mut self, taken: &Move) -> NodeId {
@@ -82,17 +85,17 @@ impl Wave<'_> {
 
     /// Runs a node, with `condition` as its branch's lane mask.
     fn run(&mut self, node: NodeId, condition: u8) -> Option<NodeId> {
-        let due = (0..LANES).filter(|&lane| self.due[lane] == node).fold(0, |mask, lane| mask | 1 << lane);
+        let due = (0..LANES).filter(|&lane| self.due[lane] == Some(node)).fold(0, |mask, lane| mask | (1 << lane));
         assert!(self.exec != 0 && self.exec == due, "node {node} runs {:#b}, and {due:#b} are there", self.exec);
-        for lane in (0..LANES).filter(|lane| due >> lane & 1 == 1) {
+        for lane in (0..LANES).filter(|lane| (due >> lane) & 1 == 1) {
             self.due[lane] = match self.graph.nodes[node].exit {
-                Exit::Stop => NodeId::MAX,
-                Exit::Jump(to) | Exit::Repeat(to) => to,
-                Exit::Branch(_, targets) => targets[usize::from(condition >> lane & 1 == 0)],
+                Exit::Stop => None,
+                Exit::Jump(to) | Exit::Repeat(to) => Some(to),
+                Exit::Branch(_, targets) => Some(targets[usize::from((condition >> lane) & 1 == 0)]),
             };
         }
-        for (mask, _) in self.masks.iter_mut().zip(self.steps).filter(|(_, step)| step.anchor == Some(node)) {
-            *mask = Some(self.exec);
+        for (anchored, _) in self.steps.iter().filter(|(_, step)| step.anchor == Some(node)) {
+            self.masks[anchored] = Some(self.exec);
         }
         Some(match &self.steps[node].departure {
             Departure::Stop => return None,
@@ -124,12 +127,12 @@ proptest! {
         let graph = Graph::new(module.functions.values().next().unwrap());
         let mut splits = Given(edges.iter().map(|edge| edge.2).collect());
         let steps = linearise(&graph, &mut splits).unwrap();
-        let mut wave = Wave { graph: &graph, steps: &steps, exec: u8::MAX, masks: vec![None; steps.len()], due: [0; LANES] };
-        let mut node = 0;
+        let mut wave = Wave { graph: &graph, steps: &steps, exec: u8::MAX, masks: SecondaryMap::new(), due: [Some(NodeId::START); LANES] };
+        let mut node = NodeId::START;
         for &random in conditions.iter().cycle().take(FUEL) {
             let condition = if splits.splits(node) { random } else { (random & 1).wrapping_neg() };
             let Some(next) = wave.run(node, condition) else {
-                prop_assert_eq!(wave.due, [NodeId::MAX; LANES]);
+                prop_assert_eq!(wave.due, [None; LANES]);
                 break;
             };
             node = next;

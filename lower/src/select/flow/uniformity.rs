@@ -4,10 +4,10 @@
 //! [`linearise`](super::linearise) adds its two other causes as it finds them: phis where lanes meet by different
 //! edges, and uses, outside a cycle that lanes leave at different times, of what the cycle computed.
 
-use gcnsim_ir::{EntitySet, Flags, Function, InstId, Intrinsic, Module, Op, SecondaryMap, Space, Value};
+use gcnsim_ir::{CycleId, EntitySet, Flags, Function, InstId, Intrinsic, Module, Op, SecondaryMap, Space, Value};
 use smallvec::SmallVec;
 
-use super::graph::{CycleId, Exit, Graph, NodeId};
+use super::graph::{Exit, Graph, NodeId};
 use super::linearise::Divergence;
 
 pub struct Uniformity<'a> {
@@ -16,8 +16,8 @@ pub struct Uniformity<'a> {
     /// Each user, with the node where it reads the value: for a phi, the end of the predecessor.
     users: SecondaryMap<InstId, SmallVec<[(InstId, NodeId); 2]>>,
     divergent: EntitySet<InstId>,
-    joins: Vec<bool>,
-    uneven: Vec<bool>,
+    joins: EntitySet<NodeId>,
+    uneven: EntitySet<CycleId>,
 }
 
 /// Whether the result is the same in all lanes, whatever the operands.
@@ -56,11 +56,11 @@ impl<'a> Uniformity<'a> {
             graph,
             users: SecondaryMap::with_capacity(func.insts.len()),
             divergent: EntitySet::with_capacity(func.insts.len()),
-            joins: vec![false; graph.nodes.len()],
-            uneven: vec![false; graph.cycles.len()],
+            joins: EntitySet::new(),
+            uneven: EntitySet::new(),
         };
         let mut sources = Vec::new();
-        for node in 0..graph.nodes.len() {
+        for node in graph.nodes.keys() {
             for &id in graph.insts(func, node) {
                 let mut read = |value, at| match value {
                     Value::Inst(used) => result.users[used].push((id, at)),
@@ -97,7 +97,7 @@ impl<'a> Uniformity<'a> {
 
     /// The innermost cycle around a node that lanes may leave at different times.
     pub fn uneven_cycle(&self, node: NodeId) -> Option<CycleId> {
-        self.graph.cycles_around(node).find(|&cycle| self.uneven[cycle])
+        self.graph.cycles_around(node).find(|&cycle| self.uneven.contains(cycle))
     }
 
     /// Whether lanes may read the result after the wavefront has computed it again without them.
@@ -132,8 +132,8 @@ impl<'a> Uniformity<'a> {
     }
 
     fn branch_of(&self, node: NodeId) -> Option<InstId> {
-        let branches = matches!(self.graph.nodes[node].exit, Exit::Branch(..));
-        self.graph.insts(self.func, node).last().copied().filter(|_| branches)
+        let Exit::Branch(..) = self.graph.nodes[node].exit else { return None };
+        self.graph.insts(self.func, node).last().copied()
     }
 }
 
@@ -143,7 +143,7 @@ impl Divergence for Uniformity<'_> {
     }
 
     fn joins_at(&mut self, node: NodeId) -> Option<NodeId> {
-        if std::mem::replace(&mut self.joins[node], true) {
+        if !self.joins.insert(node) {
             return None;
         }
         let node = if let Exit::Repeat(header) = self.graph.nodes[node].exit { header } else { node };
@@ -152,11 +152,11 @@ impl Divergence for Uniformity<'_> {
     }
 
     fn leaves_unevenly(&mut self, cycle: CycleId) -> Option<NodeId> {
-        if std::mem::replace(&mut self.uneven[cycle], true) {
+        if !self.uneven.insert(cycle) {
             return None;
         }
         let cycle = &self.graph.cycles[cycle];
-        let inside = (cycle.header..cycle.repeat).flat_map(|node| self.graph.insts(self.func, node));
+        let inside = cycle.header.until(cycle.repeat).flat_map(|node| self.graph.insts(self.func, node));
         let outside = inside.flat_map(|&id| &self.users[id]).filter(|&&(_, at)| !cycle.contains(at));
         self.spread(outside.map(|&(user, _)| user).collect())
     }
