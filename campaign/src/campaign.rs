@@ -67,7 +67,10 @@ struct Tally {
 impl Campaign {
     /// Once `interrupted` is set, failures are saved as far as they are shrunk, and the run ends.
     pub fn run(&self, progress: &dyn Progress, interrupted: &AtomicBool) -> Result<Report> {
-        let (start, taken, ended, tally) = (Instant::now(), 0.into(), false.into(), Mutex::default());
+        let start = Instant::now();
+        let taken = 0.into();
+        let ended = false.into();
+        let tally = Mutex::default();
         let run = Run { campaign: self, progress, interrupted, start, taken, ended, tally };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(STACK_BYTES).build();
         let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
@@ -195,7 +198,9 @@ impl Run<'_> {
             return Some(muted);
         }
         let allowed = FREE_SHRINKS + tally.report.cases / CASES_PER_SHRINK;
-        (*tally.shrinks.get(symptom)? >= allowed).then_some(())?;
+        if *tally.shrinks.get(symptom)? < allowed {
+            return None;
+        }
         tally.report.not_shrunk += 1;
         Some(false)
     }

@@ -200,7 +200,11 @@ impl Judge {
         let mut request = request(case, program)?;
         if let (Suspect::Llc, Some(llc)) = (suspect, &self.llc) {
             let path = &llc.tool.path;
-            let path = std::path::absolute(path).ok().filter(|_| path.components().count() > 1).unwrap_or(path.clone());
+            let path = if path.components().count() > 1 {
+                std::path::absolute(path).unwrap_or(path.clone())
+            } else {
+                path.clone()
+            };
             request.verify =
                 VerifyOptions { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() };
         }
@@ -217,7 +221,7 @@ fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
 }
 
 fn request(case: &Case, program: &Path) -> Result<JobRequest> {
-    let dispatches = case.launches.iter().map(|launch| {
+    let dispatches = case.dispatches.iter().map(|launch| {
         Ok(DispatchRequest {
             kernel: Some(launch.kernel.clone()),
             global: Some(launch.global.clone()),

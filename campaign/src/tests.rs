@@ -48,7 +48,7 @@ proptest! {
 
 fn plain_features() -> Features {
     use Feature::*;
-    let all = <Feature as clap::ValueEnum>::value_variants().iter().copied();
+    let all = <Feature as strum::VariantArray>::VARIANTS.iter().copied();
     Features::ALL.without(all.filter(|it| ![Narrow, Division, Branches, Loops, Lds, Barriers].contains(it)))
 }
 
@@ -70,7 +70,7 @@ fn a_thousand_programs_have_every_construct_and_a_median_of_100_instructions_and
     assert_eq!(reached, construct_names().collect());
     let median = |measure: fn(&Case) -> usize| *Vec::from_iter(cases.iter().map(measure)).select_nth_unstable(500).1;
     assert!(median(Case::instructions) >= 100);
-    assert!(median(|case| case.launches[0].global.iter().product::<u32>().div_ceil(64) as usize) >= 2);
+    assert!(median(|case| case.dispatches[0].global.iter().product::<u32>().div_ceil(64) as usize) >= 2);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use clap::ValueEnum;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_api::files;
 use gcnsim_api::report::SCHEMA;
@@ -16,6 +16,7 @@ use gcnsim_campaign::{
 };
 use gcnsim_isa::{Op, Processor};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use strum::{EnumMessage, VariantArray};
 
 use super::Status;
 use super::output::{self, BAD, BOLD, GOOD, paint};
@@ -63,7 +64,7 @@ struct Options {
     #[arg(long, value_name = "CPU", value_delimiter = ',')]
     mcpu: Vec<String>,
     /// Leave these out of the programs
-    #[arg(long, value_name = "FEATURE", value_delimiter = ',')]
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', value_parser = feature())]
     without: Vec<Feature>,
     /// Test an llc as well as our own compiler
     #[arg(long, value_name = "llc", value_parser = ["llc"], hide_possible_values = true)]
@@ -89,6 +90,12 @@ struct Options {
     /// Host threads [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+}
+
+fn feature() -> impl TypedValueParser<Value = Feature> {
+    let value =
+        |feature: &Feature| PossibleValue::new(feature.name()).help(feature.get_documentation().unwrap_or_default());
+    PossibleValuesParser::new(Feature::VARIANTS.iter().map(value)).try_map(|name| name.parse::<Feature>())
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -161,7 +168,7 @@ impl Options {
         let global_isel = self.llc_arg.iter().any(|flag| spellings.contains(&flag.trim_start_matches('-')));
         let is_out =
             |it: &Feature| self.without.contains(it) || global_isel && Feature::BEYOND_GLOBAL_ISEL.contains(it);
-        Feature::value_variants().iter().copied().filter(is_out).collect()
+        Feature::VARIANTS.iter().copied().filter(is_out).collect()
     }
 
     fn run(&self) -> Result<Report> {
@@ -175,7 +182,7 @@ impl Options {
             seed: self.seed,
             cases: self.cases.or(self.time.is_none().then_some(DEFAULT_CASES)),
             processors: processors.iter().map(Processor::to_string).collect(),
-            without: without.iter().filter_map(|it| Some(it.to_possible_value()?.get_name().into())).collect(),
+            without: without.iter().map(|feature| feature.name().into()).collect(),
             llc_args: llc.as_ref().map(|llc| llc.arguments.clone()),
         };
         let campaign = Campaign {

@@ -3,11 +3,10 @@
 //! Each case does without a random part of the features, and favours a few constructs, since a program with a little
 //! of everything has enough of nothing.
 
-use clap::ValueEnum;
-use gcnsim_isa::Features as Hardware;
+use gcnsim_isa::{Features as Hardware, Processor};
+use strum::VariantArray;
 
-use super::Programs;
-use super::construct::{BREAK, CONSTRUCTS, Construct, GRID_INDEX, LOOP};
+use super::construct::{Construct, Shape};
 use super::feature::{Feature, Features};
 use super::recipe::{Flow, Function, Home, Id, LITERAL, Recipe, Region, Role, Setup, Signature, Statement};
 use super::rng::Rng;
@@ -16,12 +15,22 @@ use super::types::{Class, Type};
 const MAX_NESTING: u32 = 3;
 const MESA: &str = "amdgcn-mesa-mesa3d";
 
+#[derive(Clone, Debug)]
+pub struct Programs {
+    /// Not empty.
+    pub processors: Vec<Processor>,
+    pub features: Features,
+    /// Leaves out what LLVM does not support, and adds what only another compiler takes as a freedom.
+    pub portable: bool,
+}
+
 pub(super) fn compose(options: &Programs, seed: u64) -> Recipe {
     let mut rng = Rng::new(seed);
     let setup = setup(options, &mut rng);
     let features = setup.features;
-    let usable = CONSTRUCTS.iter().filter(|construct| construct.needs.iter().all(|&need| features.has(need)));
-    let weights = usable.map(|it| (it.weight * rng.pick(&[1, 1, 1, 1, 1, 2, 2, 6]), it)).collect();
+    let usable =
+        Construct::VARIANTS.iter().filter(|construct| construct.shape().needs.iter().all(|&need| features.has(need)));
+    let weights = usable.map(|&it| (it.shape().weight * rng.pick(&[1, 1, 1, 1, 1, 2, 2, 6]), it)).collect();
     let regions = regions(&setup, &mut rng);
     let has_many_groups = setup.groups > 2;
     let mut composer =
@@ -32,7 +41,7 @@ pub(super) fn compose(options: &Programs, seed: u64) -> Recipe {
 
 fn setup(options: &Programs, rng: &mut Rng) -> Setup {
     let processor = rng.pick(&options.processors);
-    let dropped = Feature::value_variants().iter().copied().filter(|feature| match feature {
+    let dropped = Feature::VARIANTS.iter().copied().filter(|feature| match feature {
         Feature::Lds | Feature::Barriers | Feature::Narrow | Feature::Branches => rng.percent(20),
         Feature::LdsInCalls => false,
         Feature::Shaders => rng.percent(85) || options.portable,
@@ -81,7 +90,8 @@ fn setup(options: &Programs, rng: &mut Rng) -> Setup {
 
 fn regions(setup: &Setup, rng: &mut Rng) -> Vec<Region> {
     let on = |feature, weight| if setup.features.has(feature) { weight } else { 0 };
-    let (lds, globals) = (on(Feature::Lds, 1), on(Feature::Globals, 3));
+    let lds = on(Feature::Lds, 1);
+    let globals = on(Feature::Globals, 3);
     let homes = [
         (14 * lds, Home::Lds),
         (2 * lds, Home::DynamicLds),
@@ -137,7 +147,7 @@ struct Composer {
     rng: Rng,
     features: Features,
     has_many_groups: bool,
-    weights: Vec<(u32, &'static Construct)>,
+    weights: Vec<(u32, Construct)>,
     regions: Vec<Region>,
     functions: Vec<Function>,
     scope: Vec<Known>,
@@ -203,9 +213,9 @@ impl Composer {
             let construct = self.construct(position);
             let mut statement = self.statement(construct);
             size -= 1;
-            for _ in 0..construct.bodies {
-                let inner =
-                    self.rng.between(u32::from(construct.bodies == 1), 6 / construct.bodies as u32).min(size + 1);
+            let bodies = construct.shape().bodies;
+            for _ in 0..bodies {
+                let inner = self.rng.between(u32::from(bodies == 1), 6 / bodies as u32).min(size + 1);
                 size = size.saturating_sub(inner);
                 let nested = self.nested(&statement, inner, position);
                 statement.bodies.push(nested);
@@ -217,45 +227,45 @@ impl Composer {
     }
 
     fn nested(&mut self, parent: &Statement, size: u32, position: Position) -> Vec<Statement> {
-        let (outer, is_loop) = (self.scope.len(), parent.construct.name == LOOP);
+        let outer = self.scope.len();
+        let is_loop = parent.construct == Construct::Loop;
         if is_loop {
             self.scope.push(Known { id: parent.counter(), ty: Type::int(32), uniform: true });
         }
-        if parent.construct.needs.contains(&Feature::Loops) {
+        if parent.construct.shape().needs.contains(&Feature::Loops) {
             self.scope.push(Known { id: parent.id, ty: parent.ty, uniform: parent.uniform });
         }
         let body =
             self.body(size, Position { depth: position.depth + 1, in_loop: position.in_loop || is_loop, ..position });
-        if parent.construct.needs.contains(&Feature::Branches) {
+        if parent.construct.shape().needs.contains(&Feature::Branches) {
             self.scope.truncate(outer);
         }
         body
     }
 
-    fn construct(&mut self, position: Position) -> &'static Construct {
+    fn construct(&mut self, position: Position) -> Construct {
         // What is replayed is the start of a kernel.
-        if self.has_many_groups
-            && self.scope.len() < 2
-            && let Some(construct) = CONSTRUCTS.iter().find(|construct| construct.name == GRID_INDEX)
-        {
-            return construct;
+        if self.has_many_groups && self.scope.len() < 2 {
+            return Construct::GridIndex;
         }
         loop {
             let construct = self.rng.weighted(&self.weights);
-            let misplaced = construct.bodies > 0 && position.depth == MAX_NESTING
-                || construct.name == BREAK && !position.in_loop
-                || construct.needs.contains(&Feature::Recursion) && !position.recursive;
+            let Shape { bodies, needs, .. } = construct.shape();
+            let misplaced = (bodies > 0 && position.depth == MAX_NESTING)
+                || (construct == Construct::BreakOrContinue && !position.in_loop)
+                || (needs.contains(&Feature::Recursion) && !position.recursive);
             if !misplaced {
                 return construct;
             }
         }
     }
 
-    fn statement(&mut self, construct: &'static Construct) -> Statement {
+    fn statement(&mut self, construct: Construct) -> Statement {
+        let class = construct.shape().class;
         let after_uniform = self.scope.last().is_some_and(|known| known.uniform);
         let uniform = self.rng.percent(if after_uniform { 50 } else { 15 });
         let first = self.operand(uniform, 88);
-        let inherited = first.map(|known| known.ty).filter(|&ty| construct.class.admits(ty) && self.rng.percent(60));
+        let inherited = first.map(|known| known.ty).filter(|&ty| class.admits(ty) && self.rng.percent(60));
         let mut operands = [first, self.operand(uniform, 65), self.operand(uniform, 65)]
             .map(|known| known.map_or_else(|| self.rng.bits(), |known| known.id));
         for (operand, chance) in operands.iter_mut().zip([3, 25, 25]) {
@@ -268,7 +278,7 @@ impl Composer {
         Statement {
             id: self.rng.bits(),
             construct,
-            ty: inherited.unwrap_or_else(|| self.ty(construct.class)),
+            ty: inherited.unwrap_or_else(|| self.ty(class)),
             uniform,
             operands,
             regions: [(); 2].map(|()| self.rng.pick_any(&self.regions).map_or(0, |region| region.id)),

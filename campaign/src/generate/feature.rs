@@ -1,8 +1,10 @@
 //! The groups of constructs that a campaign, or one case, can do without.
 
-use clap::ValueEnum;
+use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+/// The comments are the command's help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumMessage, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Feature {
     /// i8 and i16
     Narrow,
@@ -52,6 +54,10 @@ pub struct Features(u32);
 impl Feature {
     /// What LLVM's GlobalISel has no rules for.
     pub const BEYOND_GLOBAL_ISEL: [Feature; 3] = [Feature::LdsInCalls, Feature::OddWidths, Feature::RareIntrinsics];
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
 }
 
 impl Features {

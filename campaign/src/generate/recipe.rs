@@ -128,7 +128,7 @@ pub(super) struct Function {
 #[derive(Clone, Debug)]
 pub(super) struct Statement {
     pub id: Id,
-    pub construct: &'static Construct,
+    pub construct: Construct,
     pub ty: Type,
     /// Takes only operands that are the same in all work-items, which leads to scalar code.
     pub uniform: bool,
@@ -146,7 +146,7 @@ impl Statement {
     }
 }
 
-/// Whether any of these statements, at any depth, is the construct of this name.
-pub(super) fn contains(body: &[Statement], construct: &str) -> bool {
-    body.iter().any(|it| it.construct.name == construct || it.bodies.iter().any(|body| contains(body, construct)))
+/// Whether any of these statements, at any depth, is this construct.
+pub(super) fn contains(body: &[Statement], construct: Construct) -> bool {
+    body.iter().any(|it| it.construct == construct || it.bodies.iter().any(|body| contains(body, construct)))
 }

@@ -2,7 +2,7 @@
 
 use proptest::strategy::ValueTree;
 
-use super::construct::INPUT;
+use super::construct::Construct;
 use super::recipe::{Id, Recipe, Region, Role, Setup, Statement};
 use super::types::I32;
 
@@ -43,7 +43,8 @@ impl ValueTree for RecipeTree {
 
     fn simplify(&mut self) -> bool {
         if let Some(trial) = self.trial.take() {
-            (self.failing, self.improved) = (trial, true);
+            self.failing = trial;
+            self.improved = true;
         }
         self.try_next()
     }
@@ -115,7 +116,8 @@ impl Setup {
 
     fn limit_items(&mut self, most: u32) {
         if self.items() > most {
-            (self.local, self.missing) = ([most, 1, 1], self.missing.min(most - 1));
+            self.local = [most, 1, 1];
+            self.missing = self.missing.min(most - 1);
         }
     }
 }
@@ -159,11 +161,12 @@ impl Edit {
                     let inner = statement.bodies.concat();
                     list.splice(index..=index, inner);
                 }
-                Edit::Forget(id) if id == statement.id && statement.construct.name != INPUT.name => {
-                    (statement.construct, statement.bodies) = (INPUT, Vec::new());
+                Edit::Forget(id) if id == statement.id && statement.construct != Construct::Input => {
+                    statement.construct = Construct::Input;
+                    statement.bodies = Vec::new();
                 }
                 Edit::Retype(id)
-                    if id == statement.id && statement.ty != I32 && statement.construct.class.admits(I32) =>
+                    if id == statement.id && statement.ty != I32 && statement.construct.shape().class.admits(I32) =>
                 {
                     statement.ty = I32;
                 }

@@ -61,7 +61,8 @@ impl Failure {
     pub fn save(&self, judge: &Judge, folder: &Path, seed: u64, number: u64) -> Result<PathBuf> {
         let Symptom { suspect, kind, .. } = self.fault.symptom;
         let name = format!("{}-{kind}-{seed}-{number}", suspect.name());
-        let (program, launch) = (PathBuf::from(format!("{name}.ll")), folder.join(format!("{name}.toml")));
+        let program = PathBuf::from(format!("{name}.ll"));
+        let launch = folder.join(format!("{name}.toml"));
         let plan = judge.launch_file(&self.case, suspect, &program)?;
         let about = format!("{}\n{}", self.signature(), self.fault.message);
         let comment = |mark: char| printable(&about).lines().map(|line| format!("{mark} {line}\n")).collect::<String>();

@@ -18,7 +18,8 @@ pub fn operations(ir: &str) -> BTreeSet<String> {
 }
 
 fn operation(line: &str) -> Option<String> {
-    let (opcode, rest) = (opcode(line), split(line).1);
+    let opcode = opcode(line);
+    let rest = split(line).1;
     match opcode {
         "getelementptr" | "ret" | "fence" => None,
         "br" => (!rest.starts_with("br label")).then(|| "br".into()),

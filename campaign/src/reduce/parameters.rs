@@ -8,7 +8,9 @@ use crate::generate::Case;
 /// Where the list after `function(` lies in a line, and its items.
 fn list<'a>(line: &'a str, function: &str) -> Option<(Range<usize>, Vec<&'a str>)> {
     let start = line.find(&format!("{function}("))? + function.len() + 1;
-    let (mut items, mut item, mut depth) = (Vec::new(), start, 0);
+    let mut items = Vec::new();
+    let mut item = start;
+    let mut depth = 0;
     for (at, c) in line.char_indices().skip(start) {
         match c {
             '(' | '<' => depth += 1,
@@ -44,8 +46,8 @@ pub(super) fn drop_unused(module: &mut TextModule, case: &mut Case, function: us
             }
         }
     }
-    for launch in case.launches.iter_mut().filter(|launch| launch.kernel == name[1..]) {
+    for launch in case.dispatches.iter_mut().filter(|launch| launch.kernel == name[1..]) {
         launch.arguments = kept(std::mem::take(&mut launch.arguments), &used);
     }
-    case.buffers.retain(|name, _| case.launches.iter().any(|it| it.arguments.contains(&format!("@{name}"))));
+    case.buffers.retain(|name, _| case.dispatches.iter().any(|it| it.arguments.contains(&format!("@{name}"))));
 }

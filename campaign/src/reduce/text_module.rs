@@ -102,7 +102,8 @@ fn reachable<'a>(
     roots: impl IntoIterator<Item = &'a str>,
     edges: &BTreeMap<&'a str, Vec<&'a str>>,
 ) -> BTreeSet<String> {
-    let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
+    let mut seen = BTreeSet::new();
+    let mut pending = Vec::from_iter(roots);
     while let Some(name) = pending.pop() {
         if seen.insert(name.to_owned()) {
             pending.extend(edges.get(name).into_iter().flatten());
@@ -166,7 +167,10 @@ impl Function {
             let predecessors = self.predecessors(&self.blocks[index].label);
             for at in (0..self.blocks[index].lines.len()).rev() {
                 let line = self.blocks[index].lines[at].clone();
-                let Some((head, edges)) = line.split_once(" [ ").filter(|_| opcode(&line) == "phi") else { continue };
+                if opcode(&line) != "phi" {
+                    continue;
+                }
+                let Some((head, edges)) = line.split_once(" [ ") else { continue };
                 let edges: Vec<_> =
                     edges.trim_end_matches(" ]").split(" ], [ ").filter_map(|it| it.rsplit_once(", ")).collect();
                 let kept: Vec<_> =
@@ -187,7 +191,8 @@ impl Function {
             let next = block.lines.last()?.strip_prefix("br label ").filter(|to| self.predecessors(to).len() == 1)?;
             Some((first, self.blocks.iter().position(|block| block.label == next).filter(|&second| second != first)?))
         })?;
-        let (label, merged) = (self.blocks[first].label.clone(), self.blocks[second].clone());
+        let label = self.blocks[first].label.clone();
+        let merged = self.blocks[second].clone();
         self.blocks[first].lines.pop();
         self.blocks[first].lines.extend(merged.lines);
         self.blocks.remove(second);

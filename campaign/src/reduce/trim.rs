@@ -38,7 +38,8 @@ enum Edit {
 impl<F: FnMut(&Case) -> bool> Trimmer<F> {
     /// Edits each instruction, last to first. Says whether any edit was kept.
     fn round(&mut self) -> bool {
-        let (before, mut tried) = (self.module.clone(), 0);
+        let before = self.module.clone();
+        let mut tried = 0;
         // Counting from the end keeps the place when an edit kills earlier instructions.
         while let Some((function, block, line)) = self.position_from_end(tried) {
             let count = self.module.lines().count();
@@ -68,7 +69,8 @@ impl<F: FnMut(&Case) -> bool> Trimmer<F> {
         case.ir = module.to_string();
         let kept = case != self.case && (self.fails)(&case);
         if kept {
-            (self.module, self.case) = (module, case);
+            self.module = module;
+            self.case = case;
         }
         kept
     }
@@ -76,7 +78,8 @@ impl<F: FnMut(&Case) -> bool> Trimmer<F> {
     /// Callees come first, so what they no longer take is unused by the time their callers' turn comes.
     fn drop_parameters(&mut self) {
         for function in 0..self.module.functions.len() {
-            let (mut module, mut case) = (self.module.clone(), self.case.clone());
+            let mut module = self.module.clone();
+            let mut case = self.case.clone();
             parameters::drop_unused(&mut module, &mut case, function);
             self.keep_if_failing(module, case);
         }
@@ -112,8 +115,12 @@ fn edits(function: &Function, block: usize, index: usize) -> Vec<Edit> {
 
 /// The values that an instruction uses, then those that they use, and so on.
 fn ancestors<'a>(function: &'a Function, instruction: &'a str) -> Vec<&'a str> {
-    let (mut found, mut texts, mut next) = (Vec::new(), vec![instruction], 0);
-    while let Some(&text) = texts.get(next).filter(|_| found.len() < MAX_STAND_INS) {
+    let mut found = Vec::new();
+    let mut texts = vec![instruction];
+    let mut next = 0;
+    while found.len() < MAX_STAND_INS
+        && let Some(&text) = texts.get(next)
+    {
         for name in names(text).filter(|name| !name.starts_with("@llvm.")) {
             if !found.contains(&name) {
                 found.push(name);

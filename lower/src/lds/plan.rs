@@ -74,7 +74,7 @@ fn check_unshared(module: &Module, plans: &[FramePlan], sharers: &BTreeMap<Globa
         "the `kernel` strategy cannot place `{}`: functions use it for multiple kernels, `{first}` and `{second}`",
         module[variable].name
     );
-    Err(Diagnostic::at(module[variable].origin.span, message).help("use `--lds-strategy hybrid`"))
+    Err(Diagnostic::at(module[variable].origin.span, message).help("use the `hybrid` strategy"))
 }
 
 /// Gives the most widely shared variable, and all that the same entry points share, one address each, unless a frame

@@ -1,9 +1,9 @@
 //! Functions and calls to them: direct, through a pointer, and recursive to a bounded depth.
 
-use super::body::{Body, comma_separated};
-use super::module::Callee;
-use super::recipe::{Flow, Id, Role, Signature, Statement};
-use super::types::{CONSTANT, FLAT, I32, Type, Value};
+use crate::generate::recipe::{Flow, Id, Role, Signature, Statement};
+use crate::generate::render::body::{Body, comma_separated};
+use crate::generate::render::module::Callee;
+use crate::generate::types::{CONSTANT, FLAT, I32, Type, Value};
 
 /// A call is left out where it could make one work-item run more instructions than this.
 const MAX_COST: u32 = 3000;
@@ -29,7 +29,9 @@ impl Body<'_, '_> {
         parameters.extend(self.cell_parameter(signature).map(|(_, ty)| ty.named("%cell")));
         parameters.extend(signature.parameters.iter().enumerate().map(|(index, ty)| ty.named(format!("%a{index}"))));
         let convergent = if self.effects.needs > Flow::Tangled { " convergent" } else { "" };
-        let (name, result, parameters) = (self.own_name(), signature.result_text(), comma_separated(parameters));
+        let name = self.own_name();
+        let result = signature.result_text();
+        let parameters = comma_separated(parameters);
         let text = self.finish(&format!(
             "define internal {}{result} {name}({parameters}){inlining}{convergent}{}",
             signature.convention,
@@ -50,7 +52,8 @@ impl Body<'_, '_> {
     }
 
     pub fn return_from(&mut self, signature: &Signature, value: &Value) {
-        let (first, ty) = (self.convert(value, signature.result), signature.result_text());
+        let first = self.convert(value, signature.result);
+        let ty = signature.result_text();
         let Some(second) = signature.second_result else { return self.line(format_args!("ret {first}")) };
         let second = self.input(second, false);
         let partial = self.assign(format_args!("insertvalue {ty} poison, {first}, 0"));
@@ -131,7 +134,8 @@ pub(super) fn indirect(body: &mut Body, statement: &Statement) -> Option<Value> 
     } else {
         let table =
             body.module.global("targets", &format!("internal addrspace({CONSTANT}) constant [2 x ptr] [{a}, {b}]"));
-        let (table, index) = (Type::pointer(CONSTANT).named(table), body.cast("zext", &choice, I32));
+        let table = Type::pointer(CONSTANT).named(table);
+        let index = body.cast("zext", &choice, I32);
         let entry = body.emit(table.ty, format_args!("getelementptr inbounds ptr, {table}, {index}"));
         body.emit(a.ty, format_args!("load ptr, {entry}"))
     };
@@ -143,9 +147,12 @@ pub(super) fn recurse(body: &mut Body, statement: &Statement) -> Option<Value> {
     let name = body.own_name();
     // One call, outside loops, keeps the cost linear in the depth.
     let called = body.lines.iter().any(|line| line.contains(&format!("{name}(")));
-    (signature.recursive && body.repeats == 1 && !called).then_some(())?;
+    if !signature.recursive || body.repeats != 1 || called {
+        return None;
+    }
     let depth = I32.named("%depth");
-    let (deeper, less) = (body.compare("icmp ne", &depth, &I32.constant(0u32)), body.with_constant("sub", &depth, 1));
+    let deeper = body.compare("icmp ne", &depth, &I32.constant(0u32));
+    let less = body.with_constant("sub", &depth, 1);
     let arguments = body.arguments(statement, signature, Some(less))?;
     let bottom = (body.operand(statement, 0, signature.result), body.block.clone());
     let [again, join] = ["again", "join"].map(|stem| body.fresh_name(stem));

@@ -2,9 +2,10 @@
 
 use gcnsim_isa::Op;
 
-use super::body::Body;
-use super::recipe::Statement;
-use super::types::{I1, I32, Type, Value};
+use crate::generate::feature::Feature;
+use crate::generate::recipe::Statement;
+use crate::generate::render::body::Body;
+use crate::generate::types::{I1, I32, Type, Value};
 
 const INTEGER_TESTS: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 const FLOAT_TESTS: [&str; 14] =
@@ -36,14 +37,16 @@ pub(super) fn logic(body: &mut Body, statement: &Statement) -> Option<Value> {
 fn shift_amount(body: &mut Body, ty: Type) -> Value {
     let mut rng = body.rng.fork();
     let mut amount = || {
-        let (any, bytes) = (rng.below(ty.bits), rng.between(1, ty.bits.div_ceil(8).max(2) - 1) * 8);
+        let any = rng.below(ty.bits);
+        let bytes = rng.between(1, ty.bits.div_ceil(8).max(2) - 1) * 8;
         u128::from(rng.pick(&[any, any, bytes, bytes, ty.bits / 2, ty.bits - 1, 1]) % ty.bits)
     };
     if body.rng.percent(60) { ty.constant(amount()) } else { ty.constant_by_lane(amount) }
 }
 
 pub(super) fn shift(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, opcode) = (statement.ty, body.rng.pick(&["shl", "lshr", "ashr"]));
+    let ty = statement.ty;
+    let opcode = body.rng.pick(&["shl", "lshr", "ashr"]);
     let value = body.operand(statement, 0, ty);
     let amount = if body.rng.percent(65) {
         shift_amount(body, ty)
@@ -70,14 +73,15 @@ pub(super) fn subword(body: &mut Body, statement: &Statement) -> Option<Value> {
             if opcode.contains("sh") { shift_amount(body, narrow) } else { body.operand(statement, 2, narrow) };
         part = body.binary(opcode, &part, &second);
     }
-    let (wide, opcode) = (body.resize(&part, ty), body.rng.pick(&["add", "sub", "mul", "and", "or", "xor"]));
+    let wide = body.resize(&part, ty);
+    let opcode = body.rng.pick(&["add", "sub", "mul", "and", "or", "xor"]);
     Some(if body.rng.percent(50) { body.binary(opcode, &wide, &other) } else { body.binary(opcode, &other, &wide) })
 }
 
 /// An operation in twice the width, where it cannot overflow and may say so.
 pub(super) fn widening(body: &mut Body, statement: &Statement) -> Option<Value> {
     let ty = statement.ty.with_int(statement.ty.bits.clamp(2, 64));
-    let wide = Some(ty.with_int(ty.bits * 2)).filter(|wide| wide.bits <= 64 || body.has(super::Feature::OddWidths))?;
+    let wide = Some(ty.with_int(ty.bits * 2)).filter(|wide| wide.bits <= 64 || body.has(Feature::OddWidths))?;
     let (extend, flag) = body.rng.pick(&[("zext", "nuw"), ("sext", "nsw")]);
     let opcode = body.rng.pick(&["mul", "mul", "add"]);
     let [a, b] = body.operands(statement, ty).map(|value| body.cast(extend, &value, wide));
@@ -115,7 +119,8 @@ pub(super) fn division(body: &mut Body, statement: &Statement) -> Option<Value> 
 }
 
 fn comparison(body: &mut Body, a: &Value, b: &Value) -> Value {
-    let (integer, float) = (body.rng.pick(&INTEGER_TESTS), body.rng.pick(&FLOAT_TESTS));
+    let integer = body.rng.pick(&INTEGER_TESTS);
+    let float = body.rng.pick(&FLOAT_TESTS);
     body.compare(&if a.ty.is_float() { format!("fcmp {float}") } else { format!("icmp {integer}") }, a, b)
 }
 
@@ -164,13 +169,17 @@ pub(super) fn bits(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn overflow(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, name) = (statement.ty, body.rng.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]));
-    (name != "smul" || body.has(super::Feature::RareIntrinsics)).then_some(())?;
+    let ty = statement.ty;
+    let name = body.rng.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]);
+    if name == "smul" && !body.has(Feature::RareIntrinsics) {
+        return None;
+    }
     let [a, b] = body.operands(statement, ty);
     if !name.ends_with("mul") && body.rng.percent(55) {
         return Some(body.overloaded(&format!("{name}.sat"), &[&a, &b]));
     }
-    let (flag, pair) = (ty.with_int(1), format!("{{ {ty}, {} }}", ty.with_int(1)));
+    let flag = ty.with_int(1);
+    let pair = format!("{{ {ty}, {} }}", ty.with_int(1));
     let call = body.call_text(&pair, &format!("{name}.with.overflow.{}", ty.suffix()), &[&a, &b]);
     let both = body.assign(call);
     let value = body.emit(ty, format_args!("extractvalue {pair} {both}, 0"));

@@ -2,13 +2,13 @@
 //!
 //! An entry point gains a parameter when it first needs it, so a shrunk case has few.
 
-use super::Launch;
-use super::body::{Body, comma_separated};
-use super::feature::Feature;
-use super::module::ROW_BYTES;
-use super::recipe::{Role, Setup, Statement};
-use super::rng::Rng;
-use super::types::{CONSTANT, GLOBAL, I32, I64, Type, Value};
+use crate::generate::case::Dispatch;
+use crate::generate::feature::Feature;
+use crate::generate::recipe::{Role, Setup, Statement};
+use crate::generate::render::body::{Body, comma_separated};
+use crate::generate::render::module::ROW_BYTES;
+use crate::generate::rng::Rng;
+use crate::generate::types::{CONSTANT, GLOBAL, I32, I64, Type, Value};
 
 /// Work-items past this many read the same input as earlier ones.
 const DISTINCT_INPUTS: u32 = 128;
@@ -21,7 +21,7 @@ const MAX_SHADER_PARAMETERS: usize = 4;
 
 impl Body<'_, '_> {
     pub fn define_entry(mut self, convention: &str) -> String {
-        let name = format!("{convention}{}", self.module.launches.len());
+        let name = format!("{convention}{}", self.module.dispatches.len());
         self.statements(&self.function.body);
         self.take_unused(0).iter().for_each(|(_, value)| self.observe(value));
         self.close_regions();
@@ -41,7 +41,7 @@ impl Body<'_, '_> {
         self.parameters.sort_by_key(|(_, argument)| argument == "lane");
         let arguments = self.parameters.iter().map(|(_, argument)| argument.clone()).collect();
         let dynamic_lds = self.dynamic_lds();
-        self.module.launches.push(Launch { kernel: name.clone(), global, local, dynamic_lds, arguments });
+        self.module.dispatches.push(Dispatch { kernel: name.clone(), global, local, dynamic_lds, arguments });
 
         let mut attributes = self.float_mode().to_string();
         if self.function.role == Role::Kernel && Rng::new(self.function.id).percent(60) {
@@ -131,7 +131,8 @@ impl Body<'_, '_> {
         }
         let varying = self.varying;
         let row = self.hoist("row", |body| {
-            let (out, item) = (body.parameter(ty, "out", "@out"), body.item());
+            let out = body.parameter(ty, "out", "@out");
+            let item = body.item();
             let rows = body.part_of_group(&out, &format!("[{} x [{ROW_BYTES} x i8]]", body.module.setup.items()));
             body.emit(ty, format_args!("getelementptr inbounds [{ROW_BYTES} x i8], {rows}, {item}"))
         });
@@ -178,8 +179,8 @@ impl Body<'_, '_> {
     }
 
     fn read_input(&mut self, ty: Type, uniform: bool) -> Value {
-        let (setup, name) =
-            (self.module.setup, if ty.is_float() { format!("{}s", ty.element()) } else { "ints".into() });
+        let setup = self.module.setup;
+        let name = if ty.is_float() { format!("{}s", ty.element()) } else { "ints".into() };
         let space = if Rng::new(setup.data).percent(30) { CONSTANT } else { GLOBAL };
         let words = setup.items().min(DISTINCT_INPUTS) + setup.groups + INPUT_CHOICES + MAX_INPUT_BYTES / 8;
         self.module.buffers.entry(name.clone()).or_insert_with(|| input_data(ty, words, setup.data));
@@ -284,7 +285,8 @@ pub(super) fn grid_index(body: &mut Body, statement: &Statement) -> Option<Value
 }
 
 pub(super) fn table(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, length) = (statement.ty.storable(), body.rng.pick(&[2, 3, 4, 8]));
+    let ty = statement.ty.storable();
+    let length = body.rng.pick(&[2, 3, 4, 8]);
     let space = body.rng.pick(&[CONSTANT, CONSTANT, GLOBAL]);
     let entries = comma_separated((0..length).map(|_| ty.random_constant(&mut body.rng)));
     let align = ty.bytes().next_power_of_two().min(4);

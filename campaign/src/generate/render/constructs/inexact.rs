@@ -3,11 +3,11 @@
 //! The operands are moderate, so that `nnan` and `ninf` hold and the reference's bounds stay narrow. The result is
 //! stored, and in most programs goes no further: what hangs on comparing it could not be checked.
 
-use super::body::Body;
-use super::feature::Feature;
-use super::helper::Helper;
-use super::recipe::Statement;
-use super::types::{F32, I32, Type, Value};
+use crate::generate::feature::Feature;
+use crate::generate::recipe::Statement;
+use crate::generate::render::body::Body;
+use crate::generate::render::helper::Helper;
+use crate::generate::types::{F32, I32, Type, Value};
 
 /// Operands are below this in magnitude, and a positive one is at least `1 / SMALLEST`.
 const LARGEST: f64 = 8.0;

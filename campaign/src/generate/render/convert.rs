@@ -1,7 +1,7 @@
 //! Turns a value of any type into any other. Operands are chosen with no regard to type, so this is where casts arise.
 
 use super::body::Body;
-use super::types::{I1, I32, Type, Value};
+use crate::generate::types::{I1, I32, Type, Value};
 
 impl Body<'_, '_> {
     pub fn convert(&mut self, value: &Value, ty: Type) -> Value {
@@ -60,7 +60,8 @@ impl Body<'_, '_> {
     }
 
     fn spread(&mut self, element: &Value, ty: Type) -> Value {
-        let (others, lane) = (ty.random_constant(&mut self.rng), self.rng.below(ty.lanes));
+        let others = ty.random_constant(&mut self.rng);
+        let lane = self.rng.below(ty.lanes);
         let vector = self.emit(ty, format_args!("insertelement {others}, {element}, i32 {lane}"));
         if self.rng.percent(40) {
             return vector;
@@ -71,7 +72,8 @@ impl Body<'_, '_> {
     }
 
     fn reshape(&mut self, vector: &Value, lanes: u32) -> Value {
-        let (ty, mut rng) = (vector.ty.times(lanes), self.rng.fork());
+        let ty = vector.ty.times(lanes);
+        let mut rng = self.rng.fork();
         let mask = I32.times(lanes).constant_by_lane(|| rng.below(vector.ty.lanes).into());
         if lanes == 1 {
             return self.emit(ty, format_args!("extractelement {vector}, {mask}"));

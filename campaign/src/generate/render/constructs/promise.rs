@@ -2,12 +2,12 @@
 //!
 //! Most promises are kept. One is broken only where that gives poison, which is then stored and goes no further.
 
-use super::body::{Body, comma_separated};
-use super::feature::Feature;
-use super::helper::Helper;
-use super::recipe::Statement;
-use super::region::Place;
-use super::types::{GLOBAL, I1, I8, I32, I64, PRIVATE, Type, Value};
+use crate::generate::feature::Feature;
+use crate::generate::recipe::Statement;
+use crate::generate::render::body::{Body, comma_separated};
+use crate::generate::render::helper::Helper;
+use crate::generate::render::region::Location;
+use crate::generate::types::{GLOBAL, I1, I8, I32, I64, PRIVATE, Type, Value};
 
 impl Body<'_, '_> {
     /// Only where another compiler is tested: in the programs for ours alone, every byte is to be checked.
@@ -185,7 +185,7 @@ pub(super) fn extension(body: &mut Body, statement: &Statement) -> Option<Value>
 }
 
 /// One of the work-item's own places, with a type that fits it.
-fn own_place(body: &mut Body, statement: &Statement) -> Option<(Type, Place)> {
+fn own_place(body: &mut Body, statement: &Statement) -> Option<(Type, Location)> {
     let area = body.own_area(statement, 0)?;
     body.touch(area.region.id, true);
     let ty = Type::of_bytes(area.region.cell.min(body.rng.pick(&[1, 4, 8, 16])));
@@ -263,7 +263,7 @@ pub(super) fn no_wrap_address(body: &mut Body, statement: &Statement) -> Option<
     let flags = body.rng.pick(&["nusw", "nuw", "nusw nuw"]);
     let higher = body.emit(pointer.ty, format_args!("getelementptr {flags} {I8}, {pointer}, {distance}"));
     let pointer = body.emit(pointer.ty, format_args!("getelementptr nusw {I8}, {higher}, {back}"));
-    Some(body.load(ty, &Place { pointer, align: place.align }))
+    Some(body.load(ty, &Location { pointer, align: place.align }))
 }
 
 /// `llvm.assume` of a comparison, or with operand bundles.
@@ -279,7 +279,7 @@ pub(super) fn assumption(body: &mut Body, statement: &Statement) -> Option<Value
         }
         let first = body.rng.below(bundles.len() as u32) as usize;
         body.assume(&I1.constant(true), &bundles[first..]);
-        return Some(body.load(ty, &Place { align: 1, ..place }));
+        return Some(body.load(ty, &Location { align: 1, ..place }));
     }
     let ty = Type::int(statement.ty.bits.clamp(8, 64));
     let [raw, other] = body.operands(statement, ty);
@@ -299,7 +299,7 @@ pub(super) fn lifetime(body: &mut Body, statement: &Statement) -> Option<Value> 
     let element = |body: &mut Body, operand: usize| {
         let index = body.operand(statement, operand, I32);
         let index = body.bounded(&index, count);
-        Place { pointer: body.emit(ty, format_args!("getelementptr inbounds i32, {array}, {index}")), align: 4 }
+        Location { pointer: body.emit(ty, format_args!("getelementptr inbounds i32, {array}, {index}")), align: 4 }
     };
     body.procedure("lifetime.start.p5", &[&bytes, &array]);
     let value = body.operand(statement, 0, I32);

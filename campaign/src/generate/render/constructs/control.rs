@@ -2,22 +2,13 @@
 
 use std::mem;
 
-use super::body::{Binding, Body, comma_separated};
-use super::construct::BREAK;
-use super::recipe::{Flow, Role, Statement, contains};
-use super::types::{I32, Type, Value};
+use crate::generate::construct::Construct;
+use crate::generate::feature::Feature;
+use crate::generate::recipe::{Flow, Role, Statement, contains};
+use crate::generate::render::body::{Binding, Body, Incoming, OpenLoop, comma_separated};
+use crate::generate::types::{I32, Type, Value};
 
 const MAX_TRIPS: u32 = 4;
-
-/// The values that reach a block, each with the block that it comes from.
-type Incoming = Vec<(Value, String)>;
-
-/// A loop whose body is being written.
-pub(super) struct OpenLoop {
-    ty: Type,
-    /// The exit and the latch, with the side edges that go to each.
-    targets: [(String, Incoming); 2],
-}
 
 fn phi_text(incoming: &Incoming) -> String {
     let edges = incoming.iter().map(|(value, block)| format!("[ {}, %{block} ]", value.name));
@@ -55,9 +46,10 @@ impl Body<'_, '_> {
     fn condition(&mut self, statement: &Statement, index: usize) -> Value {
         if !statement.uniform && self.rng.percent(20) {
             // Splits that leave whole wavefronts on one side.
-            let (item, any) = (self.item(), self.rng.below(self.module.setup.items()));
-            let (test, limit) =
-                (self.rng.pick(&["icmp ult", "icmp uge", "icmp eq"]), self.rng.pick(&[any, any, 32, 64]));
+            let item = self.item();
+            let any = self.rng.below(self.module.setup.items());
+            let test = self.rng.pick(&["icmp ult", "icmp uge", "icmp eq"]);
+            let limit = self.rng.pick(&[any, any, 32, 64]);
             return self.compare(test, &item, &I32.constant(limit));
         }
         let value = self.raw_operand(statement, index, I32);
@@ -66,10 +58,13 @@ impl Body<'_, '_> {
 
     /// Writes code that runs at most `repeats` times, with no better flow than `flow`.
     fn under<T>(&mut self, flow: Flow, repeats: u32, write: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (self.flow, self.repeats);
-        (self.flow, self.repeats) = (self.flow.min(flow), self.repeats * repeats);
+        let outer_flow = self.flow;
+        let outer_repeats = self.repeats;
+        self.flow = self.flow.min(flow);
+        self.repeats *= repeats;
         let result = write(self);
-        (self.flow, self.repeats) = outer;
+        self.flow = outer_flow;
+        self.repeats = outer_repeats;
         result
     }
 
@@ -87,7 +82,8 @@ pub(super) fn branch(body: &mut Body, statement: &Statement) -> Option<Value> {
     let condition = body.condition(statement, 0);
     let flow = if body.varying { Flow::Divergent } else { Flow::Uniform };
     let otherwise = body.operand(statement, 1, statement.ty);
-    let (arms, join) = (["then", "else"].map(|stem| body.fresh_name(stem)), body.fresh_name("join"));
+    let arms = ["then", "else"].map(|stem| body.fresh_name(stem));
+    let join = body.fresh_name("join");
     let two_armed = statement.bodies.len() == 2;
     let mut incoming = if two_armed { Vec::new() } else { vec![body.edge(&otherwise)] };
     let second = if two_armed { &arms[1] } else { &join };
@@ -118,7 +114,8 @@ pub(super) fn switch(body: &mut Body, statement: &Statement) -> Option<Value> {
     let mut labels: Vec<_> = statement.bodies.iter().map(|_| body.fresh_name("case")).collect();
     labels.push(body.fresh_name("join"));
     let mut incoming = vec![Incoming::new(); labels.len()];
-    let (first, mut cases) = (body.rng.below(8), String::new());
+    let first = body.rng.below(8);
+    let mut cases = String::new();
     let mut target = |body: &Body, index: usize| {
         incoming[index].push(body.edge(&otherwise));
         format!("label %{}", labels[index])
@@ -142,15 +139,17 @@ pub(super) fn switch(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn repeat(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, statements) = (statement.ty, &statement.bodies[0]);
-    let (tested_first, rotates) = (body.rng.percent(30), body.rng.percent(25));
+    let ty = statement.ty;
+    let statements = &statement.bodies[0];
+    let tested_first = body.rng.percent(30);
+    let rotates = body.rng.percent(25);
     let trips = if body.rng.percent(25) {
         I32.constant(body.rng.between(1, MAX_TRIPS - 1))
     } else {
         let trips = body.operand(statement, 1, I32);
         body.bounded(&trips, MAX_TRIPS)
     };
-    let side_exits = contains(statements, BREAK);
+    let side_exits = contains(statements, Construct::BreakOrContinue);
     let flow = if body.varying || side_exits { body.loosely_divergent() } else { Flow::Uniform };
     let start = body.operand(statement, 0, ty);
     let [header, inside, latch, exit] = ["loop", "body", "latch", "exit"].map(|stem| body.fresh_name(stem));
@@ -158,7 +157,8 @@ pub(super) fn repeat(body: &mut Body, statement: &Statement) -> Option<Value> {
     body.jump(&header);
 
     body.start_block(&header);
-    let ((counter, counter_phi), (carried, carried_phi)) = (body.open_phi(I32), body.open_phi(ty));
+    let (counter, counter_phi) = body.open_phi(I32);
+    let (carried, carried_phi) = body.open_phi(ty);
     // Two values that swap places on the back edge.
     let rotated = rotates.then(|| body.open_phi(ty));
     let mut exits = Incoming::new();
@@ -209,7 +209,8 @@ pub(super) fn repeat(body: &mut Body, statement: &Statement) -> Option<Value> {
 pub(super) fn leave(body: &mut Body, statement: &Statement) -> Option<Value> {
     let innermost = body.loops.len().checked_sub(1)?;
     let depth = if body.rng.percent(70) { innermost } else { body.rng.below(innermost as u32) as usize };
-    let (target, stay) = (usize::from(body.rng.percent(35)), body.fresh_name("stay"));
+    let target = usize::from(body.rng.percent(35));
+    let stay = body.fresh_name("stay");
     let value = body.operand(statement, 0, body.loops[depth].ty);
     let condition = body.condition(statement, 1);
     let edge = body.edge(&value);
@@ -240,9 +241,11 @@ pub(super) fn early_return(body: &mut Body, statement: &Statement) -> Option<Val
 /// Blocks that jump among each other until their fuel is spent. The first two form a cycle that is entered at both.
 pub(super) fn tangle(body: &mut Body, statement: &Statement) -> Option<Value> {
     const FUEL: u32 = 4;
-    let (ty, count) = (statement.ty, statement.bodies.len());
+    let ty = statement.ty;
+    let count = statement.bodies.len();
     let labels: Vec<_> = (0..count).map(|_| body.fresh_name("knot")).collect();
-    let (exit, mut exits) = (body.fresh_name("exit"), Incoming::new());
+    let exit = body.fresh_name("exit");
+    let mut exits = Incoming::new();
     let mut incoming = vec![[Incoming::new(), Incoming::new()]; count];
     let mut go = |body: &mut Body, condition: &Value, targets: [usize; 2], state: [&Value; 2]| {
         for target in targets {
@@ -250,20 +253,24 @@ pub(super) fn tangle(body: &mut Body, statement: &Statement) -> Option<Value> {
         }
         body.fork(condition, &labels[targets[0]], &labels[targets[1]]);
     };
-    let (condition, start) = (body.condition(statement, 1), body.operand(statement, 0, ty));
+    let condition = body.condition(statement, 1);
+    let start = body.operand(statement, 0, ty);
     go(body, &condition, [0, 1], [&start, &I32.constant(FUEL)]);
 
     let mut phis = Vec::new();
     for (index, statements) in statement.bodies.iter().enumerate() {
         body.start_block(&labels[index]);
-        let ((carried, carried_phi), (fuel, fuel_phi)) = (body.open_phi(ty), body.open_phi(I32));
+        let (carried, carried_phi) = body.open_phi(ty);
+        let (fuel, fuel_phi) = body.open_phi(I32);
         phis.push([carried_phi, fuel_phi]);
         body.bind(statement.id, &carried, false);
         let step = body.under(Flow::Tangled, FUEL, |body| body.scoped(statements, ty));
         body.scope.pop();
         let step = step.unwrap_or_else(|| ty.random_constant(&mut body.rng));
-        let (next, left) = (body.combine(&carried, &step), body.with_constant("sub", &fuel, 1));
-        let (spent, onward) = (body.compare("icmp eq", &left, &I32.constant(0u32)), body.fresh_name("onward"));
+        let next = body.combine(&carried, &step);
+        let left = body.with_constant("sub", &fuel, 1);
+        let spent = body.compare("icmp eq", &left, &I32.constant(0u32));
+        let onward = body.fresh_name("onward");
         exits.push(body.edge(&next));
         body.fork(&spent, &exit, &onward);
         body.start_block(&onward);
@@ -279,8 +286,10 @@ pub(super) fn tangle(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 /// Keeps a chain of values alive across a body: each is made from the one before, and they are used last to first.
 pub(super) fn pressure(body: &mut Body, statement: &Statement) -> Option<Value> {
-    (body.repeats == 1).then_some(())?;
-    let ty = if body.has(super::Feature::Vectors) { I32.times(body.rng.pick(&[2, 4, 8])) } else { Type::int(64) };
+    if body.repeats != 1 {
+        return None;
+    }
+    let ty = if body.has(Feature::Vectors) { I32.times(body.rng.pick(&[2, 4, 8])) } else { Type::int(64) };
     let registers = body.rng.pick(&[24, 60, 70, 110, 130, 270]);
     let [first, factor] = body.operands(statement, ty);
     let factor = body.with_constant("or", &factor, 3);

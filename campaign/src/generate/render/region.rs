@@ -5,95 +5,17 @@
 
 use gcnsim_isa::Features as Hardware;
 
+use super::area::{Area, Sharing, aligned};
 use super::body::Body;
-use super::feature::Feature;
-use super::recipe::{Home, Id, Region, Role, Setup, Signature, Statement};
-use super::rng::Rng;
-use super::types::{FLAT, GLOBAL, I1, I8, I32, I64, Kind, LDS, PRIVATE, Type, Value};
-
-/// What all work-items may do to any cell of a region during a barrier phase.
-#[derive(Clone, Copy)]
-pub(super) enum Sharing {
-    Read,
-    Atomic(&'static str),
-}
-
-/// A region, sized for the launch.
-#[derive(Clone, Copy)]
-pub(super) struct Area {
-    pub region: Region,
-    index: usize,
-    /// Cells in a row.
-    cells: u32,
-}
+use crate::generate::feature::Feature;
+use crate::generate::recipe::{Home, Id, Region, Role, Signature, Statement};
+use crate::generate::rng::Rng;
+use crate::generate::types::{FLAT, GLOBAL, I1, I8, I32, I64, Kind, LDS, PRIVATE, Type, Value};
 
 /// Initialised memory that the work-item may use.
-pub(super) struct Place {
+pub(super) struct Location {
     pub pointer: Value,
     pub align: u32,
-}
-
-/// The alignment that is left after moving by any multiple of `step`.
-pub(super) fn aligned(align: u32, step: u32) -> u32 {
-    1 << (align | step).trailing_zeros()
-}
-
-impl Area {
-    /// The regions that fit, cut down where they would not, and the bytes of LDS that are left.
-    pub fn lay_out(regions: &[Region], setup: &Setup) -> (Vec<Area>, u32) {
-        let mut left = setup.processor.lds_limit();
-        let mut areas: Vec<Area> = Vec::new();
-        for (index, &region) in regions.iter().enumerate() {
-            let cells = if region.home == Home::Private { 1 } else { setup.items() };
-            let mut area = Area { region, index, cells };
-            let wanted = area.region;
-            area.region.pitch = wanted.pitch.max(cells * wanted.cell);
-            match wanted.home {
-                // All dynamic variables alias.
-                Home::DynamicLds if areas.iter().any(|other| other.region.home == Home::DynamicLds) => {
-                    area.region.home = Home::Lds
-                }
-                Home::LdsArgument | Home::Buffer => {
-                    area.region.align = wanted.align.min(if wanted.home == Home::Buffer { 16 } else { 4 })
-                }
-                _ => {}
-            }
-            if area.space() == LDS {
-                let room = left.saturating_sub(wanted.align.max(16));
-                if area.bytes() - wanted.lead > room {
-                    area.region.pitch = cells * wanted.cell;
-                }
-                let Some(spare) = room.checked_sub(area.bytes() - wanted.lead) else { continue };
-                area.region.lead = wanted.lead.min(spare / 16 * 16);
-                left = room - area.bytes();
-            }
-            areas.push(area);
-        }
-        (areas, left)
-    }
-
-    pub fn space(&self) -> u32 {
-        match self.region.home {
-            Home::Lds | Home::DynamicLds | Home::LdsArgument => LDS,
-            Home::GlobalVariable | Home::Buffer => GLOBAL,
-            Home::Private => PRIVATE,
-        }
-    }
-
-    fn bytes(&self) -> u32 {
-        self.region.lead + (self.region.rows - 1) * self.region.pitch + self.cells * self.region.cell
-    }
-
-    /// The alignment of every cell.
-    pub fn cell_align(&self) -> u32 {
-        let Region { align, lead, pitch, cell, .. } = self.region;
-        aligned(align, lead | pitch | cell)
-    }
-
-    /// From what [`Body::cell_base`] gives to the cell in the first row.
-    fn first_row(&self) -> u32 {
-        self.region.lead + if self.region.reversed { (self.cells - 1) * self.region.cell } else { 0 }
-    }
 }
 
 impl Body<'_, '_> {
@@ -138,9 +60,13 @@ impl Body<'_, '_> {
 
     pub fn cell_argument(&mut self, area: &Area, ty: Type) -> Option<Value> {
         self.area(area.region.id)?;
-        (ty.kind != Kind::Pointer(FLAT) || self.can_cast_to_flat()).then_some(())?;
+        if ty.kind == Kind::Pointer(FLAT) && !self.can_cast_to_flat() {
+            return None;
+        }
         let base = self.cell_base(area);
-        (base.ty == ty || ty.kind == Kind::Pointer(FLAT)).then_some(())?;
+        if base.ty != ty && ty.kind != Kind::Pointer(FLAT) {
+            return None;
+        }
         self.touch(area.region.id, true);
         let base = self.advance(&base, if self.is_passed(area) { 0 } else { area.first_row() });
         Some(self.cast("addrspacecast", &base, ty))
@@ -152,8 +78,11 @@ impl Body<'_, '_> {
 
     /// The start of the workgroup's part of a region.
     fn base(&mut self, area: &Area) -> Value {
-        let (ty, bytes, align) = (Type::pointer(area.space()), area.bytes(), area.region.align);
-        let (name, groups) = (format!("region{}", area.index), self.module.setup.groups);
+        let ty = Type::pointer(area.space());
+        let bytes = area.bytes();
+        let align = area.region.align;
+        let name = format!("region{}", area.index);
+        let groups = self.module.setup.groups;
         let part = format!("[{} x i8]", bytes.next_multiple_of(align));
         let variable = |body: &mut Self, definition: String| {
             body.module.globals.insert(format!("@{name} = {definition}, align {align}\n"));
@@ -209,7 +138,7 @@ impl Body<'_, '_> {
     }
 
     /// The work-item's own cell in a row, from a byte within it.
-    pub fn own_place(&mut self, area: &Area, row: u32, within: u32) -> Place {
+    pub fn own_place(&mut self, area: &Area, row: u32, within: u32) -> Location {
         self.touch(area.region.id, false);
         let base = self.cell_base(area);
         let offset = area.first_row() + row * area.region.pitch + within;
@@ -218,46 +147,52 @@ impl Body<'_, '_> {
             true => self.advance(&base, offset - skipped),
             false => self.offset(&base, offset - skipped),
         };
-        Place { pointer, align: aligned(area.region.align, offset | if area.cells > 1 { area.region.cell } else { 0 }) }
+        Location {
+            pointer,
+            align: aligned(area.region.align, offset | if area.cells > 1 { area.region.cell } else { 0 }),
+        }
     }
 
     /// A cell of any work-item, chosen by the statement's last operand.
-    fn any_place(&mut self, statement: &Statement, area: &Area, row: u32, within: u32) -> Place {
+    fn any_place(&mut self, statement: &Statement, area: &Area, row: u32, within: u32) -> Location {
         self.varying = true;
         self.touch(area.region.id, false);
         let Region { cell, pitch, reversed, .. } = area.region;
-        let (base, owners) = (self.base(area), self.module.setup.fewest_items());
+        let base = self.base(area);
+        let owners = self.module.setup.fewest_items();
         let offset = area.region.lead + if reversed { (area.cells - owners) * cell } else { 0 } + row * pitch + within;
         let align = aligned(area.region.align, offset | cell);
         if self.rng.percent(20) {
             let offset = offset + self.rng.below(owners) * cell;
             if base.name.starts_with('@') {
-                return Place {
+                return Location {
                     pointer: base.ty.named(format!("getelementptr inbounds (i8, {base}, i32 {offset})")),
                     align,
                 };
             }
-            return Place { pointer: self.offset(&base, offset), align };
+            return Location { pointer: self.offset(&base, offset), align };
         }
         let owner = if self.rng.percent(50) {
             self.operand(statement, 2, I32)
         } else {
-            let (item, opcode, by) =
-                (self.item(), self.rng.pick(&["add", "xor"]), self.rng.pick(&[1, 33, 64, 65, 127]));
+            let item = self.item();
+            let opcode = self.rng.pick(&["add", "xor"]);
+            let by = self.rng.pick(&[1, 33, 64, 65, 127]);
             self.with_constant(opcode, &item, by)
         };
         let owner = self.bounded(&owner, owners);
         let cell = self.emit(base.ty, format_args!("getelementptr inbounds [{cell} x i8], {base}, {owner}"));
-        Place { pointer: self.offset(&cell, offset), align }
+        Location { pointer: self.offset(&cell, offset), align }
     }
 
     /// Room for `bytes` in a cell that the statement may use, at a multiple of `step` from the cell's start.
-    pub fn place(&mut self, statement: &Statement, area: &Area, bytes: u32, step: u32) -> Place {
+    pub fn place(&mut self, statement: &Statement, area: &Area, bytes: u32, step: u32) -> Location {
         let Region { cell, rows, pitch, .. } = area.region;
         let within = self.rng.below((cell - bytes) / step + 1) * step;
-        let (indexed, row) =
-            (self.rng.percent(if area.space() == PRIVATE { 60 } else { 20 }) && rows > 1, self.rng.below(rows));
-        let (flat, row) = (self.rng.percent(15) && self.can_cast_to_flat(), if indexed { 0 } else { row });
+        let indexed = self.rng.percent(if area.space() == PRIVATE { 60 } else { 20 }) && rows > 1;
+        let row = self.rng.below(rows);
+        let flat = self.rng.percent(15) && self.can_cast_to_flat();
+        let row = if indexed { 0 } else { row };
         let mut place = match self.sharing(area) {
             Some(_) => self.any_place(statement, area, row, within),
             None => self.own_place(area, row, within),
@@ -267,20 +202,22 @@ impl Body<'_, '_> {
         }
         if indexed {
             let row = self.operand(statement, 1, I32);
-            let (row, start) = (self.bounded(&row, rows), &place.pointer);
+            let row = self.bounded(&row, rows);
+            let start = &place.pointer;
             let pointer = self.emit(start.ty, format_args!("getelementptr inbounds [{pitch} x i8], {start}, {row}"));
-            place = Place { pointer, align: aligned(place.align, pitch) };
+            place = Location { pointer, align: aligned(place.align, pitch) };
         }
         place
     }
 
-    pub fn load(&mut self, ty: Type, place: &Place) -> Value {
+    pub fn load(&mut self, ty: Type, place: &Location) -> Value {
         let volatile = self.rng.maybe(4, "volatile");
         self.emit(ty, format_args!("load {volatile}{ty}, {}, align {}", place.pointer, place.align))
     }
 
-    pub fn store(&mut self, value: &Value, place: &Place) {
-        let (value, volatile) = (self.with_known_bits(value), self.rng.maybe(4, "volatile"));
+    pub fn store(&mut self, value: &Value, place: &Location) {
+        let value = self.with_known_bits(value);
+        let volatile = self.rng.maybe(4, "volatile");
         self.line(format_args!("store {volatile}{value}, {}, align {}", place.pointer, place.align));
     }
 
@@ -295,10 +232,10 @@ impl Body<'_, '_> {
     pub fn close_regions(&mut self) {
         for area in self.module.areas.clone() {
             let private = area.space() == PRIVATE && !self.is_passed(&area);
-            let Some(&written) = self.effects.regions.get(&area.region.id).filter(|_| private || self.is_entry())
-            else {
+            if !private && !self.is_entry() {
                 continue;
-            };
+            }
+            let Some(&written) = self.effects.regions.get(&area.region.id) else { continue };
             self.seeded(area.region.id, |body| {
                 body.in_prologue(|body| body.initialise(&area));
                 if written {
@@ -315,7 +252,8 @@ impl Body<'_, '_> {
         let ty = Type::of_bytes(area.region.cell);
         let mut value = self.input(ty, false);
         if area.region.rows > 4 {
-            let (start, byte) = (self.own_place(area, 0, 0), self.convert(&value, I8));
+            let start = self.own_place(area, 0, 0);
+            let byte = self.convert(&value, I8);
             return self.fill("memset", &start.pointer, &byte, &I32.constant(area.bytes()));
         }
         for row in 0..area.region.rows {
@@ -329,7 +267,8 @@ impl Body<'_, '_> {
 
     fn read_back(&mut self, area: &Area) {
         if area.region.rows > 4 {
-            let (start, slot) = (self.own_place(area, 0, 0), self.result_slot(area.bytes()));
+            let start = self.own_place(area, 0, 0);
+            let slot = self.result_slot(area.bytes());
             return self.fill("memcpy", &slot, &start.pointer, &I64.constant(area.bytes()));
         }
         for row in 0..area.region.rows {

@@ -1,10 +1,10 @@
 //! Floating-point operations. Most portable programs keep to those whose results the IR fixes, and leave the rest to
 //! `inexact`.
 
-use super::body::Body;
-use super::feature::Feature;
-use super::recipe::Statement;
-use super::types::{Class, F32, I32, Type, Value};
+use crate::generate::feature::Feature;
+use crate::generate::recipe::Statement;
+use crate::generate::render::body::Body;
+use crate::generate::types::{Class, F32, I32, Type, Value};
 
 /// An operand that is sometimes negated or stripped of its sign, which instructions do for free.
 fn modified(body: &mut Body, statement: &Statement, index: usize) -> Value {
@@ -41,7 +41,8 @@ pub(super) fn division(body: &mut Body, statement: &Statement) -> Option<Value> 
 
 pub(super) fn intrinsic(body: &mut Body, statement: &Statement) -> Option<Value> {
     const UNARY: [&str; 8] = ["floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven", "canonicalize"];
-    let (ty, a) = (statement.ty, modified(body, statement, 0));
+    let ty = statement.ty;
+    let a = modified(body, statement, 0);
     Some(match body.rng.below(10) {
         0..4 => {
             let name = body.rng.pick(&UNARY);
@@ -60,12 +61,14 @@ pub(super) fn intrinsic(body: &mut Body, statement: &Statement) -> Option<Value>
             body.overloaded("copysign", &[&a, &sign])
         }
         8 => {
-            let (exponent, shift) = (body.operand(statement, 1, ty.with_int(32)), body.rng.pick(&[0, 22, 27, 29]));
+            let exponent = body.operand(statement, 1, ty.with_int(32));
+            let shift = body.rng.pick(&[0, 22, 27, 29]);
             let exponent = body.with_constant("ashr", &exponent, shift);
             body.intrinsic(ty, &format!("ldexp.{}.{}", ty.suffix(), exponent.ty.suffix()), &[&a, &exponent])
         }
         _ => {
-            let (a, classes) = (body.with_known_bits(&a), I32.constant(body.rng.below(1 << 10)));
+            let a = body.with_known_bits(&a);
+            let classes = I32.constant(body.rng.below(1 << 10));
             body.intrinsic(ty.with_int(1), &format!("is.fpclass.{}", ty.suffix()), &[&a, &classes])
         }
     })

@@ -1,11 +1,12 @@
 //! Operations on the elements of vectors and aggregates.
 
-use super::body::Body;
-use super::recipe::Statement;
-use super::types::{I32, Value};
+use crate::generate::recipe::Statement;
+use crate::generate::render::body::Body;
+use crate::generate::types::{I32, Value};
 
 pub(super) fn shuffle(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, mut rng) = (statement.ty, body.rng.fork());
+    let ty = statement.ty;
+    let mut rng = body.rng.fork();
     let [a, b] = body.operands(statement, ty);
     let mask = ty.with_int(32).constant_by_lane(|| rng.below(2 * ty.lanes).into());
     Some(body.emit(ty, format_args!("shufflevector {a}, {b}, {mask}")))
@@ -21,20 +22,23 @@ fn lane(body: &mut Body, statement: &Statement) -> Value {
 
 pub(super) fn insert(body: &mut Body, statement: &Statement) -> Option<Value> {
     let ty = statement.ty;
-    let (vector, element) = (body.operand(statement, 0, ty), body.operand(statement, 1, ty.element()));
+    let vector = body.operand(statement, 0, ty);
+    let element = body.operand(statement, 1, ty.element());
     let lane = lane(body, statement);
     Some(body.emit(ty, format_args!("insertelement {vector}, {element}, {lane}")))
 }
 
 pub(super) fn reduce(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, element) = (statement.ty, statement.ty.element());
+    let ty = statement.ty;
+    let element = statement.ty.element();
     let vector = body.operand(statement, 0, ty);
     if body.rng.percent(50) {
         let lane = lane(body, statement);
         return Some(body.emit(element, format_args!("extractelement {vector}, {lane}")));
     }
     if ty.is_float() {
-        let (name, start) = (body.rng.pick(&["fadd", "fmul"]), body.operand(statement, 1, element));
+        let name = body.rng.pick(&["fadd", "fmul"]);
+        let start = body.operand(statement, 1, element);
         return Some(body.intrinsic(element, &format!("vector.reduce.{name}.{}", ty.suffix()), &[&start, &vector]));
     }
     let name = body.rng.pick(&["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]);
@@ -43,8 +47,10 @@ pub(super) fn reduce(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 /// Builds a nested struct, chooses between it and a constant one, and takes it apart.
 pub(super) fn aggregate(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (a, b) = (body.operand(statement, 0, statement.ty), body.raw_operand(statement, 1, I32));
-    let (ty, index) = (format!("{{ {}, [2 x {}] }}", b.ty, a.ty), body.rng.below(2));
+    let a = body.operand(statement, 0, statement.ty);
+    let b = body.raw_operand(statement, 1, I32);
+    let ty = format!("{{ {}, [2 x {}] }}", b.ty, a.ty);
+    let index = body.rng.below(2);
     let [first, second, third] = [b.ty, a.ty, a.ty].map(|ty| ty.random_constant(&mut body.rng));
     let constant = format!("{ty} {{ {first}, [2 x {}] [{second}, {third}] }}", a.ty);
     let partial = body.assign(format_args!("insertvalue {ty} zeroinitializer, {b}, 0"));

@@ -2,9 +2,9 @@
 
 use gcnsim_isa::{Features as Hardware, WAVE_LANES};
 
-use super::body::Body;
-use super::recipe::{Flow, Statement};
-use super::types::{I1, I32, I64, Value};
+use crate::generate::recipe::{Flow, Statement};
+use crate::generate::render::body::Body;
+use crate::generate::types::{I1, I32, I64, Value};
 
 const LANES: u32 = WAVE_LANES as u32;
 
@@ -54,7 +54,9 @@ pub(super) fn read(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
-    (fewest_lanes(body) == LANES).then_some(())?;
+    if fewest_lanes(body) != LANES {
+        return None;
+    }
     body.rely_on(Flow::Uniform)?;
     body.varying = true;
     let value = body.operand(statement, 0, I32);
@@ -70,7 +72,8 @@ pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
             body.intrinsic(I32, "amdgcn.ds.bpermute", &[&address, &value])
         }
         2 => {
-            let (item, flipped) = (body.item(), body.rng.below(LANES));
+            let item = body.item();
+            let flipped = body.rng.below(LANES);
             let lane = body.with_constant("xor", &item, flipped);
             let lane = body.bounded(&lane, LANES);
             let address = body.with_constant("shl", &lane, 2);
@@ -82,7 +85,8 @@ pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 fn dpp(body: &mut Body, statement: &Statement, value: &Value) -> Value {
     let rng = &mut body.rng;
-    let (quad, row) = (rng.below(0x100), rng.pick(&[0x100, 0x110, 0x120]) + rng.between(1, 15));
+    let quad = rng.below(0x100);
+    let row = rng.pick(&[0x100, 0x110, 0x120]) + rng.between(1, 15);
     let wave = rng.pick(&[0x130, 0x134, 0x138, 0x13c, 0x140, 0x141]);
     let control = I32.constant(rng.pick(&[quad, row, row, wave]));
     let [rows, banks] = [(); 2].map(|()| I32.constant(if rng.percent(60) { 15 } else { rng.below(16) }));

@@ -7,14 +7,26 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::mem;
 
-use super::construct::RETURN;
-use super::control::OpenLoop;
-use super::feature::Feature;
+use super::area::Sharing;
 use super::module::{Effects, Module};
-use super::recipe::{Flow, Function, Id, LITERAL, Role, Statement, contains};
-use super::region::Sharing;
-use super::rng::Rng;
-use super::types::{I1, Type, Value};
+use crate::generate::construct::Construct;
+use crate::generate::feature::Feature;
+use crate::generate::recipe::{Flow, Function, Id, LITERAL, Role, Statement, contains};
+use crate::generate::rng::Rng;
+use crate::generate::types::{I1, Type, Value};
+
+/// Writes a statement. Where its construct cannot stand, it gives `None` before it has opened a block.
+type WriteConstruct = fn(&mut Body, &Statement) -> Option<Value>;
+
+/// The values that reach a block, each with the block that it comes from.
+pub(super) type Incoming = Vec<(Value, String)>;
+
+/// A loop whose body is being written.
+pub(super) struct OpenLoop {
+    pub ty: Type,
+    /// The exit and the latch, with the side edges that go to each.
+    pub targets: [(String, Incoming); 2],
+}
 
 pub(super) struct Binding {
     pub id: Id,
@@ -48,17 +60,22 @@ pub(super) struct Body<'a, 'r> {
     hoisted: BTreeMap<String, Value>,
     in_prologue: bool,
     names: u32,
+    write_construct: WriteConstruct,
 }
 
 impl<'a, 'r> Body<'a, 'r> {
-    pub fn new(module: &'a mut Module<'r>, function: &'a Function) -> Self {
+    pub fn new(module: &'a mut Module<'r>, function: &'a Function, write_construct: WriteConstruct) -> Self {
         let divergent = if module.setup.portable { Flow::Tangled } else { Flow::Divergent };
         Body {
             module,
             function,
             rng: Rng::new(function.id),
             varying: false,
-            flow: if contains(&function.body, RETURN) { function.flow.min(divergent) } else { function.flow },
+            flow: if contains(&function.body, Construct::EarlyReturn) {
+                function.flow.min(divergent)
+            } else {
+                function.flow
+            },
             scope: Vec::new(),
             loops: Vec::new(),
             repeats: 1,
@@ -71,6 +88,7 @@ impl<'a, 'r> Body<'a, 'r> {
             hoisted: BTreeMap::new(),
             in_prologue: false,
             names: 0,
+            write_construct,
         }
     }
 
@@ -194,7 +212,8 @@ impl<'a, 'r> Body<'a, 'r> {
 
     /// An operand in whatever type it has; one that must be made up gets type `ty`.
     pub fn raw_operand(&mut self, statement: &Statement, index: usize, ty: Type) -> Value {
-        let (id, seed) = (statement.operands[index], self.rng.bits());
+        let id = statement.operands[index];
+        let seed = self.rng.bits();
         if id == LITERAL {
             return ty.random_constant(&mut Rng::new(seed));
         }
@@ -232,8 +251,8 @@ impl<'a, 'r> Body<'a, 'r> {
     }
 
     fn statement(&mut self, statement: &Statement) -> Value {
-        if let Some(value) = (statement.construct.render)(self, statement) {
-            self.module.constructs.push(statement.construct.name);
+        if let Some(value) = (self.write_construct)(self, statement) {
+            self.module.constructs.push(statement.construct.name());
             return value;
         }
         statement.bodies.iter().for_each(|body| self.statements(body));
@@ -295,7 +314,8 @@ impl<'a, 'r> Body<'a, 'r> {
     }
 
     pub fn result_slot(&mut self, bytes: u32) -> Value {
-        let (row, offset) = (self.row(), self.module.result_slot(bytes));
+        let row = self.row();
+        let offset = self.module.result_slot(bytes);
         self.offset(&row, offset)
     }
 

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::body::{Body, comma_separated};
-use super::types::Value;
+use crate::generate::types::Value;
 
 /// Every piece of text is empty, or has a space on the side where it joins its neighbour.
 pub(super) struct Helper {

@@ -1,10 +1,11 @@
 //! Loads, stores, copies, atomics and barrier phases.
 
-use super::body::Body;
-use super::feature::Feature;
-use super::recipe::{Flow, Role, Statement};
-use super::region::{Area, Place, Sharing, aligned};
-use super::types::{FLAT, GLOBAL, I1, I8, I32, I64, LDS, PRIVATE, Type, Value};
+use crate::generate::feature::Feature;
+use crate::generate::recipe::{Flow, Role, Statement};
+use crate::generate::render::area::{Area, Sharing, aligned};
+use crate::generate::render::body::Body;
+use crate::generate::render::region::Location;
+use crate::generate::types::{FLAT, GLOBAL, I1, I8, I32, I64, LDS, PRIVATE, Type, Value};
 
 /// Atomics whose final result does not depend on their order.
 const COMMUTATIVE: [&str; 9] = ["add", "add", "sub", "and", "or", "xor", "min", "umin", "umax"];
@@ -24,7 +25,7 @@ impl Body<'_, '_> {
 
     /// The statement's region. Within a barrier phase that is often the phase's.
     fn chosen_area(&mut self, statement: &Statement) -> Option<Area> {
-        let phase = self.shared.last().map(|&(id, _)| id).filter(|_| statement.id.is_multiple_of(2));
+        let phase = if statement.id.is_multiple_of(2) { self.shared.last().map(|&(id, _)| id) } else { None };
         phase.into_iter().chain(statement.regions).find_map(|id| self.area(id))
     }
 
@@ -34,7 +35,7 @@ impl Body<'_, '_> {
     }
 
     /// A place for a value of about this type, and the type that fits there.
-    fn typed_place(&mut self, statement: &Statement, area: &Area) -> (Type, Place) {
+    fn typed_place(&mut self, statement: &Statement, area: &Area) -> (Type, Location) {
         let ty = fitting(statement.ty, area.region.cell);
         let step = if self.rng.percent(15) { 1 } else { ty.bytes().next_power_of_two() };
         (ty, self.place(statement, area, ty.bytes(), step))
@@ -57,7 +58,8 @@ impl Body<'_, '_> {
             return self.load(ty, &place);
         };
         let ty = if area.cell_align() >= 8 { I64 } else { I32 };
-        let (value, place) = (self.operand(statement, 0, ty), self.place(statement, area, ty.bytes(), ty.bytes()));
+        let value = self.operand(statement, 0, ty);
+        let place = self.place(statement, area, ty.bytes(), ty.bytes());
         self.read_modify_write(operation, &place.pointer, &value);
         value
     }
@@ -115,12 +117,14 @@ pub(super) fn either(body: &mut Body, statement: &Statement) -> Option<Value> {
     let [mut a, mut b] = areas.map(|area| body.place(statement, &area, ty.bytes(), ty.bytes().next_power_of_two()));
     let flat = Type::pointer(FLAT);
     if a.pointer.ty != b.pointer.ty {
-        body.can_cast_to_flat().then_some(())?;
+        if !body.can_cast_to_flat() {
+            return None;
+        }
         [a.pointer, b.pointer] = [a.pointer, b.pointer].map(|pointer| body.cast("addrspacecast", &pointer, flat));
     }
     let choice = body.raw_operand(statement, 2, I32);
     let choice = body.truth(&choice);
-    let place = Place { pointer: body.select(&choice, &a.pointer, &b.pointer), align: a.align.min(b.align) };
+    let place = Location { pointer: body.select(&choice, &a.pointer, &b.pointer), align: a.align.min(b.align) };
     if place.pointer.ty == flat && body.can_cast_to_flat() && body.rng.percent(40) {
         let test = body.rng.pick(&["amdgcn.is.shared", "amdgcn.is.private"]);
         let answer = body.intrinsic(I1, test, &[&place.pointer]);
@@ -136,9 +140,11 @@ pub(super) fn either(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn copy(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (to, from) = (body.own_area(statement, 0)?, body.own_area(statement, 1)?);
+    let to = body.own_area(statement, 0)?;
+    let from = body.own_area(statement, 1)?;
     let most = body.rng.between(1, to.region.cell.min(from.region.cell));
-    let (value, target) = (body.operand(statement, 0, I32), body.place(statement, &to, most, 1));
+    let value = body.operand(statement, 0, I32);
+    let target = body.place(statement, &to, most, 1);
     let length = if body.rng.percent(25) { body.bounded(&value, most + 1) } else { I32.constant(most) };
     let (name, source) = if body.rng.percent(30) {
         ("memset", body.resize(&value, I8))
@@ -161,15 +167,18 @@ pub(super) fn atomic(body: &mut Body, statement: &Statement) -> Option<Value> {
     let integer = ["xchg", "nand", "max", "uinc_wrap", "udec_wrap", "cmpxchg", "cmpxchg", body.rng.pick(&COMMUTATIVE)];
     let operation = body.rng.pick(if ty.is_float() { &["fadd", "fsub", "fmin", "fmax", "xchg"] } else { &integer });
     let operation = if !ty.is_float() && body.rng.percent(35) { integer[7] } else { operation };
-    let (value, place) = (body.operand(statement, 0, ty), body.place(statement, &area, ty.bytes(), ty.bytes()));
+    let value = body.operand(statement, 0, ty);
+    let place = body.place(statement, &area, ty.bytes(), ty.bytes());
     body.touch(area.region.id, true);
     if operation != "cmpxchg" {
         let old = body.read_modify_write(operation, &place.pointer, &value);
         return Some(if body.rng.percent(75) { old } else { value });
     }
-    let (present, miss) = (body.load(ty, &place), body.operand(statement, 2, ty));
+    let present = body.load(ty, &place);
+    let miss = body.operand(statement, 2, ty);
     let miss = body.with_constant("and", &miss, 1);
-    let (expected, ordering) = (body.binary("xor", &present, &miss), body.ordering());
+    let expected = body.binary("xor", &present, &miss);
+    let ordering = body.ordering();
     let both = body.assign(format_args!("cmpxchg {}, {expected}, {value} {ordering} monotonic", place.pointer));
     let swapped = body.emit(I1, format_args!("extractvalue {{ {ty}, i1 }} {both}, 1"));
     body.observe(&swapped);
@@ -178,10 +187,14 @@ pub(super) fn atomic(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 /// All work-items of all workgroups update one word.
 pub(super) fn total(body: &mut Body, statement: &Statement) -> Option<Value> {
-    (body.is_entry() && body.module.totals < MAX_TOTALS).then_some(())?;
-    let (operation, ty) = (body.rng.pick(&COMMUTATIVE), if statement.ty.bits > 32 { I64 } else { I32 });
+    if !body.is_entry() || body.module.totals >= MAX_TOTALS {
+        return None;
+    }
+    let operation = body.rng.pick(&COMMUTATIVE);
+    let ty = if statement.ty.bits > 32 { I64 } else { I32 };
     let totals = body.buffer(Type::pointer(GLOBAL), "totals", || format!("u64[{MAX_TOTALS}]=random"));
-    let (total, value) = (body.offset(&totals, body.module.totals * 8), body.operand(statement, 0, ty));
+    let total = body.offset(&totals, body.module.totals * 8);
+    let value = body.operand(statement, 0, ty);
     body.module.totals += 1;
     body.line(format_args!("atomicrmw {operation} {total}, {value} syncscope(\"agent\") monotonic"));
     Some(value)
@@ -211,24 +224,26 @@ pub(super) fn phase(body: &mut Body, statement: &Statement) -> Option<Value> {
 
 /// One work-item hands a value to all through a small variable of its own.
 pub(super) fn broadcast(body: &mut Body, statement: &Statement) -> Option<Value> {
-    let (ty, count) = (statement.ty.storable(), body.rng.pick(&[1, 1, 3, 5, 9]));
-    let (stride, align) = (ty.bytes().next_power_of_two(), body.rng.pick(&[1, 2, 4, 4, 8, 16, 32]));
-    let left = body
-        .module
-        .lds_left
-        .checked_sub(stride * count + 32)
-        .filter(|_| body.can_synchronise() && body.can_name_lds())?;
+    let ty = statement.ty.storable();
+    let count = body.rng.pick(&[1, 1, 3, 5, 9]);
+    let stride = ty.bytes().next_power_of_two();
+    let align = body.rng.pick(&[1, 2, 4, 4, 8, 16, 32]);
+    if !body.can_synchronise() || !body.can_name_lds() {
+        return None;
+    }
+    let left = body.module.lds_left.checked_sub(stride * count + 32)?;
     body.rely_on(Flow::Uniform)?;
     body.module.lds_left = left;
     let definition = format!("internal addrspace({LDS}) global [{} x i8] poison, align {align}", stride * count);
-    let (mut pointer, offset) =
-        (Type::pointer(LDS).named(body.module.global("word", &definition)), body.rng.below(count) * stride);
+    let mut pointer = Type::pointer(LDS).named(body.module.global("word", &definition));
+    let offset = body.rng.below(count) * stride;
     if offset > 0 {
         pointer.name = format!("getelementptr inbounds (i8, {pointer}, i32 {offset})");
     }
-    let place = Place { pointer, align: aligned(align, offset) };
-    let (value, item, writer) =
-        (body.operand(statement, 0, ty), body.item(), body.rng.below(body.module.setup.fewest_items()));
+    let place = Location { pointer, align: aligned(align, offset) };
+    let value = body.operand(statement, 0, ty);
+    let item = body.item();
+    let writer = body.rng.below(body.module.setup.fewest_items());
     let chosen = body.compare("icmp eq", &item, &I32.constant(writer));
     let [write, written] = ["write", "written"].map(|stem| body.fresh_name(stem));
     body.fork(&chosen, &write, &written);
@@ -246,11 +261,16 @@ pub(super) fn broadcast(body: &mut Body, statement: &Statement) -> Option<Value>
 
 /// A shader's access through a buffer descriptor. The last work-items fall outside the buffer, and so read zero.
 pub(super) fn descriptor(body: &mut Body, statement: &Statement) -> Option<Value> {
-    matches!(body.function.role, Role::Shader(_)).then_some(())?;
+    if !matches!(body.function.role, Role::Shader(_)) {
+        return None;
+    }
     let words = (body.module.setup.items() * 7).div_ceil(8) * 4;
     let descriptor = body.buffer(I32.times(4), "described", || format!("u32[{words}]=random"));
-    let (item, lanes, zero) = (body.item(), body.rng.pick(&[1, 1, 2, 4]), I32.constant(0u32));
-    let (ty, within) = (I32.times(lanes), body.rng.below(4 / lanes) * lanes * 4);
+    let item = body.item();
+    let lanes = body.rng.pick(&[1, 1, 2, 4]);
+    let zero = I32.constant(0u32);
+    let ty = I32.times(lanes);
+    let within = body.rng.below(4 / lanes) * lanes * 4;
     let cell = body.with_constant("shl", &item, 4);
     let offset = body.with_constant("add", &cell, within);
     if body.rng.percent(40) {
