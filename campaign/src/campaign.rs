@@ -180,6 +180,7 @@ impl Run<'_> {
             mcpu: failure.case.processor.name.into(),
             instructions: failure.case.instructions(),
             saved: stands_for_group.then(|| failure.save(judge, folder, *seed, number)).transpose()?,
+            verify_flags: judge.verify_flags(symptom.suspect),
         };
         if !muted && earlier.is_none() {
             self.progress.found(&group);

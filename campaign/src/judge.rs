@@ -197,18 +197,26 @@ impl Judge {
 
     /// The launch with which `verify` judges `suspect`, from any folder.
     pub(super) fn launch_file(&self, case: &Case, suspect: Suspect, program: &Path) -> Result<JobRequest> {
-        let mut request = request(case, program)?;
-        if let (Suspect::Llc, Some(llc)) = (suspect, &self.llc) {
-            let path = &llc.tool.path;
-            let path = if path.components().count() > 1 {
-                std::path::absolute(path).unwrap_or(path.clone())
-            } else {
-                path.clone()
-            };
-            request.verify =
-                VerifyOptions { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() };
+        Ok(JobRequest { verify: self.verify_options(suspect), ..request(case, program)? })
+    }
+
+    /// Says on the command line what `verify` would not take from that launch file.
+    pub(super) fn verify_flags(&self, suspect: Suspect) -> Vec<String> {
+        let mut options = self.verify_options(suspect);
+        if options.override_with(VerifyOptions::default()).is_ok() {
+            return Vec::new();
         }
-        Ok(request)
+        let llc = options.llc.iter().map(|path| format!("--llc={}", path.display()));
+        llc.chain(options.llc_args.iter().map(|flag| format!("--llc-arg={flag}"))).collect()
+    }
+
+    fn verify_options(&self, suspect: Suspect) -> VerifyOptions {
+        let (Suspect::Llc, Some(llc)) = (suspect, &self.llc) else { return VerifyOptions::default() };
+        let mut path = llc.tool.path.clone();
+        if path.components().count() > 1 {
+            path = std::path::absolute(&path).unwrap_or(path);
+        }
+        VerifyOptions { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() }
     }
 }
 

@@ -66,6 +66,9 @@ pub struct Group {
     pub instructions: usize,
     /// The launch file, unless the group is muted.
     pub saved: Option<PathBuf>,
+    /// What `verify` must be given besides, where a launch file alone is not trusted to start that `llc`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verify_flags: Vec<String>,
 }
 
 /// How many cases had each construct, opcode and processor.
@@ -88,7 +91,8 @@ pub(super) fn count<'a>(counts: &mut BTreeMap<String, u64>, names: impl IntoIter
 impl Group {
     /// The command that shows the failure again.
     pub fn replay(&self) -> Option<String> {
-        self.saved.as_ref().map(|path| shell_line(["gcnsim", "verify", &path.to_string_lossy()]))
+        let saved = self.saved.as_ref()?.to_string_lossy();
+        Some(shell_line(["gcnsim", "verify", &saved].into_iter().chain(self.verify_flags.iter().map(String::as_str))))
     }
 }
 

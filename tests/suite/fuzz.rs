@@ -139,6 +139,14 @@ mod with_a_faulty_llc {
     const CRASHES: &str = "echo 'LLVM ERROR: Cannot select: 0x1234: <a & b>' >&2; exit 1";
     const CAMPAIGN: &str = "fuzz --against llc --llc ./llc --out found --json";
 
+    /// Runs the command that the summary gives for the first group.
+    fn shown_again(sandbox: &Sandbox, report: &Value) -> Value {
+        sandbox.write("report.json", report.to_string());
+        let summary = sandbox.run("fuzz --merge report.json").stdout;
+        let command = summary.lines().find_map(|line| line.trim().strip_prefix("gcnsim ")).unwrap();
+        sandbox.run(&format!("{command} --json")).exits(1).json()
+    }
+
     #[test]
     fn crashes_are_grouped_saved_replayed_and_written_as_junit() {
         let sandbox = llc(CRASHES);
@@ -147,7 +155,7 @@ mod with_a_faulty_llc {
         assert_eq!(report["groups"][0]["odd_one_out"], "llc");
         let [launch] = &launch_files(&sandbox.path("found"))[..] else { panic!("{report}") };
         assert!(launch.ends_with("llc-compiler-error-0-0.toml"));
-        assert_eq!(verify(&Sandbox::new(), launch).exits(1).json()["findings"][0]["kind"], "compiler-error");
+        assert_eq!(shown_again(&sandbox, &report)["findings"][0]["kind"], "compiler-error");
         let xml = String::from_utf8(sandbox.read("found/fuzz.xml")).unwrap();
         assert!(xml.contains("failures=\"1\"") && xml.contains("&lt;a &amp; b&gt;"), "{xml}");
     }
@@ -163,7 +171,8 @@ mod with_a_faulty_llc {
 
     #[test]
     fn an_interrupt_keeps_what_was_found() {
-        let sandbox = llc(&format!("[ -e first ] && mkdir second 2>&- && kill -INT $PPID; touch first; {CRASHES}"));
+        // Judging the first case takes at most two calls.
+        let sandbox = llc(&format!("echo >> calls; [ $(wc -l < calls) -eq 3 ] && kill -INT $PPID; {CRASHES}"));
         let report = sandbox.run(&format!("{CAMPAIGN} --time 600 --threads 1")).exits(1).json();
         assert_eq!(report["interrupted"], true);
         assert_eq!(launch_files(&sandbox.path("found")).len(), 1);
@@ -171,7 +180,7 @@ mod with_a_faulty_llc {
 
     #[test]
     fn an_interrupted_run_is_no_pass_and_an_llc_that_the_signal_ends_is_not_blamed() {
-        let sandbox = llc("(sleep 0.2; kill -TERM $PPID) >/dev/null 2>&1 & kill -TERM $$");
+        let sandbox = llc("(mkdir once && sleep 0.2 && kill -TERM $PPID) >/dev/null 2>&1 & kill -TERM $$");
         let report = sandbox.run(&format!("{CAMPAIGN} --cases 5 --threads 1")).exits(2).json();
         assert!(report["interrupted"] == true && report["failures"] == 0, "{report}");
     }
@@ -179,9 +188,10 @@ mod with_a_faulty_llc {
     fn is_caught_and_shrunk(edit: &str) -> Value {
         let sandbox = llc(&format!("sed '{edit}' | llc-22 \"$@\""));
         let flags = "--cases 2000 --fail-fast --threads 1 --mcpu kaveri";
-        let group = sandbox.run(&format!("{CAMPAIGN} {flags}")).exits(1).json()["groups"][0].take();
+        let report = sandbox.run(&format!("{CAMPAIGN} {flags}")).exits(1).json();
+        let group = &report["groups"][0];
         assert!(group["odd_one_out"] == "llc" && group["instructions"].as_u64() <= Some(30), "{group}");
-        verify(&sandbox, Path::new(group["saved"].as_str().unwrap())).exits(1);
+        shown_again(&sandbox, &report);
         group["signature"].clone()
     }
 
