@@ -19,6 +19,7 @@ use crate::{Machine, Observer, Program, SimdLevel, Wave, fast};
 pub struct RunOptions {
     /// A seed for junk in fresh registers, LDS and scratch, which are otherwise zero. Fragments always get zeros.
     pub junk: Option<u64>,
+    pub forced_replay: Option<crate::ForcedReplay>,
 }
 
 /// The decoded program, and its global variables, which outlive a dispatch. A clone has its own copy of those.
@@ -96,6 +97,7 @@ impl Device {
             image: self.image.clone(),
             driver_data: Words::new(&prepared.driver_data),
             share: Mutex::default(),
+            forced_replay: options.forced_replay.clone(),
             fill: Fill(options.junk.filter(|_| !prepared.zeroed)),
             dumps: self.dumps(dispatch, &prepared)?,
             dispatch: dispatch.clone(),
@@ -147,6 +149,7 @@ pub struct Launch {
     pub(crate) dispatch: Dispatch,
     pub(crate) fill: Fill,
     image: Arc<Image>,
+    pub(crate) forced_replay: Option<crate::ForcedReplay>,
     driver_data: Words,
     share: Mutex<GlobalShare>,
     dumps: Vec<Register>,

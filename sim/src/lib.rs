@@ -36,6 +36,7 @@ pub use machine::{Machine, Step};
 pub use memory::{Memory, Nearest};
 pub use observer::{AccessKind, MemoryAccess, Observer, Space, View, Watch};
 pub use program::{Decoded, Program};
+pub use script::ForcedReplay;
 pub use simd::SimdLevel;
 pub use wave::{Wave, WaveState};
 pub use workgroup::{Lds, Workgroup};

@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{FuncId, Module, Op, Target};
-use gcnsim_isa::{Processor, Result, SourceLine};
+use gcnsim_isa::{Processor, Result};
 use gcnsim_lower::{Compiled, Strategy};
 use gcnsim_object::{CodeObject, Kernel};
+use gcnsim_sim::checks::AtomicLines;
 
 use super::constructors;
 use super::entry_points::{self, EntryPoints};
@@ -71,21 +72,16 @@ impl Ir {
         self.code.get_or_init(|| CodeObject::parse(&self.compile()?.unit.to_object()?, None).map(Arc::new)).clone()
     }
 
-    pub fn atomic_lines(&self) -> BTreeSet<SourceLine> {
-        let is_atomic = |op: &Op| {
-            matches!(
-                op,
-                Op::Load { atomic: Some(_), .. }
-                    | Op::Store { atomic: Some(_), .. }
-                    | Op::AtomicRmw { .. }
-                    | Op::CmpXchg { .. }
-            )
-        };
-        let instructions = self.module.functions.values().flat_map(|function| function.insts.values());
-        instructions
-            .filter(|inst| is_atomic(&inst.op))
-            .filter_map(|inst| self.module.source_line(inst.origin))
-            .collect()
+    pub fn atomic_lines(&self) -> AtomicLines {
+        let mut lines = AtomicLines::default();
+        for inst in self.module.functions.values().flat_map(|function| function.insts.values()) {
+            match inst.op {
+                Op::Load { atomic: Some(_), .. } => lines.loads.extend(self.module.source_line(inst.origin)),
+                Op::Store { atomic: Some(_), .. } => lines.stores.extend(self.module.source_line(inst.origin)),
+                _ => {}
+            }
+        }
+        lines
     }
 }
 

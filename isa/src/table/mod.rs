@@ -4,6 +4,7 @@
 //! `build.rs` compiles this folder too, to make a variant of `Op` from each row's name, so nothing here may use `Op`.
 
 mod compare;
+mod data_flow;
 mod ds;
 mod generation;
 mod image;
@@ -12,6 +13,7 @@ mod row;
 mod scalar;
 mod vector;
 
+pub use data_flow::{DataFlow, Logic};
 pub use generation::Generation;
 pub use row::*;
 
@@ -59,6 +61,7 @@ impl Table {
             cost,
             counters,
             flow: Flow::Next,
+            data_flow: DataFlow::Whole,
             compare: None,
             access: None,
         })
@@ -122,6 +125,31 @@ impl Row {
 
     fn with(&mut self, traits: Traits) -> &mut Row {
         self.traits |= traits;
+        self
+    }
+
+    fn passes(&mut self, data_flow: DataFlow) -> &mut Row {
+        self.data_flow = data_flow;
+        self
+    }
+
+    fn bitwise(&mut self, logic: Logic) -> &mut Row {
+        let traits = match logic {
+            Logic::Xor | Logic::Xnor => Traits::CANCELS,
+            Logic::Andn2 => Traits::CANCELS | Traits::PICKS_BYTES,
+            Logic::Not | Logic::Nand | Logic::Nor => Traits::empty(),
+            Logic::And | Logic::Or | Logic::Andn1 | Logic::Orn1 | Logic::Orn2 => Traits::PICKS_BYTES,
+        };
+        self.passes(DataFlow::Bitwise(logic)).with(traits)
+    }
+
+    fn shifts(&mut self) -> &mut Row {
+        self.passes(DataFlow::ByDword).with(Traits::PICKS_BYTES)
+    }
+
+    /// For the rows of a family that subtract.
+    fn cancels_if(&mut self, subtracts: bool) -> &mut Row {
+        self.traits.set(Traits::CANCELS, subtracts);
         self
     }
 

@@ -1,6 +1,6 @@
 //! A row of the opcode table, and the vocabulary that it is written in.
 
-use super::Generation;
+use super::{DataFlow, Generation};
 use crate::processor::Features;
 
 /// Everything that is fixed about one operation.
@@ -28,6 +28,7 @@ pub struct Row {
     /// What it always raises; `Instruction::counters` adds what depends on modifiers and processor.
     pub counters: Counters,
     pub flow: Flow,
+    pub data_flow: DataFlow,
     /// The parts of `v_cmp*`, `s_cmp_*` and `s_cmpk_*`.
     pub compare: Option<Compare>,
     /// The parts of a load, store or atomic.
@@ -224,6 +225,12 @@ bitflags::bitflags! {
         const CROSS_LANE = 1 << 9;
         /// An image operation that returns one channel of four texels.
         const GATHER = 1 << 10;
+        /// It computes with the old value of `dst`, and does not merely keep part of it.
+        const ACCUMULATES = 1 << 11;
+        /// Two equal sources give a constant, as in `x ^ x`.
+        const CANCELS = 1 << 12;
+        /// It may ignore some bytes of a source whose type has 32 bits or more.
+        const PICKS_BYTES = 1 << 13;
     }
 }
 

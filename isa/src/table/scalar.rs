@@ -1,12 +1,23 @@
 //! Scalar arithmetic and control: SOP2, SOPK, SOP1, SOPC and SOPP.
 
 use super::Generation::*;
-use super::{Cost, Counters, Flow, Format::*, Immediate, Implicit, NO, Row, Table, Traits, Type::*, after};
+use super::{
+    Cost, Counters, DataFlow::*, Flow, Format::*, Immediate, Implicit, Logic, NO, Row, Table, Traits, Type::*, after,
+};
 
 const SCC: Implicit = Implicit::SCC;
 const EXEC: Implicit = Implicit::EXEC;
 const M0: Implicit = Implicit::M0;
-const LOGIC: [&str; 8] = ["and", "or", "xor", "andn2", "orn2", "nand", "nor", "xnor"];
+const LOGIC: [(&str, Logic); 8] = [
+    ("and", Logic::And),
+    ("or", Logic::Or),
+    ("xor", Logic::Xor),
+    ("andn2", Logic::Andn2),
+    ("orn2", Logic::Orn2),
+    ("nand", Logic::Nand),
+    ("nor", Logic::Nor),
+    ("xnor", Logic::Xnor),
+];
 
 pub(super) fn add(t: &mut Table) {
     two_sources(t);
@@ -18,40 +29,50 @@ pub(super) fn add(t: &mut Table) {
 
 fn two_sources(t: &mut Table) {
     for (n, name) in (0..).zip(["s_add_u32", "s_sub_u32", "s_add_i32", "s_sub_i32"]) {
-        t.add(Sop2, name, n, n).types(B32, &[B32, B32]).writing(SCC);
+        t.add(Sop2, name, n, n).types(B32, &[B32, B32]).writing(SCC).cancels_if(n % 2 == 1);
     }
     t.add(Sop2, "s_addc_u32", 4, 4).types(B32, &[B32, B32]).reading(SCC).writing(SCC);
     t.add(Sop2, "s_subb_u32", 5, 5).types(B32, &[B32, B32]).reading(SCC).writing(SCC);
     for (n, name) in (6..).zip(["s_min_i32", "s_min_u32", "s_max_i32", "s_max_u32"]) {
         t.add(Sop2, name, n, n).types(B32, &[B32, B32]).writing(SCC);
     }
-    t.add(Sop2, "s_cselect_b32", 10, 10).types(B32, &[B32, B32]).reading(SCC);
-    t.add(Sop2, "s_cselect_b64", 11, 11).types(B64, &[B64, B64]).reading(SCC);
-    for (n, name) in (0..).zip(LOGIC) {
-        t.add(Sop2, format!("s_{name}_b32"), 14 + 2 * n, 12 + 2 * n).types(B32, &[B32, B32]).writing(SCC);
-        t.add(Sop2, format!("s_{name}_b64"), 15 + 2 * n, 13 + 2 * n).types(B64, &[B64, B64]).writing(SCC);
+    t.add(Sop2, "s_cselect_b32", 10, 10).types(B32, &[B32, B32]).reading(SCC).passes(Select);
+    t.add(Sop2, "s_cselect_b64", 11, 11).types(B64, &[B64, B64]).reading(SCC).passes(Select);
+    for (n, (name, logic)) in (0..).zip(LOGIC) {
+        t.add(Sop2, format!("s_{name}_b32"), 14 + 2 * n, 12 + 2 * n)
+            .types(B32, &[B32, B32])
+            .writing(SCC)
+            .bitwise(logic);
+        t.add(Sop2, format!("s_{name}_b64"), 15 + 2 * n, 13 + 2 * n)
+            .types(B64, &[B64, B64])
+            .writing(SCC)
+            .bitwise(logic);
     }
-    t.add(Sop2, "s_lshl_b32", 30, 28).types(B32, &[B32, B32]).writing(SCC);
-    t.add(Sop2, "s_lshl_b64", 31, 29).types(B64, &[B64, B32]).writing(SCC);
-    t.add(Sop2, "s_lshr_b32", 32, 30).types(B32, &[B32, B32]).writing(SCC);
-    t.add(Sop2, "s_lshr_b64", 33, 31).types(B64, &[B64, B32]).writing(SCC);
-    t.add(Sop2, "s_ashr_i32", 34, 32).types(B32, &[B32, B32]).writing(SCC);
-    t.add(Sop2, "s_ashr_i64", 35, 33).types(I64, &[I64, B32]).writing(SCC);
+    t.add(Sop2, "s_lshl_b32", 30, 28).types(B32, &[B32, B32]).writing(SCC).shifts();
+    t.add(Sop2, "s_lshl_b64", 31, 29).types(B64, &[B64, B32]).writing(SCC).shifts();
+    t.add(Sop2, "s_lshr_b32", 32, 30).types(B32, &[B32, B32]).writing(SCC).shifts();
+    t.add(Sop2, "s_lshr_b64", 33, 31).types(B64, &[B64, B32]).writing(SCC).shifts();
+    t.add(Sop2, "s_ashr_i32", 34, 32).types(B32, &[B32, B32]).writing(SCC).shifts();
+    t.add(Sop2, "s_ashr_i64", 35, 33).types(I64, &[I64, B32]).writing(SCC).shifts();
     t.add(Sop2, "s_bfm_b32", 36, 34).types(B32, &[B32, B32]);
     t.add(Sop2, "s_bfm_b64", 37, 35).types(B64, &[B32, B32]);
     t.add(Sop2, "s_mul_i32", 38, 36).types(B32, &[B32, B32]);
-    t.add(Sop2, "s_bfe_u32", 39, 37).types(B32, &[B32, B32]).writing(SCC);
-    t.add(Sop2, "s_bfe_i32", 40, 38).types(B32, &[B32, B32]).writing(SCC);
-    t.add(Sop2, "s_bfe_u64", 41, 39).types(B64, &[B64, B32]).writing(SCC);
-    t.add(Sop2, "s_bfe_i64", 42, 40).types(I64, &[I64, B32]).writing(SCC);
+    t.add(Sop2, "s_bfe_u32", 39, 37).types(B32, &[B32, B32]).writing(SCC).passes(Blend(1)).with(Traits::PICKS_BYTES);
+    t.add(Sop2, "s_bfe_i32", 40, 38).types(B32, &[B32, B32]).writing(SCC).passes(Blend(1)).with(Traits::PICKS_BYTES);
+    t.add(Sop2, "s_bfe_u64", 41, 39).types(B64, &[B64, B32]).writing(SCC).passes(Blend(1)).with(Traits::PICKS_BYTES);
+    t.add(Sop2, "s_bfe_i64", 42, 40).types(I64, &[I64, B32]).writing(SCC).passes(Blend(1)).with(Traits::PICKS_BYTES);
     t.add(Sop2, "s_absdiff_i32", 44, 42).types(B32, &[B32, B32]).writing(SCC);
     t.add(Sop2, "s_mul_hi_u32", NO, 44).types(B32, &[B32, B32]).since(Gfx9);
     t.add(Sop2, "s_mul_hi_i32", NO, 45).types(B32, &[B32, B32]).since(Gfx9);
     for n in 1..=4 {
-        t.add(Sop2, format!("s_lshl{n}_add_u32"), NO, 45 + n).types(B32, &[B32, B32]).writing(SCC).since(Gfx9);
+        t.add(Sop2, format!("s_lshl{n}_add_u32"), NO, 45 + n)
+            .types(B32, &[B32, B32])
+            .writing(SCC)
+            .since(Gfx9)
+            .with(Traits::PICKS_BYTES);
     }
     for (n, halves) in (50..).zip(["ll", "lh", "hh"]) {
-        t.add(Sop2, format!("s_pack_{halves}_b32_b16"), NO, n).types(B32, &[B32, B32]).since(Gfx9);
+        t.add(Sop2, format!("s_pack_{halves}_b32_b16"), NO, n).types(B32, &[B32, B32]).since(Gfx9).passes(Blend(2));
     }
     t.add(Sopc, "s_bitcmp0_b32", 12, 12).types(None, &[B32, B32]).writing(SCC);
     t.add(Sopc, "s_bitcmp1_b32", 13, 13).types(None, &[B32, B32]).writing(SCC);
@@ -64,9 +85,9 @@ fn one_source(t: &mut Table) {
     for (n, (bits, ty)) in [("b32", B32), ("b64", B64)].into_iter().enumerate() {
         let name = |stem: &str| format!("s_{stem}_{bits}");
         let at = |number| after(number, n);
-        t.add(Sop1, name("mov"), at(3), at(0)).types(ty, &[ty]);
+        t.add(Sop1, name("mov"), at(3), at(0)).types(ty, &[ty]).passes(Move);
         t.add(Sop1, name("cmov"), at(5), at(2)).types(ty, &[ty]).reading(SCC).with(Traits::READS_DST);
-        t.add(Sop1, name("not"), at(7), at(4)).types(ty, &[ty]).writing(SCC);
+        t.add(Sop1, name("not"), at(7), at(4)).types(ty, &[ty]).writing(SCC).bitwise(Logic::Not);
         t.add(Sop1, name("wqm"), at(9), at(6)).types(ty, &[ty]).writing(SCC);
         t.add(Sop1, name("brev"), at(11), at(8)).types(ty, &[ty]);
         t.add(Sop1, name("bcnt0_i32"), at(13), at(10)).types(B32, &[ty]).writing(SCC);
@@ -78,30 +99,35 @@ fn one_source(t: &mut Table) {
         t.add(Sop1, name("bitset1"), at(29), at(26)).types(ty, &[B32]).with(Traits::READS_DST);
         t.add(Sop1, name("quadmask"), at(44), at(40)).types(ty, &[ty]).writing(SCC);
         let relative_source = Traits::RELATIVE_SRC | Traits::REGISTER_SRC;
-        t.add(Sop1, name("movrels"), at(46), at(42)).types(ty, &[ty]).reading(M0).with(relative_source);
-        t.add(Sop1, name("movreld"), at(48), at(44)).types(ty, &[ty]).reading(M0).with(Traits::RELATIVE_DST);
+        t.add(Sop1, name("movrels"), at(46), at(42)).types(ty, &[ty]).reading(M0).with(relative_source).passes(Move);
+        t.add(Sop1, name("movreld"), at(48), at(44))
+            .types(ty, &[ty])
+            .reading(M0)
+            .with(Traits::RELATIVE_DST)
+            .passes(Move);
     }
     t.add(Sop1, "s_flbit_i32", 23, 20).types(B32, &[B32]);
     t.add(Sop1, "s_flbit_i32_i64", 24, 21).types(B32, &[I64]);
-    t.add(Sop1, "s_sext_i32_i8", 25, 22).types(B32, &[B32]);
-    t.add(Sop1, "s_sext_i32_i16", 26, 23).types(B32, &[B32]);
+    t.add(Sop1, "s_sext_i32_i8", 25, 22).types(B32, &[B32]).with(Traits::PICKS_BYTES);
+    t.add(Sop1, "s_sext_i32_i16", 26, 23).types(B32, &[B32]).with(Traits::PICKS_BYTES);
     t.add(Sop1, "s_getpc_b64", 31, 28).types(B64, &[]);
     t.add(Sop1, "s_abs_i32", 52, 48).types(B32, &[B32]).writing(SCC);
     t.add(Sop1, "s_bitreplicate_b64_b32", NO, 55).types(B64, &[B32]).since(Gfx9);
-    for (n, name) in (0..).zip(LOGIC) {
-        t.add(Sop1, format!("s_{name}_saveexec_b64"), 36 + n, 32 + n).changes_exec();
+    for (n, (name, logic)) in (0..).zip(LOGIC) {
+        t.add(Sop1, format!("s_{name}_saveexec_b64"), 36 + n, 32 + n).changes_exec().bitwise(logic);
     }
-    for (n, name) in (51..).zip(["andn1_saveexec", "orn1_saveexec", "andn1_wrexec", "andn2_wrexec"]) {
-        t.add(Sop1, format!("s_{name}_b64"), NO, n).changes_exec().since(Gfx9);
-    }
+    t.add(Sop1, "s_andn1_saveexec_b64", NO, 51).changes_exec().bitwise(Logic::Andn1).since(Gfx9);
+    t.add(Sop1, "s_orn1_saveexec_b64", NO, 52).changes_exec().bitwise(Logic::Orn1).since(Gfx9);
+    t.add(Sop1, "s_andn1_wrexec_b64", NO, 53).changes_exec().since(Gfx9);
+    t.add(Sop1, "s_andn2_wrexec_b64", NO, 54).changes_exec().since(Gfx9);
 }
 
 fn with_constant(t: &mut Table) {
     let (signed, hwreg, updates) = (Immediate::Signed, Immediate::Hwreg, Traits::READS_DST);
     t.add(Sopk, "s_movk_i32", 0, 0).types(B32, &[]).imm(signed);
     t.add(Sopk, "s_cmovk_i32", 2, 1).types(B32, &[]).imm(signed).with(updates).reading(SCC);
-    t.add(Sopk, "s_addk_i32", 15, 14).types(B32, &[]).imm(signed).with(updates).writing(SCC);
-    t.add(Sopk, "s_mulk_i32", 16, 15).types(B32, &[]).imm(signed).with(updates);
+    t.add(Sopk, "s_addk_i32", 15, 14).types(B32, &[]).imm(signed).with(updates).writing(SCC).with(Traits::ACCUMULATES);
+    t.add(Sopk, "s_mulk_i32", 16, 15).types(B32, &[]).imm(signed).with(updates).with(Traits::ACCUMULATES);
     t.add(Sopk, "s_getreg_b32", 18, 17).types(B32, &[]).imm(hwreg);
     t.add(Sopk, "s_setreg_b32", 19, 18).types(None, &[B32]).imm(hwreg).costs(Cost::SaluSlow);
     t.add(Sopk, "s_setreg_imm32_b32", 21, 20).types(None, &[B32]).imm(hwreg).costs(Cost::SaluSlow);

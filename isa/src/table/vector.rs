@@ -1,12 +1,14 @@
 //! Vector arithmetic: VOP1, VOP2, VOP3, VOP3P and interpolation.
 
 use super::Generation::*;
-use super::{Cost::*, Format::*, Immediate, Implicit, NO, Row, Table, Traits, Type::*};
+use super::{Cost::*, DataFlow::*, Format::*, Immediate, Implicit, Logic, NO, Row, Table, Traits, Type::*};
 use crate::processor::Features;
 
 const READS_DST: Traits = Traits::READS_DST;
 const SATURATES: Traits = Traits::SATURATES;
 const OP_SEL: Traits = Traits::OP_SEL;
+const ACCUMULATES: Traits = Traits::READS_DST.union(Traits::ACCUMULATES);
+const PICKS_BYTES: Traits = Traits::PICKS_BYTES;
 const ONE_FORM: Traits = Traits::ONE_FORM;
 
 pub(super) fn add(t: &mut Table) {
@@ -19,17 +21,24 @@ pub(super) fn add(t: &mut Table) {
 fn moves(t: &mut Table) {
     t.add(Vop1, "v_nop", 0, 0);
     t.add(Vop1, "v_clrexcp", 65, 53);
-    t.add(Vop1, "v_mov_b32", 1, 1).types(B32, &[B32]);
-    t.add(Vop2, "v_cndmask_b32", 0, 0).types(B32, &[B32, B32, Mask]);
+    t.add(Vop1, "v_mov_b32", 1, 1).types(B32, &[B32]).passes(Move);
+    t.add(Vop2, "v_cndmask_b32", 0, 0).types(B32, &[B32, B32, Mask]).passes(Select);
     let to_scalar = ONE_FORM | Traits::SCALAR_DST | Traits::REGISTER_SRC;
-    t.add(Vop1, "v_readfirstlane_b32", 2, 2).types(B32, &[B32]).with(to_scalar);
-    t.once_vop2("v_readlane_b32", 1, 649).types(B32, &[B32, B32]).with(to_scalar).reads = Implicit::empty();
-    t.once_vop2("v_writelane_b32", 2, 650).types(B32, &[B32, B32]).with(ONE_FORM | READS_DST).reads = Implicit::empty();
+    t.add(Vop1, "v_readfirstlane_b32", 2, 2).types(B32, &[B32]).with(to_scalar).passes(ReadLane);
+    t.once_vop2("v_readlane_b32", 1, 649).types(B32, &[B32, B32]).passes(ReadLane).with(to_scalar).reads =
+        Implicit::empty();
+    t.once_vop2("v_writelane_b32", 2, 650).types(B32, &[B32, B32]).passes(WriteLane).with(ONE_FORM | READS_DST).reads =
+        Implicit::empty();
     let (from, to) = (Traits::RELATIVE_SRC | Traits::REGISTER_SRC, Traits::RELATIVE_DST);
     for (n, (name, traits)) in
         (0..).zip([("v_movreld_b32", to), ("v_movrels_b32", from), ("v_movrelsd_b32", from | to)])
     {
-        t.add(Vop1, name, 66 + n, 54 + n).types(B32, &[B32]).reading(Implicit::M0).with(traits).until(Gfx8);
+        t.add(Vop1, name, 66 + n, 54 + n)
+            .types(B32, &[B32])
+            .reading(Implicit::M0)
+            .with(traits)
+            .until(Gfx8)
+            .passes(Move);
     }
     let swaps = ONE_FORM | READS_DST | Traits::REGISTER_SRC;
     t.add(Vop1, "v_swap_b32", NO, 81).types(B32, &[B32]).with(swaps).costs(ValuHalf).since(Gfx9);
@@ -57,7 +66,7 @@ fn conversions(t: &mut Table) {
         t.add(Vop1, name, n, n).types(dst, &[src]).costs(cost);
     }
     for n in 0..4 {
-        t.add(Vop1, format!("v_cvt_f32_ubyte{n}"), 17 + n, 17 + n).types(F32, &[B32]);
+        t.add(Vop1, format!("v_cvt_f32_ubyte{n}"), 17 + n, 17 + n).types(F32, &[B32]).with(PICKS_BYTES);
     }
     t.add(Vop1, "v_cvt_f16_u16", NO, 57).types(F16, &[B16]);
     t.add(Vop1, "v_cvt_f16_i16", NO, 58).types(F16, &[B16]);
@@ -68,16 +77,16 @@ fn conversions(t: &mut Table) {
 }
 
 fn packing(t: &mut Table) {
-    t.once_vop2("v_cvt_pkaccum_u8_f32", 44, 496).types(B32, &[F32, B32]).with(READS_DST);
-    t.once_vop2("v_cvt_pknorm_i16_f32", 45, 660).types(B16x2, &[F32, F32]);
-    t.once_vop2("v_cvt_pknorm_u16_f32", 46, 661).types(B16x2, &[F32, F32]);
-    t.once_vop2("v_cvt_pkrtz_f16_f32", 47, 662).types(F16x2, &[F32, F32]);
-    t.once_vop2("v_cvt_pk_u16_u32", 48, 663).types(B16x2, &[B32, B32]);
-    t.once_vop2("v_cvt_pk_i16_i32", 49, 664).types(B16x2, &[B32, B32]);
-    t.add(Vop3, "v_cvt_pk_u8_f32", 350, 477).types(B32, &[F32, B32, B32]);
-    t.add(Vop3, "v_cvt_pknorm_i16_f16", NO, 665).types(B16x2, &[F16, F16]).with(OP_SEL).since(Gfx9);
-    t.add(Vop3, "v_cvt_pknorm_u16_f16", NO, 666).types(B16x2, &[F16, F16]).with(OP_SEL).since(Gfx9);
-    t.add(Vop3, "v_pack_b32_f16", NO, 672).types(B32, &[F16, F16]).with(OP_SEL).since(Gfx9);
+    t.once_vop2("v_cvt_pkaccum_u8_f32", 44, 496).types(B32, &[F32, B32]).with(READS_DST).passes(Blend(2));
+    t.once_vop2("v_cvt_pknorm_i16_f32", 45, 660).types(B16x2, &[F32, F32]).passes(Blend(2));
+    t.once_vop2("v_cvt_pknorm_u16_f32", 46, 661).types(B16x2, &[F32, F32]).passes(Blend(2));
+    t.once_vop2("v_cvt_pkrtz_f16_f32", 47, 662).types(F16x2, &[F32, F32]).passes(Blend(2));
+    t.once_vop2("v_cvt_pk_u16_u32", 48, 663).types(B16x2, &[B32, B32]).with(PICKS_BYTES).passes(Blend(2));
+    t.once_vop2("v_cvt_pk_i16_i32", 49, 664).types(B16x2, &[B32, B32]).with(PICKS_BYTES).passes(Blend(2));
+    t.add(Vop3, "v_cvt_pk_u8_f32", 350, 477).types(B32, &[F32, B32, B32]).passes(Blend(2));
+    t.add(Vop3, "v_cvt_pknorm_i16_f16", NO, 665).types(B16x2, &[F16, F16]).with(OP_SEL).since(Gfx9).passes(Blend(2));
+    t.add(Vop3, "v_cvt_pknorm_u16_f16", NO, 666).types(B16x2, &[F16, F16]).with(OP_SEL).since(Gfx9).passes(Blend(2));
+    t.add(Vop3, "v_pack_b32_f16", NO, 672).types(B32, &[F16, F16]).with(OP_SEL).since(Gfx9).passes(Blend(2));
     t.add(Vop1, "v_sat_pk_u8_i16", NO, 79).types(B16, &[B32]).since(Gfx9);
 }
 
@@ -119,13 +128,13 @@ fn float32(t: &mut Table) {
     ] {
         t.add(Vop2, format!("v_{name}_f32"), old, new).types(F32, &[F32, F32]);
     }
-    t.add(Vop2, "v_mac_legacy_f32", 6, NO).types(F32, &[F32, F32]).with(READS_DST);
-    t.add(Vop2, "v_mac_f32", 31, 22).types(F32, &[F32, F32]).with(READS_DST);
+    t.add(Vop2, "v_mac_legacy_f32", 6, NO).types(F32, &[F32, F32]).with(ACCUMULATES);
+    t.add(Vop2, "v_mac_f32", 31, 22).types(F32, &[F32, F32]).with(ACCUMULATES);
     t.add(Vop2, "v_madmk_f32", 32, 23).types(F32, &[F32; 3]).with(ONE_FORM);
     t.add(Vop2, "v_madak_f32", 33, 24).types(F32, &[F32; 3]).with(ONE_FORM);
     t.add(Vop2, "v_fmac_f32", NO, 59)
         .types(F32, &[F32, F32])
-        .with(READS_DST)
+        .with(ACCUMULATES)
         .costs(Fma32)
         .on_gfx9_with(Features::DL_INSTS);
     t.once_vop2("v_ldexp_f32", 43, 648).types(F32, &[F32, B32]);
@@ -183,7 +192,7 @@ fn float16(t: &mut Table) {
     for (name, n) in [("add", 31), ("sub", 32), ("subrev", 33), ("mul", 34), ("max", 45), ("min", 46)] {
         t.add(Vop2, format!("v_{name}_f16"), NO, n).types(F16, &[F16, F16]);
     }
-    t.add(Vop2, "v_mac_f16", NO, 35).types(F16, &[F16, F16]).with(READS_DST);
+    t.add(Vop2, "v_mac_f16", NO, 35).types(F16, &[F16, F16]).with(ACCUMULATES);
     t.add(Vop2, "v_madmk_f16", NO, 36).types(F16, &[F16; 3]).with(ONE_FORM);
     t.add(Vop2, "v_madak_f16", NO, 37).types(F16, &[F16; 3]).with(ONE_FORM);
     t.add(Vop2, "v_ldexp_f16", NO, 51).types(F16, &[F16, B32]);
@@ -207,33 +216,30 @@ fn bitwise(t: &mut Table) {
         ("v_ashrrev_i32", 24, 17),
         ("v_lshl_b32", 25, NO),
         ("v_lshlrev_b32", 26, 18),
-        ("v_and_b32", 27, 19),
-        ("v_or_b32", 28, 20),
-        ("v_xor_b32", 29, 21),
     ] {
-        t.add(Vop2, name, old, new).types(B32, &[B32, B32]);
+        t.add(Vop2, name, old, new).types(B32, &[B32, B32]).shifts();
     }
-    t.add(Vop2, "v_xnor_b32", NO, 61).types(B32, &[B32, B32]).on_gfx9_with(Features::DL_INSTS);
+    for (n, (name, logic)) in (0..).zip([("v_and_b32", Logic::And), ("v_or_b32", Logic::Or), ("v_xor_b32", Logic::Xor)])
+    {
+        t.add(Vop2, name, 27 + n, 19 + n).types(B32, &[B32, B32]).bitwise(logic);
+    }
+    t.add(Vop2, "v_xnor_b32", NO, 61).types(B32, &[B32, B32]).on_gfx9_with(Features::DL_INSTS).bitwise(Logic::Xnor);
     t.once_vop2("v_bfm_b32", 30, 659).types(B32, &[B32, B32]);
     t.once_vop2("v_bcnt_u32_b32", 34, 651).types(B32, &[B32, B32]);
     t.once_vop2("v_mbcnt_lo_u32_b32", 35, 652).types(B32, &[B32, B32]);
     t.once_vop2("v_mbcnt_hi_u32_b32", 36, 653).types(B32, &[B32, B32]);
-    for (name, old, new) in [
-        ("v_bfe_u32", 328, 456),
-        ("v_bfe_i32", 329, 457),
-        ("v_bfi_b32", 330, 458),
-        ("v_alignbit_b32", 334, 462),
-        ("v_alignbyte_b32", 335, 463),
-        ("v_perm_b32", NO, 493),
-    ] {
-        t.add(Vop3, name, old, new).types(B32, &[B32; 3]);
+    t.add(Vop3, "v_bfe_u32", 328, 456).types(B32, &[B32; 3]).with(PICKS_BYTES);
+    t.add(Vop3, "v_bfe_i32", 329, 457).types(B32, &[B32; 3]).with(PICKS_BYTES);
+    t.add(Vop3, "v_bfi_b32", 330, 458).types(B32, &[B32; 3]).passes(Blend(3));
+    for (name, old, new) in [("v_alignbit_b32", 334, 462), ("v_alignbyte_b32", 335, 463), ("v_perm_b32", NO, 493)] {
+        t.add(Vop3, name, old, new).types(B32, &[B32; 3]).passes(Blend(2)).with(PICKS_BYTES);
     }
     for (n, name) in (512..).zip(["v_lshl_or_b32", "v_and_or_b32", "v_or3_b32"]) {
-        t.add(Vop3, name, NO, n).types(B32, &[B32; 3]).since(Gfx9);
+        t.add(Vop3, name, NO, n).types(B32, &[B32; 3]).with(PICKS_BYTES).since(Gfx9);
     }
     for (n, (shift, suffix, ty)) in (0..).zip([("lshl", "b64", B64), ("lshr", "b64", B64), ("ashr", "i64", I64)]) {
-        t.add(Vop3, format!("v_{shift}_{suffix}"), 353 + n, NO).types(ty, &[ty, B32]).costs(Add64);
-        t.add(Vop3, format!("v_{shift}rev_{suffix}"), NO, 655 + n).types(ty, &[B32, ty]).costs(Add64);
+        t.add(Vop3, format!("v_{shift}_{suffix}"), 353 + n, NO).types(ty, &[ty, B32]).costs(Add64).shifts();
+        t.add(Vop3, format!("v_{shift}rev_{suffix}"), NO, 655 + n).types(ty, &[B32, ty]).costs(Add64).shifts();
     }
 }
 
@@ -244,8 +250,8 @@ fn integer32(t: &mut Table) {
         ("v_subrev_co_u32", "v_subrev_i32", "v_subrev_u32"),
     ]) {
         let row = t.add(Vop2, name, 37 + n, 25 + n).called(Gfx7, gfx7).called(Gfx8, gfx8);
-        row.types(B32, &[B32, B32]).mask_out().with(SATURATES);
-        t.add(Vop2, gfx8, NO, 52 + n).types(B32, &[B32, B32]).with(SATURATES).since(Gfx9);
+        row.types(B32, &[B32, B32]).mask_out().with(SATURATES).cancels_if(n > 0);
+        t.add(Vop2, gfx8, NO, 52 + n).types(B32, &[B32, B32]).with(SATURATES).since(Gfx9).cancels_if(n > 0);
     }
     for (n, (name, older)) in (0..).zip([
         ("v_addc_co_u32", "v_addc_u32"),
@@ -255,11 +261,11 @@ fn integer32(t: &mut Table) {
         t.add(Vop2, name, 40 + n, 28 + n).called(Gfx8, older).types(B32, &[B32, B32, Mask]).mask_out().with(SATURATES);
     }
     t.add(Vop3, "v_add_i32", NO, 668).types(B32, &[B32, B32]).with(SATURATES).since(Gfx9);
-    t.add(Vop3, "v_sub_i32", NO, 669).types(B32, &[B32, B32]).with(SATURATES).since(Gfx9);
-    t.add(Vop2, "v_mul_i32_i24", 9, 6).types(B32, &[B32, B32]).with(SATURATES);
-    t.add(Vop2, "v_mul_hi_i32_i24", 10, 7).types(B32, &[B32, B32]);
-    t.add(Vop2, "v_mul_u32_u24", 11, 8).types(B32, &[B32, B32]).with(SATURATES);
-    t.add(Vop2, "v_mul_hi_u32_u24", 12, 9).types(B32, &[B32, B32]);
+    t.add(Vop3, "v_sub_i32", NO, 669).types(B32, &[B32, B32]).with(SATURATES).since(Gfx9).with(Traits::CANCELS);
+    t.add(Vop2, "v_mul_i32_i24", 9, 6).types(B32, &[B32, B32]).with(SATURATES).with(PICKS_BYTES);
+    t.add(Vop2, "v_mul_hi_i32_i24", 10, 7).types(B32, &[B32, B32]).with(PICKS_BYTES);
+    t.add(Vop2, "v_mul_u32_u24", 11, 8).types(B32, &[B32, B32]).with(SATURATES).with(PICKS_BYTES);
+    t.add(Vop2, "v_mul_hi_u32_u24", 12, 9).types(B32, &[B32, B32]).with(PICKS_BYTES);
     for (n, name) in (0..).zip(["v_min_i32", "v_max_i32", "v_min_u32", "v_max_u32"]) {
         t.add(Vop2, name, 17 + n, 12 + n).types(B32, &[B32, B32]);
     }
@@ -267,8 +273,8 @@ fn integer32(t: &mut Table) {
         t.add(Vop3, format!("v_{name}_i32"), old, new).types(B32, &[B32; 3]);
         t.add(Vop3, format!("v_{name}_u32"), old + 1, new + 1).types(B32, &[B32; 3]);
     }
-    t.add(Vop3, "v_mad_i32_i24", 322, 450).types(B32, &[B32; 3]).with(SATURATES);
-    t.add(Vop3, "v_mad_u32_u24", 323, 451).types(B32, &[B32; 3]).with(SATURATES);
+    t.add(Vop3, "v_mad_i32_i24", 322, 450).types(B32, &[B32; 3]).with(SATURATES).with(PICKS_BYTES);
+    t.add(Vop3, "v_mad_u32_u24", 323, 451).types(B32, &[B32; 3]).with(SATURATES).with(PICKS_BYTES);
     for (name, old, new) in [("lo_u32", 361, 645), ("hi_u32", 362, 646), ("lo_i32", 363, NO), ("hi_i32", 364, 647)] {
         t.add(Vop3, format!("v_mul_{name}"), old, new).types(B32, &[B32, B32]).costs(Mul32);
     }
@@ -278,16 +284,18 @@ fn integer32(t: &mut Table) {
             .mask_out()
             .with(SATURATES)
             .costs(ValuQuarter)
-            .since(Gfx7);
+            .since(Gfx7)
+            .passes(ByDword);
     }
-    for (name, n) in [("v_xad_u32", 499), ("v_lshl_add_u32", 509), ("v_add_lshl_u32", 510), ("v_add3_u32", 511)] {
-        t.add(Vop3, name, NO, n).types(B32, &[B32; 3]).since(Gfx9);
-    }
+    t.add(Vop3, "v_xad_u32", NO, 499).types(B32, &[B32; 3]).since(Gfx9);
+    t.add(Vop3, "v_lshl_add_u32", NO, 509).types(B32, &[B32; 3]).with(PICKS_BYTES).since(Gfx9);
+    t.add(Vop3, "v_add_lshl_u32", NO, 510).types(B32, &[B32; 3]).with(PICKS_BYTES).since(Gfx9);
+    t.add(Vop3, "v_add3_u32", NO, 511).types(B32, &[B32; 3]).since(Gfx9);
 }
 
 fn integer16(t: &mut Table) {
     for (n, name) in (38..).zip(["v_add_u16", "v_sub_u16", "v_subrev_u16"]) {
-        t.add(Vop2, name, NO, n).types(B16, &[B16, B16]).with(SATURATES);
+        t.add(Vop2, name, NO, n).types(B16, &[B16, B16]).with(SATURATES).cancels_if(n > 38);
     }
     let shifts = (41..).zip(["v_mul_lo_u16", "v_lshlrev_b16", "v_lshrrev_b16", "v_ashrrev_i16"]);
     for (n, name) in shifts.chain((47..).zip(["v_max_u16", "v_max_i16", "v_min_u16", "v_min_i16"])) {
@@ -316,7 +324,7 @@ fn integer16(t: &mut Table) {
 fn media(t: &mut Table) {
     t.add(Vop3, "v_lerp_u8", 333, 461).types(B32, &[B32; 3]);
     for (n, name) in (0..).zip(["v_sad_u8", "v_sad_hi_u8", "v_sad_u16", "v_sad_u32"]) {
-        t.add(Vop3, name, 346 + n, 473 + n).types(B32, &[B32; 3]).with(SATURATES);
+        t.add(Vop3, name, 346 + n, 473 + n).types(B32, &[B32; 3]).with(SATURATES).with(PICKS_BYTES);
     }
     t.add(Vop3, "v_msad_u8", 369, 484).types(B32, &[B32; 3]).with(SATURATES);
     t.add(Vop3, "v_qsad_pk_u16_u8", 370, 485).quad_sad(B64).called(Gfx6, "v_qsad_u8");
@@ -344,7 +352,7 @@ fn packed(t: &mut Table) {
     for (n, name) in (38..).zip(["2_i32_i16", "2_u32_u16", "4_i32_i8", "4_u32_u8", "8_i32_i4", "8_u32_u4"]) {
         let ty = if name.starts_with('2') { B16x2 } else { B32 };
         let row = t.add(Vop3p, format!("v_dot{name}"), NO, n).types(B32, &[ty, ty, B32]);
-        row.with(SATURATES).on_gfx9_with(Features::DL_INSTS);
+        row.with(SATURATES | PICKS_BYTES).on_gfx9_with(Features::DL_INSTS);
     }
 }
 

@@ -1,10 +1,10 @@
 //! What the checks need to know of each instruction, worked out once.
 
 use bitvec::BitArr;
-use gcnsim_isa::{Encoding, Instruction, Op, Operand, Processor, Register, Traits};
+use gcnsim_isa::{Action, Encoding, Format, Instruction, Op, Operand, Processor, Register, Traits};
 
 use super::allocation::RegisterCounts;
-use super::{Options, hazards, races, uninitialized, waits};
+use super::{Options, alignment, hazards, races, uninitialized, waits};
 use crate::numbering::{EXEC, Numbers, REGISTERS, numbers};
 use crate::{Program, View};
 
@@ -64,6 +64,7 @@ pub(super) struct Facts {
     pub hazards: hazards::Roles,
     pub queues: waits::Queues,
     pub transfer: uninitialized::Transfer,
+    pub dropped_bits: u32,
     pub synchronizes: bool,
 }
 
@@ -107,8 +108,18 @@ impl Facts {
             hazards: hazards::Roles::of(cpu, &instruction),
             queues: waits::Queues::of(cpu, &instruction),
             transfer: uninitialized::Transfer::of(&instruction),
+            dropped_bits: alignment::dropped_bits(cpu, &instruction),
             synchronizes: false,
         }
+    }
+
+    /// The operands that a memory instruction stores or combines with memory, as opposed to those of its address.
+    pub fn holds_data(&self, place: usize) -> bool {
+        place == Instruction::DATA || (place == Instruction::DATA2 && self.instruction.info().format() == Format::Ds)
+    }
+
+    pub fn action(&self) -> Option<Action> {
+        self.instruction.info().access.map(|access| access.action)
     }
 
     /// The facts of the instruction as it will execute, where M0 moves its operands.

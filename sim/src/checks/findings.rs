@@ -1,11 +1,11 @@
 //! Collects what the checks see: one finding for each kind and pair of instructions, with a count.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind, Site};
 use gcnsim_object::address_map::SLOT_BYTES;
 
-use crate::Launch;
+use crate::{Launch, Space};
 
 /// A [`Site`] before its names are looked up.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,17 @@ pub(super) struct Spot {
 pub(super) enum Address {
     Lds(u32),
     Global(u64),
+}
+
+impl Address {
+    /// None in a memory that has no variables to name.
+    pub fn of(space: Space, address: u64) -> Option<Address> {
+        match space {
+            Space::Lds => Some(Address::Lds(address as u32)),
+            Space::Global | Space::Scalar => Some(Address::Global(address)),
+            Space::Gds | Space::Scratch => None,
+        }
+    }
 }
 
 impl Spot {
@@ -55,6 +66,8 @@ pub(super) struct Findings {
     /// All reports so far, repeats included.
     reports: usize,
     pinned: usize,
+    /// The reads that have been seen to give a compare-and-swap its first guess. Their races are none.
+    pub seeds: BTreeSet<u32>,
 }
 
 impl Findings {
@@ -101,6 +114,7 @@ impl Findings {
     }
 
     pub fn merge(&mut self, other: Findings) {
+        self.seeds.extend(other.seeds);
         other.entries.into_iter().for_each(|(key, entry)| self.add(key, entry));
     }
 
@@ -110,9 +124,16 @@ impl Findings {
 
     /// A read that races may also come before the write it was meant to see. That is one bug, and the race names it.
     pub fn resolve_in_order(&self, launch: &Launch, buffers: &[Buffer]) -> Vec<(usize, Finding)> {
-        let races = |pc| self.entries.keys().any(|&(kind, a, b)| kind == FindingKind::LdsRace && (a == pc || b == pc));
         let mut entries: Vec<_> = self.entries.iter().collect();
-        entries.retain(|((kind, ..), entry)| *kind != FindingKind::LdsUninitialized || !races(entry.spots[0].pc));
+        entries.retain(|((kind, a, b), _)| {
+            let is_race = matches!(kind, FindingKind::LdsRace | FindingKind::GlobalRace);
+            !(is_race && (self.seeds.contains(a) || self.seeds.contains(b)))
+        });
+        let lds_races = entries.iter().filter(|((kind, ..), _)| *kind == FindingKind::LdsRace);
+        let racing: BTreeSet<u32> = lds_races.flat_map(|&(&(_, a, b), _)| [a, b]).collect();
+        entries.retain(|((kind, ..), entry)| {
+            *kind != FindingKind::LdsUninitialized || !racing.contains(&entry.spots[0].pc)
+        });
         entries.sort_by_key(|(_, entry)| entry.order);
         let finding = |(&(kind, ..), entry): (&(FindingKind, u32, u32), &Entry)| {
             let sites = entry.spots.iter().map(|spot| site(spot, launch, buffers)).collect();
@@ -132,11 +153,12 @@ fn site(spot: &Spot, launch: &Launch, buffers: &[Buffer]) -> Site {
 fn name(address: Address, launch: &Launch, buffers: &[Buffer]) -> (String, u64) {
     match address {
         Address::Lds(address) => {
-            let holder = launch
-                .prepared()
-                .lds_regions
-                .iter()
-                .find(|region| address.checked_sub(region.offset).is_some_and(|at| at < region.size));
+            let regions = &launch.prepared().lds_regions;
+            let inside =
+                regions.iter().find(|region| address.checked_sub(region.offset).is_some_and(|at| at < region.size));
+            // What lies past the end has most likely overrun the last variable.
+            let is_past_end = (launch.prepared().lds_bytes..1 << 31).contains(&address);
+            let holder = if is_past_end { regions.iter().max_by_key(|region| region.offset) } else { inside };
             holder.map_or(("LDS".into(), address.into()), |region| {
                 (region.name.clone(), (address - region.offset).into())
             })

@@ -2,6 +2,7 @@
 //!
 //! Each check is one file and knows no other. [`Checker`] hands every event to those that are on.
 
+mod alignment;
 mod allocation;
 mod barriers;
 mod bounds;
@@ -36,12 +37,18 @@ pub struct Options {
     pub strict_lanes: bool,
     /// Writes of one and the same value race too.
     pub strict_writes: bool,
-    /// The source lines of atomic operations, where the source is known. Machine code does not mark atomic loads and
-    /// stores, so without these they are inferred.
-    pub atomic_lines: Option<BTreeSet<SourceLine>>,
+    /// Machine code does not mark atomic loads and stores, so where the source is not known they are inferred.
+    pub atomic_lines: Option<AtomicLines>,
     /// An aligned LDS read may end out of bounds, as it does where a compiler has widened it.
     pub widened_reads: bool,
     pub run: RunOptions,
+}
+
+/// The source lines that have an atomic load, and those that have an atomic store.
+#[derive(Clone, Debug, Default)]
+pub struct AtomicLines {
+    pub loads: BTreeSet<SourceLine>,
+    pub stores: BTreeSet<SourceLine>,
 }
 
 impl Default for Options {
@@ -66,7 +73,12 @@ impl Options {
             FindingKind::LdsOutOfBounds,
             FindingKind::RegisterOutOfRange,
         ];
-        Options { kinds, widened_reads: true, run: RunOptions { junk: Some(junk) }, ..Options::default() }
+        Options {
+            kinds,
+            widened_reads: true,
+            run: RunOptions { junk: Some(junk), ..RunOptions::default() },
+            ..Options::default()
+        }
     }
 
     fn wants(&self, kinds: &[FindingKind]) -> bool {
@@ -95,14 +107,14 @@ struct Setup {
     options: Options,
     /// That of global memory, if its races are wanted.
     history: Option<races::SharedHistory>,
-    may_acquire: bool,
+    atomics: races::Atomics,
 }
 
 impl Setup {
     fn new(program: &Program, options: &Options) -> Self {
         let facts = Facts::of_program(program, options);
         let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
-        Setup { may_acquire: facts.iter().any(races::acquires), facts: facts.into(), options: options.clone(), history }
+        Setup { atomics: races::Atomics::of(&facts), facts: facts.into(), options: options.clone(), history }
     }
 }
 
@@ -137,6 +149,7 @@ struct Checker {
     footprints: Footprints,
     findings: Findings,
     allocated: RegisterCounts,
+    checks_alignment: bool,
     bounds: Option<bounds::Bounds>,
     barriers: Option<barriers::Arrivals>,
     hazards: Option<hazards::Hazards>,
@@ -146,7 +159,7 @@ struct Checker {
 }
 
 impl Checker {
-    fn new(Setup { facts, options, history, may_acquire }: &Setup) -> Self {
+    fn new(Setup { facts, options, history, atomics }: &Setup) -> Self {
         use FindingKind::*;
         Checker {
             facts: facts.clone(),
@@ -154,12 +167,13 @@ impl Checker {
             footprints: Footprints::default(),
             findings: Findings::new(&options.kinds),
             allocated: RegisterCounts::default(),
+            checks_alignment: options.wants(&[MemoryFault]),
             bounds: options.wants(&[LdsOutOfBounds]).then(|| bounds::Bounds::new(options)),
             barriers: options.wants(&[BarrierDivergence]).then(Default::default),
             hazards: options.wants(&[Hazard]).then(Default::default),
             waits: options.wants(&[MissingWaitcnt, Hazard]).then(Default::default),
             uninitialized: options.wants(&[UninitializedRegister, LdsUninitialized]).then(Default::default),
-            races: options.wants(&races::KINDS).then(|| races::Races::new(options, *may_acquire, history.clone())),
+            races: options.wants(&races::KINDS).then(|| races::Races::new(options, *atomics, history.clone())),
         }
     }
 
@@ -173,6 +187,9 @@ impl Checker {
             }
             _ => {}
         }
+        if self.checks_alignment && step.facts.dropped_bits != 0 {
+            alignment::access(&step, access, findings);
+        }
         if let Some(check) = &mut self.waits {
             check.access(&step, access, findings);
         }
@@ -184,7 +201,7 @@ impl Checker {
         if let Some(check) = &mut self.uninitialized {
             check.access(&step, access, footprint, findings);
         }
-        if let Some(check) = self.races.as_mut().filter(|_| is_traced) {
+        if is_traced && let Some(check) = &mut self.races {
             check.access(&step, access, footprint, findings);
         }
     }
@@ -214,10 +231,13 @@ impl Observer for Checker {
         if let Some(check) = &mut self.uninitialized {
             check.issue(&step, findings);
         }
-        match facts.instruction.op {
-            Op::SBarrier => self.barriers.iter_mut().for_each(|check| check.arrive(&step)),
-            Op::BufferWbinvl1 | Op::BufferWbinvl1Vol => self.races.iter_mut().for_each(|check| check.invalidate(&step)),
-            _ => {}
+        if let Some(check) = &mut self.races {
+            check.issue(&step);
+        }
+        if facts.instruction.op == Op::SBarrier
+            && let Some(check) = &mut self.barriers
+        {
+            check.arrive(&step);
         }
     }
 

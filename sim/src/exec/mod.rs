@@ -59,6 +59,20 @@ pub fn is_supported(processor: Processor, op: Op) -> bool {
     meaning(processor, SimdLevel::Portable, &mut MicroOp::new(processor, decoded)).is_some()
 }
 
+/// What an instruction that moves values between lanes is about to do with those of some lanes.
+pub(crate) struct Shuffled {
+    pub receivers: u64,
+    pub written: u64,
+}
+
+pub(crate) fn shuffled(wave: &Wave, op: &MicroOp, processor: Processor, from: u64) -> Shuffled {
+    let exec = wave.exec();
+    match op.adaptation.shuffle_of(from, exec) {
+        Some((receivers, written)) => Shuffled { receivers, written },
+        None => Shuffled { receivers: memory::receivers(wave, op, processor.features, from & exec), written: exec },
+    }
+}
+
 /// Whether it is a scalar operation on registers alone, as opposed to a branch or a change of mode.
 pub(crate) fn is_scalar_arithmetic(op: &MicroOp) -> bool {
     op.format.is_salu() && scalar::translate(&mut { *op }).is_some()

@@ -15,6 +15,9 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use self::region::{Region, Shift};
 use self::replay::Part;
 use crate::machine::Round;
@@ -25,8 +28,32 @@ use crate::{Fault, Lanes, Machine, SimdLevel, Workgroup};
 /// one waits for twice as many, so scripts that suit few workgroups waste little. The dispatch's first workgroup
 /// must not have one: its registers are reported, and a script does not keep those of a wavefront that ends.
 const FIRST_WAIT: u32 = 32;
+/// Where replay is forced, the most recordings that a thread makes.
+const MAX_FORCED: usize = 64;
 /// The host memory that the scripts of all threads may take.
 const SCRIPT_BYTES: usize = 8 << 20;
+
+/// Makes the fast engine replay wherever it can, however few workgroups there are, and counts how often it did.
+/// It is for testing the replay. That never runs under an observer, with junk, or at [`SimdLevel::Plain`].
+#[derive(Clone, Debug, Default)]
+pub struct ForcedReplay(Arc<[AtomicU64; 2]>);
+
+impl ForcedReplay {
+    /// The workgroups that were replayed, over all the dispatches that had this or a clone.
+    pub fn groups(&self) -> u64 {
+        self.0[0].load(Ordering::Relaxed)
+    }
+
+    /// Those of them that replayed what was recorded for another workgroup.
+    pub fn shifted_groups(&self) -> u64 {
+        self.0[1].load(Ordering::Relaxed)
+    }
+
+    fn count(&self, shift: Shift) {
+        self.0[0].fetch_add(1, Ordering::Relaxed);
+        self.0[1].fetch_add((shift != [0; 3]).into(), Ordering::Relaxed);
+    }
+}
 
 struct Script<'a> {
     region: Region,
@@ -75,14 +102,27 @@ impl<'a> Scripts<'a> {
             Some(Cue { script, shift: region.shift_of(id)?, waves: parts.len() })
         };
         let cue = cue_of(self.last_used).or_else(|| (0..self.written.len()).find_map(cue_of));
-        cue.or_else(|| self.rehearse(index)).inspect(|cue| self.last_used = cue.script)
+        let cue = cue.or_else(|| self.rehearse(index))?;
+        self.last_used = cue.script;
+        if let Some(forced) = &self.machine.launch().forced_replay {
+            forced.count(cue.shift);
+        }
+        Some(cue)
+    }
+
+    fn is_worth_recording(&self, index: u32) -> bool {
+        let launch = self.machine.launch();
+        if launch.forced_replay.is_some() {
+            return self.written.len() < MAX_FORCED && (index > 0 || launch.dispatch().dumps.is_empty());
+        }
+        let wait = u64::from(FIRST_WAIT) << self.written.len();
+        let own_share_left = u64::from(self.machine.grid().group_count() - index) / self.threads as u64;
+        u64::from(self.unscripted) > wait && own_share_left >= 4 * wait
     }
 
     fn rehearse(&mut self, index: u32) -> Option<Cue> {
         self.unscripted += 1;
-        let wait = u64::from(FIRST_WAIT) << self.written.len();
-        let own_share_left = || u64::from(self.machine.grid().group_count() - index) / self.threads as u64;
-        if self.bytes_left == 0 || u64::from(self.unscripted) <= wait || own_share_left() < 4 * wait {
+        if self.bytes_left == 0 || !self.is_worth_recording(index) {
             return None;
         }
         let script = self.written.push_mut(rehearsal::rehearse(self.machine, index));

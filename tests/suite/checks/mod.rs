@@ -1,5 +1,6 @@
 //! `gcnsim check`. The plain cases of each kind are in `tests/conformance/cases/checks`; these are the fine points.
 
+mod addresses;
 mod hazards;
 mod mutation;
 mod races;

@@ -121,7 +121,7 @@ fn run_late(machine: &Machine, group: &mut Workgroup, wave: usize, flying: &mut 
 
 fn adverse_result(device: &Device, dispatch: &Dispatch, backwards: bool) -> Option<AddressSpace> {
     let mut buffers = inputs();
-    let launch = device.launch(dispatch, &buffers, &RunOptions { junk: Some(1) }).unwrap();
+    let launch = device.launch(dispatch, &buffers, &RunOptions { junk: Some(1), ..RunOptions::default() }).unwrap();
     let machine = launch.attach(&mut buffers);
     let mut group = machine.start_group(0, None);
     let mut flying: Vec<Vec<Withheld>> = group.waves.iter().map(|_| Vec::new()).collect();

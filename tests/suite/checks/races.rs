@@ -27,13 +27,79 @@ fn writes_of_one_value_race_only_on_request() {
 }
 
 #[test]
-fn lanes_race_only_on_request() {
+fn lanes_race_across_instructions_only_on_request() {
     let exchange = "ds_write_b32 v1, v0|v_xor_b32 v1, 4, v1|ds_read_b32 v4, v1";
     assert_eq!(two_waves(exchange, ""), NONE);
     assert_eq!(two_waves(exchange, "--strict-lanes"), ["lds-race"]);
     assert_eq!(two_waves("ds_write_b32 v1, v0|ds_read_b32 v4, v1", "--strict-lanes"), NONE);
     assert_eq!(fragment_kinds("gfx900", "ds_write_b32 v4, v0", "--strict-lanes"), ["lds-race"]);
     assert_eq!(fragment_kinds("gfx900", "ds_write_b32 v4, v5", "--strict-lanes"), NONE);
+}
+
+#[test]
+fn lanes_that_store_different_values_at_once_race() {
+    let one_wave = |code: &str| fragment_kinds("gfx900", code, "");
+    assert_eq!(one_wave("ds_write_b32 v4, v0"), ["lds-race"]);
+    assert_eq!(one_wave("ds_write_b32 v4, v5"), NONE);
+    assert_eq!(one_wave("v_min_u32 v1, 248, v1|global_store_dword v1, v0, s[8:9]"), ["global-race"]);
+    assert_eq!(one_wave("v_xor_b32 v1, 84, v1|global_store_dword v1, v0, s[8:9]"), NONE);
+    assert_eq!(one_wave("v_mov_b32 v4, v0|v_add_u32 v5, 1, v0|ds_write_b64 v1, v[4:5]"), NONE);
+    assert_eq!(one_wave("v_mov_b32 v4, v0|v_mov_b32 v5, v0|ds_write_b64 v1, v[4:5]"), ["lds-race"]);
+}
+
+/// Lane 0 of each of two workgroups runs `code`, with `v4` zero, `v5` one, and `v6` and `s20` the workgroup's number.
+#[track_caller]
+fn two_groups(code: &str) -> Vec<String> {
+    let start = "s_mov_b64 exec, 1|v_mov_b32 v5, 1|global_atomic_add v6, v4, v5, s[8:9] offset:400 glc|s_waitcnt 0|\
+        v_readfirstlane_b32 s20, v6|s_cmp_eq_u32 s20, 0";
+    fragment_kinds("gfx900", &format!("{start}|{code}|end:"), "--groups 2 --local 64")
+}
+
+#[test]
+fn an_atomic_orders_only_what_depends_on_it_through_the_same_word() {
+    let ticket = "global_atomic_add v7, v4, v5, s[8:9] offset:WORD glc|s_waitcnt 0|buffer_wbinvl1_vol";
+    let code = format!(
+        "s_cbranch_scc0 consume|global_store_dword v4, v5, s[8:9]|DRAIN|{}|s_branch end|consume:|{ticket}|DECIDE|\
+        global_load_dword v8, v4, s[8:9]",
+        ticket.replace("WORD", "8")
+    );
+    let with = |drain: &str, word: &str, decide: &str| {
+        two_groups(&code.replace("DRAIN", drain).replace("WORD", word).replace("DECIDE", decide))
+    };
+    let branch = "v_cmp_eq_u32 vcc, 0, v7|s_cbranch_vccnz end";
+    assert_eq!(with("s_waitcnt vmcnt(0)", "8", branch), NONE);
+    assert_eq!(with("s_waitcnt vmcnt(0)", "8", "v_subrev_u32 v4, 1, v7"), NONE);
+    assert_eq!(with("s_waitcnt vmcnt(0)", "8", "s_nop 0"), ["global-race"]);
+    assert_eq!(with("s_waitcnt vmcnt(0)", "12", &branch.replace("0, v7", "9, v7")), ["global-race"]);
+    assert_eq!(with("s_nop 0", "8", branch), ["global-race"]);
+}
+
+#[test]
+fn a_reset_races_with_atomics_unless_it_follows_them_all() {
+    let reset = "global_store_dword v4, v4, s[8:9]";
+    for atomic in ["global_atomic_add v7, v4, v5, s[8:9] glc", "global_atomic_cmpswap v7, v4, v[5:6], s[8:9] glc"] {
+        assert_eq!(two_groups(&format!("s_cbranch_scc0 count|{reset}|count:|{atomic}")), ["global-race"]);
+    }
+    let last_resets =
+        format!("global_atomic_add v7, v4, v5, s[8:9] glc|s_waitcnt 0|v_cmpx_eq_u32 vcc, 1, v7|s_nop 4|{reset}");
+    assert_eq!(two_groups(&last_resets), NONE);
+}
+
+#[test]
+fn only_the_read_that_seeds_a_compare_and_swap_is_excused() {
+    let add = "global_load_dword v9, v4, s[8:9]|s_waitcnt 0|again:|v_add_u32 v8, 1, v9|\
+        global_atomic_cmpswap v7, v4, v[8:9], s[8:9] glc|s_waitcnt 0|v_cmp_ne_u32 vcc, v7, v9|v_mov_b32 v9, v7|s_cbranch_vccnz again";
+    assert_eq!(two_groups(add), NONE);
+    assert_eq!(two_groups(&format!("{add}|global_load_dword v9, v4, s[8:9]")), ["global-race"]);
+    assert_eq!(two_groups(&format!("global_load_dword v10, v4, s[8:9]|{add}")), ["global-race"]);
+}
+
+#[test]
+fn a_plain_store_gives_a_lock_back() {
+    let code = "v_mov_b32 v8, 1|retry:|global_atomic_cmpswap v7, v4, v[8:9], s[8:9] glc|s_waitcnt 0|buffer_wbinvl1_vol|\
+        v_cmp_ne_u32 vcc, 0, v7|s_cbranch_vccnz missed|global_store_dword v4, v6, s[8:9] offset:4|s_waitcnt 0|\
+        global_store_dword v4, v4, s[8:9]|missed:|s_cbranch_vccnz retry";
+    assert_eq!(two_groups(code), NONE);
 }
 
 #[test]

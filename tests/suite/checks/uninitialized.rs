@@ -4,7 +4,7 @@ use super::{NONE, kinds};
 #[track_caller]
 fn stored(code: &str) -> Vec<String> {
     let start = "s_load_dwordx2 s[0:1], s[0:1], 0|v_lshlrev_b32 v1, 2, v0|s_waitcnt lgkmcnt(0)";
-    let descriptor = ".amdhsa_kernel k|.amdhsa_user_sgpr_kernarg_segment_ptr 1|.amdhsa_kernarg_size 8|.amdhsa_group_segment_fixed_size 512|\
+    let descriptor = ".amdhsa_kernel k|.amdhsa_user_sgpr_kernarg_segment_ptr 1|.amdhsa_kernarg_size 8|.amdhsa_group_segment_fixed_size 1024|\
         .amdhsa_next_free_vgpr 12|.amdhsa_next_free_sgpr 24|.end_amdhsa_kernel";
     let text = format!(
         ".text|.p2align 8|k:|{start}|{code}|s_waitcnt 0|global_store_dword v1, v2, s[0:1]|s_endpgm|.rodata|.p2align 6|{descriptor}\n"
@@ -60,10 +60,52 @@ fn lds_is_followed_to_the_byte() {
     assert_eq!(stored("ds_write_b8 v1, v0|ds_read_b32 v2, v1"), LDS);
     assert_eq!(stored("ds_write_b8 v1, v0|ds_read_u8 v2, v1"), NONE);
     assert_eq!(stored("ds_write_b8 v1, v0|ds_read_b32 v2, v1|s_waitcnt 0|v_and_b32 v2, 255, v2"), NONE);
+    assert_eq!(stored("ds_write_b8 v1, v0|ds_read_b32 v2, v1|s_waitcnt 0|v_bfe_u32 v2, v2, 8, 8"), LDS);
 }
 
 #[test]
 fn an_atomic_add_does_not_initialise() {
     assert_eq!(stored("ds_add_u32 v1, v0|ds_read_b32 v2, v1"), LDS);
     assert_eq!(stored("ds_wrxchg_rtn_b32 v3, v1, v0|ds_read_b32 v2, v1"), NONE);
+}
+
+#[test]
+fn a_shuffle_is_followed_lane_by_lane() {
+    let all_but_last = "s_bitset0_b32 exec_hi, 31|v_mov_b32 v9, 1|s_mov_b64 exec, -1|v_mov_b32 v2, 0|s_nop 4";
+    assert_eq!(stored(&format!("{all_but_last}|v_mov_b32_dpp v2, v9 row_shr:1")), NONE);
+    assert_eq!(stored(&format!("{all_but_last}|v_mov_b32_dpp v2, v9 row_shl:1")), REGISTER);
+    assert_eq!(stored(&format!("{all_but_last}|v_and_b32 v3, 248, v1|ds_bpermute_b32 v2, v3, v9")), NONE);
+    assert_eq!(stored(&format!("{all_but_last}|v_or_b32 v3, 4, v1|ds_bpermute_b32 v2, v3, v9")), REGISTER);
+}
+
+#[test]
+fn padding_may_be_copied_but_not_used() {
+    // Each lane has 16 bytes, and copies them to where they are.
+    let copied = |writes: &str, then: &str| {
+        stored(&format!(
+            "v_lshlrev_b32 v3, 4, v0|v_mov_b32 v2, 0|{writes}|ds_read_b128 v[4:7], v3|s_waitcnt 0|ds_write_b128 v3, v[4:7]|{then}"
+        ))
+    };
+    let char_and_double = "ds_write_b8 v3, v0|ds_write_b64 v3, v[0:1] offset:8";
+    assert_eq!(copied(char_and_double, "s_nop 0"), NONE);
+    assert_eq!(copied(char_and_double, "v_add_u32 v2, 1, v5"), LDS);
+    assert_eq!(copied("ds_write_b96 v3, v[0:2]", "s_nop 0"), NONE);
+    assert_eq!(copied("ds_write_b8 v3, v0|ds_write_b32 v3, v0 offset:8", "s_nop 0"), LDS);
+    assert_eq!(stored("v_lshlrev_b32 v8, 4, v0|v_mov_b32 v2, 0|ds_write_b128 v8, v[0:3]"), NONE);
+    assert_eq!(
+        stored("v_lshlrev_b32 v8, 4, v0|v_mov_b32 v2, 0|v_add_u32 v3, 1, v3|ds_write_b128 v8, v[0:3]"),
+        REGISTER
+    );
+}
+
+#[test]
+fn a_hole_in_an_array_is_no_padding() {
+    assert_eq!(stored("s_bitset0_b32 exec_hi, 31|ds_write_b32 v1, v0|s_mov_b64 exec, -1|ds_read_b32 v2, v1"), LDS);
+}
+
+#[test]
+fn a_value_keeps_its_origin_beside_idle_lanes_that_were_never_set() {
+    let code =
+        "v_mov_b32 v2, 0|s_bitset0_b32 exec_lo, 0|v_mov_b32 v8, 1|ds_read_b32 v9, v1|s_waitcnt 0|v_add_u32 v2, v8, v9";
+    assert_eq!(stored(code), LDS);
 }

@@ -14,9 +14,9 @@ pub(super) enum Class {
     Read,
     Write,
     Atomic,
-    /// A compare-and-swap or the like. Its word is also loaded and stored by instructions that look plain.
+    /// An atomic that waits for its word to change, which a store that looks plain may do. It leaves no record.
     Exchange,
-    /// An atomic load. It leaves no record.
+    /// An atomic load. Nor does this.
     Poll,
 }
 
@@ -49,6 +49,8 @@ pub(super) struct Record {
     pub class: Class,
     /// The bytes that each lane touched.
     pub width: u8,
+    /// How long before it the wavefront last waited for all its stores, or 0 if that is very long.
+    pub undrained: u16,
 }
 
 #[derive(Default)]

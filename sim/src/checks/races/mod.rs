@@ -3,21 +3,23 @@
 //! Every access is stamped with the time of the run and compared with the [`history`] of its bytes. The test is
 //! whether the program *forces* an order, so it does not matter which wavefront happened to run first.
 //!
-//! Handing data over through a flag is modelled with that one clock instead of one for each wavefront: an access is
-//! ordered before another if its wavefront has released since, and the other's has acquired something no older.
-//! That never invents a race, and may miss one between wavefronts that also synchronise about something else.
+//! Barriers and a wavefront's own order do that, and so do hand-overs through atomics: see [`ordering`].
 
 mod history;
+mod idioms;
+mod lanes;
+mod ordering;
 mod synchronizing;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use gcnsim_isa::{Action, Flags};
+use gcnsim_isa::{Action, Atomic, Flags};
 use gcnsim_launch::FindingKind;
 use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS};
-use rustc_hash::FxHashMap;
 
 use self::history::{Class, LdsLine, Line, Lines, Record};
+use self::idioms::Idioms;
+use self::ordering::{Acquired, Acquirer, Releases, Words};
 pub(super) use self::synchronizing::mark_synchronizing;
 use super::facts::Facts;
 use super::findings::{Address, Findings, Spot};
@@ -26,7 +28,6 @@ use super::{Options, Step};
 use crate::{AccessKind, MemoryAccess, Space, Workgroup, lanes_of};
 
 pub(super) const KINDS: [FindingKind; 2] = [FindingKind::LdsRace, FindingKind::GlobalRace];
-const MAX_WAVES: usize = 16;
 
 pub(super) type SharedHistory = Arc<Mutex<History>>;
 
@@ -34,57 +35,70 @@ pub(super) type SharedHistory = Arc<Mutex<History>>;
 pub(super) struct History {
     clock: u64,
     global: Lines,
-    /// By workgroup.
-    releases: FxHashMap<u32, Released>,
+    releases: Releases,
 }
 
-/// The times up to which a workgroup's accesses have been offered to others.
-#[derive(Default)]
-struct Released {
-    waves: [u64; MAX_WAVES],
-    /// The last barrier before any release.
-    all: u64,
+/// What a program has at all. Most have neither, and pay for neither.
+#[derive(Clone, Copy)]
+pub(super) struct Atomics {
+    acquires: bool,
+    swaps: bool,
 }
 
-/// The times of the newest releases that a wavefront has seen.
-#[derive(Clone, Copy, Default)]
-struct Acquired {
-    /// Through LDS or global memory.
-    anywhere: u64,
-    global: u64,
-    /// Through global memory, before it last invalidated the cache: only then do plain loads see new data.
-    fresh: u64,
+impl Atomics {
+    pub fn of(program: &[Facts]) -> Atomics {
+        let swaps = |facts: &Facts| matches!(facts.action(), Some(Action::Atomic(Atomic::Swap | Atomic::CompareSwap)));
+        Atomics { acquires: program.iter().any(acquires), swaps: program.iter().any(swaps) }
+    }
+}
+
+/// Whether it returns what another wavefront may have released.
+fn acquires(facts: &Facts) -> bool {
+    !facts.outputs.is_empty() && (facts.synchronizes || matches!(facts.action(), Some(Action::Atomic(_))))
 }
 
 pub(super) struct Races {
     history: SharedHistory,
     watches_global: bool,
-    may_acquire: bool,
+    atomics: Atomics,
     strict_lanes: bool,
     strict_writes: bool,
     lds: Vec<LdsLine>,
     /// The time of the last barrier, or of the workgroup's start.
     barrier: u64,
-    acquired: [Acquired; MAX_WAVES],
+    /// The time of that or of its last access.
+    now: u64,
+    /// By wavefront, and empty in a program that has no use for them.
+    acquirers: Vec<Acquirer>,
+    idioms: Vec<Idioms>,
 }
 
 impl Races {
-    pub fn new(options: &Options, may_acquire: bool, history: Option<SharedHistory>) -> Self {
+    pub fn new(options: &Options, atomics: Atomics, history: Option<SharedHistory>) -> Self {
         Races {
-            may_acquire,
+            atomics,
             watches_global: history.is_some(),
             history: history.unwrap_or_default(),
             strict_lanes: options.strict_lanes,
             strict_writes: options.strict_writes,
             lds: Vec::new(),
             barrier: 0,
-            acquired: Default::default(),
+            now: 0,
+            acquirers: Vec::new(),
+            idioms: Vec::new(),
         }
     }
 
     pub fn start(&mut self, group: &Workgroup) {
         self.lds.resize_with(group.lds.bytes().len().div_ceil(LINE_BYTES as usize), Default::default);
-        self.acquired = Default::default();
+        if self.atomics.acquires {
+            self.acquirers.clear();
+            self.acquirers.resize_with(group.waves.len(), Acquirer::default);
+        }
+        if self.atomics.swaps {
+            self.idioms.resize_with(group.waves.len(), Idioms::default);
+            self.idioms.iter_mut().for_each(Idioms::start);
+        }
         self.release_barrier();
     }
 
@@ -92,16 +106,18 @@ impl Races {
         let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
         history.clock += 1;
         self.barrier = history.clock;
-        let newest = |time: fn(&Acquired) -> u64| self.acquired.iter().map(time).max().unwrap_or(0);
-        if newest(|seen| seen.anywhere) != 0 {
-            let (anywhere, global, fresh) =
-                (newest(|seen| seen.anywhere), newest(|seen| seen.global), newest(|seen| seen.fresh));
-            self.acquired.fill(Acquired { anywhere, global, fresh });
+        self.now = history.clock;
+        if self.atomics.acquires {
+            Acquirer::meet_at_barrier(&mut self.acquirers, self.now);
         }
+        self.idioms.iter_mut().for_each(Idioms::release_barrier);
     }
 
-    pub fn invalidate(&mut self, step: &Step) {
-        self.acquired[step.wave].fresh = self.acquired[step.wave].global;
+    #[inline]
+    pub fn issue(&mut self, step: &Step) {
+        if let Some(acquirer) = self.acquirers.get_mut(step.wave) {
+            acquirer.issue(step, self.now);
+        }
     }
 
     /// Whether an access outside LDS can race. Nothing writes the kernel's arguments.
@@ -117,42 +133,59 @@ impl Races {
         let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
         let History { clock, global, releases } = &mut *history;
         *clock += 1;
-        let (facts, is_lds) = (step.facts, access.space == Space::Lds);
-        let class = match (access.kind, facts.synchronizes) {
-            (AccessKind::Read, false) => Class::Read,
-            (AccessKind::Write, false) => Class::Write,
-            (AccessKind::Atomic, false) | (AccessKind::Write, true) => Class::Atomic,
-            (AccessKind::Atomic, true) => Class::Exchange,
-            (AccessKind::Read, true) => Class::Poll,
+        self.now = *clock;
+        let facts = step.facts;
+        let is_lds = access.space == Space::Lds;
+        let unlocks =
+            self.idioms.get_mut(step.wave).is_some_and(|idioms| idioms.observe(step, access, *clock, findings));
+        let class = if unlocks { Class::Atomic } else { classify(facts, access) };
+        if class == Class::Read && self.atomics.swaps && findings.seeds.contains(&facts.pc) {
+            return;
+        }
+        if class == Class::Write && !self.strict_lanes {
+            lanes::judge_store(step, access, self.strict_writes, findings);
+        }
+
+        let acquirer = self.acquirers.get(step.wave);
+        let undrained = match acquirer {
+            Some(acquirer) if !is_lds => u16::try_from(*clock - acquirer.drained).unwrap_or(0),
+            _ => 0,
         };
-        let (group, wave, width) = (step.view.wave.group(), step.wave as u8, access.bytes as u8);
-        let own = Record { time: *clock, pc: facts.pc, group, wave, class, width, ..Record::default() };
-        let acquires = self.may_acquire && acquires(facts);
+        let own = Record {
+            time: *clock,
+            pc: facts.pc,
+            group: step.view.wave.group(),
+            wave: step.wave as u8,
+            class,
+            width: access.bytes as u8,
+            undrained,
+            ..Record::default()
+        };
         // A merged record keeps its older time, which would mislead whoever acquires it.
-        let mergeable_after = if self.may_acquire && class != Class::Read { *clock - 1 } else { self.barrier };
-        let is_simple = !self.may_acquire && !self.strict_lanes;
+        let mergeable_after = if self.atomics.acquires && class != Class::Read { *clock - 1 } else { self.barrier };
+        let is_simple = !self.atomics.acquires && !self.strict_lanes;
         let mut judge = Judge {
             step,
             access,
             releases,
             barrier: self.barrier,
-            acquired: &mut self.acquired[step.wave],
+            acquired: acquirer.map(Acquirer::acquired),
             strict_writes: self.strict_writes,
             is_reported: false,
         };
         let mut visit = |piece: Piece, lane: Option<usize>| {
             let own = Record { bytes: piece.bytes, lanes: piece.lanes, lane: lane.map(|lane| lane as u8), ..own };
-            let line = match is_lds {
-                true => {
-                    self.lds.get_mut(piece.line as usize).and_then(|line| line.admit(&own, self.barrier, is_simple))
-                }
-                false => global.line(piece.line),
+            let line = if is_lds {
+                self.lds.get_mut(piece.line as usize).and_then(|line| line.admit(&own, self.barrier, is_simple))
+            } else {
+                global.line(piece.line)
             };
             let Some(line) = line else { return };
-            if acquires {
-                judge.acquire(line, &own);
-            }
-            if class != Class::Poll {
+            if matches!(class, Class::Poll | Class::Exchange) {
+                for store in line.meeting(own.bytes).filter(|earlier| earlier.class == Class::Write) {
+                    judge.releases.release_store(Words::of(access, own.group), store);
+                }
+            } else {
                 judge.compare(line, &own, piece.line, findings);
                 line.add(own, mergeable_after, |earlier| judge.precedes(earlier, &own));
             }
@@ -164,22 +197,34 @@ impl Races {
                 visit(piece, None);
             }
         }
-        if self.may_acquire && matches!(class, Class::Atomic | Class::Exchange) {
-            releases.entry(group).or_default().release(&own, self.barrier);
+
+        if !matches!(class, Class::Read | Class::Write)
+            && let Some(acquirer) = self.acquirers.get_mut(step.wave)
+        {
+            let words = Words::of(access, own.group);
+            if acquires(facts) {
+                releases.acquire(words, step, acquirer);
+            }
+            if class != Class::Poll {
+                releases.release(words, access.space, &own, acquirer, self.barrier);
+            }
         }
     }
 }
 
-/// Whether it returns what another wavefront may have released.
-pub(super) fn acquires(facts: &Facts) -> bool {
-    let is_atomic = || facts.instruction.info().access.is_some_and(|access| matches!(access.action, Action::Atomic(_)));
-    !facts.outputs.is_empty() && (facts.synchronizes || is_atomic())
-}
-
-impl Released {
-    fn release(&mut self, record: &Record, barrier: u64) {
-        let wave = &mut self.waves[usize::from(record.wave)];
-        (*wave, self.all) = (record.time.max(*wave), barrier.max(self.all));
+fn classify(facts: &Facts, access: &MemoryAccess) -> Class {
+    // A loop that takes tickets is not waiting for its word to change.
+    let counts = || {
+        let is_sum =
+            matches!(facts.action(), Some(Action::Atomic(Atomic::Add | Atomic::Sub | Atomic::Inc | Atomic::Dec)));
+        is_sum && access.data.iter().any(|row| lanes_of(access.lanes).any(|lane| row[lane] != 0))
+    };
+    match (access.kind, facts.synchronizes) {
+        (AccessKind::Read, false) => Class::Read,
+        (AccessKind::Read, true) => Class::Poll,
+        (AccessKind::Write, false) => Class::Write,
+        (AccessKind::Atomic, true) if !counts() => Class::Exchange,
+        (AccessKind::Atomic, _) | (AccessKind::Write, true) => Class::Atomic,
     }
 }
 
@@ -187,9 +232,9 @@ impl Released {
 struct Judge<'a> {
     step: &'a Step<'a>,
     access: &'a MemoryAccess<'a>,
-    releases: &'a mut FxHashMap<u32, Released>,
+    releases: &'a mut Releases,
     barrier: u64,
-    acquired: &'a mut Acquired,
+    acquired: Option<&'a Acquired>,
     strict_writes: bool,
     /// An access counts once, however many lines it races in.
     is_reported: bool,
@@ -202,41 +247,20 @@ impl Judge<'_> {
         if is_neighbour && (earlier.time < self.barrier || (earlier.wave, earlier.lane) == (own.wave, own.lane)) {
             return true;
         }
-        earlier.time <= self.acquired.anywhere && self.is_handed_over(earlier, own)
-    }
-
-    fn is_handed_over(&self, earlier: &Record, own: &Record) -> bool {
-        let is_cached = own.class == Class::Read && !self.step.facts.instruction.has(Flags::GLC);
-        let seen = match earlier.group == own.group {
-            true => self.acquired.anywhere,
-            false if is_cached => self.acquired.fresh,
-            false => self.acquired.global,
-        };
-        let released =
-            self.releases.get(&earlier.group).map(|group| group.all.max(group.waves[usize::from(earlier.wave)]));
-        earlier.time <= seen.min(released.unwrap_or(0))
-    }
-
-    /// Learns what the writers of these bytes knew. A plain store that is polled was a release all along.
-    fn acquire(&mut self, line: &Line, own: &Record) {
-        for earlier in line.meeting(own.bytes).filter(|earlier| earlier.class != Class::Read) {
-            if earlier.class == Class::Write {
-                if own.class == Class::Atomic {
-                    continue;
-                }
-                self.releases.entry(earlier.group).or_default().release(earlier, earlier.time);
-            }
-            self.acquired.anywhere = self.acquired.anywhere.max(earlier.time);
-            if self.access.space != Space::Lds {
-                self.acquired.global = self.acquired.global.max(earlier.time);
-            }
-        }
+        self.acquired.is_some_and(|acquired| {
+            let is_cached = own.class == Class::Read && !self.step.facts.instruction.has(Flags::GLC);
+            self.releases.hand_over(earlier, own.group, is_cached, acquired)
+        })
     }
 
     #[inline]
     fn compare(&mut self, line: &Line, own: &Record, index: u64, findings: &mut Findings) {
         for earlier in line.meeting(own.bytes) {
-            if own.class.conflicts_with(earlier.class) && !self.is_reported && !self.precedes(earlier, own) {
+            if own.class.conflicts_with(earlier.class)
+                && !self.is_reported
+                && !self.precedes(earlier, own)
+                && !findings.seeds.contains(&earlier.pc)
+            {
                 self.report(earlier, own, index * LINE_BYTES, findings);
             }
         }
@@ -244,7 +268,7 @@ impl Judge<'_> {
 
     #[cold]
     fn report(&mut self, earlier: &Record, own: &Record, line: u64, findings: &mut Findings) {
-        let (step, access) = (self.step, self.access);
+        let Judge { step, access, .. } = *self;
         let both_write = (earlier.class, own.class) == (Class::Write, Class::Write);
         let is_contested = |address: u64| {
             address
@@ -287,7 +311,9 @@ impl Judge<'_> {
 
     /// The byte that an earlier write left, which for another lane of this very access is not yet in memory.
     fn stored(&self, earlier: &Record, own: &Record, address: u64) -> Option<u8> {
-        if let Some(lane) = earlier.lane.map(usize::from).filter(|_| earlier.time == own.time) {
+        if earlier.time == own.time
+            && let Some(lane) = earlier.lane.map(usize::from)
+        {
             return self.access.byte(lane, address.wrapping_sub(self.access.address(lane)) as usize);
         }
         if self.access.space == Space::Lds {

@@ -1,9 +1,11 @@
 //! Which instructions synchronise although they need not look it.
 //!
-//! An atomic load or store compiles to a plain one. Where the source is known, its lines say which those are. In a
-//! bare code object, a load counts as atomic if it bypasses the cache, as those of device scope do, or if it polls.
+//! An atomic load or store compiles to a plain one. A load counts as atomic if it bypasses the cache, as those of
+//! device scope do. Beyond that the source's lines say which they are, and in a bare code object a loop that polls.
 
-use gcnsim_isa::{Action, Atomic, Flags, Op};
+use std::collections::BTreeSet;
+
+use gcnsim_isa::{Action, Flags, Op, SourceLine};
 
 use crate::Program;
 use crate::checks::Options;
@@ -16,12 +18,16 @@ pub(in crate::checks) fn mark_synchronizing(all: &mut [Facts], program: &Program
     for index in 0..all.len() {
         let (facts, instruction) = (&all[index], &all[index].instruction);
         let Some(access) = instruction.info().access else { continue };
+        let bypasses_cache = instruction.has(Flags::GLC) && !instruction.has(Flags::SLC);
+        let is_among = |lines: &BTreeSet<SourceLine>| {
+            program.object().line_at(facts.pc.into()).is_some_and(|line| lines.contains(&line))
+        };
         all[index].synchronizes = match (access.action, &options.atomic_lines) {
-            (Action::Atomic(Atomic::CompareSwap), _) => true,
-            (Action::Atomic(_), Some(_)) | (Action::Store, None) => false,
-            (Action::Atomic(_), None) => polls(all, index),
-            (_, Some(lines)) => program.object().line_at(facts.pc.into()).is_some_and(|line| lines.contains(&line)),
-            (Action::Load, None) => instruction.has(Flags::GLC) && !instruction.has(Flags::SLC) || polls(all, index),
+            (Action::Atomic(_), _) => polls(all, index),
+            (Action::Load, None) => bypasses_cache || polls(all, index),
+            (Action::Load, Some(lines)) => bypasses_cache || is_among(&lines.loads),
+            (Action::Store, None) => false,
+            (Action::Store, Some(lines)) => is_among(&lines.stores),
         };
     }
 }

@@ -4,11 +4,12 @@ use bitvec::vec::BitVec;
 use gcnsim_isa::{Action, Atomic};
 use smallvec::SmallVec;
 
-use super::registers::{Registers, Source, Taint};
-use super::report;
+use super::registers::{Form, PrivateDword, Registers, Source, Taint};
+use super::report_at;
 use crate::checks::Step;
-use crate::checks::findings::Findings;
+use crate::checks::findings::{Address, Findings};
 use crate::checks::footprint::{Footprint, LINE_BYTES};
+use crate::lanes::first_lane;
 use crate::{AccessKind, MemoryAccess, Space, lanes_of};
 
 /// A bit for each byte of LDS that nothing has written, and so a word for each line.
@@ -34,16 +35,42 @@ impl LdsShadow {
         }
     }
 
+    /// Whether a byte that nothing wrote is where alignment would leave a gap in a struct: at the end of an aligned
+    /// block that starts with a member, beside a block of that size that is all written.
+    fn is_padding(&self, byte: usize) -> bool {
+        [2, 4, 8, 16].into_iter().any(|size| {
+            let start = byte - byte % size;
+            let is_member = |start: usize| self.0.get(start..start + size).is_some_and(|block| block.not_any());
+            !self.0[start]
+                && self.0[byte..start + size].all()
+                && (is_member(start + size) || start.checked_sub(size).is_some_and(is_member))
+        })
+    }
+
     /// What the lanes of a read get in one dword of their result.
     fn read(&self, access: &MemoryAccess, dword: usize, pc: u32) -> Taint {
-        lanes_of(access.lanes).fold(Taint::default(), |all, lane| {
+        let width = (access.bytes as usize).min(4);
+        let mut taint = Taint::default();
+        let mut is_padding = true;
+        let mut all_are_partial = true;
+        for lane in lanes_of(access.lanes) {
             let start = access.low[lane] as usize + 4 * dword;
-            let bytes = self.0.get(start..start + (access.bytes as usize).min(4));
-            let Some((bytes, first)) = bytes.and_then(|bytes| Some((bytes, bytes.first_one()?))) else { return all };
+            let Some(bytes) = self.0.get(start..start + width) else { continue };
+            let Some(first) = bytes.first_one() else { continue };
             let source = Source::Lds { address: (start + first) as u32, lane: lane as u8 };
-            let own = Taint { bits: 1 << lane, pc, source, is_partial: !bytes.all() };
-            Taint { is_partial: all.is_partial || own.is_partial, ..all.or(own) }
-        })
+            taint = taint.or(Taint { bits: 1 << lane, pc, source, ..Taint::default() });
+            taint.set_bytes |= bytes.iter_zeros().fold(0, |set, byte| set | (1 << byte));
+            all_are_partial &= !bytes.all();
+            is_padding = is_padding && bytes.iter_ones().all(|byte| self.is_padding(start + byte));
+        }
+        // A whole dword of padding comes with the rest of its struct, or in every one of several. A hole in an array
+        // does neither.
+        let first = first_lane(access.lanes);
+        let is_in_struct = access.bytes > 4 || lanes_of(access.lanes).any(|lane| access.low[lane] != access.low[first]);
+        if is_padding && (all_are_partial || (taint.bits == access.lanes && is_in_struct)) {
+            taint.form = Form::Padding;
+        }
+        taint
     }
 }
 
@@ -82,10 +109,8 @@ impl Transit {
             let first = self.advance(1, dwords);
             return (0..dwords).for_each(|dword| self.private(step, access, first + dword, dword, registers));
         }
-        let is_stored = |taint: &&Taint| taint.bits & access.lanes != 0 && !(taint.is_partial && access.bytes < 4);
-        if let Some(&taint) = self.data.iter().find(is_stored) {
-            let lanes = (access.space != Space::Scalar).then_some(taint.bits & access.lanes);
-            report(step, taint, lanes, "is stored", findings);
+        if !self.data.is_empty() {
+            self.judge_data(step, access, findings);
         }
         if access.space != Space::Lds {
             return;
@@ -97,9 +122,8 @@ impl Transit {
             }
         }
         // Any other atomic makes its result from the old value.
-        let swaps =
-            || step.facts.instruction.info().access.is_some_and(|row| row.action == Action::Atomic(Atomic::Swap));
-        if access.kind == AccessKind::Write || access.kind == AccessKind::Atomic && swaps() {
+        let swaps = || step.facts.action() == Some(Action::Atomic(Atomic::Swap));
+        if access.kind == AccessKind::Write || (access.kind == AccessKind::Atomic && swaps()) {
             lds.write(footprint);
         }
     }
@@ -109,27 +133,84 @@ impl Transit {
         self.moved[space] - dwords
     }
 
+    fn judge_data(&self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+        let is_store = access.kind == AccessKind::Write;
+        for (index, taint) in self.data.iter().enumerate() {
+            let lanes = taint.bits & access.lanes;
+            let is_padding = is_store && (taint.form == Form::Padding || self.is_gap(index, access.lanes));
+            if lanes == 0 || is_padding || (taint.is_partial() && access.bytes < 4) {
+                continue;
+            }
+            let mut used = step.spot("used");
+            used.lane = (access.space != Space::Scalar).then_some(first_lane(lanes) as u32);
+            used.address = Address::of(access.space, access.address(first_lane(lanes)));
+            return report_at(step, used, *taint, "is stored", findings);
+        }
+    }
+
+    /// Whether a dword of a store of four is where a struct or a vector of three would have padding, in every lane.
+    fn is_gap(&self, index: usize, lanes: u64) -> bool {
+        let is_set = |index: usize| self.data[index].bits & lanes == 0;
+        let is_unset = |index: usize| self.data[index].bits & lanes == lanes && self.data[index].form != Form::Computed;
+        self.data.len() == 4
+            && is_unset(index)
+            && is_set(0)
+            && if index == 1 { is_set(2) && is_set(3) } else { is_set(1) && is_unset(3) }
+    }
+
     /// Private memory holds spills and locals, so it passes values on as registers do.
     fn private(&self, step: &Step, access: &MemoryAccess, operand: usize, dword: usize, registers: &mut Registers) {
         const ROW_BYTES: usize = 256;
-        let unwritten = Taint::default().with(if step.view.machine.prepared().zeroed { 0 } else { u64::MAX });
-        let (mut loaded, mut left) = (Taint::default(), access.lanes);
+        let prepared = step.view.machine.prepared();
+        let untouched =
+            PrivateDword { value: Taint::default(), unwritten: [if prepared.zeroed { 0 } else { u64::MAX }; 4] };
+        let place_of = |lane: usize| (access.low[lane] as usize / ROW_BYTES + dword, access.low[lane] % 4);
+        let mut loaded = Taint::default();
+        let mut left = access.lanes;
         while let Some(first) = lanes_of(left).next() {
-            let row_of = |lane: usize| access.low[lane] as usize / ROW_BYTES + dword;
-            let (row, scratch) = (row_of(first), &mut registers.scratch);
-            let lanes = lanes_of(left).filter(|&lane| row_of(lane) == row).fold(0, |lanes, lane| lanes | 1 << lane);
+            let (row, first_byte) = place_of(first);
+            let lanes = lanes_of(left)
+                .filter(|&lane| place_of(lane) == (row, first_byte))
+                .fold(0, |lanes, lane| lanes | (1 << lane));
             left &= !lanes;
+            let bytes = (((1 << access.bytes.min(4)) - 1) << first_byte) & ALL_BYTES;
+            let scratch = &mut registers.scratch;
             if access.kind == AccessKind::Read {
-                loaded = loaded.or(scratch.get(row).unwrap_or(&unwritten).within(lanes));
-            } else if row < step.view.machine.prepared().scratch_bytes as usize / 4 {
-                scratch.resize(scratch.len().max(row + 1), unwritten);
-                let stored = self.data.get(operand).copied().filter(|_| access.bytes >= 4).unwrap_or_default();
-                scratch[row] = stored.within(lanes).or(scratch[row].within(!lanes));
+                loaded = loaded.or(scratch.get(row).unwrap_or(&untouched).load(bytes, lanes, step.facts.pc));
+            } else if row < prepared.scratch_bytes as usize / 4 {
+                scratch.resize(scratch.len().max(row + 1), untouched);
+                scratch[row].store(bytes, lanes, self.data.get(operand).copied().unwrap_or_default());
             }
         }
-        if let Some(&number) = step.facts.outputs.get(operand).filter(|_| loaded.bits != 0) {
-            let fresh = Taint { pc: step.facts.pc, source: Source::Private, ..loaded };
-            registers.write(number, access.lanes, if loaded.source == Source::Unread { fresh } else { loaded });
+        if loaded.bits != 0
+            && let Some(&number) = step.facts.outputs.get(operand)
+        {
+            registers.write(number, access.lanes, loaded);
         }
+    }
+}
+
+const ALL_BYTES: u8 = 0xf;
+
+impl PrivateDword {
+    fn load(&self, bytes: u8, lanes: u64, pc: u32) -> Taint {
+        let touched = || lanes_of(bytes.into()).map(|byte| self.unwritten[byte] & lanes);
+        let wholly = touched().fold(lanes, |all, unwritten| all & unwritten);
+        let fresh = Taint { bits: wholly, pc, source: Source::Private, ..Taint::default() };
+        if bytes != ALL_BYTES {
+            return self.value.within(lanes).picking(bytes).or(fresh);
+        }
+        let partly = touched().fold(0, |any, unwritten| any | unwritten) & !wholly;
+        let set_bytes =
+            (0..4).filter(|&byte| partly & !self.unwritten[byte] != 0).fold(0, |set, byte| set | (1 << byte));
+        let partial = Taint { bits: partly, set_bytes, form: Form::Padding, ..fresh };
+        partial.or(self.value.within(lanes)).or(fresh)
+    }
+
+    /// Part of a dword counts as set, whatever is stored there.
+    fn store(&mut self, bytes: u8, lanes: u64, taint: Taint) {
+        lanes_of(bytes.into()).for_each(|byte| self.unwritten[byte] &= !lanes);
+        let stored = if bytes == ALL_BYTES { taint.within(lanes) } else { Taint::default() };
+        self.value = stored.or(self.value.within(!lanes));
     }
 }

@@ -76,8 +76,12 @@ impl FirstRegisters for RegisterSet {
 #[cold]
 fn report(step: &Step, taint: Taint, lanes: Option<u64>, consequence: &'static str, findings: &mut Findings) {
     let lane = lanes.and_then(|lanes| lanes_of(lanes).next()).map(|lane| lane as u32);
-    let used = Spot { lane, ..step.spot("used") };
-    let read = Spot { role: "read", ..used.at(taint.pc) };
+    report_at(step, Spot { lane, ..step.spot("used") }, taint, consequence, findings);
+}
+
+#[cold]
+fn report_at(step: &Step, used: Spot, taint: Taint, consequence: &'static str, findings: &mut Findings) {
+    let read = Spot { role: "read", address: None, ..used.at(taint.pc) };
     let (kind, spots) = match taint.source {
         Source::Lds { address, lane } => {
             (FindingKind::LdsUninitialized, [read.in_lane(lane.into()).touching(Address::Lds(address)), used])
@@ -89,7 +93,7 @@ fn report(step: &Step, taint: Taint, lanes: Option<u64>, consequence: &'static s
         let what = match taint.source {
             Source::Register(number) => register(step.view.machine.program().processor(), number).to_string(),
             Source::Lds { .. } => "LDS".into(),
-            Source::Private | Source::Unread => "private memory".into(),
+            Source::Private => "private memory".into(),
         };
         format!("{what} is read before anything has written it, and the value {consequence}")
     });

@@ -5,14 +5,12 @@ use crate::numbering::{FIRST_VGPR, REGISTERS};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Source {
-    /// It is still where the wavefront found it.
-    #[default]
-    Unread,
     Register(u16),
     Lds {
         address: u32,
         lane: u8,
     },
+    #[default]
     Private,
 }
 
@@ -23,8 +21,19 @@ pub(super) struct Taint {
     /// The instruction that read `source`.
     pub pc: u32,
     pub source: Source,
-    /// Only some bytes of each lane, which an instruction that picks bytes may leave behind.
-    pub is_partial: bool,
+    /// A bit for each byte that was written after all, in some lane. An instruction may pick just those.
+    pub set_bytes: u8,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Form {
+    /// It has only been moved.
+    #[default]
+    Copied,
+    /// As that, from where a struct would have padding. Storing it is no fault.
+    Padding,
+    Computed,
 }
 
 impl Taint {
@@ -41,7 +50,20 @@ impl Taint {
     /// All of `bits` if it has any at all.
     #[inline]
     pub fn spread(self, bits: u64) -> Taint {
-        Taint { is_partial: false, ..self.with(if self.bits == 0 { 0 } else { bits }) }
+        Taint { set_bytes: 0, ..self.with(if self.bits == 0 { 0 } else { bits }) }
+    }
+
+    pub fn is_partial(self) -> bool {
+        self.set_bytes != 0
+    }
+
+    /// What a result gets that is made of just these bytes: nothing, unless none of them was written.
+    pub fn picking(self, bytes: u8) -> Taint {
+        if self.set_bytes & bytes == 0 && bytes != 0 { Taint { set_bytes: 0, ..self } } else { Taint::default() }
+    }
+
+    pub fn computed(self) -> Taint {
+        Taint { set_bytes: 0, form: Form::Computed, ..self }
     }
 
     #[inline]
@@ -50,19 +72,34 @@ impl Taint {
     }
 }
 
+/// The part of a register that has never been written stays apart, so that it does not lend its origin to a value.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    value: Taint,
+    unwritten: u64,
+}
+
+/// A dword of private memory.
+#[derive(Clone, Copy)]
+pub(super) struct PrivateDword {
+    pub value: Taint,
+    /// For each byte, the lanes that have never written it.
+    pub unwritten: [u64; 4],
+}
+
 /// Starting a wavefront touches only the two sets.
 pub(super) struct Registers {
     tainted: RegisterSet,
     /// Those whose entry in `table` counts. Any other that is tainted has never been written.
     listed: RegisterSet,
-    table: Box<[Taint; REGISTERS]>,
-    /// For each dword of private memory up to the last one written.
-    pub scratch: Vec<Taint>,
+    table: Box<[Entry; REGISTERS]>,
+    /// Up to the last one written.
+    pub scratch: Vec<PrivateDword>,
 }
 
 impl Default for Registers {
     fn default() -> Self {
-        let table = Box::new([Taint::default(); REGISTERS]);
+        let table = Box::new([Entry::default(); REGISTERS]);
         Registers { tainted: RegisterSet::default(), listed: RegisterSet::default(), table, scratch: Vec::new() }
     }
 }
@@ -71,7 +108,8 @@ pub(super) const DWORD: u64 = u32::MAX as u64;
 
 impl Registers {
     pub fn reset(&mut self, unset: RegisterSet) {
-        (self.tainted, self.listed) = (unset, RegisterSet::default());
+        self.tainted = unset;
+        self.listed = RegisterSet::default();
         self.scratch.clear();
     }
 
@@ -81,19 +119,31 @@ impl Registers {
     }
 
     #[inline]
-    fn get(&self, number: u16) -> Taint {
+    fn get(&self, number: u16) -> Entry {
         match (self.tainted.has(number), self.listed.has(number)) {
-            (false, _) => Taint::default(),
+            (false, _) => Entry::default(),
             (true, true) => self.table[usize::from(number) % REGISTERS],
-            (true, false) => Taint::default().with(if number >= FIRST_VGPR { u64::MAX } else { DWORD }),
+            (true, false) => {
+                Entry { value: Taint::default(), unwritten: if number >= FIRST_VGPR { u64::MAX } else { DWORD } }
+            }
         }
     }
 
     /// As the instruction at `pc` reads it.
     #[inline]
     pub fn read(&self, number: u16, pc: u32) -> Taint {
-        let taint = self.get(number);
-        if taint.source == Source::Unread { Taint { pc, source: Source::Register(number), ..taint } } else { taint }
+        self.read_lanes(number, u64::MAX, pc)
+    }
+
+    #[inline]
+    pub fn read_lanes(&self, number: u16, lanes: u64, pc: u32) -> Taint {
+        let Entry { value, unwritten } = self.get(number);
+        value.within(lanes).or(Taint {
+            bits: unwritten & lanes,
+            pc,
+            source: Source::Register(number),
+            ..Taint::default()
+        })
     }
 
     /// A pair of scalar registers as 64 bits.
@@ -105,15 +155,19 @@ impl Registers {
     /// Changes only `lanes` of a VGPR.
     #[inline]
     pub fn write(&mut self, number: u16, lanes: u64, taint: Taint) {
-        let taint = match number >= FIRST_VGPR {
-            true if lanes == u64::MAX => taint,
-            true => taint.within(lanes).or(self.get(number).within(!lanes)),
-            false => taint.within(DWORD),
+        let entry = if number < FIRST_VGPR {
+            Entry { value: taint.within(DWORD), unwritten: 0 }
+        } else if lanes == u64::MAX {
+            Entry { value: taint, unwritten: 0 }
+        } else {
+            let old = self.get(number);
+            Entry { value: taint.within(lanes).or(old.value.within(!lanes)), unwritten: old.unwritten & !lanes }
         };
-        self.tainted.set(number, taint.bits != 0);
-        if taint.bits != 0 {
+        let is_tainted = (entry.value.bits | entry.unwritten) != 0;
+        self.tainted.set(number, is_tainted);
+        if is_tainted {
             self.listed.set(number, true);
-            self.table[usize::from(number) % REGISTERS] = taint;
+            self.table[usize::from(number) % REGISTERS] = entry;
         }
     }
 

@@ -3,28 +3,21 @@
 //! By default any such input spoils the whole result. The exceptions are the ways in which compilers leave part of a
 //! value undefined on purpose: the idle bits of a lane mask, half of a pair, the side of a select that is not taken.
 
-use gcnsim_isa::{Encoding, Flow, Format, Instruction, Op, Operand, Processor, Register, Traits, Type};
+use gcnsim_isa::{
+    DataFlow, Encoding, Flow, Format, Implicit, Instruction, Logic, Op, Operand, Processor, Register, Traits, Type,
+};
 
 use super::memory::Transit;
 use super::registers::{DWORD, Registers, Taint};
 use super::report;
 use crate::checks::Step;
 use crate::checks::findings::Findings;
+use crate::exec;
 use crate::numbering::{EXEC, FIRST_VGPR, SCC, VCC, numbers};
 
 #[derive(Clone, Copy)]
 enum Rule {
-    Any,
-    /// A dword of the result depends on the same dword of wide sources.
-    ByDword,
-    /// It picks bytes of its first `n` sources, perhaps none of one.
-    Blend(usize),
-    /// Each bit depends on the same bit of two scalar sources, the second of which may be EXEC.
-    Bitwise(fn(u64, u64) -> u64),
-    ScalarSelect,
-    LaneSelect,
-    ReadLane,
-    WriteLane,
+    Alu(DataFlow),
     /// Lanes take values from other lanes.
     Shuffle,
     Memory,
@@ -39,60 +32,62 @@ pub(in crate::checks) struct Transfer {
     accumulates: bool,
     /// It may ignore some bytes of a source.
     picks_bytes: bool,
+    /// Such as `x ^ x`, which is a way to write zero.
+    cancels: bool,
 }
 
 impl Transfer {
     pub fn of(instruction: &Instruction) -> Self {
         let row = instruction.info();
-        let stem = row.name.split('_').nth(1).unwrap_or_default();
         let is_narrow =
             row.src.iter().flatten().any(|ty| ty.bits() == 16 || matches!(ty, Type::B16x2 | Type::F16x2 | Type::Mix));
-        let picks_bytes = is_narrow
-            || matches!(instruction.encoding, Encoding::Sdwa(_))
-            || ["and", "or", "bfe", "lsh", "ashr", "cvt", "sad", "dot"].iter().any(|start| stem.starts_with(start))
-            || row.name.contains("24");
-        let accumulates = row.is(Traits::READS_DST) && ["mac", "fmac", "addk", "mulk"].contains(&stem);
-        Transfer { rule: rule(instruction, stem), accumulates, picks_bytes }
+        let is_sdwa = matches!(instruction.encoding, Encoding::Sdwa(_));
+        let rule = if row.access.is_some() {
+            Rule::Memory
+        } else if row.is(Traits::CROSS_LANE) || matches!(instruction.encoding, Encoding::Dpp(_)) {
+            Rule::Shuffle
+        } else if row.flow != Flow::Next {
+            Rule::Branch
+        } else if row.format() == Format::Exp {
+            Rule::Export
+        } else {
+            Rule::Alu(row.data_flow)
+        };
+        Transfer {
+            rule,
+            accumulates: row.is(Traits::ACCUMULATES),
+            picks_bytes: row.is(Traits::PICKS_BYTES) || is_narrow || is_sdwa,
+            cancels: row.is(Traits::CANCELS) && instruction.src[0] == instruction.src[1],
+        }
     }
 }
 
-fn rule(instruction: &Instruction, stem: &str) -> Rule {
-    let row = instruction.info();
-    match (row.format(), stem) {
-        _ if row.access.is_some() => Rule::Memory,
-        _ if row.is(Traits::CROSS_LANE) || matches!(instruction.encoding, Encoding::Dpp(_)) => Rule::Shuffle,
-        _ if row.flow != Flow::Next => Rule::Branch,
-        (Format::Exp, _) => Rule::Export,
-        (format, _) if format.is_salu() => match stem {
-            _ if row.name.ends_with("wrexec_b64") => Rule::Any,
-            "mov" | "movrels" | "movreld" => Rule::Bitwise(|a, _| a),
-            "not" => Rule::Bitwise(|a, _| !a),
-            "and" => Rule::Bitwise(|a, b| a & b),
-            "or" => Rule::Bitwise(|a, b| a | b),
-            "xor" => Rule::Bitwise(|a, b| a ^ b),
-            "andn1" => Rule::Bitwise(|a, b| !a & b),
-            "andn2" => Rule::Bitwise(|a, b| a & !b),
-            "orn1" => Rule::Bitwise(|a, b| !a | b),
-            "orn2" => Rule::Bitwise(|a, b| a | !b),
-            "nand" => Rule::Bitwise(|a, b| !(a & b)),
-            "nor" => Rule::Bitwise(|a, b| !(a | b)),
-            "xnor" => Rule::Bitwise(|a, b| !(a ^ b)),
-            "cselect" => Rule::ScalarSelect,
-            "lshl" | "lshr" | "ashr" => Rule::ByDword,
-            "bfe" => Rule::Blend(1),
-            "pack" => Rule::Blend(2),
-            _ => Rule::Any,
-        },
-        (_, "cndmask") => Rule::LaneSelect,
-        (_, "readlane" | "readfirstlane") => Rule::ReadLane,
-        (_, "writelane") => Rule::WriteLane,
-        (_, "alignbit" | "alignbyte" | "perm" | "pack") => Rule::Blend(2),
-        (_, "bfi") => Rule::Blend(3),
-        (_, "cvt") if row.name.starts_with("v_cvt_pk") => Rule::Blend(2),
-        (_, "lshl" | "lshr" | "ashr" | "lshlrev" | "lshrrev" | "ashrrev") => Rule::ByDword,
-        _ if matches!(instruction.op, Op::VMadU64U32 | Op::VMadI64I32) => Rule::ByDword,
-        _ => Rule::Any,
-    }
+/// The bytes of a vector source that reach the result, where the instruction alone tells.
+fn picked_bytes(instruction: &Instruction, source: Register) -> Option<u8> {
+    let bytes_of =
+        |bits: u32| (0..4).filter(|byte| (bits >> (8 * byte)) & 0xff != 0).fold(0, |all, byte| all | (1 << byte));
+    let field = |first: u32, width: u32| !u32::MAX.unbounded_shl(width) << first;
+    let constant = |place: usize| instruction.constant(place).map(|value| value as u32);
+    let place = instruction.src.iter().position(|operand| operand.register() == Some(source))?;
+    let bits = match (instruction.encoding, instruction.op, place) {
+        (Encoding::Sdwa(sdwa), ..) => {
+            let (first, width) = sdwa.src.get(place)?.field();
+            field(first, width)
+        }
+        (_, Op::VAndB32, 0 | 1) => constant(1 - place)?,
+        (_, Op::VLshrrevB32 | Op::VAshrrevI32, 1) => u32::MAX.wrapping_shl(constant(0)?),
+        (_, Op::VLshlrevB32, 1) => u32::MAX.wrapping_shr(constant(0)?),
+        (_, Op::VBfeU32 | Op::VBfeI32, 0) => field(constant(1)? % 32, constant(2)? % 32),
+        (_, Op::VCvtF32Ubyte0, _) => field(0, 8),
+        (_, Op::VCvtF32Ubyte1, _) => field(8, 8),
+        (_, Op::VCvtF32Ubyte2, _) => field(16, 8),
+        (_, Op::VCvtF32Ubyte3, _) => field(24, 8),
+        _ if instruction.info().src[place]?.bits() == 16 => {
+            field(16 * u32::from((instruction.modifiers.op_sel >> place) & 1), 16)
+        }
+        _ => return None,
+    };
+    Some(bytes_of(bits))
 }
 
 /// One instruction's view of its operands.
@@ -125,27 +120,26 @@ impl Operands<'_> {
     fn propagate(&mut self, transit: &mut Transit, findings: &mut Findings) {
         let (step, facts, exec) = (self.step, self.step.facts, self.step.exec);
         let instruction = &facts.instruction;
+        let is_scalar = instruction.info().format().is_salu();
         let mut sink = |taint: Taint, lanes: Option<u64>, consequence| {
             if taint.bits != 0 {
                 report(step, taint, lanes, consequence, findings);
             }
         };
         match facts.transfer.rule {
-            // Such as `x ^ x`, which is a way to write zero.
-            _ if instruction.src[0] == instruction.src[1]
-                && instruction.src[2].is_none()
-                && cancels(instruction.op) =>
-            {
-                self.set_all(Taint::default())
-            }
-            Rule::Any => self.set_all(self.any()),
-            Rule::ByDword => {
+            Rule::Alu(_) if facts.transfer.cancels => self.set_all(Taint::default()),
+            Rule::Alu(DataFlow::Move) if is_scalar => self.set_scalar(instruction.dst, self.bits(instruction.src[0])),
+            Rule::Alu(DataFlow::Move) => self.set_all(self.union(0..1, |register| register)),
+            Rule::Alu(DataFlow::Bitwise(logic)) if is_scalar => self.bitwise(logic),
+            Rule::Alu(DataFlow::Whole | DataFlow::Bitwise(_)) => self.set_all(self.any()),
+            Rule::Alu(DataFlow::ByDword) => {
                 let dword = |index: u8| self.union(0..3, |register| register.dword(index.min(register.count - 1)));
-                let halves = [dword(0), dword(1)];
+                let halves = [dword(0).computed(), dword(1).computed()];
                 self.set_all(halves[0]);
                 self.set_dword(1, halves[1]);
             }
-            Rule::Blend(count) => {
+            Rule::Alu(DataFlow::Blend(count)) => {
+                let count = usize::from(count);
                 let dwords = instruction.src[..count].iter().flat_map(|source| match source.register() {
                     Some(register) => register.dwords().map(|dword| self.lanes(dword)).collect(),
                     None => vec![Taint::default()],
@@ -153,43 +147,35 @@ impl Operands<'_> {
                 let common = dwords.reduce(|common, next| common.within(next.bits)).unwrap_or_default();
                 self.set_all(common.or(self.union(count..3, |register| register)));
             }
-            Rule::Bitwise(combine) => self.bitwise(combine),
-            Rule::ScalarSelect => {
+            Rule::Alu(DataFlow::Select) if is_scalar => {
                 let (chosen, condition) =
                     (instruction.src[usize::from(!step.view.wave.scc)], self.registers.read(SCC, facts.pc));
                 self.set_scalar(instruction.dst, condition.spread(u64::MAX).or(self.bits(chosen)));
             }
-            Rule::LaneSelect => {
+            Rule::Alu(DataFlow::Select) => {
                 let (mask, side) = (self.value(2), |place| self.union(place..place + 1, |register| register));
                 self.set_all(self.bits(instruction.src[2]).or(side(1).within(mask)).or(side(0).within(!mask)));
             }
-            Rule::ReadLane => {
+            Rule::Alu(DataFlow::ReadLane) => {
                 let lane =
                     if instruction.op == Op::VReadlaneB32 { self.value(1) } else { exec.trailing_zeros().into() } % 64;
                 let source = instruction.src[0]
                     .register()
                     .map(|register| self.lanes(register))
-                    .filter(|taint| !taint.is_partial);
+                    .filter(|taint| !taint.is_partial());
                 let taint = source.unwrap_or_default().within(1 << lane).or(self.bits(instruction.src[1]));
                 self.set_scalar(instruction.dst, taint.spread(DWORD));
             }
-            Rule::WriteLane => {
+            Rule::Alu(DataFlow::WriteLane) => {
                 // A spilled lane mask with idle bits must come back no worse.
                 let (source, lane) = (self.bits(instruction.src[0]), 1 << (self.value(1) % 64));
                 let taint = source.with(if source.bits == DWORD { lane } else { 0 });
                 facts.outputs.iter().for_each(|&number| self.registers.write(number, lane, taint));
             }
-            Rule::Shuffle => {
-                let place = usize::from(matches!(instruction.op, Op::DsPermuteB32 | Op::DsBpermuteB32));
-                let moved = self.union(place..place + 1, |register| register);
-                self.set_all(moved.with(if moved.bits & exec == exec { exec } else { 0 }));
-            }
+            Rule::Shuffle => self.shuffle(),
             Rule::Memory => {
                 let is_vector = instruction.info().format() != Format::Smem;
-                let holds_data = |place| {
-                    place == Instruction::DATA
-                        || place == Instruction::DATA2 && instruction.info().format() == Format::Ds
-                };
+                let holds_data = |place| facts.holds_data(place);
                 let places = (0..4).filter(|&place| !holds_data(place));
                 let address =
                     places.fold(self.m0(), |all, place| all.or(self.union(place..place + 1, |register| register)));
@@ -217,9 +203,26 @@ impl Operands<'_> {
         }
     }
 
-    fn bitwise(&mut self, combine: fn(u64, u64) -> u64) {
+    fn shuffle(&mut self) {
+        let Step { view, facts, exec, .. } = *self.step;
+        let place = usize::from(matches!(facts.instruction.op, Op::DsPermuteB32 | Op::DsBpermuteB32));
+        let moved = self.union(place..place + 1, |register| register);
+        let op = &view.machine.program().ops[view.decoded.index as usize];
+        let exec::Shuffled { receivers, written } = exec::shuffled(view.wave, op, self.cpu, moved.bits);
+        let others = self.union(0..place, |register| register).or(self.union(place + 1..4, |register| register));
+        let is_move =
+            facts.instruction.info().data_flow == DataFlow::Move || facts.instruction.info().is(Traits::CROSS_LANE);
+        let mut taint = moved.with(receivers).or(others.or(self.accumulator()).within(exec));
+        if !is_move {
+            taint = taint.computed();
+        }
+        self.set_lanes(written, taint);
+    }
+
+    fn bitwise(&mut self, logic: Logic) {
+        let combine = |a, b| logic.apply(a, b);
         let (facts, instruction) = (self.step.facts, &self.step.facts.instruction);
-        let saves_exec = instruction.info().name.ends_with("saveexec_b64");
+        let saves_exec = instruction.info().writes.contains(Implicit::EXEC);
         let (first, second) = (self.bits(instruction.src[0]), self.bits(instruction.src[1]));
         let (a, b) =
             (self.value(0) & !first.bits, if saves_exec { self.step.exec } else { self.value(1) & !second.bits });
@@ -249,12 +252,22 @@ impl Operands<'_> {
     }
 
     fn lanes_of_dword(&self, number: u16) -> Taint {
-        let taint = self.registers.read(number, self.step.facts.pc);
-        match number >= FIRST_VGPR {
-            true if taint.is_partial && self.step.facts.transfer.picks_bytes => Taint::default(),
-            true => taint,
-            false if taint.bits != DWORD && self.step.facts.transfer.picks_bytes => Taint::default(),
-            false => taint.spread(u64::MAX),
+        let facts = self.step.facts;
+        if number < FIRST_VGPR {
+            let taint = self.registers.read(number, facts.pc);
+            return if taint.bits != DWORD && facts.transfer.picks_bytes {
+                Taint::default()
+            } else {
+                taint.spread(u64::MAX)
+            };
+        }
+        // What an idle lane holds must not pass for the origin of what an active one does.
+        let lanes = if facts.crosses_lanes { u64::MAX } else { self.step.exec };
+        let taint = self.registers.read_lanes(number, lanes, facts.pc);
+        if taint.is_partial() && facts.transfer.picks_bytes {
+            taint.picking(picked_bytes(&facts.instruction, Register::vgpr(number - FIRST_VGPR)).unwrap_or(0))
+        } else {
+            taint
         }
     }
 
@@ -299,19 +312,29 @@ impl Operands<'_> {
     fn any(&self) -> Taint {
         let facts = self.step.facts;
         let scc = if facts.inputs.contains(&SCC) { self.lanes_of_dword(SCC) } else { Taint::default() };
-        let old = facts.instruction.dst.register().filter(|_| facts.transfer.accumulates).map(|dst| self.lanes(dst));
-        let all = self.union(0..4, |register| register).or(scc).or(old.unwrap_or_default());
-        Taint { is_partial: all.is_partial && facts.instruction.op == Op::VMovB32, ..all }
+        self.union(0..4, |register| register).or(scc).or(self.accumulator()).computed()
+    }
+
+    fn accumulator(&self) -> Taint {
+        let facts = self.step.facts;
+        match facts.instruction.dst.register() {
+            Some(dst) if facts.transfer.accumulates => self.lanes(dst),
+            _ => Taint::default(),
+        }
     }
 
     /// Gives every output the lanes of `taint`.
     fn set_all(&mut self, taint: Taint) {
-        let (facts, exec) = (self.step.facts, self.step.exec);
-        facts.outputs.iter().for_each(|&number| self.registers.write(number, exec, taint));
+        self.set_lanes(self.step.exec, taint);
+    }
+
+    fn set_lanes(&mut self, lanes: u64, taint: Taint) {
+        let facts = self.step.facts;
+        facts.outputs.iter().for_each(|&number| self.registers.write(number, lanes, taint));
         if facts.instruction.info().format().is_valu() {
-            self.set_scalar(facts.instruction.sdst, taint.within(exec));
+            self.set_scalar(facts.instruction.sdst, taint.within(lanes));
             if facts.writes.has(EXEC) {
-                self.registers.write_pair(EXEC, taint.within(exec));
+                self.registers.write_pair(EXEC, taint.within(lanes));
             }
         }
     }
@@ -334,9 +357,4 @@ impl Operands<'_> {
 /// Whether a value is zero is in doubt only if none of its known bits is set.
 fn is_zero(taint: Taint, value: u64) -> Taint {
     if value & !taint.bits == 0 { taint.spread(DWORD) } else { Taint::default() }
-}
-
-fn cancels(op: Op) -> bool {
-    let stem = op.info().name.split('_').nth(1);
-    matches!(stem, Some("xor" | "xnor" | "sub" | "subrev" | "andn2")) && !op.info().dst.is_some_and(Type::is_float)
 }

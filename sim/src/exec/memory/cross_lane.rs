@@ -4,7 +4,7 @@ use gcnsim_isa::{Features, Op, WAVE_LANES};
 
 use crate::SimdLevel;
 use crate::exec::field;
-use crate::lanes::{Lanes, lanes_of};
+use crate::lanes::{Lanes, has_lane, lanes_of};
 use crate::micro::{Context, Flow, Handler, MicroOp};
 use crate::simd::{Portable, Routine, Simd};
 use crate::wave::Wave;
@@ -46,18 +46,39 @@ fn addressed_lanes<S: Simd>(wave: &Wave, op: &MicroOp) -> Lanes {
     op.src[0].copy::<S>(wave, 0).apply(|address| address.wrapping_add_signed(offset) / 4 % WAVE_LANES as u32)
 }
 
+#[inline(always)]
+fn pulled_lanes<S: Simd>(wave: &Wave, op: &MicroOp, features: Features) -> Lanes {
+    let pattern = op.instruction().imm as u32 & 0xffff;
+    if op.instruction().op == Op::DsBpermuteB32 {
+        addressed_lanes::<S>(wave, op)
+    } else if pattern >= 0xc000 && features.contains(Features::DS_SWIZZLE_ROTATE_FFT) {
+        Lanes::INDICES.apply(|lane| rotated_or_reversed(pattern, lane))
+    } else {
+        Lanes::INDICES.apply(|lane| swizzled(pattern, lane))
+    }
+}
+
+/// The lanes that get their value from one of `from`.
+pub(in crate::exec) fn receivers(wave: &Wave, op: &MicroOp, features: Features, from: u64) -> u64 {
+    if op.instruction().op != Op::DsPermuteB32 {
+        let sources = pulled_lanes::<Portable>(wave, op, features);
+        return Portable::mask(|lane| has_lane(from, sources[lane] as usize));
+    }
+    let destinations = addressed_lanes::<Portable>(wave, op);
+    lanes_of(wave.exec()).fold(0, |receivers, lane| {
+        let destination = 1 << destinations[lane];
+        if has_lane(from, lane) { receivers | destination } else { receivers & !destination }
+    })
+}
+
 struct Pull;
 
 impl Routine for Pull {
     #[inline(always)]
     fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-        let (pattern, exec) = (op.instruction().imm as u32 & 0xffff, wave.exec());
-        let rotates = context.machine.has(Features::DS_SWIZZLE_ROTATE_FFT);
-        let (data, sources) = match op.instruction().op {
-            Op::DsBpermuteB32 => (1, addressed_lanes::<S>(wave, op)),
-            _ if rotates && pattern >= 0xc000 => (0, Lanes::INDICES.apply(|lane| rotated_or_reversed(pattern, lane))),
-            _ => (0, Lanes::INDICES.apply(|lane| swizzled(pattern, lane))),
-        };
+        let exec = wave.exec();
+        let data = usize::from(op.instruction().op == Op::DsBpermuteB32);
+        let sources = pulled_lanes::<S>(wave, op, context.machine.features);
         let mut offered = Lanes::ZERO;
         S::blend(&mut offered, &op.src[data].copy::<S>(wave, 0), exec);
         wave.write_row::<S>(op.dst, &S::permute(&offered, &sources), exec);

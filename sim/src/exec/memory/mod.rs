@@ -20,6 +20,7 @@ mod transfer;
 
 use gcnsim_isa::{Flags, Format, Op, Op::*, Processor};
 
+pub(super) use self::cross_lane::receivers;
 pub(super) use self::lds::read_lds_direct;
 pub(crate) use self::scalar::loads_launch_data;
 pub(crate) use self::short_cuts::LdsPlan;

@@ -8,9 +8,9 @@ use gcnsim_isa::{Encoding, Features, Flags, Format, Instruction, Omod, Op, Proce
 use super::dpp::Shuffle;
 use crate::SimdLevel;
 use crate::float::{Float, Half, Mode};
-use crate::lanes::{Lanes, join, lanes_of};
+use crate::lanes::{Lanes, has_lane, join, lanes_of};
 use crate::micro::{Context, Flow, Handler, MicroOp, Source};
-use crate::simd::{Routine, Simd};
+use crate::simd::{Portable, Routine, Simd};
 use crate::wave::{SPARE_ROWS, Wave, slot};
 
 /// Source `n` is prepared in rows `2n` and `2n + 1`.
@@ -76,6 +76,13 @@ impl Adaptation {
     #[inline(always)]
     fn conversion_mode(&self, wave: &Wave) -> Mode {
         if self.flushes_halves { Mode(wave.mode).flushing() } else { Mode(wave.mode) }
+    }
+
+    /// Under DPP: the lanes that read one of `from`, and all the lanes that execute.
+    pub fn shuffle_of(&self, from: u64, exec: u64) -> Option<(u64, u64)> {
+        let marks = Lanes::from_fn(|lane| has_lane(from, lane).into());
+        let (read, executing) = self.shuffle?.apply::<Portable>(&marks, 0, exec);
+        Some((Portable::mask(|lane| read[lane] != 0), executing))
     }
 
     /// Whether the result fills only part of its register.

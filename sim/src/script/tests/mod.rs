@@ -199,3 +199,17 @@ fn a_dispatch_has_the_same_outcome_with_scripts() {
         assert!(scripted == plain);
     }
 }
+
+#[test]
+fn replay_can_be_forced_on_a_small_grid() {
+    let program = parse(Processor::GFX900, &format!("s_mov_b32 s5, 1000; {DOUBLING}"));
+    let forced = super::ForcedReplay::default();
+    let [replayed, plain] = [Some(forced.clone()), None].map(|forced_replay| {
+        let (object, dispatch, mut buffers) =
+            kernel(Processor::GFX900, &program, Grid::new(&[192], &[64], &[]).unwrap());
+        Device::new(object).run(&dispatch, &mut buffers, &RunOptions { forced_replay, junk: None }).unwrap();
+        buffers
+    });
+    assert_eq!((forced.groups(), forced.shifted_groups()), (3, 2));
+    assert!(replayed == plain);
+}
