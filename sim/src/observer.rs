@@ -1,5 +1,7 @@
 //! What checks, profiles and traces see of a run. An observer changes nothing, and an absent one costs nothing.
 
+use gcnsim_launch::Export;
+
 use crate::lanes::{Lanes, join};
 use crate::{Decoded, Lds, Machine, Wave, Workgroup};
 
@@ -13,6 +15,9 @@ pub trait Observer {
 
     /// Comes between `before` and `after`, and before the access takes effect: memory still holds the old bytes.
     fn access(&mut self, view: &View, access: &MemoryAccess) {}
+
+    /// Comes between `before` and `after` of each `exp`, whatever EXEC is.
+    fn export(&mut self, view: &View, export: &Export) {}
 
     /// Not called for an instruction that faults. The wavefront's state tells whether it waits or has ended.
     fn after(&mut self, view: &View) {}

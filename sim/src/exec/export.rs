@@ -1,18 +1,19 @@
-//! Exports go nowhere. Those of the dispatch's first wavefront are recorded.
+//! Exports go nowhere. An observer sees them all, and the dispatch's first wavefront keeps its own.
 
 use gcnsim_isa::export_target_name;
 use gcnsim_launch::Export;
 
-use crate::Wave;
 use crate::fault::Stop;
 use crate::micro::{Context, Flow, MicroOp};
 use crate::simd::Portable;
+use crate::{View, Wave};
 
 /// Far more than any shader has targets, and a bound on what an endless loop can record.
 const MAX_EXPORTS: usize = 4096;
 
 pub(super) fn export(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-    if (wave.group, wave.index) != (0, 0) {
+    let is_first_wave = wave.group == 0 && wave.index == 0;
+    if !is_first_wave && context.observer.is_none() {
         return Flow::Next;
     } else if wave.exports.len() == MAX_EXPORTS {
         return context.stop(Stop::Unsupported(format!("a wavefront's exports exceed limit {MAX_EXPORTS}")));
@@ -21,6 +22,11 @@ pub(super) fn export(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Fl
     let channel = |n: usize| (!instruction.src[n].is_none()).then(|| op.src[n].copy::<Portable>(wave, 0).to_vec());
     let target = export_target_name(instruction.imm).unwrap_or_else(|| format!("invalid_target_{}", instruction.imm));
     let export = Export { target, exec: wave.exec(), values: std::array::from_fn(channel) };
-    wave.exports.push(export);
+    if let Some(observer) = &mut context.observer {
+        observer.export(&View { machine: context.machine, wave, lds: context.lds, decoded: &op.decoded }, &export);
+    }
+    if is_first_wave {
+        wave.exports.push(export);
+    }
     Flow::Next
 }

@@ -1,7 +1,8 @@
 //! What memory instructions tell an observer.
 
 use gcnsim_isa::Processor;
-use gcnsim_sim::{AccessKind, AccessKind::*, MemoryAccess, Observer, SimdLevel, Space, Space::*, View};
+use gcnsim_launch::{AddressSpace, Dispatch, Export, Grid};
+use gcnsim_sim::{AccessKind, AccessKind::*, MemoryAccess, Observer, RunOptions, SimdLevel, Space, Space::*, View};
 
 use crate::harness;
 
@@ -44,4 +45,29 @@ fn every_family_reports_its_accesses() {
 #[test]
 fn no_access_is_made_without_lanes_or_between_them() {
     assert_eq!(accesses("ds_bpermute_b32 v2, v1, v0; s_mov_b64 exec, 0; ds_read_b32 v2, v1"), []);
+}
+
+#[test]
+fn the_exports_of_every_wavefront_are_seen() {
+    struct Exports(Vec<(u32, u32, Export)>);
+
+    impl Observer for Exports {
+        fn export(&mut self, view: &View, export: &Export) {
+            self.0.push((view.wave.group(), view.wave.index(), export.clone()));
+        }
+    }
+
+    let program = harness::parse(Processor::GFX900, "s_mov_b64 exec, 5; v_mov_b32 v1, 7; exp mrt1 off, v1, off, off");
+    let device = harness::device(Processor::GFX900, SimdLevel::best(), &program);
+    let mut dispatch = Dispatch::new(gcnsim_object::FRAGMENT_NAME, Grid::new(&[256], &[128], &[]).unwrap(), Vec::new());
+    dispatch.threads = 1;
+    let mut buffers = AddressSpace::default();
+    let (outcome, observers) =
+        device.run_observed(&dispatch, &mut buffers, &RunOptions::default(), || Exports(Vec::new())).unwrap();
+    let mut values = vec![0; 64];
+    values[..3].copy_from_slice(&[7, 0, 7]);
+    let export = Export { target: "mrt1".into(), exec: 5, values: [None, Some(values), None, None] };
+    let seen: Vec<_> = observers.into_iter().flat_map(|observer| observer.0).collect();
+    assert_eq!(seen, [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(group, wave)| (group, wave, export.clone())));
+    assert_eq!(outcome.exports, [export]);
 }
