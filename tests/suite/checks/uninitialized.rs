@@ -22,7 +22,7 @@ fn a_value_is_followed_to_where_it_matters() {
     assert_eq!(stored("v_mov_b32 v2, 0|v_mac_f32 v9, v0, v0|v_mov_b32 v2, v9"), REGISTER);
     assert_eq!(stored("v_mov_b32 v2, 0|s_cmp_eq_u32 s20, 0|s_cbranch_scc1 on|on:"), REGISTER);
     assert_eq!(stored("v_mov_b32 v2, 0|v_cmp_eq_u32 vcc, 0, v9|s_and_saveexec_b64 s[20:21], vcc"), REGISTER);
-    assert_eq!(stored("v_mov_b32 v2, 0|v_and_b32 v3, 252, v9|ds_write_b32 v3, v0"), REGISTER);
+    assert_eq!(stored("v_mov_b32 v2, 0|v_and_b32 v3, 252, v9|ds_write_b32 v3, v2"), REGISTER);
 }
 
 #[test]
