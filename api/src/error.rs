@@ -3,10 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use gcnsim_isa::{Diagnostic, Span, plain_lines};
-
-use crate::text::printable;
+use gcnsim_isa::{Diagnostic, Hint, Span, plain_lines};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -43,7 +40,8 @@ impl Source {
         Error(Box::new((diagnostic, Some(self.clone()))))
     }
 
-    fn range(&self, span: Span) -> std::ops::Range<usize> {
+    /// The span, cut to the text and widened to whole characters.
+    pub fn range(&self, span: Span) -> std::ops::Range<usize> {
         let start = self.text.floor_char_boundary(span.start as usize);
         start..self.text.ceil_char_boundary(span.end as usize).max(start)
     }
@@ -81,23 +79,21 @@ impl Error {
         Some(format!("{}:{}:{column}", source.name, before.split('\n').count()))
     }
 
-    /// The error for a terminal, in colour, with the offending line.
+    /// For a front end that shows the offending line, and words the hint itself.
     #[doc(hidden)]
-    pub fn render(&self) -> String {
-        let (diagnostic, source) = &*self.0;
-        let located = source.as_ref().filter(|source| !source.text.is_empty()).zip(diagnostic.span);
-        let title = match (located, self.place()) {
-            (None, Some(name)) => format!("{name}: {}", diagnostic.message),
-            _ => diagnostic.message.clone(),
-        };
-        let snippet = located.map(|(source, span)| {
-            Snippet::source(&*source.text)
-                .path(printable(&source.name))
-                .annotation(AnnotationKind::Primary.span(source.range(span)))
-        });
-        let help = diagnostic.help.as_deref().map(|help| Level::HELP.message(printable(help)));
-        let group = Level::ERROR.primary_title(printable(&title)).elements(snippet).elements(help);
-        Renderer::styled().render(&[group])
+    pub fn parts(&self) -> (&Diagnostic, Option<&Source>) {
+        (&self.0.0, self.0.1.as_ref())
+    }
+}
+
+fn wording(hint: Hint) -> &'static str {
+    match hint {
+        Hint::NameProcessor => "name a processor",
+        Hint::LeaveProcessorOut => "name no processor",
+        Hint::NameKernel => "name one",
+        Hint::UseBareTriple => "use the triple `amdgcn--`",
+        Hint::GiveAlignment => "give it with `Launch::aligned_values`",
+        Hint::SetRegisters => "make it a kernel, with a descriptor",
     }
 }
 
@@ -114,7 +110,8 @@ impl fmt::Display for Error {
             write!(f, "{place}: ")?;
         }
         f.write_str(&self.0.0.message)?;
-        self.0.0.help.iter().try_for_each(|help| write!(f, " ({help})"))
+        let mut advice = self.0.0.help.as_deref().into_iter().chain(self.0.0.hint.map(wording));
+        advice.try_for_each(|advice| write!(f, " ({advice})"))
     }
 }
 
@@ -134,16 +131,12 @@ mod tests {
     fn names_file_line_and_column() {
         let error = Source::new("k.ll", "one\r\nzwölf x\n").blame(Diagnostic::at(12..13, "bad"));
         assert_eq!(error.to_string(), "k.ll:2:7: bad");
-        assert!(error.render().contains("k.ll:2:7"));
     }
 
     #[test]
-    fn any_span_renders() {
-        let source = Source::new("k.ll", "é\u{1b}[31m\n\n");
-        for (start, end) in (0..12).flat_map(|start| (0..12).map(move |end| (start, end))) {
-            let shown = source.blame(Diagnostic::at(Span { start, end }, "bad")).render();
-            assert!(shown.contains("bad") && !shown.contains("\u{1b}[31m\n"));
-        }
+    fn a_hint_names_no_flag() {
+        let error = Error::from(Diagnostic::new("bad").hint(Hint::NameProcessor));
+        assert_eq!(error.to_string(), "bad (name a processor)");
     }
 
     #[test]

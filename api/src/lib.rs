@@ -12,9 +12,15 @@ pub mod error;
 #[doc(hidden)]
 pub mod examples;
 #[doc(hidden)]
+pub mod expect;
+#[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
+pub mod info;
+#[doc(hidden)]
 pub mod launch;
+#[doc(hidden)]
+pub mod profile;
 #[doc(hidden)]
 pub mod program;
 #[doc(hidden)]

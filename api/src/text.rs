@@ -13,10 +13,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// A line that a POSIX shell splits into these words.
 pub fn shell_line<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
-    let is_plain =
-        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=:,./@+".contains(c));
-    let quote = |word: &str| if is_plain(word) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) };
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<String>>().join(" ")
+    let words = Vec::from_iter(words);
+    let line = shlex::Quoter::new().allow_nul(true).join(words.iter().map(AsRef::as_ref));
+    line.expect("only a NUL cannot be quoted")
 }
 
 /// `1 byte`, `2 bytes`.
@@ -35,6 +34,6 @@ mod tests {
 
     #[test]
     fn shell_words_are_quoted_only_where_needed() {
-        assert_eq!(shell_line(["--arg", "f32[4]", "it's", "", "$(x)"]), r"--arg 'f32[4]' 'it'\''s' '' '$(x)'");
+        assert_eq!(shell_line(["--arg", "f32[4]", "it's", "", "$(x)"]), r#"--arg 'f32[4]' "it's" '' '$(x)'"#);
     }
 }

@@ -35,13 +35,25 @@ pub struct Diagnostic {
     pub span: Option<Span>,
     /// What the user can do about it.
     pub help: Option<String>,
+    pub hint: Option<Hint>,
+}
+
+/// Advice about the call. Each front end words it, as only that knows how its calls are spelt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    NameProcessor,
+    LeaveProcessorOut,
+    NameKernel,
+    UseBareTriple,
+    GiveAlignment,
+    SetRegisters,
 }
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
-        Diagnostic { message: message.into(), span: None, help: None }
+        Diagnostic { message: message.into(), span: None, help: None, hint: None }
     }
 
     pub fn at(span: impl Into<Span>, message: impl Into<String>) -> Self {
@@ -58,6 +70,12 @@ impl Diagnostic {
     #[must_use]
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
+        self
+    }
+
+    #[must_use]
+    pub fn hint(mut self, hint: Hint) -> Self {
+        self.hint = Some(hint);
         self
     }
 

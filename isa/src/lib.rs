@@ -14,7 +14,7 @@ mod table;
 mod text;
 
 pub use codec::{decode, encode};
-pub use diagnostic::{Diagnostic, Result, SourceLine, Span};
+pub use diagnostic::{Diagnostic, Hint, Result, SourceLine, Span};
 pub use instruction::*;
 pub use processor::*;
 pub use random::split_mix;

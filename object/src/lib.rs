@@ -11,6 +11,7 @@ mod write;
 
 pub use assemble::{Assembled, AssemblyOptions, Defsym, assemble, assemble_file, assembly_processor};
 pub use format::descriptor::*;
+pub use format::elf::SCRATCH_RSRC_SYMBOLS;
 pub use format::hidden::*;
 pub use format::kernel::*;
 pub use format::register_scalar::{RegisterScalar, Widening};

@@ -3,6 +3,7 @@
 mod check;
 mod check_flags;
 mod debug;
+mod errors;
 mod examples;
 mod fuzz;
 mod info;

@@ -4,9 +4,11 @@ use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use gcnsim_api::error::{Error, Result};
-use gcnsim_api::report::SCHEMA;
+use gcnsim_api::report::Versioned;
 use gcnsim_api::text::printable;
 use serde::Serialize;
+
+use super::errors;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -50,13 +52,7 @@ pub(crate) fn print_json(report: &impl Serialize) -> Result<()> {
 
 /// The keys of `report`, and `schema`.
 pub(crate) fn json_line(report: &impl Serialize) -> Result<String> {
-    #[derive(Serialize)]
-    struct Versioned<'a, T> {
-        schema: u32,
-        #[serde(flatten)]
-        report: &'a T,
-    }
-    let json = serde_json::to_string(&Versioned { schema: SCHEMA, report });
+    let json = serde_json::to_string(&Versioned::new(report));
     Ok(json.map_err(|error| Error::new(format!("cannot write JSON: {error}")))? + "\n")
 }
 
@@ -71,5 +67,5 @@ pub(crate) fn print_note(text: &str) {
 
 pub(crate) fn print_error(error: &Error) {
     // With standard error gone too, only the exit status is left to tell.
-    let _ = send(anstream::stderr().lock(), (error.render() + "\n").as_bytes());
+    let _ = send(anstream::stderr().lock(), (errors::render(error) + "\n").as_bytes());
 }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use gcnsim_api::error::{Error, Result};
+use gcnsim_api::error::Result;
+use gcnsim_api::expect::Expectation;
 use gcnsim_api::files::Outputs;
-use gcnsim_api::launch::data::{self, Format};
+use gcnsim_api::launch::data;
 use gcnsim_api::launch::{Job, Run};
 use gcnsim_api::report::{BufferReport, RunReport};
-use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind};
+use gcnsim_launch::BufferId;
 use serde::Serialize;
 
 use super::report::Report;
@@ -50,13 +51,6 @@ pub(crate) struct Results {
     pub json: bool,
 }
 
-struct Expectation {
-    buffer: BufferId,
-    expected: Buffer,
-    format: Format,
-    ulp: Option<u64>,
-}
-
 impl ResultOptions {
     pub fn attach(self, job: &mut Job) -> Result<Results> {
         self.attach_with_inputs(job, &[])
@@ -94,9 +88,7 @@ impl Results {
     pub fn finish(self, job: &Job, mut report: Report, own_keys: &impl Serialize) -> Result<Status> {
         let memory = &job.memory;
         let findings = &mut report.run.outcome.findings;
-        findings.extend(
-            self.expectations.iter().filter_map(|expected| expected.compare(&memory.buffers[expected.buffer.0])),
-        );
+        findings.extend(self.expectations.iter().filter_map(|expected| expected.compare(job)));
         let status = if findings.is_empty() { Status::Clean } else { Status::Finding };
         for (id, path) in self.saves.iter().filter(|(_, path)| may_write(path, &report.run)) {
             data::save(path, &memory.buffers[id.0], &memory.formats[id.0])?;
@@ -119,32 +111,4 @@ pub(crate) fn may_write(path: &Path, run: &Run) -> bool {
         output::print_note(&format!("{} is not written, as the run did not reach its end\n", path.display()));
     }
     !run.is_cut_short()
-}
-
-impl Expectation {
-    fn new(job: &Job, name: &str, path: &Path, ulp: Option<u64>) -> Result<Self> {
-        let buffer = job.buffer(name)?;
-        let (actual, own) = (&job.memory.buffers[buffer.0], &job.memory.formats[buffer.0]);
-        let (expected, theirs) = data::read(&path.to_string_lossy(), path)?;
-        let describe = |buffer: &Buffer, format: &Format| format!("{} is {}", buffer.name, format.describe());
-        let types_differ = own.is_typed && theirs.is_typed && own.element != theirs.element;
-        if types_differ || expected.bytes().len() != actual.bytes().len() {
-            return Err(Error::new(format!("{}, but {}", describe(actual, own), describe(&expected, &theirs))));
-        }
-        if ulp.is_some() && !own.is_typed && !theirs.is_typed {
-            return Err(Error::new(format!("--ulp needs to know the type of {}", actual.name)).help("use a .npy file"));
-        }
-        Ok(Expectation { buffer, expected, format: if own.is_typed { own.clone() } else { theirs }, ulp })
-    }
-
-    fn compare(&self, actual: &Buffer) -> Option<Finding> {
-        let element = self.format.element;
-        let pairs = element.values(actual.bytes()).zip(element.values(self.expected.bytes())).enumerate();
-        let mut wrong =
-            pairs.filter(|&(_, (got, want))| !self.ulp.map_or(got == want, |ulp| element.within(got, want, ulp)));
-        let (index, (got, want)) = wrong.next()?;
-        let (got, want) = (element.show_exactly(got), element.show_exactly(want));
-        let message = format!("{}, index {index}: the run gives {got}, {} has {want}", actual.name, self.expected.name);
-        Some(Finding { count: 1 + wrong.count() as u64, ..Finding::new(FindingKind::Mismatch, message, Vec::new()) })
-    }
 }

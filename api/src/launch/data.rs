@@ -8,42 +8,11 @@ use gcnsim_isa::split_mix;
 use gcnsim_launch::Buffer;
 
 use super::element::{Class, Element};
+pub use super::format::Format;
 use super::npy;
 use super::spec::{BufferSpec, Fill};
 use crate::error::{Error, Result};
 use crate::files::{self, cannot};
-use crate::text::counted;
-
-/// How a buffer is shown, compared and saved.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Format {
-    pub element: Element,
-    pub shape: Vec<u64>,
-    /// False for raw bytes, whose `element` is only a way to show them.
-    pub is_typed: bool,
-}
-
-impl Format {
-    /// For bytes of no known type.
-    pub fn raw(bytes: u64) -> Self {
-        let element = if bytes.is_multiple_of(4) { Element::U32 } else { Element::U8 };
-        Format { element, shape: vec![bytes / element.bytes as u64], is_typed: false }
-    }
-
-    /// None for raw bytes.
-    pub fn element_type(&self) -> Option<Element> {
-        self.is_typed.then_some(self.element)
-    }
-
-    /// `f32[4, 8]`, or the size of raw bytes.
-    pub fn describe(&self) -> String {
-        if self.is_typed { format!("{}{:?}", self.element, self.shape) } else { counted(self.bytes(), "byte") }
-    }
-
-    fn bytes(&self) -> u64 {
-        self.shape.iter().fold(self.element.bytes as u64, |bytes, &extent| bytes.saturating_mul(extent))
-    }
-}
 
 /// `ordinal` is the buffer's place among the launch's, which gives each `random` buffer its own values.
 pub fn create(name: &str, spec: &BufferSpec, seed: u64, ordinal: u64) -> Result<(Buffer, Format)> {

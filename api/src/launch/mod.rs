@@ -3,6 +3,7 @@
 mod check_options;
 pub mod data;
 pub mod element;
+mod format;
 mod job;
 mod npy;
 mod parameter_types;

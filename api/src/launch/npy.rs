@@ -1,19 +1,22 @@
 //! The header of a NumPy file: the type and the shape of the array whose bytes follow it.
+//!
+//! `npyz` would allocate whatever a header asks for, and overflow on its shape, so only its parser of literals is used.
 
 use std::io::{self, Read};
 
-use serde::Deserialize;
+use py_literal::Value;
 
-use super::data::Format;
+use super::format::Format;
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: u32 = 10_000;
+/// A plain array has two. The parser recurses, and backtracks, at each.
+const MAX_BRACKETS: usize = 12;
 
-#[derive(Deserialize)]
 struct Header {
     /// A list for a structured array.
-    descr: toml::Value,
+    descr: Value,
     fortran_order: bool,
     shape: Vec<u64>,
 }
@@ -30,11 +33,11 @@ pub(super) fn read_header(file: &mut impl Read) -> io::Result<Format> {
         return Err(io::Error::other(format!("its header exceeds limit {MAX_HEADER_BYTES} bytes")));
     }
     let Header { descr, fortran_order, shape } = parse(&String::from_utf8_lossy(&take(file, length as usize)?))
-        .map_err(|error| io::Error::other(format!("its header is damaged: {}", error.message())))?;
+        .ok_or_else(|| io::Error::other("its header is damaged, or is that of a structured array"))?;
     if fortran_order && shape.iter().filter(|&&extent| extent > 1).count() > 1 {
         return Err(io::Error::other("it is in Fortran order; save `numpy.ascontiguousarray` of it"));
     }
-    let element = descr.as_str().and_then(|descr| {
+    let element = descr.as_string().and_then(|descr| {
         let (letter, bytes) = descr.strip_prefix(['<', '|'])?.split_at_checked(1)?;
         let letter = if letter == "b" { "u" } else { letter };
         format!("{letter}{}", 8 * u32::from(bytes.parse::<u8>().ok()?)).parse().ok()
@@ -49,11 +52,19 @@ fn take(file: &mut impl Read, count: usize) -> io::Result<Vec<u8>> {
     is_whole.then_some(bytes).ok_or_else(|| io::Error::other("its header is cut short"))
 }
 
-/// The header is a Python dictionary, which differs from a TOML table only in these spellings.
-fn parse(literal: &str) -> Result<Header, toml::de::Error> {
-    let spellings = [(":", "="), ("(", "["), (")", "]"), ("True", "true"), ("False", "false")];
-    let table = spellings.iter().fold(literal.to_owned(), |text, (python, toml)| text.replace(python, toml));
-    Header::deserialize(toml::de::ValueDeserializer::parse(table.trim())?)
+fn parse(literal: &str) -> Option<Header> {
+    if literal.matches(['{', '[', '(']).count() > MAX_BRACKETS {
+        return None;
+    }
+    let dictionary: Value = literal.trim().parse().ok()?;
+    let entries = dictionary.as_dict()?;
+    let get = |key: &str| entries.iter().find(|entry| entry.0.as_string().is_some_and(|own| own == key));
+    let extent = |extent: &Value| extent.as_integer()?.try_into().ok();
+    Some(Header {
+        descr: get("descr")?.1.clone(),
+        fortran_order: get("fortran_order")?.1.as_boolean()?,
+        shape: get("shape")?.1.as_tuple()?.iter().map(extent).collect::<Option<_>>()?,
+    })
 }
 
 /// Version 1.0 of the format: the magic, a length, and a Python literal padded so that the data is 64-byte aligned.

@@ -1,6 +1,6 @@
 //! Which of a program's entry points are meant.
 
-use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_isa::{Diagnostic, Hint, Result};
 use gcnsim_object::{Kernel, find_kernel};
 
 use super::constructors;
@@ -22,7 +22,7 @@ pub(super) fn choose<'a>(kernels: &'a [Kernel], name: Option<&str>) -> Result<&'
         _ => {
             let names: Vec<&str> = own.iter().take(20).map(|kernel| kernel.name.as_str()).collect();
             let several = Diagnostic::new(format!("it has several entry points: {}", names.join(", ")));
-            Err(several.help("choose one with --kernel"))
+            Err(several.hint(Hint::NameKernel))
         }
     }
 }

@@ -10,7 +10,7 @@ mod options;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use gcnsim_isa::{Diagnostic, Processor};
+use gcnsim_isa::{Diagnostic, Hint, Processor};
 use gcnsim_launch::{Dispatch, Grid};
 use gcnsim_object::{CodeObject, Kernel};
 use gcnsim_reference::{self as reference, Interpreter, Mode};
@@ -108,7 +108,7 @@ impl Loaded {
             }
             Language::RawWords => {
                 let unknown =
-                    || Diagnostic::new("raw words do not say which processor they are for").help("give --mcpu");
+                    || Diagnostic::new("raw words do not say which processor they are for").hint(Hint::NameProcessor);
                 let object = processor.ok_or_else(unknown).and_then(|cpu| CodeObject::fragment(cpu, bytes));
                 Loaded::from_code(Source::new(&name, ""), bytes, object)
             }

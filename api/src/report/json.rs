@@ -13,6 +13,20 @@ use crate::launch::{Job, Run};
 /// The version of every JSON report. Later releases only add keys.
 pub const SCHEMA: u32 = 1;
 
+/// The keys of a report, and `schema`.
+#[derive(Serialize)]
+pub struct Versioned<T> {
+    schema: u32,
+    #[serde(flatten)]
+    report: T,
+}
+
+impl<T> Versioned<T> {
+    pub fn new(report: T) -> Self {
+        Versioned { schema: SCHEMA, report }
+    }
+}
+
 #[derive(Serialize)]
 pub struct RunReport<'a, T> {
     /// The keys of one kind of run, such as a verdict or a profile.

@@ -4,5 +4,5 @@ mod json;
 pub mod sarif;
 mod words;
 
-pub use self::json::{BufferReport, RunReport, SCHEMA, TimingReport};
+pub use self::json::{BufferReport, RunReport, SCHEMA, TimingReport, Versioned};
 pub use self::words::details;

@@ -1,6 +1,6 @@
 //! Checks a launch's arguments against the kernel's parameters, and turns them into bytes.
 
-use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_isa::{Diagnostic, Hint, Result};
 use gcnsim_object::{CodeObject, EntryKind, HiddenBlock, Kernel, Os, Parameter, ParameterKind, Place, explicit_end};
 
 use super::{Driver, LaunchLds, MAX_KERNARG_BYTES, buffer_descriptor};
@@ -42,8 +42,7 @@ pub fn check_arguments(kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
 
 fn check_against(kernel: &Kernel, parameters: &[Parameter], arguments: &[Argument]) -> Result<()> {
     if kernel.kind == EntryKind::Fragment && !arguments.is_empty() {
-        let error = Diagnostic::new("a fragment takes no arguments");
-        return Err(error.help("give its registers their values instead, as in --set s[0:1]=f32[64]"));
+        return Err(Diagnostic::new("a fragment takes no arguments").hint(Hint::SetRegisters));
     }
     let refuse = |message: String| match kernel.signature() {
         Some(signature) => Err(Diagnostic::new(message).help(format!("the signature is {signature}"))),
@@ -220,7 +219,7 @@ pub fn check_layout_is_certain(
                 "the code object does not describe the arguments of `{name}`, and their layout depends on the \
                  alignment of argument {index}: {least} as an array, {most} as a vector"
             );
-            return Err(Diagnostic::new(message).help("give its alignment, as in `u32@4:1,2` or `bytes@4:...`"));
+            return Err(Diagnostic::new(message).hint(Hint::GiveAlignment));
         }
     }
     Ok(())

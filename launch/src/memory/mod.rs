@@ -4,6 +4,7 @@
 
 mod buffer;
 mod image;
+mod shared;
 mod storage;
 
 use std::collections::BTreeSet;
@@ -114,7 +115,7 @@ impl AddressSpace {
 
     /// Lends it to the threads of a launch.
     pub fn share(&mut self) -> SharedSpace<'_> {
-        SharedSpace { buffers: storage::Shared::new(&mut self.buffers), images: &self.images }
+        SharedSpace { buffers: shared::Shared::new(&mut self.buffers), images: &self.images }
     }
 }
 
@@ -166,7 +167,7 @@ pub struct Region<'a> {
 /// An address space during a launch.
 #[derive(Clone, Copy)]
 pub struct SharedSpace<'a> {
-    buffers: storage::Shared<'a>,
+    buffers: shared::Shared<'a>,
     images: &'a [Option<Arc<Image>>],
 }
 

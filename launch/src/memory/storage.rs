@@ -1,7 +1,6 @@
 //! The host memory behind a buffer.
 //!
-//! It is unsafe code for two reasons: a host program lends its memory as a bare pointer, and a launch must view every
-//! buffer as atomics without visiting each.
+//! It is unsafe code because a host program lends its memory as a bare pointer.
 
 #![allow(unsafe_code)]
 
@@ -18,7 +17,7 @@ pub(super) const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// Whole, aligned 8-byte words.
 #[derive(Debug)]
 pub(super) struct Storage {
-    words: NonNull<[AtomicU64]>,
+    pub words: NonNull<[AtomicU64]>,
     owner: Owner,
 }
 
@@ -98,29 +97,5 @@ impl HostMemory {
         let start = Some(bytes.cast::<AtomicU64>()).filter(|start| start.is_aligned())?;
         let words = NonNull::slice_from_raw_parts(start, bytes.len().div_ceil(8));
         Some(HostMemory { storage: Storage { words, owner: Owner::Host }, len: bytes.len() })
-    }
-}
-
-/// Buffers that threads may write at once.
-#[derive(Clone, Copy)]
-pub(super) struct Shared<'a>(&'a [super::Buffer]);
-
-impl<'a> Shared<'a> {
-    pub fn new(buffers: &'a mut [super::Buffer]) -> Self {
-        Shared(buffers)
-    }
-
-    #[inline(always)]
-    pub fn region(self, index: usize) -> Option<super::Region<'a>> {
-        let buffer = self.0.get(index)?;
-        // SAFETY: the buffers are borrowed uniquely for `'a`, and only these atomics lead from here to their contents.
-        let words = unsafe { buffer.storage.words.as_ref() };
-        Some(super::Region { words, bytes: buffer.len, is_writable: true })
-    }
-
-    /// The name of a buffer that is or was allocated, and whether it has been freed.
-    pub fn describe(self, index: usize) -> Option<(&'a str, bool)> {
-        let buffer = self.0.get(index).filter(|buffer| buffer.state != super::buffer::State::Unused)?;
-        Some((&buffer.name, buffer.is_freed()))
     }
 }

@@ -3,10 +3,9 @@
 use gcnsim_isa::syntax::{Cursor, either_sign, within};
 use gcnsim_isa::{Diagnostic, Result};
 
+use super::leb::{PADDED_LEB_BYTES, leb};
 use super::{Assembler, each_item, fixups::Patch};
 
-/// The room for a LEB128 number that is not known yet.
-pub(super) const PADDED_LEB_BYTES: usize = 10;
 const MAX_ALIGNMENT_BITS: i64 = 24;
 
 impl Assembler {
@@ -130,12 +129,4 @@ impl Assembler {
         let most = self.optional(cursor, 64)?.filter(|&most| most > 0).map_or(u64::MAX, i64::cast_unsigned);
         self.sections.align(align, pattern.as_ref().map(|pattern| &pattern[..pattern_bytes]), most)
     }
-}
-
-/// Seven bits a byte, lowest first, in at least `least` bytes.
-pub(super) fn leb(number: i64, is_signed: bool, least: usize) -> Vec<u8> {
-    let value = if is_signed { i128::from(number) } else { (number as u64).into() };
-    let bits = 128 - (value ^ value >> 127).leading_zeros() + u32::from(is_signed);
-    let count = (bits.div_ceil(7) as usize).max(least);
-    (0..count).map(|index| (value >> (7 * index)) as u8 & 0x7f | if index + 1 < count { 0x80 } else { 0 }).collect()
 }

@@ -3,7 +3,7 @@
 use gcnsim_isa::syntax::{Expression, MODIFIERS, SymbolId, Term, either_sign, within};
 use gcnsim_isa::{Diagnostic, Result};
 
-use super::data::{PADDED_LEB_BYTES, leb};
+use super::leb::{PADDED_LEB_BYTES, leb};
 use super::symbols::{Meaning, Value};
 use super::{Assembler, sections::Position, source::Site};
 use crate::format::elf::RelocationKind::*;

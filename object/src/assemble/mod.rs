@@ -9,6 +9,7 @@ mod data;
 mod descriptor;
 mod fixups;
 mod kernel_code;
+mod leb;
 mod lines;
 mod macros;
 mod metadata;

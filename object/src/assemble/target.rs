@@ -1,7 +1,7 @@
 //! Which processor, system and code object version a file is for.
 
 use gcnsim_isa::syntax::Cursor;
-use gcnsim_isa::{Diagnostic, Features, Processor, Result};
+use gcnsim_isa::{Diagnostic, Features, Hint, Processor, Result};
 
 use super::Assembler;
 use super::source::{Line, Source};
@@ -78,9 +78,9 @@ impl Target {
         let (triple, ours): (Triple, _) = (id.parse()?, self.processor);
         match triple.processor {
             Some(theirs) if theirs != ours && !(self.is_chosen && theirs.encodes_like(ours)) => {
-                let help = if self.is_chosen { "leave out --mcpu" } else { "give --mcpu" };
+                let hint = if self.is_chosen { Hint::LeaveProcessorOut } else { Hint::NameProcessor };
                 return Err(
-                    Diagnostic::new(format!("the file is for {theirs}, and is assembled for {ours}")).help(help)
+                    Diagnostic::new(format!("the file is for {theirs}, and is assembled for {ours}")).hint(hint)
                 );
             }
             _ => self.imply(triple.os, directive)?,

@@ -1,6 +1,6 @@
 //! clang's offload bundles: one code object for each of several processors.
 
-use gcnsim_isa::{Diagnostic, Processor, Result};
+use gcnsim_isa::{Diagnostic, Hint, Processor, Result};
 
 use crate::format::elf::damaged;
 
@@ -34,7 +34,8 @@ pub(crate) fn unpack(bytes: &[u8], wanted: Option<Processor>) -> Result<&[u8]> {
         let held: Vec<_> = entries.iter().take(64).map(|entry| entry.processor.escape_debug().to_string()).collect();
         let wanted = wanted.map_or("gfx900", |processor| processor.name);
         Diagnostic::new(format!("the offload bundle has no code object for {wanted}"))
-            .help(format!("it holds [{}]; pick one with --mcpu", held.join(", ")))
+            .help(format!("it holds [{}]", held.join(", ")))
+            .hint(Hint::NameProcessor)
     })
 }
 

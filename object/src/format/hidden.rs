@@ -1,6 +1,6 @@
 //! The arguments that a driver adds after a kernel's own.
 
-use crate::{Os, Parameter, Place};
+use crate::Os;
 
 /// The kinds of hidden argument that have a value here. The rest (printf, hostcall, heap ...) are null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,13 +102,4 @@ impl HiddenBlock {
         let start = explicit_end.checked_next_multiple_of(self.align).unwrap_or(u32::MAX);
         self.slots.iter().map(|slot| HiddenSlot { offset: start.saturating_add(slot.offset), ..*slot }).collect()
     }
-}
-
-/// Where the explicit arguments end.
-pub fn explicit_end(os: Os, parameters: &[Parameter]) -> u64 {
-    let ends = parameters.iter().filter_map(|parameter| match parameter.place {
-        Place::Offset(offset) => Some(u64::from(offset) + u64::from(parameter.size)),
-        Place::Sgpr(_) | Place::Vgpr(_) => None,
-    });
-    ends.max().unwrap_or(os.first_argument_offset().into())
 }

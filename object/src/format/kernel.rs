@@ -7,14 +7,15 @@ use std::fmt;
 use gcnsim_isa::{Diagnostic, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Descriptor, HiddenSlot, RegisterScalar};
+use crate::{Descriptor, HiddenSlot, Os, RegisterScalar};
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum EntryKind {
     /// Arguments come in a segment of memory.
     #[default]
@@ -181,4 +182,13 @@ pub struct LdsVariable {
     pub name: String,
     pub offset: u32,
     pub size: u32,
+}
+
+/// Where the explicit arguments end.
+pub fn explicit_end(os: Os, parameters: &[Parameter]) -> u64 {
+    let ends = parameters.iter().filter_map(|parameter| match parameter.place {
+        Place::Offset(offset) => Some(u64::from(offset) + u64::from(parameter.size)),
+        Place::Sgpr(_) | Place::Vgpr(_) => None,
+    });
+    ends.max().unwrap_or(os.first_argument_offset().into())
 }

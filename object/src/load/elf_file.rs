@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gcnsim_isa::{Diagnostic, Features, Processor, Result};
+use gcnsim_isa::{Diagnostic, Features, Hint, Processor, Result};
 use rustc_hash::FxHashMap;
 
 use super::image::Image;
@@ -96,9 +96,11 @@ fn processor(file: &elf::File, wanted: Option<Processor>) -> Result<Processor> {
     };
     match (own, wanted) {
         (Some(own), Some(wanted)) if own != wanted => {
-            Err(Diagnostic::new(format!("the code object is for {own}, not {wanted}")).help("leave out --mcpu"))
+            Err(Diagnostic::new(format!("the code object is for {own}, not {wanted}")).hint(Hint::LeaveProcessorOut))
         }
-        _ => own.or(wanted).ok_or_else(|| Diagnostic::new("the code object names no processor").help("give --mcpu")),
+        _ => own
+            .or(wanted)
+            .ok_or_else(|| Diagnostic::new("the code object names no processor").hint(Hint::NameProcessor)),
     }
 }
 

@@ -14,9 +14,6 @@ use self::placed::Placed;
 use crate::format::elf::RelocationKind;
 use crate::{EntryKind, Kernel, MAX_IMAGE_BYTES, Os};
 
-/// The undefined symbols whose values are the first two words of the scratch descriptor.
-pub const SCRATCH_RSRC_SYMBOLS: [&str; 2] = ["SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1"];
-
 #[derive(Clone, Debug)]
 pub struct Unit {
     pub processor: Processor,
@@ -60,7 +57,7 @@ pub enum Item {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// A function, a variable or one of [`SCRATCH_RSRC_SYMBOLS`].
+    /// A function, a variable or one of [`SCRATCH_RSRC_SYMBOLS`](crate::SCRATCH_RSRC_SYMBOLS).
     Symbol(String),
     Label(Label),
 }

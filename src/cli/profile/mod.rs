@@ -1,23 +1,15 @@
 //! `gcnsim profile`: where a kernel's cycles go, which accesses conflict, and what that costs.
 
-mod advice;
-mod baseline;
-mod measure;
-mod summary;
 mod table;
 mod text;
-mod timeline;
 
 use std::path::PathBuf;
 
-use gcnsim_api::error::{Error, Result};
+use gcnsim_api::error::Result;
 use gcnsim_api::files;
-use gcnsim_sim::timing::{Parameter, Parameters};
-use serde::Serialize;
+use gcnsim_api::profile::{self, Baseline, Profile, ProfileReport, ProfileRequest, timeline};
+use gcnsim_sim::timing::Parameters;
 
-use self::baseline::{Baseline, Comparison};
-use self::measure::Experiment;
-use self::summary::Profile;
 use self::text::Page;
 use super::options::LaunchOptions;
 use super::output::{BAD, paint};
@@ -54,7 +46,7 @@ struct ProfileOptions {
     #[arg(long)]
     listing: bool,
     /// Run again without the conflicts of each of the N worst variables, lines and instructions; 0 never runs again
-    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(long, value_name = "N", default_value_t = ProfileRequest::default().what_if)]
     what_if: usize,
     /// Show the timing model's parameters for this chip
     #[arg(long)]
@@ -103,21 +95,6 @@ impl Thresholds {
     }
 }
 
-/// The JSON report: the profile, and what the flags asked for.
-#[derive(Serialize)]
-struct Keys<'a> {
-    #[serde(flatten)]
-    profile: &'a Profile,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    parameters: Option<Vec<Parameter>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    baseline: Option<Comparison>,
-    /// Null for a timeline that is whole.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    timeline_cut_at: Option<Option<u64>>,
-    exceeded: Vec<String>,
-}
-
 impl Command {
     pub fn run(self) -> Result<Status> {
         let Command { launch, results, options, thresholds } = self;
@@ -125,28 +102,17 @@ impl Command {
         let mut job = launch.job()?;
         let mut results = results.attach_with_inputs(&mut job, options.baseline.as_slice())?;
         options.timeline.iter().try_for_each(|path| results.outputs.claim(path))?;
+        let request = ProfileRequest { what_if: options.what_if, with_timeline: options.timeline.is_some() };
+        let (profile, measurement) = {
+            let _watch = progress::Watch::start(&job.dispatches, 1);
+            profile::profile(&mut job, request)?
+        };
         let device = job.device()?;
-        let experiment = Experiment { device: &device, dispatches: &job.dispatches, overrides: &job.request.timing };
-        let blame = |error| job.program.source.blame(error);
-
-        let fresh = (options.what_if > 0 && measure::uses_lds(device.program()))
-            .then(|| job.memory.buffers.try_clone())
-            .transpose()?;
-        let watch = progress::Watch::start(&job.dispatches, 1);
-        let measurement = experiment.measure(&mut job.memory.buffers, options.timeline.is_some()).map_err(blame)?;
-        let total = measurement.total().ok_or_else(|| Error::new("the launch has no dispatch"))?;
-        let mut profile = Profile::new(device.program(), &measurement, total);
-        if let Some(fresh) = fresh.filter(|_| measurement.run.outcome.findings.is_empty()) {
-            let cycles_without = |accesses: &_| experiment.cycles_without_conflicts(fresh.try_clone()?, accesses);
-            profile.measure_savings(options.what_if, cycles_without).map_err(blame)?;
-        }
-        drop(watch);
 
         let mut report = Report::new(measurement.run.clone());
         let mut text = Page { profile: &profile, program: &job.program, top: options.top, listing: options.listing }
             .render(&measurement);
-        let mut keys =
-            Keys { profile: &profile, parameters: None, baseline: None, timeline_cut_at: None, exceeded: Vec::new() };
+        let mut keys = ProfileReport::new(&profile);
         if options.parameters {
             let parameters = Parameters::table(device.program().processor(), &job.request.timing);
             text += &text::parameters(&parameters);
@@ -154,7 +120,7 @@ impl Command {
         }
         if let Some(baseline) = &baseline {
             let comparison = baseline.compare(&profile, report.run.outcome.wave_instructions.unwrap_or(0));
-            text += &comparison.render(options.top);
+            text += &text::comparison(&comparison, options.top);
             keys.baseline = Some(comparison);
         }
         text += &format!("\n{}\n", report.totals());

@@ -2,16 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::path::Path;
 
+use gcnsim_api::profile::{
+    Advice, Change, Comparison, Counts, InstructionRow, LineRow, Measurement, Profile, short_place, shown_name,
+};
 use gcnsim_api::program::Loaded;
 use gcnsim_api::text::{counted, printable};
 use gcnsim_object::demangle;
 use gcnsim_sim::timing::{Activity, Parameter};
 
-use super::advice::Advice;
-use super::measure::Measurement;
-use super::summary::{Counts, InstructionRow, LineRow, Profile, shown_name};
 use super::table::{percent, table};
 use crate::cli::output::{BOLD, paint};
 
@@ -179,6 +178,23 @@ pub(super) fn parameters(parameters: &[Parameter]) -> String {
     table("Parameters", &["value", "basis", "name", "meaning"], 1, parameters.iter().map(row))
 }
 
+pub(super) fn comparison(comparison: &Comparison, top: usize) -> String {
+    let section = |title, head, changes: &[Change], rows: usize| {
+        let row = |&Change { ref name, before, after }| {
+            let change = match before {
+                _ if before == after => "same".into(),
+                0 => "new".into(),
+                _ => format!("{:+.1}%", 100.0 * (after as f64 / before as f64 - 1.0)),
+            };
+            vec![before.to_string(), after.to_string(), change, name.clone()]
+        };
+        table(title, &["baseline", "now", "change", head], 3, changes.iter().take(rows).map(row))
+    };
+    section("Against the baseline", "total", &comparison.totals, usize::MAX)
+        + &section("Conflict cycles against the baseline", "variable", &comparison.variables, top)
+        + &section("Time against the baseline", "line", &comparison.lines, top)
+}
+
 fn advice(profile: &Profile) -> String {
     let name = profile.variables.first().and_then(|worst| worst.name.as_deref());
     let name = name.map_or("the LDS".into(), |name| format!("`{}`", printable(&demangle(name))));
@@ -196,10 +212,6 @@ fn advice(profile: &Profile) -> String {
         None => "no padding or swizzle does better".into(),
     };
     format!("Taking {name} as {rows} rows of {columns} {element}-byte elements, {verdict}. The search:\n  {command}\n")
-}
-
-pub(super) fn short_place(file: &str, line: u32) -> String {
-    format!("{}:{line}", Path::new(file).file_name().map_or(file.into(), |name| name.to_string_lossy()))
 }
 
 fn place(row: &InstructionRow) -> String {

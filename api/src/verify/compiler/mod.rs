@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use gcnsim_ir::Convention;
-use gcnsim_isa::{Diagnostic, Features};
+use gcnsim_isa::{Diagnostic, Features, Hint};
 use gcnsim_launch::{AddressSpace, Dispatch, Grid, RegisterValue};
 use gcnsim_lower::CompileError;
 use gcnsim_object::{CodeObject, Kernel, Os, Triple};
@@ -174,7 +174,7 @@ fn check_one_for_each_stage(ir: &Ir, entry_points: &[&str]) -> gcnsim_isa::Resul
         let stage = if convention.is_kernel() { Convention::Cs } else { convention };
         if let Some(other) = stages.insert(stage, name) {
             let message = format!("under PAL, LLVM cannot describe both `{other}` and `{name}` in one code object");
-            return Err(Diagnostic::new(message).help("use --mtriple amdgcn--"));
+            return Err(Diagnostic::new(message).hint(Hint::UseBareTriple));
         }
     }
     Ok(())

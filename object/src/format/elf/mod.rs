@@ -12,6 +12,9 @@ pub(crate) use object::elf::{
 };
 
 use crate::Os;
+
+/// The undefined symbols whose values are the first two words of the scratch descriptor.
+pub const SCRATCH_RSRC_SYMBOLS: [&str; 2] = ["SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1"];
 use gcnsim_isa::Diagnostic;
 
 /// A symbol that points at an `amd_kernel_code_t`.

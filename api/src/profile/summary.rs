@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use gcnsim_object::demangle;
 use gcnsim_sim::Program;
@@ -9,10 +10,10 @@ use gcnsim_sim::timing::{Activity, InstructionTally, LdsTally, LdsTotals, Limit,
 use serde::Serialize;
 
 use super::advice::Advice;
-use super::measure::{Accesses, Measurement};
+use super::measure::{Accesses, Measurement, variable_name};
 
 #[derive(Serialize)]
-pub(super) struct Profile {
+pub struct Profile {
     pub cycles: u64,
     pub occupancy: u32,
     pub occupancy_limit: Limit,
@@ -30,7 +31,7 @@ pub(super) struct Profile {
 }
 
 #[derive(Serialize)]
-pub(super) struct DispatchRow {
+pub struct DispatchRow {
     pub kernel: String,
     pub cycles: u64,
     pub compute_units: u32,
@@ -42,7 +43,7 @@ pub(super) struct DispatchRow {
 
 /// What every kind of row has.
 #[derive(Clone, Default, Serialize)]
-pub(super) struct Counts {
+pub struct Counts {
     pub hits: u64,
     /// That wavefronts spent here, summed over all of them.
     pub cycles: u64,
@@ -58,7 +59,7 @@ pub(super) struct Counts {
 }
 
 #[derive(Serialize)]
-pub(super) struct InstructionRow {
+pub struct InstructionRow {
     pub pc: u64,
     pub text: String,
     pub file: Option<String>,
@@ -71,13 +72,13 @@ pub(super) struct InstructionRow {
 }
 
 #[derive(Serialize)]
-pub(super) struct Wait {
+pub struct Wait {
     pub pc: u64,
     pub cycles: u64,
 }
 
 #[derive(Serialize)]
-pub(super) struct LineRow {
+pub struct LineRow {
     pub file: String,
     pub line: u32,
     /// That of its instruction with the most conflict cycles.
@@ -87,7 +88,7 @@ pub(super) struct LineRow {
 }
 
 #[derive(Serialize)]
-pub(super) struct VariableRow {
+pub struct VariableRow {
     /// None for all the LDS that the code object has no name for.
     pub name: Option<String>,
     pub bytes: Option<u32>,
@@ -139,7 +140,7 @@ impl Counts {
 }
 
 impl Profile {
-    pub fn new(program: &Program, measurement: &Measurement, total: Timing) -> Profile {
+    pub(super) fn new(program: &Program, measurement: &Measurement, total: Timing) -> Profile {
         let instructions = instruction_rows(program, &measurement.instructions);
         let all = Counts::sum(instructions.iter().map(|row| &row.counts));
         let dispatches = measurement.dispatches.iter().map(|dispatch| DispatchRow {
@@ -170,7 +171,7 @@ impl Profile {
 
     /// Fills in the cycles saved by all conflicts, and by the `worst` of the variables, lines and instructions.
     /// `cycles_without` is asked once for each distinct set of accesses.
-    pub fn measure_savings<E>(
+    pub(super) fn measure_savings<E>(
         &mut self,
         worst: usize,
         mut cycles_without: impl FnMut(&Accesses) -> Result<u64, E>,
@@ -188,10 +189,6 @@ impl Profile {
         }
         Ok(())
     }
-}
-
-pub(super) fn variable_name(lds: &LdsTally) -> Option<&str> {
-    lds.variable.as_ref().map(|variable| variable.name.as_str())
 }
 
 fn instruction_rows(program: &Program, tallies: &[InstructionTally]) -> Vec<InstructionRow> {
@@ -268,6 +265,11 @@ fn variable_rows(tallies: &[InstructionTally]) -> Vec<VariableRow> {
 }
 
 /// A variable's name for people.
-pub(super) fn shown_name(name: Option<&str>) -> String {
+pub fn shown_name(name: Option<&str>) -> String {
     name.map_or("(unnamed)".into(), |name| demangle(name).to_string())
+}
+
+/// A source line by its file's name alone.
+pub fn short_place(file: &str, line: u32) -> String {
+    format!("{}:{line}", Path::new(file).file_name().map_or(file.into(), |name| name.to_string_lossy()))
 }

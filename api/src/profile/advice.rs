@@ -3,7 +3,7 @@
 //! Machine code does not tell a variable's dimensions. The row length is taken from the worst access: the least
 //! distance between lanes that is not part of a run of neighbours.
 
-use gcnsim_api::text::shell_line;
+use crate::text::shell_line;
 use gcnsim_isa::{Processor, WAVE_LANES};
 use gcnsim_sim::banks::tile::{Tile, TileAccess};
 use gcnsim_sim::banks::{Chip, Kind, Shape};
@@ -11,14 +11,13 @@ use gcnsim_sim::lanes_of;
 use gcnsim_sim::timing::{LdsTally, Sample};
 use serde::Serialize;
 
-use super::measure::Measurement;
-use super::summary::variable_name;
+use super::measure::{Measurement, variable_name};
 
 const MAX_ACCESSES: usize = 8;
 const LANE_BITS: u32 = WAVE_LANES.ilog2();
 
 #[derive(Serialize)]
-pub(super) struct Advice {
+pub struct Advice {
     pub variable: Option<String>,
     pub rows: u32,
     pub columns: u32,

@@ -3,19 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use gcnsim_api::error::{Result, Source};
-use gcnsim_api::files;
+use crate::error::{Result, Source};
+use crate::files;
 use gcnsim_isa::Diagnostic;
 use serde::{Deserialize, Serialize};
 
-use super::summary::{Profile, shown_name};
-use super::table::table;
-use super::text::short_place;
-use gcnsim_api::report::SCHEMA;
+use super::summary::{Profile, short_place, shown_name};
+use crate::report::SCHEMA;
 
 /// Only keys that every release writes. Unknown ones are passed over, since later releases add some.
 #[derive(Deserialize)]
-pub(super) struct Baseline {
+pub struct Baseline {
     schema: u32,
     pub cycles: u64,
     wave_instructions: u64,
@@ -46,20 +44,20 @@ struct Line {
 }
 
 #[derive(Serialize)]
-pub(super) struct Change {
-    name: String,
-    before: u64,
-    after: u64,
+pub struct Change {
+    pub name: String,
+    pub before: u64,
+    pub after: u64,
 }
 
 /// Variables and lines that have not changed are left out. The largest change comes first.
 #[derive(Serialize)]
-pub(super) struct Comparison {
-    totals: Vec<Change>,
+pub struct Comparison {
+    pub totals: Vec<Change>,
     /// Conflict cycles.
-    variables: Vec<Change>,
+    pub variables: Vec<Change>,
     /// Cycles of all wavefronts together.
-    lines: Vec<Change>,
+    pub lines: Vec<Change>,
 }
 
 impl Baseline {
@@ -110,23 +108,4 @@ fn changes(before: impl Iterator<Item = (String, u64)>, after: impl Iterator<Ite
     changes.retain(|change| change.before != change.after);
     changes.sort_by_key(|change| std::cmp::Reverse(change.before.abs_diff(change.after)));
     changes
-}
-
-impl Comparison {
-    pub fn render(&self, top: usize) -> String {
-        let section = |title, head, changes: &[Change], rows: usize| {
-            let row = |&Change { ref name, before, after }| {
-                let change = match before {
-                    _ if before == after => "same".into(),
-                    0 => "new".into(),
-                    _ => format!("{:+.1}%", 100.0 * (after as f64 / before as f64 - 1.0)),
-                };
-                vec![before.to_string(), after.to_string(), change, name.clone()]
-            };
-            table(title, &["baseline", "now", "change", head], 3, changes.iter().take(rows).map(row))
-        };
-        section("Against the baseline", "total", &self.totals, usize::MAX)
-            + &section("Conflict cycles against the baseline", "variable", &self.variables, top)
-            + &section("Time against the baseline", "line", &self.lines, top)
-    }
 }

@@ -1,9 +1,9 @@
 //! Runs a job on the timed engine: once for the counts, and again to learn what conflicts cost.
 
-use gcnsim_api::launch::Run;
+use crate::launch::Run;
 use gcnsim_isa::{Flags, Format};
 use gcnsim_launch::{AddressSpace, Dispatch};
-use gcnsim_sim::timing::{InstructionTally, Model, Overrides, Relief, Resources, Tally, Timeline, Timing};
+use gcnsim_sim::timing::{InstructionTally, LdsTally, Model, Overrides, Relief, Resources, Tally, Timeline, Timing};
 use gcnsim_sim::{Device, Program, RunOptions};
 
 type Result<T> = gcnsim_isa::Result<T>;
@@ -11,21 +11,20 @@ type Result<T> = gcnsim_isa::Result<T>;
 /// For all dispatches together. It keeps the file to a size that Perfetto's page opens.
 const MAX_SPANS: usize = 250_000;
 
-/// A job as it is before its first dispatch.
 pub(super) struct Experiment<'a> {
     pub device: &'a Device,
     pub dispatches: &'a [Dispatch],
     pub overrides: &'a Overrides,
 }
 
-pub(super) struct Measurement {
+pub struct Measurement {
     pub run: Run,
     /// By index in the program, over all dispatches.
     pub instructions: Vec<InstructionTally>,
     pub dispatches: Vec<DispatchMeasurement>,
 }
 
-pub(super) struct DispatchMeasurement {
+pub struct DispatchMeasurement {
     pub kernel: String,
     pub timing: Timing,
     pub resources: Resources,
@@ -42,7 +41,7 @@ pub(super) struct Accesses {
 
 impl Experiment<'_> {
     pub fn measure(&self, buffers: &mut AddressSpace, with_timeline: bool) -> Result<Measurement> {
-        let device = self.device.clone();
+        let device = self.device;
         let mut instructions = vec![InstructionTally::default(); device.program().positions()];
         let (mut dispatches, mut room) = (Vec::new(), MAX_SPANS);
         let run = Run::of(self.dispatches, buffers, |dispatch, buffers| {
@@ -69,9 +68,10 @@ impl Experiment<'_> {
         Ok(Measurement { run, instructions, dispatches })
     }
 
-    /// The cycles of the job, were these accesses free of conflicts.
+    /// The cycles of the job, were these accesses free of conflicts. The global variables are left as they were.
     pub fn cycles_without_conflicts(&self, mut buffers: AddressSpace, accesses: &Accesses) -> Result<u64> {
-        let (device, mut cycles) = (self.device.clone(), 0);
+        let device = self.device.clone();
+        let mut cycles = 0;
         Run::of(self.dispatches, &mut buffers, |dispatch, buffers| {
             let launch = device.launch(dispatch, buffers, &RunOptions::default())?;
             let addresses = accesses.variable.as_ref().map(|name| {
@@ -103,4 +103,8 @@ pub(super) fn uses_lds(program: &Program) -> bool {
     program
         .instructions()
         .any(|decoded| may_reach_lds(decoded.instruction.info().format()) || decoded.instruction.has(Flags::LDS))
+}
+
+pub(super) fn variable_name(lds: &LdsTally) -> Option<&str> {
+    lds.variable.as_ref().map(|variable| variable.name.as_str())
 }
