@@ -136,6 +136,7 @@ impl Run<'_> {
         report.inconclusive += u64::from(trial.inconclusive);
         report.bytes_compared += trial.bytes_compared;
         report.bytes_skipped += trial.bytes_skipped;
+        report.replayed_groups += trial.replayed_groups;
         count(&mut report.reached.constructs, case.constructs);
         count(&mut report.reached.opcodes, trial.opcodes);
         count(&mut report.reached.processors, [case.processor.name]);

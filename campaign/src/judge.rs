@@ -1,4 +1,5 @@
-//! Runs one case as `verify` would: in the reference, as our compiler's code, and as `llc`'s.
+//! Runs one case as `verify` would: in the reference, as our compiler's code, and as `llc`'s. Code that passes
+//! then runs on the simulator's fast paths.
 
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
@@ -14,6 +15,7 @@ use gcnsim_object::CodeObject;
 use gcnsim_reference::Mode;
 
 use super::generate::Case;
+use super::unobserved::{FastPath, Rerun};
 
 /// How many words of a compiler's complaint tell it from another.
 const COMPLAINT_WORDS: usize = 12;
@@ -23,6 +25,11 @@ pub(super) enum Suspect {
     Reference,
     Ours,
     Llc,
+    /// A fast path of the simulator, on code that is right under an observer.
+    Simulator {
+        path: FastPath,
+        on_llc_code: bool,
+    },
 }
 
 impl Suspect {
@@ -31,6 +38,15 @@ impl Suspect {
             Suspect::Reference => "reference",
             Suspect::Ours => "ours",
             Suspect::Llc => "llc",
+            Suspect::Simulator { path, .. } => path.name(),
+        }
+    }
+
+    /// The compiler whose code shows the failure.
+    fn compiler(self) -> Suspect {
+        match self {
+            Suspect::Llc | Suspect::Simulator { on_llc_code: true, .. } => Suspect::Llc,
+            _ => Suspect::Ours,
         }
     }
 }
@@ -91,6 +107,7 @@ pub(super) struct Trial {
     pub opcodes: BTreeSet<&'static str>,
     pub bytes_compared: u64,
     pub bytes_skipped: u64,
+    pub replayed_groups: u64,
     /// Results differ, but hang on something that the IR leaves to the compiler.
     pub inconclusive: bool,
     /// The mismatches of each compiler that has any, as the buffers that its code left.
@@ -117,6 +134,21 @@ impl Trial {
         self.inconclusive |= verification.doubt.is_some();
         self.bytes_compared += verification.bytes_compared;
         self.bytes_skipped += verification.bytes_skipped;
+    }
+
+    /// Keeps only the first fault of the simulator: the paths build on each other, and both compilers' code takes them.
+    fn add_fast_paths(&mut self, compiler: Suspect, job: &Job, verified: &Verification) {
+        if self.faults.iter().any(|fault| matches!(fault.symptom.suspect, Suspect::Simulator { .. })) {
+            return;
+        }
+        let Some(rerun) = Rerun::new(job, verified) else { return };
+        self.faults.extend(FastPath::ALL.into_iter().find_map(|path| {
+            let difference = catch_panic(|| rerun.difference(path)).flatten();
+            let message = difference.unwrap_or_else(|error| Some(error.to_string()))?;
+            let suspect = Suspect::Simulator { path, on_llc_code: compiler == Suspect::Llc };
+            Some(Fault::new(suspect, &Finding::new(FindingKind::Mismatch, message, Vec::new())))
+        }));
+        self.replayed_groups += rerun.replayed_groups();
     }
 
     fn compilers_agree_against_the_reference(&self) -> bool {
@@ -152,7 +184,7 @@ impl Judge {
     }
 
     pub(super) fn reproduce(&self, case: &Case, symptom: &Symptom) -> Option<Fault> {
-        let suspect = symptom.suspect.max(Suspect::Ours);
+        let suspect = symptom.suspect.compiler();
         self.run_suspects(case, &[suspect]).ok()?.faults.into_iter().find(|fault| fault.symptom == *symptom)
     }
 
@@ -160,7 +192,12 @@ impl Judge {
     /// both, so the fault may also be there.
     pub(super) fn odd_one_out(&self, case: &Case, symptom: &Symptom) -> Suspect {
         let outvoted = || self.run(case).is_ok_and(|trial| trial.compilers_agree_against_the_reference());
-        if symptom.kind == FindingKind::Mismatch && outvoted() { Suspect::Reference } else { symptom.suspect }
+        let blames_a_compiler = matches!(symptom.suspect, Suspect::Ours | Suspect::Llc);
+        if blames_a_compiler && symptom.kind == FindingKind::Mismatch && outvoted() {
+            Suspect::Reference
+        } else {
+            symptom.suspect
+        }
     }
 
     fn run_suspects(&self, case: &Case, suspects: &[Suspect]) -> Result<Trial> {
@@ -172,13 +209,14 @@ impl Judge {
             Job::new(request, program, 1)
         })
         .flatten();
-        let expected = match job
-            .as_ref()
-            .map_err(Error::clone)
-            .and_then(|job| catch_panic(|| Expected::of(job, mode)).flatten())
-        {
+        let refused = |error| Trial { faults: vec![Fault::refusal(Suspect::Reference, &error)], ..Trial::default() };
+        let job = match job {
+            Ok(job) => job,
+            Err(error) => return Ok(refused(error)),
+        };
+        let expected = match catch_panic(|| Expected::of(&job, mode)).flatten() {
             Ok(expected) => expected,
-            Err(error) => return Ok(Trial { faults: vec![Fault::refusal(Suspect::Reference, &error)], ..trial }),
+            Err(error) => return Ok(refused(error)),
         };
         for &suspect in suspects {
             let compiler = match (suspect, &self.llc) {
@@ -187,7 +225,12 @@ impl Judge {
                 _ => Compiler::Ours,
             };
             match catch_panic(|| expected.judge(&compiler)) {
-                Ok(Ok(verification)) => trial.add(suspect, verification),
+                Ok(Ok(verification)) => {
+                    if verification.verdict == Verdict::Match {
+                        trial.add_fast_paths(suspect, &job, &verification);
+                    }
+                    trial.add(suspect, verification);
+                }
                 Ok(Err(error)) if suspect == Suspect::Llc && !error.is_about_an_input() => return Err(error),
                 Ok(Err(error)) | Err(error) => trial.faults.push(Fault::refusal(suspect, &error)),
             }
@@ -211,7 +254,7 @@ impl Judge {
     }
 
     fn verify_options(&self, suspect: Suspect) -> VerifyOptions {
-        let (Suspect::Llc, Some(llc)) = (suspect, &self.llc) else { return VerifyOptions::default() };
+        let (Suspect::Llc, Some(llc)) = (suspect.compiler(), &self.llc) else { return VerifyOptions::default() };
         let mut path = llc.tool.path.clone();
         if path.components().count() > 1 {
             path = std::path::absolute(&path).unwrap_or(path);

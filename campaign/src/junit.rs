@@ -34,15 +34,15 @@ pub fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                 let text = format!("it ended after {}", counted(report.cases, "case"));
                 test(xml, "the whole campaign", "error", &[("message", "interrupted")], &text)?;
             }
-            report.groups.iter().try_for_each(|group| failure(xml, group))
+            report.groups.iter().try_for_each(|group| failure(xml, report, group))
         };
         suite.write_inner_content(tests).map(drop)
     })?;
     xml.get_mut().write_all(b"\n")
 }
 
-fn failure(xml: &mut Writer<impl Write>, group: &Group) -> io::Result<()> {
-    let text = format!("{} failed. {}", counted(group.count, "case"), group.replay().unwrap_or_default());
+fn failure(xml: &mut Writer<impl Write>, report: &Report, group: &Group) -> io::Result<()> {
+    let text = format!("{} failed. {}", counted(group.count, "case"), report.command(group).unwrap_or_default());
     let attributes = [("message", &*printable(&group.message)), ("type", &*printable(&group.kind))];
     let (element, attributes) = if group.muted { ("skipped", &attributes[..1]) } else { ("failure", &attributes[..]) };
     test(xml, &group.signature, element, attributes, text.trim_end())

@@ -1,7 +1,8 @@
 //! Property-based regression runs: generated programs must give the same buffers compiled as interpreted.
 //!
-//! `generate` makes a case, and `judge` runs it in the reference and as each compiler's code. `reduce` shrinks a case
-//! that fails, and names it. `campaign` does that for many cases on many threads, and keeps the `report`.
+//! `generate` makes a case, and `judge` runs it in the reference and as each compiler's code, which `unobserved` runs
+//! again on the simulator's fast paths. `reduce` shrinks a case that fails, and names it. `campaign` does that for many
+//! cases on many threads, and keeps the `report`.
 //!
 //! Internal to `gcnsim`: this API may change in any release.
 
@@ -15,6 +16,7 @@ mod report;
 mod shard;
 #[cfg(test)]
 mod tests;
+mod unobserved;
 
 pub use self::campaign::{Campaign, Progress};
 pub use self::generate::{Feature, Features, Programs, construct_names};

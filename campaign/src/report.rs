@@ -7,9 +7,11 @@ use std::path::PathBuf;
 
 use gcnsim_api::error::{Error, Result};
 use gcnsim_api::text::shell_line;
+use gcnsim_isa::Processor;
 use serde::{Deserialize, Serialize};
 
 use super::shard::Shard;
+use super::unobserved::FastPath;
 
 /// A group lists this many of its cases, so that memory stays flat.
 const LISTED_CASES: usize = 10;
@@ -31,6 +33,9 @@ pub struct Report {
     pub shards: Vec<Shard>,
     pub bytes_compared: u64,
     pub bytes_skipped: u64,
+    /// The workgroups that ran as a replay of another. The reports of 0.1.0 lack it.
+    #[serde(default)]
+    pub replayed_groups: u64,
     /// In order of signature.
     pub groups: Vec<Group>,
     pub reached: Reached,
@@ -88,15 +93,38 @@ pub(super) fn count<'a>(counts: &mut BTreeMap<String, u64>, names: impl IntoIter
     }
 }
 
-impl Group {
-    /// The command that shows the failure again.
-    pub fn replay(&self) -> Option<String> {
-        let saved = self.saved.as_ref()?.to_string_lossy();
-        Some(shell_line(["gcnsim", "verify", &saved].into_iter().chain(self.verify_flags.iter().map(String::as_str))))
+impl Identity {
+    /// The command that runs this one case.
+    fn command(&self, case: u64) -> String {
+        let cases = case.saturating_add(1);
+        let mut words = vec!["gcnsim".into(), "fuzz".into()];
+        words.extend([format!("--seed={}", self.seed), format!("--cases={cases}"), format!("--shard={case}/{cases}")]);
+        if self.processors.len() < Processor::all().count() {
+            words.push(format!("--mcpu={}", self.processors.join(",")));
+        }
+        if !self.without.is_empty() {
+            words.push(format!("--without={}", self.without.join(",")));
+        }
+        if let Some(flags) = &self.llc_args {
+            words.push("--against=llc".into());
+            words.extend(flags.iter().map(|flag| format!("--llc-arg={flag}")));
+        }
+        shell_line(words.iter().map(String::as_str))
     }
 }
 
 impl Report {
+    /// The command that shows a group's failure again.
+    pub fn command(&self, group: &Group) -> Option<String> {
+        let saved = group.saved.as_ref()?;
+        // `verify` takes no fast path.
+        if FastPath::ALL.iter().any(|path| path.name() == group.odd_one_out) {
+            return Some(self.campaign.command(*group.cases.first()?));
+        }
+        let flags = group.verify_flags.iter().map(String::as_str);
+        Some(shell_line(["gcnsim", "verify", &saved.to_string_lossy()].into_iter().chain(flags)))
+    }
+
     /// Whether a signal kept cases from being run, so that a lack of failures is no pass.
     pub fn is_incomplete(&self) -> bool {
         let share = |cases| self.shards.iter().map(|shard| shard.share_of(cases)).fold(0, u64::saturating_add);
@@ -162,6 +190,7 @@ impl Report {
         add(&mut self.inconclusive, other.inconclusive);
         add(&mut self.bytes_compared, other.bytes_compared);
         add(&mut self.bytes_skipped, other.bytes_skipped);
+        add(&mut self.replayed_groups, other.replayed_groups);
         self.seconds += other.seconds;
         self.interrupted |= other.interrupted;
         self.shards.extend(other.shards);

@@ -74,6 +74,16 @@ fn a_thousand_programs_have_every_construct_and_a_median_of_100_instructions_and
 }
 
 #[test]
+fn workgroups_of_generated_programs_replay_each_other() {
+    let cases = (0..).map(|seed| programs(plain_features()).tree(seed).current().render());
+    let trials: Vec<_> = (cases.filter(|case| case.constructs.starts_with(&["grid-index"])).take(12))
+        .map(|case| Judge { llc: None }.run(&case).unwrap())
+        .collect();
+    assert!(trials.iter().all(|trial| trial.faults.is_empty()));
+    assert!(trials.iter().any(|trial| trial.replayed_groups > 0));
+}
+
+#[test]
 fn trimming_keeps_only_what_the_failure_needs() {
     let has_product = |case: &Case| operations(&case.ir).contains("mul.i64") && gcnsim_ir::parse(&case.ir).is_ok();
     let cases = (0..).map(|seed| programs(plain_features()).tree(seed).current().render());

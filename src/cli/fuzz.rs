@@ -93,8 +93,10 @@ struct Options {
 }
 
 fn feature() -> impl TypedValueParser<Value = Feature> {
-    let value =
-        |feature: &Feature| PossibleValue::new(feature.name()).help(feature.get_documentation().unwrap_or_default());
+    let value = |feature: &Feature| match feature.get_documentation() {
+        Some(help) => PossibleValue::new(feature.name()).help(help),
+        None => PossibleValue::new(feature.name()),
+    };
     PossibleValuesParser::new(Feature::VARIANTS.iter().map(value)).try_map(|name| name.parse::<Feature>())
 }
 
@@ -252,10 +254,10 @@ fn summary(report: &Report) -> String {
     for group in &report.groups {
         let (style, muted) = if group.muted { (BOLD, ", muted") } else { (BAD, "") };
         let _ = writeln!(text, "{} ({}{muted})", paint(style, &group.signature), counted(group.count, "case"));
-        if let Some(replay) = group.replay() {
+        if let Some(command) = report.command(group) {
             let size = counted(group.instructions as u64, "instruction");
             let about =
-                format!("{}\nodd one out: {}; {size} for {}\n{replay}", group.message, group.odd_one_out, group.mcpu);
+                format!("{}\nodd one out: {}; {size} for {}\n{command}", group.message, group.odd_one_out, group.mcpu);
             text.extend(printable(&about).lines().map(|line| format!("  {line}\n")));
         }
     }

@@ -106,6 +106,24 @@ fn stored_reports_merge_but_an_interrupted_one_makes_no_pass() {
 }
 
 #[test]
+fn a_fault_of_the_simulator_comes_with_the_command_that_runs_its_case_alone() {
+    let sandbox = Sandbox::new();
+    let flags = "--seed 3 --mcpu fiji,tahiti --without half,calls --json";
+    let mut report = sandbox.run(&format!("fuzz {flags} --cases 0")).exits(0).json();
+    report["groups"] = serde_json::json!([{
+        "signature": "replay mismatch", "odd_one_out": "replay", "kind": "mismatch", "muted": false, "count": 1,
+        "cases": [2], "message": "", "mcpu": "gfx803", "instructions": 1, "saved": "case.toml",
+    }]);
+    sandbox.write("report.json", report.to_string());
+    let summary = sandbox.run("fuzz --merge report.json").stdout;
+    let command = summary.lines().find_map(|line| line.trim().strip_prefix("gcnsim ")).unwrap();
+    let alone = sandbox.run(&format!("{command} --json")).exits(0).json();
+    let third = sandbox.run(&format!("fuzz {flags} --cases 4 --shard 2/4")).exits(0).json();
+    assert_eq!(alone["cases"], 1);
+    assert_eq!(alone["reached"], third["reached"]);
+}
+
+#[test]
 fn unusable_calls_are_refused_before_the_run() {
     let sandbox = Sandbox::with("file", "{}");
     for (flags, cause) in [
