@@ -2,7 +2,8 @@
 """Shows that `gcnsim fuzz` can fail: plants the bugs of planted_bugs.toml, one at a time, and expects each caught.
 
 The product is never touched. A copy of the tree is built once, with each bug behind an environment variable.
-The campaigns then run side by side, one on each core.
+It is a debug build that starts from the project's own and is kept, so a later run compiles only what has changed.
+The campaigns run side by side, one on each core.
 """
 
 import argparse
@@ -60,25 +61,34 @@ def patched_tree(bugs: list[Bug]) -> dict[str, bytes]:
     return files
 
 
-def build(files: dict[str, bytes], folder: Path) -> Path:
-    # The project's own release build has the dependencies ready.
-    if (ROOT / "target/release").is_dir() and not (folder / "target").exists():
-        shutil.copytree(ROOT / "target/release", folder / "target/release")
+def write_tree(files: dict[str, bytes], tree: Path) -> None:
+    for path in list(tree.rglob("*.rs")):
+        if path.relative_to(tree).as_posix() not in files:
+            path.unlink()
     for name, contents in files.items():
-        path = folder / name
+        path = tree / name
         # An unchanged file keeps its time, so that Cargo rebuilds only what it must.
         if not path.exists() or path.read_bytes() != contents:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(contents)
-    command = ["cargo", "build", "--quiet", "--locked", "--release", "--target-dir", "target"]
-    built = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+def build(files: dict[str, bytes], folder: Path) -> Path:
+    tree = folder / "planted-tree"
+    target = folder / "target"
+    # A copy, as Cargo would take the two trees for one, and leave the bugs in the project's own binary.
+    if (ROOT / "target/debug").is_dir() and not target.exists():
+        shutil.copytree(ROOT / "target/debug", target / "debug", ignore=shutil.ignore_patterns("incremental"))
+    write_tree(files, tree)
+    command = ["cargo", "build", "--quiet", "--locked", "--bin", "gcnsim", "--target-dir", str(target)]
+    built = subprocess.run(command, cwd=tree, capture_output=True, text=True, check=False)
     if built.returncode != 0:
         sys.exit(built.stderr)
-    return folder / "target/release/gcnsim"
+    return target / "debug/gcnsim"
 
 
-def campaign(gcnsim: Path, bug: str, options: argparse.Namespace) -> dict[str, Any]:
-    flags = ["--seed", str(options.seed), "--cases", str(options.cases), "--threads", "1", "--fail-fast", "--json"]
+def campaign(gcnsim: Path, bug: str, seed: int, cases: int, threads: int = 1) -> dict[str, Any]:
+    flags = [f"--seed={seed}", f"--cases={cases}", f"--threads={threads}", "--fail-fast", "--json"]
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"PLANTED_BUG": bug}
         ran = subprocess.run(
@@ -99,7 +109,8 @@ def is_caught(bug: Bug, report: dict[str, Any]) -> bool:
     if not set(bug.caught_as.split()) <= set(group["signature"].split()):
         print(f"{bug.name:36} CAUGHT AS {group['signature']}, and not as {bug.caught_as}", flush=True)
         return False
-    print(f"{bug.name:36} case {report['cases']:4}  {group['instructions']:3} instructions  {group['kind']}", flush=True)
+    size = f"{group['instructions']:3} instructions"
+    print(f"{bug.name:36} case {report['cases']:4}  {size}  {group['odd_one_out']} {group['kind']}", flush=True)
     return True
 
 
@@ -121,11 +132,16 @@ def main() -> int:
         return 0
     gcnsim = build(files, options.folder.resolve())
     chosen = [bug for bug in bugs if bug.name in options.names or not options.names]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        control = pool.submit(campaign, gcnsim, "", options)
-        reports = pool.map(lambda bug: campaign(gcnsim, bug.name, options), chosen)
-        caught = sum(is_caught(bug, report) for bug, report in zip(chosen, reports, strict=True))
-    if groups := control.result()["groups"]:
+    cores = os.cpu_count() or 1
+    caught = 0
+    cases_needed = 0
+    with ThreadPoolExecutor(cores) as pool:
+        reports = pool.map(lambda bug: campaign(gcnsim, bug.name, options.seed, options.cases), chosen)
+        for bug, report in zip(chosen, reports, strict=True):
+            if is_caught(bug, report):
+                caught += 1
+                cases_needed = max(cases_needed, report["cases"])
+    if groups := campaign(gcnsim, "", options.seed, cases_needed, cores)["groups"]:
         sys.exit(f"the campaign fails with no bug planted, so this proves nothing: {groups[0]['signature']}")
     print(f"{caught} of {len(chosen)} caught within {options.cases} cases")
     return int(caught < len(chosen))
