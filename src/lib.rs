@@ -30,7 +30,51 @@
 //! assert_eq!(report.findings()[0].kind(), "memory-fault");
 //! # Ok::<(), gcnsim::Error>(())
 //! ```
+//!
+//! # Memory that lasts
+//!
+//! A device can load several programs, whose kernels share its buffers until those are freed.
+//!
+//! ```
+//! use gcnsim::{Device, Program};
+//!
+//! let kernel = |name: &str, operation: &str| {
+//!     let ir = format!(
+//!         "define amdgpu_kernel void @{name}(ptr addrspace(1) %data) {{
+//!            %id = call i32 @llvm.amdgcn.workitem.id.x()
+//!            %slot = getelementptr i32, ptr addrspace(1) %data, i32 %id
+//!            %old = load i32, ptr addrspace(1) %slot
+//!            %new = {operation}
+//!            store i32 %new, ptr addrspace(1) %slot
+//!            ret void
+//!          }}
+//!          declare i32 @llvm.amdgcn.workitem.id.x()"
+//!     );
+//!     Program::from_ir(&ir, Some("gfx900"))
+//! };
+//! let mut device = Device::for_processor("gfx900")?;
+//! let first = device.load(&kernel("count", "add i32 %old, %id")?)?;
+//! let second = device.load(&kernel("square", "mul i32 %old, %old")?)?;
+//! let data = device.allocate::<u32>("data", 6)?;
+//!
+//! let count = first.launch("count", &[6], &[6]).buffer(&data);
+//! assert!(device.run(&count)?.findings().is_empty());
+//! let profile = device.profile(&second.launch("square", &[3], &[3]).buffer_at(&data, 3))?;
+//! assert_eq!(device.read(&data)?, [0, 1, 2, 9, 16, 25]);
+//!
+//! // Most of the time goes on the multiplication's line, which waits for the load.
+//! assert!(profile.cycles() > Some(100));
+//! assert_eq!(profile.lines()[0].line, 5);
+//!
+//! device.free(&data)?;
+//! assert!(device.run(&count)?.findings()[0].message().contains("use after free"));
+//! # Ok::<(), gcnsim::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! The default feature `cli` builds the `gcnsim` command. For the library alone, set `default-features = false`.
 
 #![warn(missing_docs)]
 
-pub use gcnsim_api::{Buffer, Device, Error, Finding, Launch, Program, Report, Scalar};
+pub use gcnsim_api::{Buffer, Device, Error, Finding, Launch, LineCost, Module, Program, Report, Scalar, VariableCost};

@@ -36,5 +36,5 @@ pub mod trace;
 #[doc(hidden)]
 pub mod verify;
 
-pub use device::{Buffer, Device, Finding, Launch, Program, Report, Scalar};
+pub use device::{Buffer, Device, Finding, Launch, LineCost, Module, Program, Report, Scalar, VariableCost};
 pub use error::Error;

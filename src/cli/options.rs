@@ -8,12 +8,10 @@ use clap::parser::ValueSource;
 use clap::{Args, CommandFactory};
 use gcnsim_api::error::{Error, Result};
 use gcnsim_api::launch::spec::{AttributeSpec, Extents, Preset, Spec};
-use gcnsim_api::launch::{DispatchRequest, Job, JobRequest, Written};
+use gcnsim_api::launch::{DispatchRequest, Job, JobRequest, MAX_THREADS, Written};
 use gcnsim_api::program::AssemblerOptions;
 
 use super::source_flags::{self, ClangFlags, SymbolFlags};
-
-const MAX_THREADS: i64 = 1024;
 
 #[derive(clap::Args)]
 pub(crate) struct ProgramOptions {
@@ -59,7 +57,7 @@ pub(crate) struct LaunchOptions {
     #[arg(long, value_name = "N", help_heading = "Launch")]
     max_steps: Option<u64>,
     /// Host threads [default: all cores]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS), help_heading = "Launch")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS as i64), help_heading = "Launch")]
     threads: Option<u16>,
 }
 

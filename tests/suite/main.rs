@@ -11,6 +11,7 @@ mod fuzz;
 mod ir;
 mod lds;
 mod lds_layout;
+mod library;
 mod limits;
 mod opencl;
 mod operations;

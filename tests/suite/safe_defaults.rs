@@ -73,7 +73,14 @@ fn two_outputs_cannot_share_a_file() {
 #[test]
 fn a_run_that_faults_leaves_the_old_output() {
     let sandbox = scale();
-    for command in ["run", "run --engine reference", "check", "verify", "profile --timeline old.json"] {
+    for command in [
+        "run",
+        "run --engine reference",
+        "check",
+        "check --allow memory-fault",
+        "verify",
+        "profile --timeline old.json",
+    ] {
         sandbox.write("old.bin", "good");
         sandbox.write("old.json", "good");
         let ran = sandbox.run(&format!("{command} k.ll --global 5 --arg f32[4] --arg f32:2 --save 0=old.bin"));

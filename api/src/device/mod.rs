@@ -1,315 +1,198 @@
-//! The library: a thin, stable face on what the command does.
+//! The stable library. A launch on a device is a [`Job`] of one dispatch, which borrows the device's memory.
 
-use std::marker::PhantomData;
+mod buffer;
+mod host_memory;
+mod launch;
+mod memory;
+mod program;
+mod report;
+
+use std::collections::HashMap;
 use std::num::NonZero;
-use std::path::Path;
-use std::{fmt, thread};
+use std::{fmt, mem, thread};
 
-use gcnsim_launch::{Argument, BufferId};
-use gcnsim_sim::RunOptions;
+use gcnsim_isa::Processor;
 
+pub use self::buffer::{Buffer, Scalar};
+pub use self::launch::{Launch, Module};
+use self::memory::Allocations;
+pub use self::program::Program;
+pub use self::report::{Finding, LineCost, Report, VariableCost};
 use crate::error::{Error, Result};
-use crate::launch::data::Format;
-use crate::launch::spec::Spec;
-use crate::launch::{DispatchRequest, Job, JobRequest, Run, Written};
-use crate::program::{EntryPoints, Language, LoadOptions, Loaded};
+use crate::launch::{Job, MAX_THREADS, Memory};
+use crate::profile::{self, ProfileRequest};
 use crate::verify::{self, Compiler};
-use crate::{check, report};
+use crate::{check, run};
 
-/// A program for one processor. Cloning it is cheap.
+/// A simulated GPU. Its buffers, and the global variables of the programs that it has loaded, outlive a launch.
 ///
-/// `processor` is a name such as `gfx803` or `fiji`. With `None` it is the program's own, or else `gfx900`.
-#[derive(Clone)]
-pub struct Program {
-    request: JobRequest,
-    loaded: Loaded,
+/// A program's global constructors run as the first part of its first launch.
+pub struct Device {
+    processor: Processor,
+    memory: Memory,
+    allocations: Allocations,
+    modules: HashMap<Module, LoadedModule>,
+    /// That of [`Launch::new`].
+    default_module: Option<Module>,
+    threads: usize,
 }
 
-impl Program {
-    /// Reads LLVM IR (`.ll`), assembly (`.s`), a code object or raw words (`.bin`). OpenCL C (`.cl`) needs a `clang`
-    /// on `PATH`, and bitcode (`.bc`) an `llvm-dis`.
-    pub fn open(path: impl AsRef<Path>, processor: Option<&str>) -> Result<Self, Error> {
-        let request = request_for(path.as_ref(), processor);
-        Ok(Program { loaded: request.load(EntryPoints::All)?, request })
-    }
-
-    /// From the text of LLVM IR.
-    ///
-    /// ```
-    /// let error = gcnsim::Program::from_ir("define amdgpu_kernel void @k() {\n  ret i32\n}", None).unwrap_err();
-    /// assert!(error.to_string().starts_with("<ir>:"));
-    /// ```
-    pub fn from_ir(text: &str, processor: Option<&str>) -> Result<Self, Error> {
-        Program::from_memory("<ir>", Language::Ir, text.as_bytes(), processor)
-    }
-
-    /// From assembly in LLVM's syntax.
-    pub fn from_assembly(text: &str, processor: Option<&str>) -> Result<Self, Error> {
-        Program::from_memory("<assembly>", Language::Assembly, text.as_bytes(), processor)
-    }
-
-    /// From the bytes of an ELF code object or of an offload bundle.
-    pub fn from_code_object(bytes: &[u8], processor: Option<&str>) -> Result<Self, Error> {
-        Program::from_memory("<code object>", Language::CodeObject, bytes, processor)
-    }
-
-    /// The processor that it is for, such as `gfx900`.
-    pub fn processor(&self) -> &str {
-        self.loaded.processor().name
-    }
-
-    fn from_memory(name: &str, language: Language, bytes: &[u8], processor: Option<&str>) -> Result<Self> {
-        let request = request_for(Path::new(name), processor);
-        let options = LoadOptions { entry_points: EntryPoints::All, ..request.load_options() };
-        Ok(Program { loaded: Loaded::new(&request.program, language, bytes, &options)?, request })
-    }
+struct LoadedModule {
+    /// Between launches its memory is empty.
+    job: Job,
+    is_constructed: bool,
 }
 
-fn request_for(path: &Path, processor: Option<&str>) -> JobRequest {
-    JobRequest {
-        mcpu: processor.map(Into::into),
-        origin: crate::launch::Origin::Library,
-        ..JobRequest::for_program(path)
-    }
+/// Which global variables a launch starts from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Variables {
+    Lasting,
+    /// A copy as the program initialises them, which is then dropped.
+    Initial,
 }
-
-impl fmt::Debug for Program {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Program({:?}, {})", self.loaded.source.name, self.processor())
-    }
-}
-
-/// An integer of 8 to 64 bits, `f32` or `f64`. Pass halves as `u16` and structs as `u8`.
-pub trait Scalar: sealed::Scalar {}
-
-mod sealed {
-    pub trait Scalar: Copy {
-        const NAME: &str;
-        fn to_bits(self) -> u64;
-        fn from_bits(bits: u64) -> Self;
-    }
-}
-
-macro_rules! scalars {
-    ($($type:ident $bits:ident),*) => {$(
-        impl Scalar for $type {}
-
-        impl sealed::Scalar for $type {
-            const NAME: &str = stringify!($type);
-
-            fn to_bits(self) -> u64 {
-                $bits::from_le_bytes(self.to_le_bytes()).into()
-            }
-
-            fn from_bits(bits: u64) -> Self {
-                $type::from_le_bytes((bits as $bits).to_le_bytes())
-            }
-        }
-    )*};
-}
-
-scalars!(i8 u8, i16 u16, i32 u32, i64 u64, u8 u8, u16 u16, u32 u32, u64 u64, f32 u32, f64 u64);
-
-fn bytes_of<T: Scalar>(values: &[T]) -> Vec<u8> {
-    values.iter().flat_map(|value| value.to_bits().to_le_bytes().into_iter().take(size_of::<T>())).collect()
-}
-
-/// Names a buffer in the global memory of the [`Device`] that made it.
-#[derive(Clone, Debug)]
-pub struct Buffer<T> {
-    name: String,
-    element: PhantomData<T>,
-}
-
-/// A kernel, a grid and the arguments, in order.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Launch {
-    dispatch: DispatchRequest,
-    max_steps: Option<u64>,
-}
-
-impl Launch {
-    /// `global` is the grid in work-items and `local` the workgroup size, each in one to three dimensions.
-    pub fn new(kernel: &str, global: &[u32], local: &[u32]) -> Self {
-        let (kernel, global, local) = (Some(kernel.into()), Some(global.into()), Some(local.into()));
-        Launch { dispatch: DispatchRequest { kernel, global, local, ..DispatchRequest::default() }, max_steps: None }
-    }
-
-    /// Adds a pointer to a buffer.
-    pub fn buffer<T>(self, buffer: &Buffer<T>) -> Self {
-        self.argument(Spec::Named(buffer.name.clone()))
-    }
-
-    /// Adds a scalar.
-    pub fn value<T: Scalar>(self, value: T) -> Self {
-        self.values(&[value])
-    }
-
-    /// Adds a vector or a struct, by value.
-    pub fn values<T: Scalar>(self, values: &[T]) -> Self {
-        self.argument(Spec::Plain(Argument::Value { bytes: bytes_of(values), align: None }))
-    }
-
-    /// Adds a pointer to this many bytes of LDS.
-    pub fn local_memory(self, bytes: u32) -> Self {
-        self.argument(Spec::Plain(Argument::Local(bytes)))
-    }
-
-    /// Sets the size of `extern __shared__` memory.
-    pub fn dynamic_lds(mut self, bytes: u32) -> Self {
-        self.dispatch.dynamic_lds = Some(bytes);
-        self
-    }
-
-    /// Sets how many instructions one wavefront may execute: 100 million by default, and 0 for no limit.
-    pub fn max_steps(self, steps: u64) -> Self {
-        Launch { max_steps: Some(steps), ..self }
-    }
-
-    fn argument(mut self, value: Spec) -> Self {
-        self.dispatch.args.push(Written { text: String::new(), value });
-        self
-    }
-}
-
-/// A simulated GPU with a program loaded. Its buffers, and the program's global variables, outlive a launch.
-pub struct Device(Job);
 
 impl Device {
-    /// With no buffers yet.
+    /// With the program loaded, and no buffers yet.
     pub fn new(program: &Program) -> Self {
-        Device(Job::empty(program.request.clone(), program.loaded.without_failing_entry_points()))
+        let mut device = Device::of(program.loaded.processor());
+        device.default_module = Some(device.add(program));
+        device
     }
 
-    /// Makes a buffer that holds `values`. Findings call it `name`, which must be new.
-    pub fn buffer<T: Scalar>(&mut self, name: &str, values: &[T]) -> Result<Buffer<T>, Error> {
-        if self.0.memory.named(name).is_ok() {
-            return Err(Error::new(format!("a buffer is already called `{name}`")));
+    /// With no program yet. `processor` is a name such as `gfx803` or `fiji`.
+    pub fn for_processor(processor: &str) -> Result<Self, Error> {
+        Ok(Device::of(Processor::from_name(processor)?))
+    }
+
+    fn of(processor: Processor) -> Self {
+        Device {
+            processor,
+            memory: Memory::default(),
+            allocations: Allocations::default(),
+            modules: HashMap::new(),
+            default_module: None,
+            threads: thread::available_parallelism().map_or(1, NonZero::get),
         }
-        let format = Format { element: T::NAME.parse()?, shape: vec![values.len() as u64], is_typed: true };
-        self.0.memory.make_room(name, size_of_val(values) as u64)?;
-        self.0.memory.push(gcnsim_launch::Buffer::from_bytes(name, &bytes_of(values))?, format)?;
-        Ok(Buffer { name: name.into(), element: PhantomData })
     }
 
-    /// The buffer's contents now.
-    pub fn read<T: Scalar>(&self, buffer: &Buffer<T>) -> Result<Vec<T>, Error> {
-        let (BufferId(index), element) =
-            (self.0.memory.named(&buffer.name)?, T::NAME.parse::<crate::launch::element::Element>()?);
-        Ok(element.values(self.0.memory.buffers[index].bytes()).map(T::from_bits).collect())
+    /// The processor that it simulates, such as `gfx900`.
+    pub fn processor(&self) -> &str {
+        self.processor.name
+    }
+
+    /// Sets how many host threads a launch may use: by default, one for each core. They stand ready between launches.
+    pub fn set_threads(&mut self, threads: NonZero<usize>) {
+        self.threads = threads.get().min(MAX_THREADS);
+    }
+
+    /// Loads a program beside the others. All their kernels share the device's buffers.
+    pub fn load(&mut self, program: &Program) -> Result<Module, Error> {
+        let theirs = program.loaded.processor();
+        if theirs != self.processor {
+            return Err(Error::new(format!("the program is for {theirs}, and the device is a {}", self.processor)));
+        }
+        Ok(self.add(program))
+    }
+
+    fn add(&mut self, program: &Program) -> Module {
+        let module = Module::unique();
+        let job = Job::empty(program.request.clone(), program.loaded.without_failing_entry_points());
+        self.modules.insert(module, LoadedModule { job, is_constructed: false });
+        module
+    }
+
+    /// Removes a module, with its global variables.
+    pub fn unload(&mut self, module: Module) -> Result<(), Error> {
+        let unloaded = self.modules.remove(&module).ok_or_else(not_loaded)?;
+        if let Some(address) = unloaded.job.code_address() {
+            self.memory.buffers.unload(address);
+        }
+        Ok(())
     }
 
     /// Runs the machine code. Only a fault that ends the run is a finding.
     pub fn run(&mut self, launch: &Launch) -> Result<Report, Error> {
-        let device = self.prepare(launch)?.device()?;
-        self.0.run(|dispatch, buffers| device.run(dispatch, buffers, &RunOptions::default())).map(Report::new)
+        self.with_job(launch, Variables::Lasting, |job| run::fast(job, None)).map(Report::new)
     }
 
     /// Runs the machine code on the cycle-approximate model, for [`Report::cycles`].
     pub fn run_timed(&mut self, launch: &Launch) -> Result<Report, Error> {
-        let (device, mut timed) = (self.prepare(launch)?.device()?, None);
-        let run = self.0.run(|dispatch, buffers| {
-            let (outcome, timing) = device.run_timed(dispatch, buffers, &RunOptions::default(), &Default::default())?;
-            timed = Some((timing.cycles, timing.lds.conflict_cycles));
-            Ok(outcome)
-        })?;
-        Ok(Report { timed, ..Report::new(run) })
+        let (run, timing) = self.with_job(launch, Variables::Lasting, |job| run::timed(job, None))?;
+        Report::timed(run, timing)
+    }
+
+    /// As [`run_timed`](Self::run_timed), and gives the cost of each of the [`Report::lines`] and
+    /// [`Report::lds_variables`]. To learn what bank conflicts cost, it runs the kernel again on copies of all buffers.
+    pub fn profile(&mut self, launch: &Launch) -> Result<Report, Error> {
+        let (profile, measurement) =
+            self.with_job(launch, Variables::Lasting, |job| profile::profile(job, ProfileRequest::default()))?;
+        Report::profiled(measurement.run, &profile)
     }
 
     /// Runs with every check on: races, bounds, uninitialised values, waits, hazards and barriers.
     pub fn check(&mut self, launch: &Launch) -> Result<Report, Error> {
-        check::check(self.prepare(launch)?).map(|checked| Report::new(checked.run))
+        self.with_job(launch, Variables::Lasting, check::check).map(|checked| Report::new(checked.run))
     }
 
     /// Interprets the IR and runs its machine code, both from the program's initial global variables, and compares
     /// the buffers. With no findings they match. A difference that the IR permits, as from the order of atomics, is an
     /// error.
     pub fn verify(&mut self, launch: &Launch) -> Result<Report, Error> {
-        let verification = verify::verify(self.prepare(launch)?, &Compiler::Ours)?;
-        self.0.memory.buffers = verification.buffers;
+        let mut verification = self.with_job(launch, Variables::Initial, |job| verify::verify(job, &Compiler::Ours))?;
+        // In place, since a buffer may be the host's memory.
+        self.memory.buffers.clone_from_slice(&verification.buffers);
         if let Some(doubt) = verification.doubt {
             return Err(Error::new(doubt));
         }
-        Ok(Report::new(verification.run))
+        Report::new(mem::take(&mut verification.run)).with_keys(&verification)
     }
 
-    fn prepare(&mut self, launch: &Launch) -> Result<&mut Job> {
-        (self.0.request.dispatches, self.0.request.max_steps) = (vec![launch.dispatch.clone()], launch.max_steps);
-        self.0.resolve_dispatches(thread::available_parallelism().map_or(1, NonZero::get))?;
-        Ok(&mut self.0)
+    fn with_job<T>(
+        &mut self,
+        launch: &Launch,
+        variables: Variables,
+        work: impl FnOnce(&mut Job) -> Result<T>,
+    ) -> Result<T> {
+        self.check_pointers(launch)?;
+        let no_default = || Error::new("the device was made with no program").help("use `Module::launch`");
+        let module = launch.module.or(self.default_module).ok_or_else(no_default)?;
+        let LoadedModule { job, is_constructed } = self.modules.get_mut(&module).ok_or_else(not_loaded)?;
+        job.request.dispatches = vec![launch.dispatch.clone()];
+        job.request.max_steps = launch.max_steps;
+
+        mem::swap(&mut job.memory, &mut self.memory);
+        let result = job.resolve_dispatches(self.threads).and_then(|()| {
+            if variables == Variables::Initial || !*is_constructed {
+                job.construct_first()?;
+            }
+            work(job)
+        });
+        if variables == Variables::Lasting && !*is_constructed {
+            // A launch can be refused after the constructors have run.
+            *is_constructed = result.is_ok() || !job.variables_are_initial();
+        }
+        mem::swap(&mut job.memory, &mut self.memory);
+        result
     }
+
+    fn check_pointers(&self, launch: &Launch) -> Result<()> {
+        for (allocation, index) in &launch.pointers {
+            self.allocations.recognise(allocation)?;
+            if *index > allocation.len {
+                let (name, len) = (&allocation.name, allocation.len);
+                return Err(Error::new(format!("index {index} is past the end of `{name}`, which has {len} elements")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn not_loaded() -> Error {
+    Error::new("the module is another device's, or has been unloaded")
 }
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Device({}, {} buffers)", self.0.program.processor(), self.0.memory.buffers.len())
-    }
-}
-
-/// What a launch gave, besides the contents of its buffers.
-#[derive(Clone, Debug)]
-pub struct Report {
-    findings: Vec<Finding>,
-    wave_instructions: u64,
-    timed: Option<(u64, u64)>,
-}
-
-impl Report {
-    fn new(run: Run) -> Self {
-        let findings = run.outcome.findings.into_iter().map(Finding).collect();
-        Report { findings, wave_instructions: run.outcome.wave_instructions.unwrap_or(0), timed: None }
-    }
-
-    /// Empty where all is well.
-    pub fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    /// The instructions that all wavefronts executed.
-    pub fn wave_instructions(&self) -> u64 {
-        self.wave_instructions
-    }
-
-    /// Shader clocks until the last wavefront ended, for a timed run. They may change between releases.
-    pub fn cycles(&self) -> Option<u64> {
-        self.timed.map(|(cycles, _)| cycles)
-    }
-
-    /// The LDS cycles that bank conflicts added, for a timed run.
-    pub fn lds_conflict_cycles(&self) -> Option<u64> {
-        self.timed.map(|(_, conflicts)| conflicts)
-    }
-}
-
-/// A fault of the program or of its compiler. It displays as the command prints it, with the places involved.
-#[derive(Clone, Debug)]
-pub struct Finding(gcnsim_launch::Finding);
-
-impl Finding {
-    /// As the command spells it: `lds-race`, `memory-fault`, `mismatch` and so on. Later releases may add kinds.
-    pub fn kind(&self) -> &str {
-        self.0.kind.name()
-    }
-
-    /// One sentence, for people.
-    pub fn message(&self) -> &str {
-        &self.0.message
-    }
-
-    /// The offset in the code object of the instruction at fault.
-    pub fn pc(&self) -> Option<u64> {
-        self.0.pc()
-    }
-
-    /// How often it happened.
-    pub fn count(&self) -> u64 {
-        self.0.count
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}", self.kind(), report::details(&self.0).trim_end())
+        write!(f, "Device({}, {} buffers)", self.processor, self.live_buffers())
     }
 }

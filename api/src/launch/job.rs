@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use gcnsim_isa::Diagnostic;
-use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, Outcome};
+use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, Image, Outcome};
 use gcnsim_sim::Device;
 
 use super::data::{self, Format};
@@ -18,6 +18,8 @@ use crate::program::Loaded;
 
 /// For all the buffers of a launch together.
 const MAX_LAUNCH_BYTES: u64 = 16 << 30;
+
+pub const MAX_THREADS: usize = 1024;
 
 pub struct Job {
     pub request: JobRequest,
@@ -86,19 +88,29 @@ impl Job {
         Ok(())
     }
 
-    /// The simulator with the program's code loaded. Its global variables last as long as the job.
+    /// The simulator, with the program's code loaded in the job's memory.
     pub fn device(&mut self) -> Result<Arc<Device>> {
-        match &self.device {
-            Some(device) => Ok(device.clone()),
-            None => Ok(self.device.insert(Arc::new(Device::new(self.program.code()?))).clone()),
+        if let Some(device) = &self.device {
+            return Ok(device.clone());
         }
+        let device = Device::load(self.program.code()?, &mut self.memory.buffers)?;
+        Ok(self.device.insert(Arc::new(device)).clone())
+    }
+
+    /// Where the code is, once it is loaded.
+    pub fn code_address(&self) -> Option<u64> {
+        Some(self.device.as_ref()?.program().object().base)
+    }
+
+    /// Whether no launch has changed a global variable. The reference always starts from their initial values.
+    pub fn variables_are_initial(&self) -> bool {
+        self.code_address().and_then(|address| self.memory.buffers.image(address)).is_none_or(Image::is_as_loaded)
     }
 
     /// A buffer's name, and for a named one also its place among the arguments of the last dispatch that has it.
     pub fn describe(&self, id: BufferId) -> String {
         let name = &self.memory.buffers[id.0].name;
-        let place =
-            |dispatch: &Dispatch| dispatch.arguments.iter().position(|argument| *argument == Argument::Buffer(id));
+        let place = |dispatch: &Dispatch| dispatch.arguments.iter().position(|argument| argument.buffer() == Some(id));
         match self.dispatches.iter().rev().find_map(place).map(|index| format!("argument {index}")) {
             Some(argument) if argument != *name => format!("{argument} ({name})"),
             _ => name.clone(),
@@ -208,8 +220,7 @@ fn resolve(
     let mut dispatch = Dispatch::new(&kernel.name, grid, arguments.collect::<Result<_>>()?);
     let element = |(spec, argument): (&Written<Spec>, &Argument)| match (&spec.value, argument) {
         (Spec::Value { element, .. }, _) => Some(*element),
-        (_, Argument::Buffer(id)) => memory.formats[id.0].element_type(),
-        _ => None,
+        _ => memory.formats.get(argument.buffer()?.0)?.element_type(),
     };
     let given: Vec<_> = written.args.iter().zip(&dispatch.arguments).map(element).collect();
     let fits = gcnsim_launch::abi::check_arguments(kernel, &dispatch.arguments);

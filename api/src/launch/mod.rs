@@ -15,7 +15,7 @@ mod verify_options;
 mod written;
 
 pub use check_options::CheckOptions;
-pub use job::Job;
+pub use job::{Job, MAX_THREADS, Memory};
 pub use request::{DispatchRequest, JobRequest, Origin};
 pub use run::Run;
 pub use verify_options::VerifyOptions;

@@ -11,6 +11,8 @@ pub struct Run {
     pub outcome: Outcome,
     /// Host time of the dispatches alone.
     pub seconds: f64,
+    /// Whether a fault ended it. That stays so whichever findings are later left out.
+    pub was_cut_short: bool,
 }
 
 impl Run {
@@ -28,7 +30,8 @@ impl Run {
             outcome.wave_instructions =
                 outcome.wave_instructions.map(|count| count + run.outcome.wave_instructions.unwrap_or(0));
             run.outcome = outcome;
-            if run.is_cut_short() {
+            run.was_cut_short = run.is_cut_short();
+            if run.was_cut_short {
                 break;
             }
         }
@@ -42,6 +45,6 @@ impl Run {
             matches!(kind, MemoryFault | Trap | StepLimit | UndefinedBehavior)
                 || kind == LdsOutOfBounds && self.outcome.wave_instructions.is_none()
         };
-        self.outcome.findings.iter().any(|finding| stops(finding.kind))
+        self.was_cut_short || self.outcome.findings.iter().any(|finding| stops(finding.kind))
     }
 }

@@ -172,8 +172,11 @@ fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result
             Argument::Local(_) => (ParameterKind::Local { align: 1 }, 4, None),
             Argument::Lane => (ParameterKind::Value, 4, None),
         };
+        if let Some(align) = align.filter(|align| !align.is_power_of_two()) {
+            return Err(Diagnostic::new(format!("alignment {align} is not a power of two")));
+        }
         let (align, room) =
-            align.map_or((size.next_power_of_two(), size.next_power_of_two()), |align| (align.max(1).into(), size));
+            align.map_or((size.next_power_of_two(), size.next_power_of_two()), |align| (align.into(), size));
         let start = offset.next_multiple_of(align);
         offset = start + room;
         check_segment_size(offset)?;

@@ -70,6 +70,11 @@ impl Image {
         Image { words: Words::new(&object.image), object }
     }
 
+    /// Whether its global variables still have their initial values.
+    pub fn is_as_loaded(&self) -> bool {
+        self.words.values() == Words::new(&self.object.image).values()
+    }
+
     /// Whether these bytes lie in one of its writable sections.
     pub fn is_writable(&self, address: u64, bytes: usize) -> bool {
         let offset = address.wrapping_sub(self.object.base);
