@@ -135,6 +135,17 @@ fn what_the_preprocessor_includes_is_an_input() {
     }
 }
 
+#[test]
+#[ignore = "needs LLVM"]
+fn what_source_embeds_is_an_input() {
+    let source =
+        "constant char table[] = {\n#embed \"a #$.bin\"\n};\nkernel void k(global char *out) { *out = *table; }";
+    let sandbox = Sandbox::with("k.cl", source);
+    sandbox.write("a #$.bin", "good");
+    Ran::of(sandbox.command().args(["run", "k.cl", "--arg", "i8[1]", "--save", "0=a #$.bin"]))
+        .refuses("inputs are never written");
+}
+
 fn launch_file(table: &str) -> String {
     format!("schema = 1\nprogram = 'k.ll'\n{table}\n[[dispatch]]\nglobal = [4]\nargs = ['f32[4]=iota', 'f32:2']")
 }
@@ -233,5 +244,43 @@ fn a_value_is_held_to_the_type_of_its_parameter() {
             .run(&format!("run {program} --global 4 --arg f32[4] --arg i32:2"))
             .refuses("takes f32, but the launch gives i32");
         sandbox.run(&format!("run {program} --global 4 --arg u8[16] --arg bytes:00000040")).exits(0);
+    }
+}
+
+#[test]
+fn a_global_offset_is_not_cut_to_32_bits() {
+    let sandbox = scale();
+    sandbox.run(&format!("run k.ll {LAUNCH} --offset 5000000000")).exits(0);
+    sandbox.run(&format!("run k.ll {LAUNCH} --offset 5000000000 --mcpu gfx600")).refuses("exceeds limit 4294967295");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn arguments_that_are_not_described_are_neither_misplaced_nor_left_out() {
+    let sandbox = Sandbox::with(
+        "k.ll",
+        "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %unused, [2 x i32] %pair) {
+           %second = extractvalue [2 x i32] %pair, 1
+           store i32 %second, ptr addrspace(1) %out
+           ret void
+         }",
+    );
+    sandbox.tool("llc-22 -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx900 -filetype=obj k.ll -o k.o");
+    let run = |rest: &str| sandbox.run(&format!("run k.o --arg u32[1] --arg u32:1 --print 0 {rest}"));
+    run("--arg u32:2,3").refuses("give its alignment");
+    run("--arg u32@4:2,3").prints("0: 3").exits(0);
+    run("").refuses("argument segment");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn printf_is_refused_by_name_and_only_where_it_is_reached() {
+    let source =
+        "kernel void loud(global int *p) { printf(\"%d\", *p); }\nkernel void quiet(global int *p) { *p = 1; }";
+    let sandbox = Sandbox::with("k.cl", source);
+    for options in ["run", "check", "run -O0", "run --no-device-libs", "run --mcpu gfx600", "run --engine reference"] {
+        let run = |kernel: &str| sandbox.run(&format!("{options} k.cl --kernel {kernel} --global 1 --arg i32[1]"));
+        run("loud").refuses("`printf` is not supported");
+        run("quiet").exits(0);
     }
 }

@@ -212,6 +212,7 @@ fn resolve(
 ) -> Result<Dispatch> {
     let kernel = program.entry_point(written.kernel.as_deref())?;
     let grid = written.grid(kernel)?;
+    gcnsim_launch::abi::check_offset(program.os(), &grid)?;
     let arguments = written
         .args
         .iter()
@@ -237,7 +238,7 @@ fn resolve(
     }
     if program.as_ir().is_none() {
         let element_bytes: Vec<_> = given.iter().map(|element| element.map(|it| it.bytes as u32)).collect();
-        gcnsim_launch::abi::check_layout_is_certain(program.code()?.os, kernel, &dispatch.arguments, &element_bytes)
+        gcnsim_launch::abi::check_layout_is_certain(program.os(), kernel, &dispatch.arguments, &element_bytes)
             .map_err(|error| program.source.blame(error))?;
     }
     for preset in written.set.iter().map(|preset| &preset.value) {

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use gcnsim_isa::{Diagnostic, Hint, Processor};
 use gcnsim_launch::{Dispatch, Grid};
-use gcnsim_object::{CodeObject, Kernel};
+use gcnsim_object::{CodeObject, Kernel, Os};
 use gcnsim_reference::{self as reference, Interpreter, Mode};
 
 pub use self::constructors::is_for_the_runtime;
@@ -179,6 +179,13 @@ impl Loaded {
         match &self.form {
             Form::Ir(ir) => ir.target.processor,
             Form::Code { object, .. } => object.processor,
+        }
+    }
+
+    pub fn os(&self) -> Os {
+        match &self.form {
+            Form::Ir(ir) => ir.target.os,
+            Form::Code { object, .. } => object.os,
         }
     }
 

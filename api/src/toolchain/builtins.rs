@@ -5,6 +5,9 @@ use std::collections::BTreeSet;
 const OVERLOADS: &str = include_str!("builtins/overloads.cl");
 const ROUNDING: &str = include_str!("builtins/rounding.cl");
 
+/// What stays undefined where a kernel can reach `printf`.
+pub(super) const PRINTF: &str = "__gcnsim_printf";
+
 /// What every other part may call. A device library has all of it.
 const CORE: &str = concat!(
     include_str!("builtins/work_items.cl"),
@@ -14,7 +17,7 @@ const CORE: &str = concat!(
 );
 
 /// Each part, with the beginnings of the names that call for it.
-const PARTS: [(&str, &[&str]); 6] = [
+const PARTS: [(&str, &[&str]); 7] = [
     (include_str!("builtins/vector_data.cl"), &["vload", "vstore"]),
     (include_str!("builtins/half_data.cl"), &["vload_half", "vloada_half", "vstore_half", "vstorea_half"]),
     (include_str!("builtins/atomics.cl"), &["atomic_"]),
@@ -24,6 +27,7 @@ const PARTS: [(&str, &[&str]); 6] = [
     ),
     (include_str!("builtins/media.cl"), &["amd_"]),
     (include_str!("builtins/copies.cl"), &["async_work_group", "wait_group_events", "prefetch"]),
+    (include_str!("builtins/printf.cl"), &["printf"]),
 ];
 
 /// A library with all that we have of these symbols.
@@ -39,6 +43,7 @@ pub(super) fn rocm_supplement(ir: &str, missing: &[&str]) -> Option<String> {
         let name = function_name(symbol);
         name.starts_with("async_work_group")
             || name == "wait_group_events"
+            || name == "printf"
             || (name.contains("_sat") && symbol.ends_with("Dh"))
     };
     let mentioned = ir.split('@').filter_map(|rest| rest.split(['(', ' ']).next());

@@ -31,7 +31,7 @@ pub struct TranslationUnit {
 
 pub struct Preprocessed {
     pub text: String,
-    /// The files that `#include` read.
+    /// The files that it is made from, such as those of `#include` and `#embed`.
     pub includes: Vec<PathBuf>,
 }
 
@@ -40,7 +40,7 @@ pub struct CompiledSource {
     pub ir: String,
     /// What [`TranslationUnit::unoptimised`] gives, where that was made on the way.
     pub unoptimised: Option<String>,
-    /// The files that `#include` read.
+    /// The files that it is made from, such as those of `#include` and `#embed`.
     pub includes: Vec<PathBuf>,
 }
 
@@ -71,6 +71,9 @@ impl TranslationUnit {
 
     /// The error for functions that a kernel calls, and that neither the source nor a library defines.
     pub fn undefined(&self, symbols: &[&str]) -> Error {
+        if symbols.contains(&builtins::PRINTF) {
+            return Error::new(format!("{}: `printf` is not supported", self.path.display()));
+        }
         let shown: Vec<String> = symbols.iter().map(|name| format!("`{}`", gcnsim_object::demangle(name))).collect();
         let error = Error::new(format!("{}: nothing defines {}", self.path.display(), shown.join(", ")));
         let package = DeviceLibrary::package(self.processor);
@@ -213,12 +216,7 @@ impl<'a> Clang<'a> {
         let guarded = |path: &Path| Path::new(".").join(path).into_os_string();
         arguments.extend(options.defines.iter().filter(|name| !name.is_empty()).map(|name| format!("-D{name}").into()));
         arguments.extend(options.includes.iter().flat_map(|folder| ["-I".into(), guarded(folder)]));
-        arguments.extend([
-            "-Xclang".into(),
-            "-header-include-file".into(),
-            "-Xclang".into(),
-            self.include_list().into(),
-        ]);
+        arguments.extend(["-MD".into(), "-MT".into(), "_".into(), "-MF".into(), self.dependency_file().into()]);
         // The driver hands the front end the file's name alone, too.
         let is_like_options = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
         if is_like_options {
@@ -235,16 +233,22 @@ impl<'a> Clang<'a> {
         Ok(String::from_utf8_lossy(&output).into_owned())
     }
 
-    fn include_list(&self) -> PathBuf {
-        self.folder.path().join("includes")
+    fn dependency_file(&self) -> PathBuf {
+        self.folder.path().join("dependencies")
     }
 
-    /// clang writes each as a C string would hold it.
     fn includes(&self) -> Vec<PathBuf> {
-        let list = fs::read(self.include_list()).unwrap_or_default();
-        let unescaped = |line: &str| line.replace("\\\"", "\"").replace(r"\\", r"\").into();
-        String::from_utf8_lossy(&list).lines().map(unescaped).collect()
+        let rule = fs::read(self.dependency_file()).unwrap_or_default();
+        prerequisites(&String::from_utf8_lossy(&rule))
     }
+}
+
+/// Of a Makefile's rule, as clang escapes them.
+fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    // No name holds a NUL, so one can stand for an escaped space.
+    let rule = rule.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    let names = rule.split([' ', '\r', '\n']).filter(|name| !name.is_empty()).skip(1);
+    names.map(|name| name.replace('\0', " ").into()).collect()
 }
 
 /// OpenCL C 1.2 has only whole workgroups, so clang lets the optimiser drop what a partial one needs, whatever its flags.

@@ -225,6 +225,21 @@ pub fn check_layout_is_certain(
             return Err(Diagnostic::new(message).hint(Hint::GiveAlignment));
         }
     }
+    check_none_is_missing(os, kernel, &implied_parameters(os, kernel, arguments)?)
+}
+
+/// A missing argument would read as zero. Under Mesa the header gives the size of all, with or without the hidden ones.
+fn check_none_is_missing(os: Os, kernel: &Kernel, parameters: &[Parameter]) -> Result<()> {
+    const MESA_HIDDEN_BYTES: u64 = 16;
+    let given = explicit_end(os, parameters).next_multiple_of(4);
+    let declared = u64::from(kernel.descriptor.kernarg_bytes);
+    if os == Os::Mesa && declared > given && declared != given + MESA_HIDDEN_BYTES {
+        let name = &kernel.name;
+        return Err(Diagnostic::new(format!(
+            "the arguments take {given} bytes, which does not fit the {declared}-byte argument segment of `{name}`, \
+             with or without {MESA_HIDDEN_BYTES} bytes of hidden ones"
+        )));
+    }
     Ok(())
 }
 

@@ -21,7 +21,7 @@ pub use start::{EXEC_LO, FirstRegisters};
 
 use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
 use gcnsim_object::address_map::DRIVER_DATA;
-use gcnsim_object::{CodeObject, EntryKind, Kernel, LdsVariable, demangle, scratch_descriptor};
+use gcnsim_object::{CodeObject, EntryKind, Kernel, LdsVariable, Os, demangle, scratch_descriptor};
 
 use self::start::Recipe;
 use crate::{Buffer, Dispatch, Grid};
@@ -149,6 +149,16 @@ pub fn check_group_size(kernel: &Kernel, grid: &Grid) -> Result<()> {
             grid.group_items()
         ))
         .help("raise the limit with reqd_work_group_size or amdgpu_flat_work_group_size")),
+        _ => Ok(()),
+    }
+}
+
+/// Only HSA's hidden arguments have room for more than 32 bits of it.
+pub fn check_offset(os: Os, grid: &Grid) -> Result<()> {
+    match grid.offset.into_iter().find(|&offset| offset > u32::MAX.into()) {
+        Some(offset) if os != Os::Hsa => {
+            Err(Diagnostic::new(format!("a global offset of {offset} exceeds limit {} of {os}", u32::MAX)))
+        }
         _ => Ok(()),
     }
 }
