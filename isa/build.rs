@@ -2,10 +2,16 @@
 
 #![allow(dead_code, unused_imports, clippy::enum_variant_names)]
 
-#[path = "src/processor/features.rs"]
-mod processor;
-#[path = "src/table/mod.rs"]
-mod table;
+#[path = "src/processor"]
+mod processor {
+    mod features;
+    mod generation;
+
+    pub use self::features::Features;
+    pub use self::generation::Generation;
+}
+#[path = "src/table/rows/mod.rs"]
+mod rows;
 
 use std::{env, fs, io, path::PathBuf};
 
@@ -14,7 +20,7 @@ fn camel_case(name: &str) -> String {
 }
 
 fn main() -> io::Result<()> {
-    let rows = table::rows();
+    let rows = rows::all();
     let variants: String =
         rows.iter().map(|row| format!("    /// `{}`\n    {},\n", row.name, camel_case(&row.name))).collect();
     let all: String = rows.iter().map(|row| format!("    Op::{},\n", camel_case(&row.name))).collect();

@@ -93,6 +93,7 @@ fn wording(hint: Hint) -> &'static str {
         Hint::NameKernel => "name one",
         Hint::UseBareTriple => "use the triple `amdgcn--`",
         Hint::GiveAlignment => "give it with `Launch::aligned_values`",
+        Hint::GiveAttribute => "give its three parameters in a launch file's `attributes`",
         Hint::SetRegisters => "make it a kernel, with a descriptor",
     }
 }

@@ -73,7 +73,7 @@ impl Observer for Tracer<'_> {
     }
 
     fn access(&mut self, _: &View, access: &MemoryAccess) {
-        let space = format!("{:?}", access.space).to_lowercase();
+        let space = access.space.to_string();
         let store = |lane| {
             let bytes = (0..access.bytes as usize).filter_map(|index| access.byte(lane, index));
             let data: String = bytes.map(|byte| format!("{byte:02x}")).collect();
@@ -83,7 +83,8 @@ impl Observer for Tracer<'_> {
     }
 
     fn after(&mut self, view: &View) {
-        let (wave, instruction, processor) = (view.wave, &view.decoded.instruction, view.machine.program().processor());
+        let (wave, instruction, processor) =
+            (view.wave, &view.decoded.instruction, view.environment.program().processor());
         let whole = |register: Register| {
             if register.is_vector() || register.count > 2 { register.dwords().collect() } else { vec![register] }
         };

@@ -47,6 +47,7 @@ pub enum Hint {
     UseBareTriple,
     GiveAlignment,
     SetRegisters,
+    GiveAttribute,
 }
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -84,8 +85,10 @@ impl Diagnostic {
     pub fn suggest<'a>(self, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         // Comparing takes quadratic time, and nobody types more.
         const MAX_TYPED_BYTES: usize = 1024;
-        let known = known.into_iter().filter(|_| typed.len() <= MAX_TYPED_BYTES);
-        let scored = known.map(|name| (strsim::jaro_winkler(typed, name), name));
+        if typed.len() > MAX_TYPED_BYTES {
+            return self;
+        }
+        let scored = known.into_iter().map(|name| (strsim::jaro_winkler(typed, name), name));
         match scored.filter(|(score, _)| *score > 0.8).min_by(|a, b| b.0.total_cmp(&a.0)) {
             Some((_, name)) => self.help(format!("did you mean `{name}`?")),
             None => self,

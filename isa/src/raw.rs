@@ -4,7 +4,8 @@ use crate::{Diagnostic, Processor, Result, decode, encode, parse};
 
 /// The bytes of the instruction on this line. A comment is dropped, and an empty line stays empty.
 pub fn assemble_line(cpu: Processor, line: &str) -> Result<String> {
-    let (line, mut bytes) = (without_comment(line), Vec::new());
+    let line = without_comment(line);
+    let mut bytes = Vec::new();
     if !line.is_empty() {
         encode(cpu, &parse(cpu, line)?, &mut bytes)?;
     }

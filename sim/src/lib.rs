@@ -1,42 +1,32 @@
 //! The simulated GCN machine, its timing model and its checks.
 //!
+//! The layers, each of which uses only those before it: `host`, `state`, `semantics`, `engine`, [`banks`], [`timing`]
+//! and [`checks`].
+//!
 //! Internal to `gcnsim`: this API may change in any release.
 
 pub mod banks;
 pub mod checks;
 pub mod timing;
 
-mod device;
-mod exec;
-mod fast;
-mod fault;
-mod float;
-mod junk;
-mod lanes;
-mod lowest_fault;
-mod machine;
-mod memory;
-mod micro;
-mod numbering;
-mod observer;
-mod program;
-mod script;
-mod simd;
-mod stream;
-mod thread_pool;
-mod wave;
-mod workgroup;
+mod engine;
+mod host;
+mod semantics;
+mod state;
 
-pub use device::{Device, GlobalVariable, Launch, RunOptions, SharedState};
-pub use exec::is_supported;
-pub use fault::Fault;
-pub use lanes::{ALL_LANES, Lanes, lanes_of};
-pub use lowest_fault::LowestFault;
-pub use machine::{Machine, Step};
-pub use memory::{Memory, Nearest};
-pub use observer::{AccessKind, MemoryAccess, Observer, Space, View, Watch};
-pub use program::{Decoded, Program};
-pub use script::ForcedReplay;
-pub use simd::SimdLevel;
-pub use wave::{Wave, WaveState};
-pub use workgroup::{Lds, Workgroup};
+pub use engine::device::{Device, GlobalVariable};
+pub use engine::forced_replay::ForcedReplay;
+pub use engine::launch::{Launch, RunOptions, SharedState};
+pub use engine::lowest_fault::LowestFault;
+pub use engine::machine::{Machine, Step};
+pub use engine::residency::resident_groups;
+pub use host::lanes::{ALL_LANES, Lanes, lanes_of};
+pub use host::simd::SimdLevel;
+pub use semantics::is_supported;
+pub use state::environment::Environment;
+pub use state::fault::Fault;
+pub use state::memory::{Memory, Nearest};
+pub use state::observer::{AccessKind, MaybeObserver, MemoryAccess, Observer, Space, View};
+pub use state::program::{Decoded, Program};
+pub use state::wave::{Wave, WaveState};
+pub use state::workgroup::{Lds, Workgroup};

@@ -30,6 +30,7 @@ fn wording(hint: Hint) -> &'static str {
         Hint::NameKernel => "choose one with --kernel",
         Hint::UseBareTriple => "use --mtriple amdgcn--",
         Hint::GiveAlignment => "give its alignment, as in `u32@4:1,2` or `bytes@4:...`",
+        Hint::GiveAttribute => "give its three parameters, as in --attribute 0.x=P0,P10,P20",
         Hint::SetRegisters => "give its registers their values instead, as in --set s[0:1]=f32[64]",
     }
 }

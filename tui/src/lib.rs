@@ -1,18 +1,15 @@
 //! The terminal debugger: a [`model`] that knows no terminal, commands on it, and views of it.
 //!
-//! Keys, typed lines and scripts all end in [`Session::execute`].
+//! Keys, typed lines and scripts all end in the same commands, whose replies a view words.
 //!
 //! Internal to `gcnsim`: this API may change in any release.
 
 mod command;
-mod keys;
 pub mod model;
 mod radix;
 mod session;
-mod terminal;
 mod view;
 
-pub use keys::Interface;
 pub use radix::Radix;
 pub use session::Session;
-pub use terminal::interact;
+pub use view::{Interface, interact};

@@ -117,7 +117,7 @@ impl Session {
         let bytes = self.debugger.buffers().get(self.cursors.buffer).map_or(&[][..], |buffer| buffer.bytes());
         let start = (4 * self.cursors.word).saturating_sub(REMEMBERED_BYTES).min(bytes.len());
         Previous {
-            dispatch: self.debugger.world().dispatch,
+            dispatch: self.debugger.state().dispatch,
             group: self.debugger.group().clone(),
             address: BufferId(self.cursors.buffer).address() + start as u64,
             memory: bytes[start..bytes.len().min(start + 2 * REMEMBERED_BYTES)].into(),
@@ -125,7 +125,7 @@ impl Session {
     }
 
     pub(crate) fn previous_group(&self) -> Option<&Workgroup> {
-        let now = (self.debugger.world().dispatch, self.debugger.selected().group);
+        let now = (self.debugger.state().dispatch, self.debugger.selected().group);
         self.previous.as_ref().filter(|old| (old.dispatch, old.group.index()) == now).map(|old| &old.group)
     }
 
@@ -141,10 +141,13 @@ impl Session {
     /// Moves the cursors to what the selected wavefront has just changed, or is about to use.
     pub(crate) fn follow(&mut self) {
         let wave = self.debugger.wave();
-        (self.cursors.instruction, self.cursors.source) = (self.debugger.code.index_of(wave.pc()), 0);
+        self.cursors.instruction = self.debugger.code.index_of(wave.pc());
+        self.cursors.source = 0;
         let old = self.previous_wave().filter(|old| old.steps().abs_diff(wave.steps()) == 1);
         let changed = old.and_then(|old| old.vgprs().iter().zip(wave.vgprs()).position(|(old, new)| old != new));
-        if let Some(index) = changed.filter(|_| !self.is_grid) {
+        if !self.is_grid
+            && let Some(index) = changed
+        {
             self.cursors.vgpr = index;
         }
         self.cursors.vgpr = self.cursors.vgpr.min(wave.vgprs().len() - 1);
@@ -158,14 +161,19 @@ impl Session {
     pub(crate) fn point_at(&mut self, place: Place) {
         match place {
             Place::Register { register, lane, .. } if register.is_vector() => {
-                (self.pane, self.cursors.vgpr) = (Pane::Vgprs, register.first.into());
+                self.pane = Pane::Vgprs;
+                self.cursors.vgpr = register.first.into();
                 self.debugger.lane = lane.unwrap_or(self.debugger.lane);
             }
             Place::Register { register, .. } => {
                 let index = self.scalar_registers().iter().position(|known| known.overlaps(register));
-                (self.pane, self.cursors.sgpr) = (Pane::Sgprs, index.unwrap_or(self.cursors.sgpr));
+                self.pane = Pane::Sgprs;
+                self.cursors.sgpr = index.unwrap_or(self.cursors.sgpr);
             }
-            Place::Lds { address, .. } => (self.pane, self.cursors.lds) = (Pane::Lds, address as usize / 4),
+            Place::Lds { address, .. } => {
+                self.pane = Pane::Lds;
+                self.cursors.lds = address as usize / 4;
+            }
             Place::Memory(address) if let Some((id, offset)) = BufferId::at(address) => {
                 self.pane = Pane::Buffers;
                 self.cursors.buffer = id.0;

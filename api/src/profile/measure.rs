@@ -3,7 +3,9 @@
 use crate::launch::Run;
 use gcnsim_isa::{Flags, Format};
 use gcnsim_launch::{AddressSpace, Dispatch};
-use gcnsim_sim::timing::{InstructionTally, LdsTally, Model, Overrides, Relief, Resources, Tally, Timeline, Timing};
+use gcnsim_sim::timing::{
+    IgnoredConflicts, InstructionTally, LdsTally, Model, Overrides, Resources, Tally, Timeline, Timing,
+};
 use gcnsim_sim::{Device, Program, RunOptions};
 
 type Result<T> = gcnsim_isa::Result<T>;
@@ -78,8 +80,8 @@ impl Experiment<'_> {
                 let region = launch.prepared().lds_regions.iter().find(|region| region.name == *name);
                 region.map_or(0..0, |region| region.offset..region.offset.saturating_add(region.size))
             });
-            let relief = Relief { instructions: accesses.instructions.clone(), addresses };
-            let model = Model::new(&launch, self.overrides).with_relief(relief);
+            let relief = IgnoredConflicts { instructions: accesses.instructions.clone(), addresses };
+            let model = Model::new(&launch, self.overrides).ignoring(relief);
             let run = model.run(&launch.attach(buffers), || (), || None::<()>)?;
             cycles += run.timing.cycles;
             Ok(run.outcome)

@@ -38,14 +38,14 @@ impl Observer for Watcher<'_> {
 }
 
 fn writer(view: &View, lane: usize) -> Writer {
-    let (wave, grid) = (view.wave, view.machine.grid());
+    let (wave, grid) = (view.wave, view.environment.grid());
     let group = grid.group_id(wave.group());
     let (size, item) = (grid.group_size(group), wave.index() * WAVE_LANES as u32 + lane as u32);
     let local = [item % size[0], item / size[0] % size[1], item / size[0] / size[1]];
     let global = |axis: usize| {
         grid.offset[axis].wrapping_add(u64::from(group[axis] * grid.local[axis]) + u64::from(local[axis]))
     };
-    let site = view.machine.program().site("last written", view.decoded.pc, wave.group(), wave.index());
+    let site = view.environment.program().site("last written", view.decoded.pc, wave.group(), wave.index());
     Writer {
         site: Site { lane: Some(lane as u32), step: Some(wave.steps()), ..site },
         work_item: (0..grid.dimensions.into()).map(global).collect(),

@@ -14,7 +14,10 @@ impl Instruction {
     /// The first of its data registers, where a scalar, buffer or image atomic with `glc` returns the old value.
     pub(crate) fn returned_in_data(&self) -> Option<Operand> {
         let Action::Atomic(atomic) = self.info().access?.action else { return None };
-        let data = self[Slot::DATA].register().filter(|_| self.has(Flags::GLC))?;
+        if !self.has(Flags::GLC) {
+            return None;
+        }
+        let data = self[Slot::DATA].register()?;
         let is_halved = atomic.is_binary() && !self.has(Flags::TFE);
         Some(Register { count: if is_halved { data.count.div_ceil(2) } else { data.count }, ..data }.into())
     }
@@ -59,7 +62,8 @@ impl Wire<'_> {
         let returns = self.flag(16, Flags::GLC) || !self.is_atomic();
         self.flag(17, Flags::SLC);
         self.ignore(48, 7);
-        let (mut address, mut to_lds) = (self.dwords(Slot::ADDRESS), false);
+        let mut address = self.dwords(Slot::ADDRESS);
+        let mut to_lds = false;
         if is_gfx9 {
             self.flag(55, Flags::NV);
         }
@@ -78,7 +82,7 @@ impl Wire<'_> {
         }
         self.vgprs(Slot::ADDRESS, 32, address)?;
         self.vgprs(Slot::DATA, 40, self.dwords(Slot::DATA))?;
-        self.vgprs(Dst, 56, self.dwords(Dst).filter(|_| returns && !to_lds))
+        self.vgprs(Dst, 56, if returns && !to_lds { self.dwords(Dst) } else { None })
     }
 
     pub fn buffer(&mut self, format: Format) -> Result<()> {

@@ -107,7 +107,8 @@ impl Header {
         let Some(mark) = marks(cpu).find(|mark| word & mark.mask == mark.bits) else {
             return Err(Diagnostic::new(format!("{word:#010x} is in no instruction format of {cpu}")));
         };
-        let (format, number) = (mark.format, (word >> mark.opcode.0 & !(!0 << mark.opcode.1)) as u16);
+        let format = mark.format;
+        let number = (word >> mark.opcode.0 & !(!0 << mark.opcode.1)) as u16;
         let opcode = match promotions(cpu).into_iter().find(|(_, range)| format == Vop3 && range.contains(&number)) {
             Some((format, range)) => Opcode { format, number: number - range.start },
             None => Opcode { format, number },
@@ -134,7 +135,8 @@ impl Header {
         if encoding == Encoding::E64
             && let Some((_, range)) = promotions(cpu).into_iter().find(|&(short, _)| short == format)
         {
-            (format, number) = (Vop3, range.start + number);
+            format = Vop3;
+            number = range.start + number;
         }
         let mark = marks(cpu).find(|mark| mark.format == format).ok_or_else(missing)?;
         Ok(Header { format, mark, number, op, encoding })

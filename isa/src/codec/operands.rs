@@ -186,7 +186,8 @@ impl Wire<'_> {
             Operand::Literal(self.field(32, 32, given))
         } else {
             self.numbered(number, takes.1).ok_or_else(|| {
-                let (name, wanted) = (self.name_of(slot), takes.describe());
+                let name = self.name_of(slot);
+                let wanted = takes.describe();
                 self.error(format_args!("takes {wanted} as {name}, which operand number {number} is not"))
             })?
         };

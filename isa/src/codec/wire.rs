@@ -92,7 +92,8 @@ impl<'a> Wire<'a> {
     }
 
     pub fn immediate_within(&self, range: RangeInclusive<i32>) -> Result<()> {
-        let (value, (least, most)) = (self.given.imm, range.into_inner());
+        let value = self.given.imm;
+        let (least, most) = range.into_inner();
         let what = match self.row.immediate {
             _ if (least..=most).contains(&value) => return Ok(()),
             Immediate::Offset => "an offset",
@@ -122,14 +123,16 @@ impl<'a> Wire<'a> {
     }
 
     pub fn refuse_what_was_lost(&self) -> Result<()> {
-        let (given, read) = (self.given, &self.read);
+        let given = self.given;
+        let read = &self.read;
         if given == read {
             return Ok(());
         }
         if let Some(slot) = Slot::ALL.into_iter().find(|&slot| given[slot] != read[slot]) {
             return Err(self.error(format_args!("has no room for `{}` as {}", given[slot], self.name_of(slot))));
         }
-        let (wanted, held) = (given.modifiers, read.modifiers);
+        let wanted = given.modifiers;
+        let held = read.modifiers;
         let masks = [
             ("neg", wanted.neg ^ held.neg),
             ("abs", wanted.abs ^ held.abs),

@@ -34,7 +34,7 @@ fn behind(source: Operand) -> Option<Register> {
 impl Instruction {
     /// The sources, then `dst` if [`Instruction::reads_dst`], then what is implicit. A register may come twice.
     pub fn reads(&self, cpu: Processor) -> Registers {
-        let dst = self.dst.register().filter(|_| self.reads_dst());
+        let dst = if self.reads_dst() { self.dst.register() } else { None };
         self.src.into_iter().filter_map(behind).chain(dst).chain(implicit_registers(self.implicit_reads(cpu))).collect()
     }
 

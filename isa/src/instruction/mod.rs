@@ -1,4 +1,4 @@
-//! One instruction. An operand has the same role in every encoding and generation:
+//! One instruction. An operand has the same role in every encoding and on every processor:
 //!
 //! | family | `dst` | `src[0]` | `src[1]` | `src[2]` | `src[3]` | `imm` |
 //! | --- | --- | --- | --- | --- | --- | --- |
@@ -23,16 +23,16 @@
 
 mod effects;
 mod modifiers;
-mod op;
 mod operand;
 mod register;
+mod sync_role;
 
 pub use self::effects::Registers;
 pub use self::modifiers::*;
-pub use self::op::Op;
 pub use self::operand::{InlineFloat, Operand, Special};
 pub use self::register::{Register, RegisterFile};
-use crate::{Features, Format, Immediate, Processor, Row, Type};
+pub use self::sync_role::SyncRole;
+use crate::{Features, Format, Immediate, Op, Processor, Row, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {

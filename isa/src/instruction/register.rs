@@ -158,7 +158,8 @@ impl Register {
 
     /// The dwords `first` to `last` of a numbered file.
     pub(crate) fn spanning(file: RegisterFile, first: i64, last: i64) -> Result<Register> {
-        let (name, end) = (file.name(), i64::from(file.dwords()));
+        let name = file.name();
+        let end = i64::from(file.dwords());
         if !(0..end).contains(&first) || !(0..end).contains(&last) {
             return Err(Diagnostic::new(format!("no such register: they run from {name}0 to {name}{}", end - 1)));
         }

@@ -1,7 +1,6 @@
 //! One row for each processor: what its family has, and how it differs from that.
 
-use super::{BufferRangeCheck, Description, Features, LdsBudget, RegisterBudget};
-use crate::table::Generation;
+use super::{BufferRangeCheck, Description, Features, Generation, LdsBudget, RegisterBudget};
 
 macro_rules! features {
     ($base:expr; $($added:ident),* $(; without $($removed:ident),*)?) => {

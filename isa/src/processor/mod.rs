@@ -2,12 +2,13 @@
 
 mod descriptions;
 mod features;
+mod generation;
 
 use std::{fmt, ops::Deref, str::FromStr};
 
 use self::descriptions::DESCRIPTIONS;
 pub use self::features::Features;
-use crate::table::Generation;
+pub use self::generation::Generation;
 use crate::{Diagnostic, Result};
 
 pub const WAVE_LANES: usize = 64;

@@ -41,7 +41,8 @@ fn numbered<'a>(cursor: &Cursor<'a>) -> Option<(RegisterFile, &'a str)> {
     let mut ahead = *cursor;
     let word = ahead.word();
     let (prefix, digits) = word.split_at(word.trim_end_matches(|last: char| last.is_ascii_digit()).len());
-    RegisterFile::numbered(prefix).filter(|_| !digits.is_empty() || ahead.sees("[")).map(|file| (file, digits))
+    let file = RegisterFile::numbered(prefix)?;
+    (!digits.is_empty() || ahead.sees("[")).then_some((file, digits))
 }
 
 fn sees_register(cursor: &Cursor) -> bool {
@@ -92,7 +93,8 @@ impl Reader<'_, '_> {
 
     /// A register, a list of them in brackets, or a special value, if one comes next.
     fn register(&mut self) -> Result<Option<Operand>> {
-        let (start, mut ahead) = (self.at(), *self.cursor);
+        let start = self.at();
+        let mut ahead = *self.cursor;
         if let Some(special) = special(self.peek_word()) {
             self.word();
             return Ok(Some(special.into()));

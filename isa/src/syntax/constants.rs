@@ -76,7 +76,8 @@ fn literal_of_bits(ty: Type, bits: i64) -> Result<Operand> {
     match ty {
         Type::F64 if bits as u32 == 0 => Ok(Operand::Literal((bits >> 32) as u32)),
         Type::F64 => {
-            let (value, high) = (f64::from_bits(bits as u64), bits as u64 >> 32);
+            let value = f64::from_bits(bits as u64);
+            let high = bits as u64 >> 32;
             let error =
                 Diagnostic::new(format!("a literal holds only the high dword of an f64, and {value:e} has more"));
             Err(error.help(format!("put it in two registers, or write {high:#x} to drop the low dword")))

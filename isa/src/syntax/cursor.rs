@@ -109,11 +109,12 @@ impl<'a> Cursor<'a> {
     pub fn float(&mut self) -> Option<f64> {
         let mut ahead = *self;
         let sign = if ahead.eat("-") { -1.0 } else { 1.0 };
-        let (rest, word) = (ahead.rest(), ahead.peek_word());
+        let rest = ahead.rest();
+        let word = ahead.peek_word();
         if !word.starts_with(|first: char| first.is_ascii_digit() || first == '.') || !word.contains(['.', 'e', 'E']) {
             return None;
         }
-        let exponent = rest[word.len()..].strip_prefix(['+', '-']).filter(|_| word.ends_with(['e', 'E']));
+        let exponent = if word.ends_with(['e', 'E']) { rest[word.len()..].strip_prefix(['+', '-']) } else { None };
         let length =
             word.len() + exponent.map_or(0, |digits| 1 + digits.bytes().take_while(u8::is_ascii_digit).count());
         let value: f64 = ahead.advance(length).parse().ok()?;

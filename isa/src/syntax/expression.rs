@@ -179,7 +179,8 @@ impl Reader<'_, '_> {
     }
 
     fn primary(&mut self, depth: usize, out: &mut Expression) -> Result<()> {
-        let (start, word) = (self.at(), self.peek_word());
+        let start = self.at();
+        let word = self.peek_word();
         if depth > MAX_DEPTH {
             return Err(Diagnostic::at(start..start, format!("the expression's depth exceeds limit {MAX_DEPTH}")));
         }

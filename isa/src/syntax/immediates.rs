@@ -74,7 +74,8 @@ fn counts(counts: Waitcnt) -> [u8; 3] {
 pub(super) fn print(f: &mut Formatter, cpu: Processor, kind: Immediate, imm: i32) -> fmt::Result {
     match kind {
         Immediate::Waitcnt => {
-            let (wanted, most) = (counts(Waitcnt::from_imm(cpu, imm)), counts(Waitcnt::none(cpu)));
+            let wanted = counts(Waitcnt::from_imm(cpu, imm));
+            let most = counts(Waitcnt::none(cpu));
             let shown = (0..3).filter(|&index| wanted[index] != most[index] || wanted == most);
             let words: Vec<_> = shown.map(|index| format!("{}({})", COUNTERS[index], wanted[index])).collect();
             f.write_str(&words.join(" "))
@@ -89,7 +90,9 @@ pub(super) fn print(f: &mut Formatter, cpu: Processor, kind: Immediate, imm: i32
             }
         }
         Immediate::Sendmsg if imm & !0x37f == 0 => {
-            let (message, operation, stream) = (imm & 15, imm >> 4 & 7, imm >> 8);
+            let message = imm & 15;
+            let operation = imm >> 4 & 7;
+            let stream = imm >> 8;
             let operations = operations(cpu, message);
             match (name_of(cpu, MESSAGES, message), name_of(cpu, operations, operation)) {
                 (Some(name), None) if imm == message && operations.is_empty() => write!(f, "sendmsg({name})"),
@@ -148,13 +151,15 @@ impl Reader<'_, '_> {
         let most = counts(Waitcnt::none(cpu));
         let mut wanted = most;
         while !self.is_done() {
-            let (start, word) = (self.at(), self.peek_word());
+            let start = self.at();
+            let word = self.peek_word();
             let name = word.strip_suffix("_sat").unwrap_or(word);
             let index = COUNTERS.iter().position(|&known| known == name);
             let index = index.ok_or_else(|| self.expected("vmcnt, expcnt or lgkmcnt"))?;
             self.word();
             self.expect("(")?;
-            let (count, most) = (self.integer()?, most[index].into());
+            let count = self.integer()?;
+            let most = most[index].into();
             self.expect(")")?;
             let count = if name == word { count } else { count.min(most) };
             wanted[index] = within(count, 0..=most, name).map_err(|error| error.or_at(self.since(start)))? as u8;

@@ -38,7 +38,7 @@ impl Scope for NoSymbols {
 
 /// What stands between an instruction's commas.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum WrittenOperand {
     Operand(Slot),
     Immediate,
     /// Of scalar memory: a register or a number.
@@ -46,7 +46,7 @@ enum Place {
 }
 
 /// An instruction's places, in the order that they are written.
-fn places(op: Op, flags: Flags) -> SmallVec<[Place; 6]> {
+fn places(op: Op, flags: Flags) -> SmallVec<[WrittenOperand; 6]> {
     use Slot::{Dst, Sdst, Src};
     let row = op.info();
     let action = row.access.map(|access| access.action);
@@ -63,13 +63,13 @@ fn places(op: Op, flags: Flags) -> SmallVec<[Place; 6]> {
         Sdst => row.sdst,
         Src(index) => row.src[index].is_some(),
     };
-    let mut places: SmallVec<_> = order.iter().copied().filter(is_written).map(Place::Operand).collect();
+    let mut places: SmallVec<_> = order.iter().copied().filter(is_written).map(WrittenOperand::Operand).collect();
     match row.immediate {
-        Immediate::Offset if row.format() == Format::Smem => places.push(Place::Offset),
+        Immediate::Offset if row.format() == Format::Smem => places.push(WrittenOperand::Offset),
         Immediate::None | Immediate::Offset | Immediate::OffsetPair | Immediate::Swizzle => {}
-        Immediate::Hwreg | Immediate::Target if row.dst.is_none() => places.insert(0, Place::Immediate),
-        Immediate::Attribute => places.insert(2, Place::Immediate),
-        _ => places.push(Place::Immediate),
+        Immediate::Hwreg | Immediate::Target if row.dst.is_none() => places.insert(0, WrittenOperand::Immediate),
+        Immediate::Attribute => places.insert(2, WrittenOperand::Immediate),
+        _ => places.push(WrittenOperand::Immediate),
     }
     places
 }

@@ -84,13 +84,20 @@ fn listed_bits(op: Op) -> impl Iterator<Item = usize> + Clone {
 }
 
 pub(super) fn print(f: &mut Formatter, cpu: Processor, instruction: &Instruction) -> fmt::Result {
-    let (row, modifiers) = (instruction.info(), instruction.modifiers);
+    let row = instruction.info();
+    let modifiers = instruction.modifiers;
     let flags = |f: &mut Formatter, names: &[(&str, Flags)], shown: Flags| {
         names.iter().filter(|(_, flag)| shown.contains(*flag)).try_for_each(|(name, _)| write!(f, " {name}"))
     };
     if row.format() == Format::Mtbuf {
-        let data = DATA_FORMATS.get(usize::from(modifiers.dfmt)).filter(|_| modifiers.dfmt != DEFAULT_DATA_FORMAT);
-        let number = number_formats(cpu).get(usize::from(modifiers.nfmt)).copied().filter(|_| modifiers.nfmt != 0);
+        let data = match modifiers.dfmt {
+            DEFAULT_DATA_FORMAT => None,
+            dfmt => DATA_FORMATS.get(usize::from(dfmt)),
+        };
+        let number = match modifiers.nfmt {
+            0 => None,
+            nfmt => number_formats(cpu).get(usize::from(nfmt)).copied(),
+        };
         let names = data.map(|name| format!("BUF_DATA_FORMAT_{name}")).into_iter();
         let names: Vec<_> = names.chain(number.map(|name| format!("BUF_NUM_FORMAT_{name}"))).collect();
         if !names.is_empty() {
@@ -131,7 +138,8 @@ pub(super) fn print(f: &mut Formatter, cpu: Processor, instruction: &Instruction
 }
 
 fn print_offset(f: &mut Formatter, cpu: Processor, instruction: &Instruction) -> fmt::Result {
-    let (row, imm) = (instruction.info(), instruction.imm);
+    let row = instruction.info();
+    let imm = instruction.imm;
     match row.immediate {
         _ if imm == 0 || row.format() == Format::Smem => Ok(()),
         Immediate::OffsetPair => {
@@ -150,7 +158,8 @@ pub(super) fn lists_negation(op: Op) -> bool {
 }
 
 fn print_lists(f: &mut Formatter, instruction: &Instruction) -> fmt::Result {
-    let (op, modifiers) = (instruction.op, instruction.modifiers);
+    let op = instruction.op;
+    let modifiers = instruction.modifiers;
     let lists = [
         ("op_sel", modifiers.op_sel, 0),
         ("op_sel_hi", modifiers.op_sel_hi, Instruction::new(op).modifiers.op_sel_hi),
@@ -185,8 +194,10 @@ impl Reader<'_, '_> {
         let start = self.at();
         let name = self.word();
         let has_value = self.eat(":");
-        let (op, kind) = (named.instruction.op, named.instruction.info().immediate);
-        let (offsets, modifiers) = (named.instruction.offsets(), &mut named.instruction.modifiers);
+        let op = named.instruction.op;
+        let kind = named.instruction.info().immediate;
+        let offsets = named.instruction.offsets();
+        let modifiers = &mut named.instruction.modifiers;
         match name {
             _ if !has_value && let Some(&(_, flag)) = FLAGS.iter().find(|flag| flag.0 == name) => {
                 modifiers.flags |= flag
@@ -252,7 +263,9 @@ impl Reader<'_, '_> {
     }
 
     fn bit_list(&mut self, op: Op) -> Result<u8> {
-        let (start, values, bits) = (self.at(), self.list(1)?, listed_bits(op));
+        let start = self.at();
+        let values = self.list(1)?;
+        let bits = listed_bits(op);
         let room = bits.clone().count();
         // LLVM drops the entries that a packed operation has no source for.
         let has_stray = values.iter().skip(room).any(|&value| value != 0) && op.info().format() != Format::Vop3p;
@@ -280,7 +293,8 @@ impl Reader<'_, '_> {
         if !self.eat("[") {
             return self.integer_in(0..=127, "a format").map(|both| (both as u8 & 15, both as u8 >> 4));
         }
-        let (mut data, mut number) = (DEFAULT_DATA_FORMAT, 0);
+        let mut data = DEFAULT_DATA_FORMAT;
+        let mut number = 0;
         loop {
             if self.eat("BUF_DATA_FORMAT_") {
                 data = self.one_of(&DATA_FORMATS)? as u8;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::arguments::{Argument, Value};
 use super::constants::{Number, operand_of_bits, width};
 use super::named::{self, Named};
-use super::{Cursor, Expression, Place, Reader, Scope, either_sign, places, within};
+use super::{Cursor, Expression, Reader, Scope, WrittenOperand, either_sign, places, within};
 use crate::codec::Slot;
 use crate::{Action, Diagnostic, Encoding, Flags, Format, Generation, Immediate, Instruction, Op, Operand};
 use crate::{Processor, Register, Result, Traits, Type};
@@ -63,10 +63,12 @@ impl Reader<'_, '_> {
             named.instruction.modifiers.dfmt = named::DEFAULT_DATA_FORMAT;
         }
         let most = places(op, Flags::GLC).len();
-        let (mut arguments, mut seen) = (Arguments::new(), SmallVec::<[&str; 8]>::new());
+        let mut arguments = Arguments::new();
+        let mut seen = SmallVec::<[&str; 8]>::new();
         let mut is_operand_due = true;
         while !self.is_done() {
-            let (start, mut ahead) = (self.at(), *self.cursor);
+            let start = self.at();
+            let mut ahead = *self.cursor;
             let word = ahead.word();
             // Where an operand is due, a word such as `done` or `high` is a symbol.
             let is_flag = named::is_flag(word) && !(is_operand_due && arguments.len() < most);
@@ -99,7 +101,9 @@ fn build(
     let mut encodings = encodings(cpu, suffix, &named, arguments.iter().any(|argument| argument.sext))?;
     add_what_is_implied(op, &places, &mut arguments, &mut encodings);
     if arguments.len() != places.len() {
-        let (mnemonic, wanted, found) = (op.mnemonic(cpu), places.len(), arguments.len());
+        let mnemonic = op.mnemonic(cpu);
+        let wanted = places.len();
+        let found = arguments.len();
         let is_atomic = op.info().access.is_some_and(|access| matches!(access.action, Action::Atomic(_)));
         let error = Diagnostic::new(format!("`{mnemonic}` takes {wanted} operands, not {found}"));
         return Err(if is_atomic { error.help("an atomic returns the old value only with `glc`") } else { error });
@@ -133,15 +137,15 @@ fn build(
 }
 
 /// An offset or exit code of 0 may be left out, and so may VCC in the encodings that imply it.
-fn add_what_is_implied(op: Op, places: &[Place], arguments: &mut Arguments, encodings: &mut Encodings) {
+fn add_what_is_implied(op: Op, places: &[WrittenOperand], arguments: &mut Arguments, encodings: &mut Encodings) {
     if arguments.len() + 1 != places.len() || encodings[0] == Encoding::E64 {
         return;
     }
     let vcc = Value::Operand(Register::VCC.into());
     let implied = places.iter().enumerate().find_map(|(index, place)| match place {
-        Place::Operand(Slot::Sdst) if op.info().src[2].is_none() => Some((index, vcc.clone())),
-        Place::Operand(Slot::Src(2)) if op == Op::VCndmaskB32 => Some((index, vcc.clone())),
-        _ if *place == Place::Offset || op == Op::SEndpgm => Some((index, Value::Number(Number::Integer(0)))),
+        WrittenOperand::Operand(Slot::Sdst) if op.info().src[2].is_none() => Some((index, vcc.clone())),
+        WrittenOperand::Operand(Slot::Src(2)) if op == Op::VCndmaskB32 => Some((index, vcc.clone())),
+        _ if *place == WrittenOperand::Offset || op == Op::SEndpgm => Some((index, Value::Number(Number::Integer(0)))),
         _ => None,
     });
     if let Some((index, value)) = implied {
@@ -181,18 +185,18 @@ struct Builder {
 }
 
 impl Builder {
-    fn put(&mut self, place: Place, argument: &Argument) -> Result<()> {
+    fn put(&mut self, place: WrittenOperand, argument: &Argument) -> Result<()> {
         let is_old = self.cpu.generation < Generation::Gfx8;
         let kind = self.instruction.info().immediate;
         match (place, &argument.value) {
-            (Place::Operand(Slot::Src(index)), _) => return self.put_source(index, argument),
+            (WrittenOperand::Operand(Slot::Src(index)), _) => return self.put_source(index, argument),
             _ if argument.neg || argument.abs || argument.sext => {
                 return Err(Diagnostic::new("only a source takes `-`, `abs` or `sext`"));
             }
-            (Place::Operand(slot), &Value::Operand(operand)) => self.instruction[slot] = operand,
-            (Place::Operand(_), _) => return Err(Diagnostic::new("a result goes to a register")),
-            (Place::Offset, &Value::Operand(operand)) => self.instruction[Slot::SOFFSET] = operand,
-            (Place::Offset, &Value::Number(Number::Integer(dwords))) if is_old => {
+            (WrittenOperand::Operand(slot), &Value::Operand(operand)) => self.instruction[slot] = operand,
+            (WrittenOperand::Operand(_), _) => return Err(Diagnostic::new("a result goes to a register")),
+            (WrittenOperand::Offset, &Value::Operand(operand)) => self.instruction[Slot::SOFFSET] = operand,
+            (WrittenOperand::Offset, &Value::Number(Number::Integer(dwords))) if is_old => {
                 let most = if self.cpu.generation == Generation::Gfx6 { 255 } else { u32::MAX.into() };
                 self.instruction.set_dword_offset(within(dwords, 0..=most, "an offset in dwords")? as u32);
                 self.instruction
@@ -200,8 +204,8 @@ impl Builder {
                     .flags
                     .set(Flags::EXPLICIT_OFFSET, argument.lit && dwords <= 255 && most > 255);
             }
-            (Place::Offset, &Value::Number(Number::Integer(bytes))) => self.instruction.imm = offset(bytes)?,
-            (Place::Immediate, &Value::Number(Number::Integer(value))) => {
+            (WrittenOperand::Offset, &Value::Number(Number::Integer(bytes))) => self.instruction.imm = offset(bytes)?,
+            (WrittenOperand::Immediate, &Value::Number(Number::Integer(value))) => {
                 let value = within(value, either_sign(16), "the constant")?;
                 let is_signed = matches!(kind, Immediate::Signed | Immediate::Branch);
                 if value < 0 && kind == Immediate::Unsigned && self.instruction.info().compare.is_some() {
@@ -209,7 +213,7 @@ impl Builder {
                 }
                 self.instruction.imm = if is_signed { (value as i16).into() } else { (value as u16).into() };
             }
-            (Place::Immediate, Value::Later(_)) if kind == Immediate::Branch => {}
+            (WrittenOperand::Immediate, Value::Later(_)) if kind == Immediate::Branch => {}
             _ => return Err(Diagnostic::new("this must be an integer that is known at this line")),
         }
         Ok(())
@@ -217,7 +221,8 @@ impl Builder {
 
     fn put_source(&mut self, index: usize, argument: &Argument) -> Result<()> {
         let Instruction { op, encoding, .. } = self.instruction;
-        let (row, &Argument { mut neg, mut abs, sext, lit, .. }) = (op.info(), argument);
+        let row = op.info();
+        let &Argument { mut neg, mut abs, sext, lit, .. } = argument;
         let ty = row.src[index].unwrap_or(Type::B32);
         let is_plain_number = op == Op::VInterpMovF32 || row.format() == Format::Smem && row.access.is_none();
         self.instruction.src[index] = match argument.value {
@@ -233,7 +238,8 @@ impl Builder {
             Value::Number(number) if encoding == Encoding::E32 && (neg || abs) && op.has_float_source(index) => {
                 let sign = 1 << (width(ty) - 1);
                 let bits = number.bits(ty)? & if abs { !sign } else { !0 } ^ if neg { sign } else { 0 };
-                (neg, abs) = (false, false);
+                neg = false;
+                abs = false;
                 operand_of_bits(self.cpu, ty, bits)?
             }
             Value::Number(number) => number.operand(self.cpu, ty)?,

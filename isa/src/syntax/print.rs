@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Place, constants::Number, immediates, named, places};
+use super::{WrittenOperand, constants::Number, immediates, named, places};
 use crate::codec::Slot;
 use crate::{Encoding, Flags, Format, Generation, Immediate, InlineFloat, Instruction, Op, Operand, Processor, Type};
 
@@ -66,10 +66,10 @@ impl Text<'_> {
         for (index, place) in places(instruction.op, instruction.modifiers.flags).into_iter().enumerate() {
             f.write_str(if index < without_comma { " " } else { ", " })?;
             match place {
-                Place::Operand(Slot::Src(index)) => self.modified_source(f, index),
-                Place::Operand(slot) => instruction[slot].fmt(f),
-                Place::Immediate => self.immediate(f),
-                Place::Offset => self.scalar_offset(f),
+                WrittenOperand::Operand(Slot::Src(index)) => self.modified_source(f, index),
+                WrittenOperand::Operand(slot) => instruction[slot].fmt(f),
+                WrittenOperand::Immediate => self.immediate(f),
+                WrittenOperand::Offset => self.scalar_offset(f),
             }?;
         }
         named::print(f, cpu, instruction)
@@ -115,7 +115,8 @@ impl Text<'_> {
     }
 
     fn immediate(&self, f: &mut Formatter) -> fmt::Result {
-        let (row, imm) = (self.instruction.info(), self.instruction.imm);
+        let row = self.instruction.info();
+        let imm = self.instruction.imm;
         match row.immediate {
             Immediate::Branch if let Some(symbol) = self.symbol => f.write_str(symbol),
             Immediate::Branch => write!(f, "{}", imm as u16),
@@ -128,7 +129,8 @@ impl Text<'_> {
     }
 
     fn scalar_offset(&self, f: &mut Formatter) -> fmt::Result {
-        let (register, imm) = (self.instruction[Slot::SOFFSET], self.instruction.imm);
+        let register = self.instruction[Slot::SOFFSET];
+        let imm = self.instruction.imm;
         let is_explicit = self.instruction.has(Flags::EXPLICIT_OFFSET);
         let number = match self.cpu.generation {
             Generation::Gfx6 | Generation::Gfx7 => format!("{:#x}", self.instruction.dword_offset()),

@@ -14,7 +14,9 @@ const BIT_RULES: [(u8, i32); 4] = [(b'0', 0), (b'1', 1 << 5), (b'p', 1), (b'i', 
 
 /// What goes inside `swizzle()`, if the pattern has a name that gives back the same bits.
 pub(super) fn name(cpu: Processor, imm: i32) -> Option<String> {
-    let (and, or, xor) = (imm & 31, imm >> 5 & 31, imm >> 10 & 31);
+    let and = imm & 31;
+    let or = imm >> 5 & 31;
+    let xor = imm >> 10 & 31;
     let is_gfx9 = cpu.generation >= Generation::Gfx9;
     Some(match imm {
         _ if imm & !0x1f == FFT && is_gfx9 => format!("FFT,{and}"),
@@ -77,7 +79,8 @@ impl Reader<'_, '_> {
 
     fn bit_rules(&mut self) -> Result<i32> {
         self.expect(",")?;
-        let (start, letters) = (self.at(), self.string()?);
+        let start = self.at();
+        let letters = self.string()?;
         let add = |imm: i32, letter: &u8| BIT_RULES.iter().find(|rule| rule.0 == *letter).map(|rule| imm << 1 | rule.1);
         let imm = if letters.len() == 5 { letters.iter().try_fold(0, add) } else { None };
         imm.ok_or_else(|| Diagnostic::at(self.since(start), "the mask is five of the letters 0, 1, p and i"))

@@ -17,8 +17,8 @@ use serde::Serialize;
 
 pub use self::chip::Chip;
 pub use self::shape::{Kind, Shape};
-pub use crate::lanes_of;
-use crate::simd::vectorised;
+pub use crate::host::lanes::lanes_of;
+use crate::host::simd::vectorised;
 
 /// The LDS of one compute unit.
 pub const LDS_BYTES: u32 = 64 << 10;
@@ -111,7 +111,8 @@ impl Access<'_> {
         let phase = |lanes| {
             let mut banks = vec![Vec::<Request>::new(); self.banks.count() as usize];
             self.for_each_dword(lanes, |lane, dword| {
-                let (bank, address) = (&mut banks[(dword % self.banks.count()) as usize], dword * BANK_BYTES);
+                let bank = &mut banks[(dword % self.banks.count()) as usize];
+                let address = dword * BANK_BYTES;
                 match bank.iter_mut().find(|request| request.address == address && self.shape.kind != Kind::Atomic) {
                     Some(shared) => shared.lanes |= 1 << lane,
                     None => bank.push(Request { address, lanes: 1 << lane }),
@@ -158,16 +159,19 @@ impl Access<'_> {
         let mut requests = [0u8; MAX_BANKS];
         let bank_of = |dword: u32| (dword & (self.banks.count() - 1)) as usize % MAX_BANKS;
         // Dwords that only ascend are all different.
-        let (mut next, mut ascends) = (0, true);
+        let mut next = 0;
+        let mut ascends = true;
         self.for_each_dword(lanes, |_, dword| {
             requests[bank_of(dword)] += 1;
-            (ascends, next) = (ascends & (dword >= next), dword + 1);
+            ascends = ascends & (dword >= next);
+            next = dword + 1;
         });
         if !ascends && self.shape.kind != Kind::Atomic {
             requests = [0; _];
             let mut seen = [0u32; (LDS_BYTES / BANK_BYTES / u32::BITS) as usize];
             self.for_each_dword(lanes, |_, dword| {
-                let (word, bit) = (&mut seen[(dword / u32::BITS) as usize], 1 << (dword % u32::BITS));
+                let word = &mut seen[(dword / u32::BITS) as usize];
+                let bit = 1 << (dword % u32::BITS);
                 requests[bank_of(dword)] += u8::from(*word & bit == 0);
                 *word |= bit;
             });

@@ -124,7 +124,8 @@ proptest! {
         let mut memo = Memo::default();
         for moved in moves {
             let access = Access { banks, shape: shape(mnemonic), exec, addresses: &addresses.map(|at| at + moved) };
-            let (cost, phases) = (access.cost(), access.phases());
+            let cost = access.cost();
+            let phases = access.phases();
             prop_assert_eq!(cost.cycles, brute_force(&access));
             prop_assert_eq!(cost.cycles, phases.iter().map(Phase::cycles).sum::<u32>());
             prop_assert_eq!(cost.conflict_cycles, cost.cycles - phases.len() as u32);
@@ -148,9 +149,11 @@ proptest! {
         let layouts: Vec<Layout> = tile.layouts(&[tile_access(mnemonic, |_| (0, 0))]);
         prop_assert!(!layouts.is_empty());
         for layout in layouts {
-            let (mut seen, text) = (BTreeSet::new(), Expr::parse(&layout.address_expression(tile)).unwrap());
+            let mut seen = BTreeSet::new();
+            let text = Expr::parse(&layout.address_expression(tile)).unwrap();
             for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
-                let (index, start) = (layout.index(tile, row, column), layout.index(tile, row, column / run * run));
+                let index = layout.index(tile, row, column);
+                let start = layout.index(tile, row, column / run * run);
                 prop_assert!(seen.insert(index) && index < layout.elements(tile), "{layout:?}");
                 prop_assert_eq!((start % run, index), (0, start + column % run), "{:?}", layout);
                 let mut value = |name: gcnsim_isa::expr::Name| Ok(if name.name == "row" { row } else { column }.into());

@@ -164,7 +164,8 @@ impl Tile {
 
     /// An access must lie within its row, and be aligned in it.
     pub fn check_column(self, column: i64, shape: Shape) -> Result<u32> {
-        let (run, alignment) = (self.elements_in(shape.bytes * shape.parts), self.elements_in(shape.alignment()));
+        let run = self.elements_in(shape.bytes * shape.parts);
+        let alignment = self.elements_in(shape.alignment());
         let cause = match u32::try_from(column).ok().filter(|&column| column < self.columns) {
             None => format!("column {column} is outside the tile's {} columns", self.columns),
             Some(column) if column + run > self.columns => {
@@ -218,7 +219,8 @@ impl Tile {
         let widest = |bytes: fn(Shape) -> u32| {
             accesses.iter().map(|access| self.elements_in(bytes(access.shape))).fold(1, u32::max)
         };
-        let (alignment, run) = (widest(Shape::alignment), widest(|shape| shape.alignment() * shape.parts));
+        let alignment = widest(Shape::alignment);
+        let run = widest(|shape| shape.alignment() * shape.parts);
         let period = self.elements_in(PERIOD_BYTES);
         let pads = (alignment..period).step_by(alignment as usize);
         let aligned_pitch = |pad: &u32| self.rows == 1 || (self.columns + pad).is_multiple_of(alignment);

@@ -3,9 +3,10 @@
 use gcnsim_isa::{Action, Addressing, Features, Flags, Format, Instruction, Processor};
 use gcnsim_launch::FindingKind;
 
-use super::Step;
+use super::Execution;
 use super::findings::{Address, Findings};
-use crate::{Lanes, MemoryAccess, Space, lanes_of};
+use crate::host::lanes::{Lanes, lanes_of};
+use crate::state::observer::{MemoryAccess, Space};
 
 /// The bits that the processor drops from this instruction's addresses.
 pub(super) fn dropped_bits(cpu: Processor, instruction: &Instruction) -> u32 {
@@ -25,7 +26,7 @@ pub(super) fn dropped_bits(cpu: Processor, instruction: &Instruction) -> u32 {
 }
 
 #[inline(always)]
-pub(super) fn access(step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+pub(super) fn access(step: &Execution, access: &MemoryAccess, findings: &mut Findings) {
     let instruction = &step.facts.instruction;
     let format = instruction.info().format();
     if format == Format::Flat && access.space != Space::Lds {
@@ -33,7 +34,7 @@ pub(super) fn access(step: &Step, access: &MemoryAccess, findings: &mut Findings
     }
     // The low dword of each operand is enough for the low bits of the sum.
     let wave = step.view.wave;
-    let cpu = step.view.machine.processor;
+    let cpu = step.view.environment.processor;
     let scalar = |place: usize| match instruction.src[place].register().and_then(|register| register.number(cpu)) {
         Some(number) => wave.sgprs().get(usize::from(number)).copied().unwrap_or(0),
         None => instruction.constant(place).unwrap_or(0) as u32,
@@ -52,7 +53,7 @@ pub(super) fn access(step: &Step, access: &MemoryAccess, findings: &mut Findings
 }
 
 #[cold]
-fn report(step: &Step, access: &MemoryAccess, excess: &Lanes, findings: &mut Findings) {
+fn report(step: &Execution, access: &MemoryAccess, excess: &Lanes, findings: &mut Findings) {
     let Some(lane) = lanes_of(access.lanes).find(|&lane| excess[lane] != 0) else { return };
     let verb = access.kind.name();
     let mut spot = step.spot(verb);

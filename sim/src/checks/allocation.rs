@@ -4,9 +4,11 @@
 use gcnsim_isa::{Instruction, RegisterFile};
 use gcnsim_launch::FindingKind;
 
-use super::Step;
+use super::Execution;
 use super::findings::Findings;
-use crate::{Machine, MemoryAccess, lanes_of};
+use crate::host::lanes::lanes_of;
+use crate::state::environment::Environment;
+use crate::state::observer::MemoryAccess;
 
 /// A number of registers of each file.
 #[derive(Clone, Copy, Default)]
@@ -26,9 +28,9 @@ impl RegisterCounts {
         RegisterCounts { sgprs: end(RegisterFile::Sgpr), vgprs: end(RegisterFile::Vgpr) }
     }
 
-    pub fn allocated(machine: &Machine) -> Self {
-        let budget = machine.processor.registers;
-        let prepared = machine.prepared();
+    pub fn allocated(environment: &Environment) -> Self {
+        let budget = environment.processor.registers;
+        let prepared = environment.prepared();
         RegisterCounts {
             sgprs: prepared.sgprs.max(1).next_multiple_of(budget.sgpr_granule as u16),
             vgprs: prepared.vgprs.max(1).next_multiple_of(budget.vgpr_granule as u16),
@@ -37,7 +39,7 @@ impl RegisterCounts {
 
     /// `needed` is of the registers as written: an index may go astray where its result is never used.
     #[inline]
-    pub fn admit(self, needed: RegisterCounts, step: &Step, findings: &mut Findings) {
+    pub fn admit(self, needed: RegisterCounts, step: &Execution, findings: &mut Findings) {
         if needed.sgprs > self.sgprs {
             report(step, 's', needed.sgprs - 1, self.sgprs, findings);
         } else if needed.vgprs > self.vgprs {
@@ -47,7 +49,7 @@ impl RegisterCounts {
 }
 
 #[cold]
-fn report(step: &Step, file: char, number: u16, allocated: u16, findings: &mut Findings) {
+fn report(step: &Execution, file: char, number: u16, allocated: u16, findings: &mut Findings) {
     findings.report(FindingKind::RegisterOutOfRange, &[step.spot("uses")], || {
         let last = allocated - 1;
         format!(
@@ -58,7 +60,7 @@ fn report(step: &Step, file: char, number: u16, allocated: u16, findings: &mut F
 }
 
 #[cold]
-pub(super) fn report_refused_private(step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+pub(super) fn report_refused_private(step: &Execution, access: &MemoryAccess, findings: &mut Findings) {
     let Some(lane) = lanes_of(access.out_of_range).next() else { return };
     let verb = access.kind.name();
     findings.report(FindingKind::MemoryFault, &[step.spot(verb).in_lane(lane)], || {

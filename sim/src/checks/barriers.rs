@@ -6,8 +6,9 @@
 use gcnsim_launch::FindingKind;
 
 use super::findings::{Findings, Spot};
-use super::{Step, spot_of};
-use crate::{Wave, WaveState, Workgroup};
+use super::{Execution, spot_of};
+use crate::state::wave::{Wave, WaveState};
+use crate::state::workgroup::Workgroup;
 
 #[derive(Default)]
 pub(super) struct Arrivals {
@@ -30,8 +31,9 @@ impl Arrivals {
         self.launched.extend(group.waves.iter().map(Wave::exec));
     }
 
-    pub fn arrive(&mut self, step: &Step) {
-        let (spot, launched) = (step.spot("waits"), self.launched[step.wave]);
+    pub fn arrive(&mut self, step: &Execution) {
+        let spot = step.spot("waits");
+        let launched = self.launched[step.wave];
         self.waiting.push(Arrival { spot, present: launched & step.exec, absent: launched & !step.exec });
     }
 

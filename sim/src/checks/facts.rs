@@ -5,8 +5,10 @@ use gcnsim_isa::{Action, Encoding, Format, Instruction, Op, Operand, Processor, 
 
 use super::allocation::RegisterCounts;
 use super::{Options, alignment, hazards, races, uninitialized, waits};
-use crate::numbering::{EXEC, Numbers, REGISTERS, numbers};
-use crate::{Program, View};
+use crate::semantics::INDEXING;
+use crate::state::numbering::{EXEC, Numbers, REGISTERS, numbers};
+use crate::state::observer::View;
+use crate::state::program::Program;
 
 pub(super) fn register(cpu: Processor, number: u16) -> Register {
     Register::from_number(cpu, number, 1).unwrap_or(Register::SCC)
@@ -48,7 +50,7 @@ impl RegisterSet {
 }
 
 #[derive(Clone)]
-pub(super) struct Facts {
+pub(super) struct InstructionFacts {
     pub pc: u32,
     pub instruction: Instruction,
     /// Without the old value of `dst`, and without EXEC unless an operand names it.
@@ -63,23 +65,22 @@ pub(super) struct Facts {
     pub registers: RegisterCounts,
     pub hazards: hazards::Roles,
     pub queues: waits::Queues,
-    pub transfer: uninitialized::Transfer,
+    pub transfer: uninitialized::Propagation,
     pub dropped_bits: u32,
     pub synchronizes: bool,
 }
 
-/// The bit of MODE that `s_set_gpr_idx_on` sets.
-const INDEXING: u32 = 1 << 27;
-
-impl Facts {
-    /// By [`Decoded::index`](crate::Decoded::index).
-    pub fn of_program(program: &Program, options: &Options) -> Vec<Facts> {
+impl InstructionFacts {
+    /// By [`Decoded::index`](crate::state::program::Decoded::index).
+    pub fn of_program(program: &Program, options: &Options) -> Vec<InstructionFacts> {
         let cpu = program.processor();
         let at = |index| {
             program.get(index as u32).map_or((0, Instruction::new(Op::SNop)), |found| (found.pc, found.instruction))
         };
-        let mut all: Vec<Facts> =
-            (0..program.positions()).map(at).map(|(pc, instruction)| Facts::new(cpu, pc as u32, instruction)).collect();
+        let mut all: Vec<InstructionFacts> = (0..program.positions())
+            .map(at)
+            .map(|(pc, instruction)| InstructionFacts::new(cpu, pc as u32, instruction))
+            .collect();
         hazards::Roles::find_firsts(all.iter_mut().map(|facts| (&facts.instruction, &mut facts.hazards)));
         if options.wants(&races::KINDS) {
             races::mark_synchronizing(&mut all, program, options);
@@ -88,13 +89,15 @@ impl Facts {
     }
 
     fn new(cpu: Processor, pc: u32, instruction: Instruction) -> Self {
-        let (row, outputs) = (instruction.info(), numbers(cpu, instruction.writes()));
+        let row = instruction.info();
+        let outputs = numbers(cpu, instruction.writes());
         let named = numbers(cpu, instruction.src.iter().filter_map(|source| source.register()));
         let mut inputs = numbers(cpu, instruction.with_dst(Operand::None).reads(cpu));
-        let (mut uses, writes) = (RegisterSet::of(&inputs), RegisterSet::of(&outputs));
+        let mut uses = RegisterSet::of(&inputs);
+        let writes = RegisterSet::of(&outputs);
         uses.add(&writes);
         inputs.retain(|number| *number & !1 != EXEC || named.contains(number));
-        Facts {
+        InstructionFacts {
             pc,
             instruction,
             inputs,
@@ -107,7 +110,7 @@ impl Facts {
             registers: RegisterCounts::needed_by(&instruction),
             hazards: hazards::Roles::of(cpu, &instruction),
             queues: waits::Queues::of(cpu, &instruction),
-            transfer: uninitialized::Transfer::of(&instruction),
+            transfer: uninitialized::Propagation::of(&instruction),
             dropped_bits: alignment::dropped_bits(cpu, &instruction),
             synchronizes: false,
         }
@@ -124,13 +127,15 @@ impl Facts {
 
     /// The facts of the instruction as it will execute, where M0 moves its operands.
     #[inline]
-    pub fn displaced(&self, view: &View) -> Option<Box<Facts>> {
+    pub fn displaced(&self, view: &View) -> Option<Box<InstructionFacts>> {
         (self.is_relative || view.wave.mode & INDEXING != 0).then(|| Box::new(self.displace(view)))
     }
 
     #[cold]
-    fn displace(&self, view: &View) -> Facts {
-        let (cpu, m0, mut instruction) = (view.machine.program().processor(), view.wave.m0(), self.instruction);
+    fn displace(&self, view: &View) -> InstructionFacts {
+        let cpu = view.environment.program().processor();
+        let m0 = view.wave.m0();
+        let mut instruction = self.instruction;
         let row = instruction.info();
         let (places, distance) = match self.is_relative {
             true => (u32::from(row.is(Traits::RELATIVE_SRC)) | u32::from(row.is(Traits::RELATIVE_DST)) << 3, m0),
@@ -144,6 +149,6 @@ impl Facts {
                 *operand = moved.filter(|moved| moved.file == register.file).map_or(Operand::None, Operand::from);
             }
         }
-        Facts { hazards: self.hazards, ..Facts::new(cpu, self.pc, instruction) }
+        InstructionFacts { hazards: self.hazards, ..InstructionFacts::new(cpu, self.pc, instruction) }
     }
 }

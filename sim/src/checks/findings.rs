@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind, Site};
 use gcnsim_object::address_map::SLOT_BYTES;
 
-use crate::{Launch, Space};
+use crate::engine::launch::Launch;
+use crate::state::observer::Space;
 
 /// A [`Site`] before its names are looked up.
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +83,8 @@ impl Findings {
             return;
         };
         self.reports += 1;
-        let (key, order) = ((kind, first.pc.min(last.pc), first.pc.max(last.pc)), (first.group, self.reports));
+        let key = (kind, first.pc.min(last.pc), first.pc.max(last.pc));
+        let order = (first.group, self.reports);
         match self.entries.get_mut(&key) {
             Some(known) if known.order < order => known.count += 1,
             _ => self.add(key, Entry { order, message: message(), spots: spots.into(), count: 1 }),
@@ -166,7 +168,7 @@ fn name(address: Address, launch: &Launch, buffers: &[Buffer]) -> (String, u64) 
         Address::Global(address) => {
             let object = launch.program().object();
             let offset = address % SLOT_BYTES;
-            let symbol = object.symbol_at(offset).filter(|_| address - offset == object.base);
+            let symbol = if address - offset == object.base { object.symbol_at(offset) } else { None };
             let buffer = BufferId::at(address).and_then(|(id, _)| Some((buffers.get(id.0)?.name.clone(), offset)));
             buffer
                 .or(symbol.map(|symbol| (symbol.name.clone(), offset - symbol.address)))

@@ -4,7 +4,8 @@
 
 use gcnsim_isa::WAVE_LANES;
 
-use crate::{Lanes, MemoryAccess, lanes_of};
+use crate::host::lanes::{Lanes, lanes_of};
+use crate::state::observer::MemoryAccess;
 
 pub(super) const LINE_BYTES: u64 = 64;
 const REMEMBERED_PATTERNS: usize = 512;
@@ -23,7 +24,8 @@ pub(super) struct LaneMap([u8; 16]);
 impl LaneMap {
     #[inline(always)]
     fn set(&mut self, bytes: u64, lane: usize) {
-        let (first, last) = (bytes.trailing_zeros() as usize, bytes.ilog2() as usize);
+        let first = bytes.trailing_zeros() as usize;
+        let last = bytes.ilog2() as usize;
         self.0[first / 4 % 16] = lane as u8 | (first as u8) << 6;
         if last / 4 > first / 4 {
             self.0[first / 4 + 1..=last / 4].fill(lane as u8);
@@ -89,7 +91,8 @@ impl Pattern {
     fn fits(&self, access: &MemoryAccess, base: u32, high: u32) -> bool {
         let mut strays = 0;
         for lane in 0..WAVE_LANES {
-            let (low, offset) = (access.low[lane], self.offsets[lane]);
+            let low = access.low[lane];
+            let offset = self.offsets[lane];
             strays |= (low.wrapping_sub(base) ^ offset | access.high[lane] ^ high | low >> 31) & self.active[lane];
         }
         strays == 0 && (self.lanes, self.width) == (access.lanes, access.bytes)
@@ -100,7 +103,8 @@ impl Footprints {
     #[inline(always)]
     pub fn trace(&mut self, access: &MemoryAccess) -> Footprint<'_> {
         let Some(first) = lanes_of(access.lanes).next() else { return Footprint::default() };
-        let (base, high) = (access.low[first] & !(LINE_BYTES as u32 - 1), access.high[first]);
+        let base = access.low[first] & !(LINE_BYTES as u32 - 1);
+        let high = access.high[first];
         let sample = |lane: usize| if access.lanes >> lane & 1 != 0 { access.low[lane].wrapping_sub(base) } else { 1 };
         let key = [first, 1, 2, 5, 12, 19, 33, 63]
             .iter()
@@ -108,7 +112,8 @@ impl Footprints {
         let slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - REMEMBERED_PATTERNS.ilog2())) as usize;
         let pattern = self.patterns[slot].get_or_insert_with(Pattern::new);
         if !pattern.fits(access, base, high) {
-            (pattern.lanes, pattern.width) = (access.lanes, access.bytes);
+            pattern.lanes = access.lanes;
+            pattern.width = access.bytes;
             pattern.offsets = access.low.apply(|low| low.wrapping_sub(base));
             pattern.active = Lanes::from_fn(|lane| ((access.lanes >> lane & 1) as u32).wrapping_neg());
             // Offsets describe only lanes that lie in the lower half of the same 4 GiB.
@@ -154,11 +159,14 @@ pub(super) fn pieces_of_lane(access: &MemoryAccess, lane: usize, mut add: impl F
 #[inline(always)]
 fn cover(address: i64, width: u32, mut add: impl FnMut(u64, u64)) {
     let mut line = address.div_euclid(LINE_BYTES as i64) as u64;
-    let (mut skip, mut length) = (address as u64 % LINE_BYTES, u64::from(width));
+    let mut skip = address as u64 % LINE_BYTES;
+    let mut length = u64::from(width);
     while length > 0 {
         let here = length.min(LINE_BYTES - skip);
         add(line, u64::MAX >> (LINE_BYTES - here) << skip);
-        (line, skip, length) = (line.wrapping_add(1), 0, length - here);
+        line = line.wrapping_add(1);
+        skip = 0;
+        length = length - here;
     }
 }
 
@@ -169,7 +177,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::{AccessKind, Space};
+    use crate::state::observer::AccessKind;
+    use crate::state::observer::Space;
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
@@ -186,7 +195,8 @@ mod tests {
             for base in bases {
                 let mut addresses: [u64; 64] = std::array::from_fn(|lane| (base + stride * lane as i64) as u64);
                 stray.into_iter().for_each(|(lane, address)| addresses[lane] = address);
-                let (low, high) = (&Lanes(addresses.map(|a| a as u32)), &Lanes(addresses.map(|a| (a >> 32) as u32)));
+                let low = &Lanes(addresses.map(|a| a as u32));
+                let high = &Lanes(addresses.map(|a| (a >> 32) as u32));
                 let access = MemoryAccess { space: Space::Global, kind: AccessKind::Read, lanes, out_of_range: 0, low, high, bytes, data: &[] };
                 let range = |lane: usize| addresses[lane]..addresses[lane] + u64::from(bytes);
                 let mut traced = BTreeSet::new();

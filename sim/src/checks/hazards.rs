@@ -10,10 +10,10 @@ use gcnsim_isa::{
 use gcnsim_launch::FindingKind;
 use smallvec::SmallVec;
 
-use super::Step;
-use super::facts::{Facts, RegisterSet};
+use super::Execution;
+use super::facts::{InstructionFacts, RegisterSet};
 use super::findings::Findings;
-use crate::Workgroup;
+use crate::state::workgroup::Workgroup;
 
 /// What an instruction leaves unsettled or needs settled. A hardware register stands as the SGPR of its id.
 type Resources = SmallVec<[Register; 4]>;
@@ -259,8 +259,11 @@ fn message_m0(i: &Instruction) -> Resources {
 
 fn addressing_m0(i: &Instruction) -> Resources {
     let is_relative = format(i).is_salu() && i.info().traits.intersects(Traits::RELATIVE_SRC | Traits::RELATIVE_DST);
-    let is_direct = i.has(Flags::LDS) || i.src.contains(&Operand::Special(Special::LdsDirect));
-    only_if(is_relative || is_direct || format(i) == Format::Vintrp || is_addressed(i, Addressing::Lane), Register::M0)
+    let is_global_fast_path = i.has(Flags::LDS) || i.src.contains(&Operand::Special(Special::LdsDirect));
+    only_if(
+        is_relative || is_global_fast_path || format(i) == Format::Vintrp || is_addressed(i, Addressing::Lane),
+        Register::M0,
+    )
 }
 
 fn interpolated(i: &Instruction) -> Resources {
@@ -332,9 +335,11 @@ struct Clause {
 }
 
 impl Recent {
-    fn extend_clause(&mut self, step: &Step, findings: &mut Findings) {
-        let (facts, format) = (step.facts, format(&step.facts.instruction));
-        let (is_scalar, reads) = (format == Format::Smem, RegisterSet::of(&facts.inputs));
+    fn extend_clause(&mut self, step: &Execution, findings: &mut Findings) {
+        let facts = step.facts;
+        let format = format(&step.facts.instruction);
+        let is_scalar = format == Format::Smem;
+        let reads = RegisterSet::of(&facts.inputs);
         match &mut self.clause {
             _ if !is_scalar && !format.is_vector_memory() => self.clause = None,
             Some(clause) if clause.is_scalar == is_scalar => {
@@ -366,11 +371,12 @@ impl Hazards {
     }
 
     #[inline]
-    pub fn issue(&mut self, step: &Step, program: &[Facts], findings: &mut Findings) {
-        if step.view.machine.program().object().xnack {
+    pub fn issue(&mut self, step: &Execution, program: &[InstructionFacts], findings: &mut Findings) {
+        if step.view.environment.program().object().xnack {
             self.0[step.wave].extend_clause(step, findings);
         }
-        let (roles, Recent { clock, firsts, .. }) = (step.facts.hazards, &mut self.0[step.wave]);
+        let roles = step.facts.hazards;
+        let Recent { clock, firsts, .. } = &mut self.0[step.wave];
         if roles.first | roles.second != 0 {
             firsts.retain(|&(_, issued)| *clock - issued < LONGEST);
             for &(first, issued) in firsts.iter() {
@@ -387,9 +393,9 @@ impl Hazards {
     }
 }
 
-fn judge(step: &Step, earlier: &Facts, passed: u64, findings: &mut Findings) {
-    let (cpu, candidates) =
-        (step.view.machine.program().processor(), earlier.hazards.first & step.facts.hazards.second);
+fn judge(step: &Execution, earlier: &InstructionFacts, passed: u64, findings: &mut Findings) {
+    let cpu = step.view.environment.program().processor();
+    let candidates = earlier.hazards.first & step.facts.hazards.second;
     for (_, rule) in RULES.iter().enumerate().filter(|(index, _)| candidates >> index & 1 != 0) {
         let needed = u64::from(rule.wait_states);
         if passed < needed

@@ -5,10 +5,14 @@ use std::collections::BTreeMap;
 use gcnsim_launch::{Buffer, Finding};
 
 use super::{Checker, Options, Setup};
-use crate::{Launch, Machine, Observer, Program, Workgroup};
+use crate::engine::launch::Launch;
+use crate::state::environment::Environment;
+use crate::state::observer::Observer;
+use crate::state::program::Program;
+use crate::state::workgroup::Workgroup;
 
 /// It follows one dispatch.
-pub struct Live {
+pub struct LiveChecks {
     setup: Setup,
     /// The workgroup that ran last, unless it has ended. Its checker holds the findings of all.
     group: Option<u32>,
@@ -16,10 +20,10 @@ pub struct Live {
     parked: BTreeMap<u32, Checker>,
 }
 
-impl Live {
+impl LiveChecks {
     pub fn new(program: &Program, options: &Options) -> Self {
         let setup = Setup::new(program, options);
-        Live { checker: Checker::new(&setup), setup, group: None, parked: BTreeMap::new() }
+        LiveChecks { checker: Checker::new(&setup), setup, group: None, parked: BTreeMap::new() }
     }
 
     /// What must see all that this workgroup does, from its start.
@@ -41,8 +45,8 @@ impl Live {
         self.group = Some(group);
     }
 
-    pub fn end_group(&mut self, machine: &Machine, group: &Workgroup) {
-        self.observer(group.index()).end_group(machine, group);
+    pub fn end_group(&mut self, environment: &Environment, group: &Workgroup) {
+        self.observer(group.index()).end_group(environment, group);
         self.group = None;
     }
 

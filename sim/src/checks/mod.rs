@@ -22,12 +22,18 @@ use gcnsim_isa::{Op, Result, SourceLine};
 use gcnsim_launch::{AddressSpace, Dispatch, FindingKind, Outcome};
 
 use self::allocation::RegisterCounts;
-use self::facts::Facts;
+use self::facts::InstructionFacts;
 use self::findings::{Findings, Spot};
 use self::footprint::Footprints;
-pub use self::live::Live;
-use crate::simd::vectorised;
-use crate::{Device, Machine, MemoryAccess, Observer, Program, RunOptions, Space, View, Wave, Workgroup};
+pub use self::live::LiveChecks;
+use crate::engine::device::Device;
+use crate::engine::launch::RunOptions;
+use crate::host::simd::vectorised;
+use crate::state::environment::Environment;
+use crate::state::observer::{MemoryAccess, Observer, Space, View};
+use crate::state::program::Program;
+use crate::state::wave::Wave;
+use crate::state::workgroup::Workgroup;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -103,7 +109,7 @@ pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut AddressSpace, opt
 
 /// What the checkers of one dispatch share.
 struct Setup {
-    facts: Arc<Vec<Facts>>,
+    facts: Arc<Vec<InstructionFacts>>,
     options: Options,
     /// That of global memory, if its races are wanted.
     history: Option<races::SharedHistory>,
@@ -112,23 +118,23 @@ struct Setup {
 
 impl Setup {
     fn new(program: &Program, options: &Options) -> Self {
-        let facts = Facts::of_program(program, options);
+        let facts = InstructionFacts::of_program(program, options);
         let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
         Setup { atomics: races::Atomics::of(&facts), facts: facts.into(), options: options.clone(), history }
     }
 }
 
 /// One instruction of one wavefront, just before it takes effect.
-struct Step<'a> {
+struct Execution<'a> {
     view: &'a View<'a>,
-    facts: &'a Facts,
+    facts: &'a InstructionFacts,
     exec: u64,
     wave: usize,
 }
 
-impl<'a> Step<'a> {
-    fn new(view: &'a View<'a>, facts: &'a Facts) -> Self {
-        Step { view, facts, exec: view.wave.exec(), wave: view.wave.index() as usize }
+impl<'a> Execution<'a> {
+    fn new(view: &'a View<'a>, facts: &'a InstructionFacts) -> Self {
+        Execution { view, facts, exec: view.wave.exec(), wave: view.wave.index() as usize }
     }
 
     fn spot(&self, role: &'static str) -> Spot {
@@ -137,15 +143,16 @@ impl<'a> Step<'a> {
 }
 
 fn spot_of(wave: &Wave, role: &'static str) -> Spot {
-    let (pc, step) = (wave.pc() as u32, Some(wave.steps()));
+    let pc = wave.pc() as u32;
+    let step = Some(wave.steps());
     Spot { role, pc, group: wave.group(), wave: wave.index(), step, lane: None, address: None }
 }
 
 struct Checker {
-    /// By [`Decoded::index`](crate::Decoded::index).
-    facts: Arc<Vec<Facts>>,
+    /// By [`Decoded::index`](crate::state::program::Decoded::index).
+    facts: Arc<Vec<InstructionFacts>>,
     /// Those of the current instruction, where an index has moved its operands.
-    displaced: Option<Box<Facts>>,
+    displaced: Option<Box<InstructionFacts>>,
     footprints: Footprints,
     findings: Findings,
     allocated: RegisterCounts,
@@ -179,7 +186,8 @@ impl Checker {
 
     #[inline(always)]
     fn examine(&mut self, view: &View, access: &MemoryAccess) {
-        let (step, findings) = (Step::new(view, &self.facts[view.decoded.index as usize]), &mut self.findings);
+        let step = Execution::new(view, &self.facts[view.decoded.index as usize]);
+        let findings = &mut self.findings;
         match (access.space, &self.bounds) {
             (Space::Lds, Some(check)) => check.access(&step, access, findings),
             (Space::Scratch, _) if access.out_of_range != 0 => {
@@ -208,19 +216,20 @@ impl Checker {
 }
 
 impl Observer for Checker {
-    fn start_group(&mut self, machine: &Machine, group: &Workgroup) {
-        self.allocated = RegisterCounts::allocated(machine);
+    fn start_group(&mut self, environment: &Environment, group: &Workgroup) {
+        self.allocated = RegisterCounts::allocated(environment);
         self.barriers.iter_mut().for_each(|check| check.start(group));
         self.hazards.iter_mut().for_each(|check| check.start(group));
-        self.waits.iter_mut().for_each(|check| check.start(machine, group));
-        self.uninitialized.iter_mut().for_each(|check| check.start(machine, group));
+        self.waits.iter_mut().for_each(|check| check.start(environment, group));
+        self.uninitialized.iter_mut().for_each(|check| check.start(environment, group));
         self.races.iter_mut().for_each(|check| check.start(group));
     }
 
     fn before(&mut self, view: &View) {
         let facts = &self.facts[view.decoded.index as usize];
         self.displaced = facts.displaced(view);
-        let (step, findings) = (Step::new(view, self.displaced.as_deref().unwrap_or(facts)), &mut self.findings);
+        let step = Execution::new(view, self.displaced.as_deref().unwrap_or(facts));
+        let findings = &mut self.findings;
         self.allocated.admit(facts.registers, &step, findings);
         if let Some(check) = &mut self.hazards {
             check.issue(&step, &self.facts, findings);
@@ -248,7 +257,7 @@ impl Observer for Checker {
         );
     }
 
-    fn release_barrier(&mut self, _: &Machine, group: &Workgroup) {
+    fn release_barrier(&mut self, _: &Environment, group: &Workgroup) {
         self.barriers.iter_mut().for_each(|check| check.release(group, &mut self.findings));
         self.waits.iter_mut().for_each(|check| check.release_barrier(group));
         self.races.iter_mut().for_each(|check| check.release_barrier());

@@ -6,11 +6,15 @@
 use gcnsim_isa::{Counters, Features, Flags, Format, Instruction, Op, Processor, Waitcnt};
 use gcnsim_launch::FindingKind;
 
-use super::Step;
+use super::Execution;
 use super::facts::{RegisterSet, register};
 use super::findings::{Address, Findings, Spot};
-use crate::numbering::{EXEC, FIRST_VGPR, VCC, numbers};
-use crate::{AccessKind, Lanes, Machine, MemoryAccess, Space, WaveState, Workgroup, lanes_of};
+use crate::host::lanes::{Lanes, lanes_of};
+use crate::state::environment::Environment;
+use crate::state::numbering::{EXEC, FIRST_VGPR, VCC, numbers};
+use crate::state::observer::{AccessKind, MemoryAccess, Space};
+use crate::state::wave::WaveState;
+use crate::state::workgroup::Workgroup;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Queue {
@@ -56,7 +60,8 @@ pub(super) struct Queues {
 
 impl Queues {
     pub fn of(cpu: Processor, instruction: &Instruction) -> Self {
-        let (format, counters) = (instruction.info().format(), instruction.counters(cpu));
+        let format = instruction.info().format();
+        let counters = instruction.counters(cpu);
         let result = match format {
             Format::Smem => Some(Queue::Scalar),
             Format::Ds => Some(if instruction.has(Flags::GDS) { Queue::Gds } else { Queue::Lds }),
@@ -71,7 +76,9 @@ impl Queues {
         };
         let late = counters.contains(Counters::EXP).then(|| {
             let mut held = numbers(cpu, sources.iter().filter_map(|source| source.register()));
-            held.extend([EXEC, EXEC + 1].into_iter().filter(|_| queue != Queue::StoreData));
+            if queue != Queue::StoreData {
+                held.extend([EXEC, EXEC + 1]);
+            }
             Box::new((queue, RegisterSet::of(&held)))
         });
         Queues { result, late }
@@ -116,7 +123,8 @@ impl Progress {
 
     fn wait(&mut self, counts: Waitcnt) {
         for queue in QUEUES {
-            let (left, done) = (queue.counter(counts).1, &mut self.done[queue as usize]);
+            let left = queue.counter(counts).1;
+            let done = &mut self.done[queue as usize];
             if left == 0 || queue.is_ordered() {
                 *done = self.issued[queue as usize].saturating_sub(left).max(*done);
             }
@@ -162,27 +170,29 @@ impl InFlight {
         self.pending.iter().for_each(|pending| self.busy.add(&pending.registers));
     }
 
-    fn hold(&mut self, step: &Step, ticket: Ticket, implied_by: Option<Ticket>, registers: RegisterSet) {
+    fn hold(&mut self, step: &Execution, ticket: Ticket, implied_by: Option<Ticket>, registers: RegisterSet) {
         self.busy.add(&registers);
         self.pending.push(Pending { ticket, implied_by, registers, lanes: step.exec, pc: step.facts.pc });
     }
 
-    fn judge(&self, step: &Step, largest: Waitcnt, findings: &mut Findings) {
+    fn judge(&self, step: &Execution, largest: Waitcnt, findings: &mut Findings) {
         let facts = step.facts;
         for pending in &self.pending {
             let shares_lanes = facts.crosses_lanes || pending.lanes & step.exec != 0;
             let clashes = |number: &&u16| pending.registers.has(**number) && (shares_lanes || **number < FIRST_VGPR);
-            let (queue, holds_sources) = (pending.ticket.0, pending.ticket.0 as u8 >= Queue::StoreData as u8);
+            let queue = pending.ticket.0;
+            let holds_sources = pending.ticket.0 as u8 >= Queue::StoreData as u8;
             let lands_in_order = queue.is_ordered() && facts.queues.result == Some(queue);
-            let read = facts.inputs.iter().find(clashes).filter(|_| !holds_sources);
-            let Some(&number) = read.or(facts.outputs.iter().find(clashes).filter(|_| !lands_in_order)) else {
+            let read = if holds_sources { None } else { facts.inputs.iter().find(clashes) };
+            let written = if lands_in_order { None } else { facts.outputs.iter().find(clashes) };
+            let Some(&number) = read.or(written) else {
                 continue;
             };
             let is_read = read.is_some() || facts.instruction.reads_dst() && !holds_sources;
             let (verb, role) = if is_read { ("read", "reads") } else { ("overwritten", "writes") };
             let spots = [step.spot(role), step.spot("in flight").at(pending.pc)];
             findings.report(FindingKind::MissingWaitcnt, &spots, || {
-                let name = register(step.view.machine.program().processor(), number);
+                let name = register(step.view.environment.program().processor(), number);
                 let danger = if holds_sources {
                     "an earlier instruction may yet read it"
                 } else {
@@ -198,21 +208,22 @@ impl InFlight {
 
     /// A transfer between LDS and memory does not keep its place among the wavefront's other LDS accesses.
     #[cold]
-    fn guard_transfers(&self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+    fn guard_transfers(&self, step: &Execution, access: &MemoryAccess, findings: &mut Findings) {
         let transfers = self.lds.iter().filter(|earlier| earlier.ticket.0 == Queue::VectorMemory);
         for earlier in transfers {
             let Some((lane, other_lane, address)) = earlier.conflict(access) else { continue };
             let spot = step.spot(access.kind.name()).in_lane(lane).touching(Address::Lds(address));
             let before = Spot { role: "in flight", ..spot.at(earlier.pc).in_lane(other_lane) };
             findings.report(FindingKind::MissingWaitcnt, &[spot, before], || {
-                let wait = self.progress.needed(earlier.ticket, Waitcnt::none(step.view.machine.processor));
+                let wait = self.progress.needed(earlier.ticket, Waitcnt::none(step.view.environment.processor));
                 format!("a transfer between memory and these bytes of LDS may be in flight; `{wait}` is missing")
             });
         }
     }
 
-    fn guard_vccz(&mut self, step: &Step, findings: &mut Findings) {
-        let (facts, scalar) = (step.facts, Queue::Scalar as usize);
+    fn guard_vccz(&mut self, step: &Execution, findings: &mut Findings) {
+        let facts = step.facts;
+        let scalar = Queue::Scalar as usize;
         if facts.queues.result == Some(Queue::Scalar) && !facts.outputs.is_empty() {
             self.vccz_spoiler = Some(facts.pc);
         } else if facts.writes.has(VCC) && self.progress.done[scalar] == self.progress.issued[scalar] {
@@ -235,8 +246,8 @@ pub(super) struct Waits {
 }
 
 impl Waits {
-    pub fn start(&mut self, machine: &Machine, group: &Workgroup) {
-        self.has_vccz_bug = machine.has(Features::READ_VCCZ_BUG);
+    pub fn start(&mut self, environment: &Environment, group: &Workgroup) {
+        self.has_vccz_bug = environment.has(Features::READ_VCCZ_BUG);
         self.unsettled.clear();
         self.waves.resize_with(group.waves.len(), InFlight::default);
         for wave in &mut self.waves {
@@ -246,8 +257,10 @@ impl Waits {
     }
 
     #[inline]
-    pub fn issue(&mut self, step: &Step, findings: &mut Findings) {
-        let (facts, wave, cpu) = (step.facts, &mut self.waves[step.wave], step.view.machine.program().processor());
+    pub fn issue(&mut self, step: &Execution, findings: &mut Findings) {
+        let facts = step.facts;
+        let wave = &mut self.waves[step.wave];
+        let cpu = step.view.environment.program().processor();
         if facts.instruction.op == Op::SWaitcnt {
             return wave.wait(Waitcnt::from_imm(cpu, facts.instruction.imm));
         }
@@ -260,7 +273,9 @@ impl Waits {
             wave.guard_vccz(step, findings);
         }
         let ticket = facts.queues.result.map(|queue| wave.progress.issue(queue));
-        if let Some(ticket) = ticket.filter(|_| !facts.outputs.is_empty()) {
+        if !facts.outputs.is_empty()
+            && let Some(ticket) = ticket
+        {
             wave.hold(step, ticket, None, facts.writes);
         }
         if let Some(&(queue, sources)) = facts.queues.late.as_deref() {
@@ -275,7 +290,7 @@ impl Waits {
     }
 
     #[inline(always)]
-    pub fn access(&mut self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+    pub fn access(&mut self, step: &Execution, access: &MemoryAccess, findings: &mut Findings) {
         if access.space != Space::Lds {
             return;
         }
@@ -299,14 +314,16 @@ impl Waits {
             }
             wave.hold(step, ticket, None, step.facts.writes);
         }
-        let (kind, lanes, bytes) = (access.kind, access.lanes, access.bytes);
+        let kind = access.kind;
+        let lanes = access.lanes;
+        let bytes = access.bytes;
         let own = LdsAccess { ticket, pc: step.facts.pc, kind, lanes, bytes, addresses: *access.low };
         for (other, earlier) in self.unsettled.iter().filter(|(other, _)| *other != step.wave) {
             let Some((lane, other_lane, address)) = earlier.conflict(access) else { continue };
             let spot = step.spot(kind.name()).in_lane(lane).touching(Address::Lds(address));
             let before = Spot { role: "in flight", wave: *other as u32, ..spot.at(earlier.pc).in_lane(other_lane) };
             findings.report(FindingKind::MissingWaitcnt, &[spot, before], || {
-                let counter = earlier.ticket.0.counter(Waitcnt::none(step.view.machine.program().processor())).0;
+                let counter = earlier.ticket.0.counter(Waitcnt::none(step.view.environment.program().processor())).0;
                 let verb = earlier.kind.name();
                 format!("another wavefront's LDS {verb} may still be in flight; `s_waitcnt {counter}(0)` is missing before the barrier")
             });

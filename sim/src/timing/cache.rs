@@ -47,7 +47,8 @@ impl Cache {
         let hash = number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
         let index = (hash * self.0.len() as u64) >> 32;
         let Set { tags, lines } = &mut self.0[index as usize];
-        let (mut tag, mut line) = (number + 1, Line::default());
+        let mut tag = number + 1;
+        let mut line = Line::default();
         for way in 0..WAYS {
             std::mem::swap(&mut tag, &mut tags[way]);
             std::mem::swap(&mut line, &mut lines[way]);

@@ -5,14 +5,17 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use gcnsim_isa::{Action, Flags, Flow, Format, Instruction, Op, Result};
+use gcnsim_isa::{Flow, Result, SyncRole};
 use gcnsim_launch::Outcome;
 
 use super::costs::Effect;
 use super::record::Recorder;
-use super::unit::Unit;
+use super::unit::ComputeUnit;
 use super::{Model, Timing};
-use crate::{LowestFault, Machine, Observer, thread_pool};
+use crate::engine::lowest_fault::LowestFault;
+use crate::engine::machine::Machine;
+use crate::host::thread_pool;
+use crate::state::observer::Observer;
 
 /// Turns between looks at the other units' faults.
 const SLICE: u32 = 1 << 14;
@@ -51,11 +54,15 @@ impl Model {
         recorder: impl Fn() -> R + Sync,
         observer: impl Fn() -> Option<O> + Sync,
     ) -> Result<Run<R, O>> {
-        let (fault, unclaimed) = (LowestFault::default(), AtomicU32::new(0));
+        let fault = LowestFault::default();
+        let unclaimed = AtomicU32::new(0);
         let in_step = self.listens_to_other_groups(machine);
-        let threads = if in_step { 1 } else { machine.launch().dispatch().threads.clamp(1, self.busy_units as usize) };
+        let threads = if in_step { 1 } else { machine.dispatch().threads.clamp(1, self.busy_units as usize) };
         let workers = thread_pool::run(threads, || {
-            let (timing, outcome, recorder, observer) = (Timing::new(self), Outcome::default(), recorder(), observer());
+            let timing = Timing::new(self);
+            let outcome = Outcome::default();
+            let recorder = recorder();
+            let observer = observer();
             let mut worker =
                 Worker { machine, model: self, fault: &fault, recorder, observer, timing, outcome, steps: 0 };
             if in_step {
@@ -79,54 +86,44 @@ impl Model {
         Ok(run)
     }
 
-    /// Whether the kernel can reach an instruction that [`listens`].
+    /// Whether the kernel can reach an instruction that lets it see another compute unit's writes.
     fn listens_to_other_groups(&self, machine: &Machine) -> bool {
         let program = machine.program();
         let is_listener = |index: u32| {
             self.costs[index as usize].effect != Effect::None
-                && program.get(index).is_some_and(|decoded| listens(&decoded.instruction))
+                && program.get(index).is_some_and(|decoded| decoded.instruction.sync_role() == Some(SyncRole::Listen))
         };
         let mut seen = vec![false; program.positions()];
         let mut open: Vec<u32> = program.position_of(machine.prepared().entry).into_iter().collect();
         while let Some(index) = open.pop() {
-            let Some(decoded) = program.get(index).filter(|_| !std::mem::replace(&mut seen[index as usize], true))
-            else {
+            if std::mem::replace(&mut seen[index as usize], true) {
                 continue;
-            };
-            let (op, flow) = (&program.ops[index as usize], decoded.instruction.info().flow);
+            }
+            let Some(decoded) = program.get(index) else { continue };
+            let node = &program.nodes[index as usize];
+            let flow = decoded.instruction.info().flow;
             if decoded.instruction.branch_target(decoded.pc).is_some() {
-                open.push(op.target);
+                open.push(node.target);
             } else if !matches!(flow, Flow::Next | Flow::End) {
                 return (0..program.positions() as u32).any(is_listener);
             } else if is_listener(index) {
                 return true;
             }
-            open.extend((flow != Flow::End).then_some(op.next));
+            open.extend((flow != Flow::End).then_some(node.next));
         }
         false
     }
 }
 
-/// Whether an instruction lets a wavefront see another compute unit's writes. On hardware a plain load may hit in
-/// its own cache for ever.
-fn listens(instruction: &Instruction) -> bool {
-    use Op::*;
-    let (row, glc) = (instruction.info(), instruction.has(Flags::GLC));
-    match row.access.map(|access| access.action) {
-        _ if row.format() == Format::Ds => instruction.has(Flags::GDS),
-        Some(Action::Load | Action::Atomic(_)) => glc,
-        _ => matches!(instruction.op, BufferWbinvl1 | BufferWbinvl1Vol | SDcacheInv | SDcacheInvVol),
-    }
-}
-
 impl<R: Recorder, O: Observer> Worker<'_, R, O> {
-    fn start(&mut self, index: u32) -> (u32, Unit) {
-        (index, Unit::new(self.machine, self.model, index, self.observer.as_mut().map(|observer| observer as _)))
+    fn start(&mut self, index: u32) -> (u32, ComputeUnit) {
+        (index, ComputeUnit::new(self.machine, self.model, index, self.observer.as_mut().map(|observer| observer as _)))
     }
 
     fn run_apart(&mut self, unclaimed: &AtomicU32) {
         let indices = std::iter::repeat_with(|| unclaimed.fetch_add(1, Ordering::Relaxed));
-        let (units, fault) = (self.model.busy_units, self.fault);
+        let units = self.model.busy_units;
+        let fault = self.fault;
         for index in indices.take_while(|&index| index < units && !fault.cancels(index)) {
             let mut unit = self.start(index);
             while unit.1.next().is_some() {
@@ -157,7 +154,7 @@ impl<R: Recorder, O: Observer> Worker<'_, R, O> {
     }
 
     /// Tells how many instructions it executed, and how many workgroups ended.
-    fn run_slice(&mut self, (index, unit): &mut (u32, Unit), until: u64) -> (u64, u64) {
+    fn run_slice(&mut self, (index, unit): &mut (u32, ComputeUnit), until: u64) -> (u64, u64) {
         let before = (unit.steps(), unit.finished_groups());
         self.recorder.enter_unit(*index);
         let observer = self.observer.as_mut().map(|observer| observer as _);
@@ -166,11 +163,11 @@ impl<R: Recorder, O: Observer> Worker<'_, R, O> {
         }
         unit.cancel_from(self.fault.group());
         let finished = unit.finished_groups() - before.1;
-        self.machine.launch().dispatch().progress.add_finished_groups(finished);
+        self.machine.dispatch().progress.add_finished_groups(finished);
         (unit.steps() - before.0, finished)
     }
 
-    fn finish(&mut self, unit: &Unit) {
+    fn finish(&mut self, unit: &ComputeUnit) {
         self.steps += unit.steps();
         self.timing.add_beside(unit.cycle(), unit.lds_totals(), unit.traffic());
         if let Some(wave) = unit.first_wave() {

@@ -7,8 +7,8 @@
 use gcnsim_isa::WAVE_LANES;
 
 use super::cache::LINE_BYTES;
-use crate::lanes::{join, lanes_of};
-use crate::simd::vectorised;
+use crate::host::lanes::{join, lanes_of};
+use crate::host::simd::vectorised;
 
 const ROW_LANES: usize = 16;
 const QUAD_LANES: usize = 4;
@@ -72,7 +72,8 @@ impl Lanes<'_> {
     /// The bytes that `N` lanes cover, if all are active and either follow one another or share an address.
     #[inline(always)]
     fn regular_span<const N: usize>(&self, first: usize) -> Option<u32> {
-        let (low, high) = (self.low[first..].first_chunk::<N>()?, self.high[first..].first_chunk::<N>()?);
+        let low = self.low[first..].first_chunk::<N>()?;
+        let high = self.high[first..].first_chunk::<N>()?;
         let step = low[1].wrapping_sub(low[0]);
         let is_likely = (self.exec >> first).trailing_ones() as usize >= N
             && (step == self.bytes || step == 0 && !self.atomic)
@@ -90,12 +91,19 @@ impl Lanes<'_> {
     }
 
     fn row_cycles(&self, first: usize, active: u64) -> u32 {
-        let (mut cycles, mut merges) = (0, self.may_merge());
+        let mut cycles = 0;
+        let mut merges = self.may_merge();
         for quad in (0..ROW_LANES).step_by(QUAD_LANES) {
-            let (mut dwords, mut count, mut least, mut greatest) = ([0; QUAD_LANES], 0, u64::MAX, 0);
+            let mut dwords = [0; QUAD_LANES];
+            let mut count = 0;
+            let mut least = u64::MAX;
+            let mut greatest = 0;
             for lane in lanes_of(active & (0xf << quad)) {
                 let dword = self.address(first + lane) / 4;
-                (dwords[count], count, least, greatest) = (dword, count + 1, least.min(dword), greatest.max(dword));
+                dwords[count] = dword;
+                count = count + 1;
+                least = least.min(dword);
+                greatest = greatest.max(dword);
             }
             let spread = greatest.saturating_sub(least);
             merges &= spread < QUAD_LANES as u64;

@@ -2,12 +2,11 @@
 
 use gcnsim_isa::{Action, Addressing, Cost, Counters, Flags, Flow, Format, Instruction, Op, Processor, Waitcnt};
 
+use super::memory_hierarchy::Direction;
 use super::occupancy::SIMDS;
 use super::parameters::Parameters;
-use super::paths::Direction;
-use crate::Program;
 use crate::banks::Shape;
-use crate::program::END;
+use crate::state::program::{END, Program};
 
 /// A SIMD has the scheduler's attention once in this many cycles.
 pub const TURN: u32 = SIMDS as u32;
@@ -84,12 +83,13 @@ pub fn whole_turns(cycles: u32) -> u32 {
 /// One cost for each position in the program.
 pub fn issue_costs(program: &Program, parameters: &Parameters) -> Vec<IssueCost> {
     let mut costs: Vec<_> =
-        program.ops.iter().map(|op| cost_of(program.processor(), parameters, op.instruction())).collect();
+        program.nodes.iter().map(|node| cost_of(program.processor(), parameters, &node.decoded.instruction)).collect();
     // The instruction at a position and the one after it, if the first always goes on to the second.
     let pair = |index: usize| {
-        let (this, next) = (program.get(index as u32)?, program.get(index as u32 + 1)?);
+        let this = program.get(index as u32)?;
+        let next = program.get(index as u32 + 1)?;
         let flows_on = this.instruction.info().flow == Flow::Next && this.instruction.op != Op::SBarrier;
-        (flows_on && program.ops[index].next == next.index).then_some((&this.instruction, &next.instruction))
+        (flows_on && program.nodes[index].next == next.index).then_some((&this.instruction, &next.instruction))
     };
     // Results that arrive late hold up straight-line code only; a taken branch is slower than any of them.
     let mut scalar_wait = 0;
@@ -108,12 +108,13 @@ pub fn issue_costs(program: &Program, parameters: &Parameters) -> Vec<IssueCost>
             _ => {}
         }
     }
-    for (index, op) in program.ops.iter().enumerate().rev() {
+    for (index, node) in program.nodes.iter().enumerate().rev() {
         let rest = pair(index).map(|_| costs[index + 1]).filter(|next| next.may_follow);
-        let (this, instruction) = (&mut costs[index], op.instruction());
+        let this = &mut costs[index];
+        let instruction = &node.decoded.instruction;
         let may_end = instruction.info().flow == Flow::End
-            || op.next == END
-            || op.target == END && instruction.branch_target(0).is_some();
+            || node.next == END
+            || node.target == END && instruction.branch_target(0).is_some();
         this.may_follow = this.block.len > 0 && !may_end;
         if let Some(rest) = rest.filter(|rest| this.effect == Effect::None && rest.block.cycles < LONGEST_BLOCK) {
             let own = this.cycles + this.delay;

@@ -1,19 +1,19 @@
 //! The timed engine: a scheduler over the same step function as the fast one, which also counts cycles.
 //!
-//! A [`Model`] holds what is fixed for a dispatch. Workgroups are dealt in turn to compute units. A [`Unit`] steps its
+//! A [`Model`] holds what is fixed for a dispatch. Workgroups are dealt in turn to compute units. A [`ComputeUnit`] steps its
 //! wavefronts in the order that its pipeline gives, and tells a [`Recorder`] where every cycle went.
 //! `docs/timing.md` has the rules, and what they leave out.
 
-mod agenda;
 mod cache;
 mod chip;
 mod coalesce;
 mod costs;
 mod counters;
+mod memory_hierarchy;
 mod occupancy;
 mod parameters;
-mod paths;
 mod pipeline;
+mod ready_queue;
 mod record;
 mod tally;
 #[cfg(test)]
@@ -26,14 +26,15 @@ use gcnsim_launch::{AddressSpace, Dispatch, Outcome};
 pub use self::chip::Run;
 use self::costs::IssueCost;
 pub use self::counters::InFlight;
+pub use self::memory_hierarchy::Traffic;
 pub use self::occupancy::{Limit, MAX_WAVES_PER_SIMD, Occupancy, Resources, SIMDS};
 pub use self::parameters::{Basis, Overrides, Parameter, Parameters};
-pub use self::paths::Traffic;
-pub use self::pipeline::{LdsTotals, Relief};
+pub use self::pipeline::{IgnoredConflicts, LdsTotals};
 pub use self::record::{Activity, Recorder, Span, Timeline};
 pub use self::tally::{InstructionTally, LdsTally, Sample, Tally};
-pub use self::unit::{GroupFault, Turn, Unit};
-use crate::{Device, Launch, RunOptions};
+pub use self::unit::{ComputeUnit, GroupFault, Turn};
+use crate::engine::device::Device;
+use crate::engine::launch::{Launch, RunOptions};
 
 /// The chip that a dispatch runs on, and what each of its instructions costs there.
 #[derive(Clone, Debug)]
@@ -42,25 +43,26 @@ pub struct Model {
     occupancy: Occupancy,
     busy_units: u32,
     costs: Vec<IssueCost>,
-    relief: Relief,
+    ignored: IgnoredConflicts,
 }
 
 impl Model {
     pub fn new(launch: &Launch, overrides: &Overrides) -> Model {
-        let (program, prepared) = (launch.program(), launch.prepared());
+        let program = launch.program();
+        let prepared = launch.prepared();
         let parameters = Parameters::new(program.processor(), overrides);
         Model {
             occupancy: Occupancy::of(program.processor(), prepared.into()),
             busy_units: parameters.compute_units.min(prepared.grid.group_count()),
             costs: costs::issue_costs(program, &parameters),
-            relief: Relief::default(),
+            ignored: IgnoredConflicts::default(),
             parameters,
         }
     }
 
     #[must_use]
-    pub fn with_relief(self, relief: Relief) -> Model {
-        Model { relief, ..self }
+    pub fn ignoring(self, ignored: IgnoredConflicts) -> Model {
+        Model { ignored, ..self }
     }
 
     pub fn occupancy(&self) -> Occupancy {

@@ -27,7 +27,8 @@ pub struct Resources {
 
 impl From<&Prepared> for Resources {
     fn from(launch: &Prepared) -> Self {
-        let (vgprs, sgprs) = (launch.vgprs.into(), launch.sgprs.into());
+        let vgprs = launch.vgprs.into();
+        let sgprs = launch.sgprs.into();
         Resources { vgprs, sgprs, lds_bytes: launch.lds_bytes, group_items: launch.grid.group_items() }
     }
 }

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use self::Basis::{Assumed, Published};
 use crate::banks::{Banks, Chip};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Basis {
     /// A source states it for this chip.
     Published,
@@ -87,12 +88,12 @@ macro_rules! parameters {
 
         impl Parameters {
             pub fn new(processor: Processor, overrides: &Overrides) -> Self {
-                let $chip = Facts::of(processor);
+                let $chip = ChipSize::of(processor);
                 Parameters { $($name: choose(overrides.$name, $default).0,)* }
             }
 
             pub fn table(processor: Processor, overrides: &Overrides) -> Vec<Parameter> {
-                let $chip = Facts::of(processor);
+                let $chip = ChipSize::of(processor);
                 let row = |name, meaning, (value, basis)| Parameter { name, value, basis, meaning };
                 vec![$(row(stringify!($name), $meaning, choose(overrides.$name, $default)),)*]
             }
@@ -147,14 +148,14 @@ impl Parameters {
 }
 
 /// The size of a chip. Where a name covers several parts, these are those of one of the largest.
-struct Facts {
+struct ChipSize {
     processor: Processor,
     units: u32,
     l2_kib: u32,
 }
 
-impl Facts {
-    fn of(processor: Processor) -> Facts {
+impl ChipSize {
+    fn of(processor: Processor) -> ChipSize {
         let (units, l2_kib) = match processor.name {
             "gfx600" => (32, 768),
             "gfx601" => (20, 512),
@@ -172,7 +173,7 @@ impl Facts {
             "gfx90c" => (8, 1024),
             _ => (64, 4096),
         };
-        Facts { processor, units, l2_kib }
+        ChipSize { processor, units, l2_kib }
     }
 
     fn published_for(&self, chips: &[&str]) -> Basis {

@@ -12,13 +12,13 @@ use std::ops::Range;
 use gcnsim_isa::{Counters, WAVE_LANES, Waitcnt};
 use serde::Serialize;
 
-use super::agenda::{Agenda, SLOTS};
 use super::coalesce::Lanes;
 use super::costs::{BLOCK_PORTS, Block, Effect, IssueCost, PORTS, TURN, whole_turns};
 use super::counters::{Counter, InFlight};
+use super::memory_hierarchy::{Direction, LdsUnit, MemoryHierarchy, Queue, Traffic};
 use super::occupancy::{Occupancy, SIMDS};
 use super::parameters::Parameters;
-use super::paths::{Direction, Lds, Memory, Queue, Traffic};
+use super::ready_queue::{ReadyQueue, SLOTS};
 use super::record::{Activity, Recorder, Span};
 use crate::banks::{self, Access, Banks, Memo};
 
@@ -32,14 +32,14 @@ pub struct LdsTotals {
 
 /// LDS accesses that are timed as though they had no conflicts, to learn what their conflicts cost.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Relief {
+pub struct IgnoredConflicts {
     /// Sorted indices in the program.
     pub instructions: Vec<u32>,
     /// If given, only accesses whose first active lane has its address here.
     pub addresses: Option<Range<u32>>,
 }
 
-impl Relief {
+impl IgnoredConflicts {
     #[inline]
     fn covers(&self, instruction: u32, access: &Access) -> bool {
         let holds = |range: &Range<u32>| access.first_address().is_some_and(|address| range.contains(&address));
@@ -89,7 +89,7 @@ struct GroupClock {
 
 #[derive(Clone, Debug)]
 pub struct Pipeline {
-    agenda: Agenda,
+    ready_queue: ReadyQueue,
     waves: Vec<WaveClock>,
     /// For each slot, what [`locate`](Self::locate) gives. It is apart so that it stays in the host's cache.
     seats: [(u8, u8); SLOTS],
@@ -97,9 +97,9 @@ pub struct Pipeline {
     waves_per_group: usize,
     ports: [[Queue; PORTS]; SIMDS],
     launcher: Queue,
-    lds: Lds,
+    lds: LdsUnit,
     memo: Memo,
-    memory: Memory,
+    memory: MemoryHierarchy,
     banks: Banks,
     counter_limits: Waitcnt,
     taken_branch_cycles: u32,
@@ -127,7 +127,10 @@ impl WaveClock {
         end: u64,
     ) {
         if end > self.time {
-            let (slot, instruction, group, wave) = (at.0 as u8, at.1, self.group, self.wave);
+            let slot = at.0 as u8;
+            let instruction = at.1;
+            let group = self.group;
+            let wave = self.wave;
             recorder.span(Span { slot, group, wave, instruction, activity, cause, start: self.time, end });
         }
         self.time = self.time.max(end);
@@ -151,18 +154,19 @@ impl WaveClock {
 impl Pipeline {
     /// `counter_limits` are the largest counts of `s_waitcnt`.
     pub fn new(parameters: &Parameters, occupancy: Occupancy, busy_units: u32, counter_limits: Waitcnt) -> Self {
-        let (groups, waves_per_group) = (occupancy.groups_per_unit as usize, occupancy.waves_per_group as usize);
+        let groups = occupancy.groups_per_unit as usize;
+        let waves_per_group = occupancy.waves_per_group as usize;
         Pipeline {
-            agenda: Agenda::default(),
+            ready_queue: ReadyQueue::default(),
             waves: vec![WaveClock::default(); groups * waves_per_group],
             seats: std::array::from_fn(|slot| ((slot / waves_per_group) as u8, (slot % waves_per_group) as u8)),
             groups: vec![GroupClock::default(); groups],
             waves_per_group,
             ports: Default::default(),
             launcher: Queue::default(),
-            lds: Lds::new(parameters),
+            lds: LdsUnit::new(parameters),
             memo: Memo::default(),
-            memory: Memory::new(parameters, busy_units),
+            memory: MemoryHierarchy::new(parameters, busy_units),
             banks: parameters.banks(),
             counter_limits,
             taken_branch_cycles: whole_turns(parameters.taken_branch_cycles),
@@ -176,7 +180,7 @@ impl Pipeline {
     /// The cycle at which the next wavefront is ready, and its slot.
     #[inline]
     pub fn next(&self) -> Option<(u64, usize)> {
-        self.agenda.first()
+        self.ready_queue.first()
     }
 
     /// The next wavefront's cycle, or once all have ended, the end of the last.
@@ -225,21 +229,22 @@ impl Pipeline {
         for (number, slot) in self.slots(group_slot).take(waves).enumerate() {
             let wave = &mut self.waves[slot];
             wave.time = on_turn(slot, self.launcher.serve(vacated, self.wave_launch_cycles));
-            (wave.group, wave.wave) = (group, number as u8);
-            self.agenda.schedule(slot, wave.time);
+            wave.group = group;
+            wave.wave = number as u8;
+            self.ready_queue.schedule(slot, wave.time);
         }
     }
 
     /// Takes a workgroup's wavefronts off the unit where they stand.
     pub fn abandon_group(&mut self, group_slot: usize) {
         self.last_end = self.last_end.max(self.cycle());
-        self.slots(group_slot).for_each(|slot| self.agenda.remove(slot));
+        self.slots(group_slot).for_each(|slot| self.ready_queue.remove(slot));
     }
 
     /// Puts the wavefront in line for its next instruction.
     #[inline(always)]
     pub fn requeue(&mut self, slot: usize) {
-        self.agenda.schedule(slot, self.waves[slot].time);
+        self.ready_queue.schedule(slot, self.waves[slot].time);
     }
 
     /// The instructions that remain of the block that the wavefront is in.
@@ -251,7 +256,8 @@ impl Pipeline {
     /// Takes the ports for the block that the wavefront stands before, and waits for them.
     #[inline(always)]
     pub fn reserve(&mut self, slot: usize, instruction: u32, block: &Block, recorder: &mut impl Recorder) {
-        let (wave, ports) = (&mut self.waves[slot], &mut self.ports[slot % SIMDS]);
+        let wave = &mut self.waves[slot];
+        let ports = &mut self.ports[slot % SIMDS];
         let mut end = wave.time + u64::from(block.cycles);
         for (port, cycles) in ports[..BLOCK_PORTS].iter_mut().zip(block.demand) {
             end = end.max(port.finish_if_any(wave.time, cycles));
@@ -277,7 +283,8 @@ impl Pipeline {
             instructions.start = instructions.end - 1;
         }
         for instruction in instructions.clone() {
-            let (cost, at) = (&costs[instruction as usize], (slot, instruction));
+            let cost = &costs[instruction as usize];
+            let at = (slot, instruction);
             let is_taken = jumped && instruction + 1 == instructions.end;
             let executed = wave.time + u64::from(if is_taken { self.taken_branch_cycles } else { cost.cycles });
             wave.spend(recorder, at, Activity::Executing, None, executed);
@@ -302,7 +309,7 @@ impl Pipeline {
         &mut self,
         issue: &mut Issue,
         (exec, addresses): (u64, &[u32; WAVE_LANES]),
-        relief: &Relief,
+        ignored: &IgnoredConflicts,
         recorder: &mut impl Recorder,
     ) {
         let access = Access { banks: self.banks, shape: issue.cost.shape, exec, addresses };
@@ -313,7 +320,7 @@ impl Pipeline {
             _ => self.memo.cost(&access),
         };
         issue.last_part = Some((exec, cost));
-        if relief.covers(issue.instruction, &access) {
+        if ignored.covers(issue.instruction, &access) {
             cost = banks::Cost { cycles: cost.cycles - cost.conflict_cycles, conflict_cycles: 0, degree: 1 };
         }
         recorder.lds(issue.instruction, &access, cost);
@@ -348,23 +355,28 @@ impl Pipeline {
             self.access_nothing(issue, recorder);
         }
         let Issue { slot, cycle, instruction, cost, .. } = *issue;
-        let (wave, at) = (&mut self.waves[slot], (slot, instruction));
-        let (next_turn, executed) = (wave.time + u64::from(TURN), cycle + u64::from(cost.cycles));
+        let wave = &mut self.waves[slot];
+        let at = (slot, instruction);
+        let next_turn = wave.time + u64::from(TURN);
+        let executed = cycle + u64::from(cost.cycles);
         wave.spend(recorder, at, Activity::UnitBusy, None, cycle);
         wave.spend(recorder, at, Activity::Executing, None, executed);
-        let (mut sent, mut operation) =
-            (cycle + u64::from(self.export_cycles), InFlight { instruction, done: 0, wait: Activity::Export });
+        let mut sent = cycle + u64::from(self.export_cycles);
+        let mut operation = InFlight { instruction, done: 0, wait: Activity::Export };
         if let Some(lds) = issue.lds {
             self.lds_totals.instructions += 1;
             self.lds_totals.cycles += u64::from(lds.cycles);
             self.lds_totals.conflict_cycles += u64::from(lds.conflict_cycles);
             wave.lds_done = wave.lds_done.max(self.lds.access(cycle, slot % SIMDS, cost.shape, lds));
-            (operation.done, operation.wait) = (wave.lds_done, Activity::Lds);
+            operation.done = wave.lds_done;
+            operation.wait = Activity::Lds;
         }
         if let Some(memory) = issue.memory {
             let wait =
                 if cost.effect == Effect::ScalarMemory { Activity::ScalarMemory } else { Activity::VectorMemory };
-            (sent, operation.done, operation.wait) = (memory.0, operation.done.max(memory.1), wait);
+            sent = memory.0;
+            operation.done = operation.done.max(memory.1);
+            operation.wait = wait;
         }
         // A full counter holds the wavefront until it has room again.
         if cost.counters.contains(Counters::VM) {
@@ -390,7 +402,7 @@ impl Pipeline {
         match issue.cost.effect {
             Effect::Lds => {
                 let parts = 0..issue.cost.shape.parts;
-                parts.for_each(|_| self.access_lds(issue, (0, NOWHERE), &Relief::default(), recorder));
+                parts.for_each(|_| self.access_lds(issue, (0, NOWHERE), &IgnoredConflicts::default(), recorder));
             }
             Effect::ScalarMemory => self.access_scalar(issue, 0, 0),
             Effect::VectorMemory => self.access_vector(issue, 0, (NOWHERE, NOWHERE, 0), 4),
@@ -423,9 +435,9 @@ impl Pipeline {
         self.groups[group_slot].running == 0
     }
 
-    /// Takes a wavefront off the agenda, and opens the barrier if all that still run are at it.
+    /// Takes a wavefront off the ready queue, and opens the barrier if all that still run are at it.
     fn withdraw(&mut self, slot: usize, recorder: &mut impl Recorder) -> bool {
-        self.agenda.remove(slot);
+        self.ready_queue.remove(slot);
         let group_slot = self.locate(slot).0;
         let group = &mut self.groups[group_slot];
         group.arrived = group.arrived.max(self.waves[slot].time);
@@ -438,7 +450,7 @@ impl Pipeline {
             let wave = &mut self.waves[slot];
             if let Some(instruction) = wave.barrier.take() {
                 wave.spend(recorder, (slot, instruction), Activity::Barrier, None, on_turn(slot, opens));
-                self.agenda.schedule(slot, wave.time);
+                self.ready_queue.schedule(slot, wave.time);
             }
         }
         true

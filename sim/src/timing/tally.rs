@@ -4,8 +4,8 @@ use gcnsim_isa::WAVE_LANES;
 use gcnsim_object::LdsVariable;
 
 use super::record::{Activity, Recorder, Span};
-use crate::Launch;
 use crate::banks::{self, Access, Shape};
+use crate::engine::launch::Launch;
 
 #[derive(Clone, Debug)]
 pub struct Tally {
@@ -97,7 +97,8 @@ impl Recorder for Tally {
 
     #[inline]
     fn span(&mut self, span: Span) {
-        let (tally, cycles) = (&mut self.instructions[span.instruction as usize], span.end - span.start);
+        let tally = &mut self.instructions[span.instruction as usize];
+        let cycles = span.end - span.start;
         tally.hits += u64::from(span.activity == Activity::Executing);
         tally.cycles[span.activity as usize] += cycles;
         if let Some(cause) = span.cause {

@@ -1,22 +1,26 @@
 //! One compute unit: its share of the grid, the workgroups that it holds, and their clock. A clone is a snapshot.
 //!
-//! Instructions that touch only a wavefront's own registers mean the same whenever they execute, so [`Unit::run`]
-//! executes a block of them at once. [`Unit::step`] takes them one by one, to the same cycles.
+//! Instructions that touch only a wavefront's own registers mean the same whenever they execute, so [`ComputeUnit::run`]
+//! executes a block of them at once. [`ComputeUnit::step`] takes them one by one, to the same cycles.
 
 use gcnsim_isa::Waitcnt;
-use gcnsim_launch::abi;
+use gcnsim_launch::{Export, abi};
 use gcnsim_object::address_map::SCRATCH;
 
 use super::Model;
 use super::counters::InFlight;
-use super::paths::Traffic;
-use super::pipeline::{Issue, LdsTotals, Pipeline, Relief};
+use super::memory_hierarchy::Traffic;
+use super::pipeline::{IgnoredConflicts, Issue, LdsTotals, Pipeline};
 use super::record::Recorder;
-use crate::micro::{Context, Flow};
-use crate::{Fault, Machine, MemoryAccess, Observer, Space, View, Watch, Wave, WaveState, Workgroup};
+use crate::engine::machine::Machine;
+use crate::semantics::micro_op::{Context, Flow};
+use crate::state::fault::Fault;
+use crate::state::observer::{MaybeObserver, MemoryAccess, Observer, Space, View};
+use crate::state::wave::{Wave, WaveState};
+use crate::state::workgroup::Workgroup;
 
 #[derive(Clone, Debug)]
-pub struct Unit {
+pub struct ComputeUnit {
     pipeline: Pipeline,
     groups: Vec<Workgroup>,
     /// The next workgroup of its share, and the first that is not to run.
@@ -32,7 +36,7 @@ pub struct Unit {
 pub struct Turn {
     /// When it is ready.
     pub cycle: u64,
-    /// An index in [`Unit::groups`].
+    /// An index in [`ComputeUnit::groups`].
     pub place: usize,
     pub wave: usize,
 }
@@ -40,12 +44,12 @@ pub struct Turn {
 /// A fault, and the index of its workgroup in the grid.
 pub type GroupFault = (u32, Box<Fault>);
 
-impl Unit {
-    /// Unit `index` of [`Model::busy_units`], with its first workgroups started.
-    pub fn new(machine: &Machine, model: &Model, index: u32, mut observer: Watch) -> Unit {
+impl ComputeUnit {
+    /// ComputeUnit `index` of [`Model::busy_units`], with its first workgroups started.
+    pub fn new(machine: &Machine, model: &Model, index: u32, mut observer: MaybeObserver) -> ComputeUnit {
         let limits = Waitcnt::none(machine.program().processor());
         let places = model.occupancy.groups_per_unit as usize;
-        let mut unit = Unit {
+        let mut unit = ComputeUnit {
             pipeline: Pipeline::new(&model.parameters, model.occupancy, model.busy_units, limits),
             groups: Vec::new(),
             next_group: index.into(),
@@ -128,7 +132,7 @@ impl Unit {
         machine: &Machine,
         model: &Model,
         recorder: &mut impl Recorder,
-        observer: Watch,
+        observer: MaybeObserver,
     ) -> Result<(), GroupFault> {
         let Some((_, slot)) = self.pipeline.next() else { return Ok(()) };
         self.take_turn::<false>(machine, model, slot, recorder, observer)
@@ -141,7 +145,7 @@ impl Unit {
         model: &Model,
         (until, turns): (u64, u32),
         recorder: &mut impl Recorder,
-        mut observer: Watch,
+        mut observer: MaybeObserver,
     ) -> Result<(), GroupFault> {
         for _ in 0..turns {
             let Some((_, slot)) = self.pipeline.next().filter(|&(cycle, _)| cycle < until) else { break };
@@ -153,21 +157,23 @@ impl Unit {
         Ok(())
     }
 
-    /// With `HURRY`, the wavefront goes on for as long as no other can affect it.
+    /// With `RUNS_AHEAD`, the wavefront goes on for as long as no other can affect it.
     #[inline(always)]
-    fn take_turn<const HURRY: bool>(
+    fn take_turn<const RUNS_AHEAD: bool>(
         &mut self,
         machine: &Machine,
         model: &Model,
         slot: usize,
         recorder: &mut impl Recorder,
-        mut observer: Watch,
+        mut observer: MaybeObserver,
     ) -> Result<(), GroupFault> {
-        let (pipeline, costs) = (&mut self.pipeline, &model.costs[..]);
+        let pipeline = &mut self.pipeline;
+        let costs = &model.costs[..];
         let (place, number) = pipeline.locate(slot);
         let Workgroup { waves, lds, index } = &mut self.groups[place];
         let wave = &mut waves[number];
-        let (first_step, mut cost) = (wave.steps, &costs[wave.position as usize]);
+        let first_step = wave.steps;
+        let mut cost = &costs[wave.position as usize];
         if cost.block.len > 0 && pipeline.reserved(slot) == 0 {
             pipeline.reserve(slot, wave.position, &cost.block, recorder);
         }
@@ -176,10 +182,11 @@ impl Unit {
             let (fault, last, is_prompt) = if cost.block.len == 0 {
                 let mut issue = pipeline.issue(slot, position, cost);
                 wave.clock = Some(issue.cycle);
-                let (relief, other) = (&model.relief, observer.as_deref_mut());
-                let mut accesses = Accesses { pipeline, issue: &mut issue, relief, recorder, other };
+                let ignored = &model.ignored;
+                let other = observer.as_deref_mut();
+                let mut accesses = Accesses { pipeline, issue: &mut issue, ignored, recorder, other };
                 let context = &mut Context::new(machine, lds, Some(&mut accesses));
-                let flow = if HURRY {
+                let flow = if RUNS_AHEAD {
                     machine.single_step::<false>(wave, context)
                 } else {
                     machine.single_step::<true>(wave, context)
@@ -188,8 +195,9 @@ impl Unit {
                 let is_prompt = fault.is_none() && pipeline.retire(&mut issue, recorder);
                 (fault, position, is_prompt)
             } else {
-                let (before, context) = (wave.steps, &mut Context::new(machine, lds, observer.as_deref_mut()));
-                let flow = match HURRY {
+                let before = wave.steps;
+                let context = &mut Context::new(machine, lds, observer.as_deref_mut());
+                let flow = match RUNS_AHEAD {
                     true => machine.run_block(wave, pipeline.reserved(slot).into(), context),
                     false => machine.single_step::<true>(wave, context),
                 };
@@ -206,7 +214,7 @@ impl Unit {
             if follows && pipeline.reserved(slot) == 0 {
                 pipeline.reserve(slot, wave.position, &cost.block, recorder);
             }
-            if !(HURRY && follows) {
+            if !(RUNS_AHEAD && follows) {
                 break (None, last);
             }
         };
@@ -227,7 +235,7 @@ impl Unit {
         (slot, position): (usize, u32),
         state: WaveState,
         recorder: &mut impl Recorder,
-        mut observer: Watch,
+        mut observer: MaybeObserver,
     ) {
         let place = self.pipeline.locate(slot).0;
         let group = &mut self.groups[place];
@@ -250,7 +258,7 @@ impl Unit {
     }
 
     /// Starts the next workgroup of its share, if there is one.
-    fn start_group(&mut self, machine: &Machine, model: &Model, place: usize, mut observer: Watch) {
+    fn start_group(&mut self, machine: &Machine, model: &Model, place: usize, mut observer: MaybeObserver) {
         while self.next_group < self.end_group.into() {
             let index = self.next_group as u32;
             self.next_group += u64::from(model.busy_units);
@@ -272,9 +280,9 @@ impl Unit {
 struct Accesses<'a, 'b, 'c, R> {
     pipeline: &'a mut Pipeline,
     issue: &'a mut Issue<'b>,
-    relief: &'a Relief,
+    ignored: &'a IgnoredConflicts,
     recorder: &'a mut R,
-    other: Watch<'a, 'c>,
+    other: MaybeObserver<'a, 'c>,
 }
 
 impl<R: Recorder> Observer for Accesses<'_, '_, '_, R> {
@@ -286,7 +294,7 @@ impl<R: Recorder> Observer for Accesses<'_, '_, '_, R> {
         self.other.iter_mut().for_each(|other| other.access(view, access));
         match access.space {
             Space::Lds => {
-                self.pipeline.access_lds(self.issue, (access.lanes, &access.low.0), self.relief, self.recorder)
+                self.pipeline.access_lds(self.issue, (access.lanes, &access.low.0), self.ignored, self.recorder)
             }
             Space::Gds => {}
             Space::Scalar => self.pipeline.access_scalar(self.issue, access.address(0), access.bytes),
@@ -297,6 +305,10 @@ impl<R: Recorder> Observer for Accesses<'_, '_, '_, R> {
                 self.pipeline.access_vector(self.issue, access.lanes, (access.low, access.high, base), access.bytes);
             }
         }
+    }
+
+    fn export(&mut self, view: &View, export: &Export) {
+        self.other.iter_mut().for_each(|other| other.export(view, export));
     }
 
     fn after(&mut self, view: &View) {

@@ -41,7 +41,8 @@ fn masks() -> impl Strategy<Value = u64> {
 
 /// The operation on registers, if it has such a form.
 fn on_registers(processor: Processor, op: Op) -> Option<Instruction> {
-    let (row, mut instruction) = (op.info(), Instruction::new(op));
+    let row = op.info();
+    let mut instruction = Instruction::new(op);
     for (place, ty) in row.src.iter().enumerate() {
         instruction.src[place] = ty.map_or(Operand::None, |ty| match ty {
             Type::Mask => Register::VCC.into(),
@@ -146,7 +147,8 @@ fn memory_operations_agree() {
     let inputs = (any::<u64>(), starts, strides, prop::sample::select(&[64, 64, 16, 5, 0][..]), masks());
     for (processor, text) in programs {
         let program = harness::parse(processor, text);
-        let (plain, devices) = (device(processor, SimdLevel::Plain, &program), devices(processor, &program));
+        let plain = device(processor, SimdLevel::Plain, &program);
+        let devices = devices(processor, &program);
         let result = runner(40).run(&inputs, |(seed, start, stride, period, exec)| {
             let prepare = |group: &mut Workgroup| {
                 group.lds.bytes_mut().iter_mut().enumerate().for_each(|(index, byte)| *byte = mix(seed, index) as u8);
@@ -167,7 +169,8 @@ fn memory_operations_agree() {
                 }
                 wave.sgprs_mut()[126..].copy_from_slice(&[exec as u32, (exec >> 32) as u32]);
             };
-            let (mut expected_log, mut log) = (Log::default(), Log::default());
+            let mut expected_log = Log::default();
+            let mut log = Log::default();
             let expected = harness::run(&plain, prepare, Some(&mut expected_log));
             for device in &devices {
                 assert!(harness::run(device, prepare, None) == expected);

@@ -34,7 +34,8 @@ fn dwords(processor: Processor, name: &str, value: u64) -> impl Iterator<Item = 
 }
 
 fn set(group: &mut Workgroup, processor: Processor, text: &str) {
-    let (wave, (name, at, value)) = (&mut group.waves[0], assignment(text));
+    let wave = &mut group.waves[0];
+    let (name, at, value) = assignment(text);
     match name {
         "scc" => wave.scc = value != 0,
         "mode" => wave.mode = value as u32,
@@ -49,7 +50,8 @@ fn set(group: &mut Workgroup, processor: Processor, text: &str) {
 
 /// What was found instead, if the expectation is not met.
 fn disappointment(finished: &Finished, processor: Processor, text: &str) -> Option<String> {
-    let (wave, (name, at, value)) = (&finished.group.waves[0], assignment(text));
+    let wave = &finished.group.waves[0];
+    let (name, at, value) = assignment(text);
     let dword_at = |bytes: &[u8]| u32::from_le_bytes(*bytes[at.unwrap()..].first_chunk().unwrap());
     let pairs: Vec<(u32, u32)> = match name {
         "scc" => vec![(wave.scc.into(), value as u32)],

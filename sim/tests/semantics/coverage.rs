@@ -28,7 +28,8 @@ fn table() -> String {
         for generation in Generation::ALL {
             let Some(opcode) = op.info().opcode(generation) else { continue };
             let (executed, all) = &mut counts.entry(opcode.format).or_default()[generation as usize];
-            (*executed, *all) = (*executed + usize::from(!lacks_semantics(op)), *all + 1);
+            *executed = *executed + usize::from(!lacks_semantics(op));
+            *all = *all + 1;
         }
     }
     let cell = |(executed, all): (usize, usize)| match all {

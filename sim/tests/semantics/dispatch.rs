@@ -13,7 +13,8 @@ const GROUPS: u32 = 12;
 fn run(text: &str, threads: usize) -> (Outcome, u32) {
     let device = harness::device(Processor::GFX900, SimdLevel::best(), &harness::parse(Processor::GFX900, text));
     let mut dispatch = Dispatch::new(FRAGMENT_NAME, Grid::new(&[64 * GROUPS], &[64], &[]).unwrap(), Vec::new());
-    (dispatch.threads, dispatch.presets) = (threads, vec![("s[0:1]".into(), Argument::Buffer(BufferId(0)))]);
+    dispatch.threads = threads;
+    dispatch.presets = vec![("s[0:1]".into(), Argument::Buffer(BufferId(0)))];
     let mut buffers = AddressSpace::from([Buffer::zeroed("the counter", 4).unwrap()]);
     let outcome = device.run(&dispatch, &mut buffers, &RunOptions::default()).unwrap();
     assert_eq!(outcome.findings, []);

@@ -3,7 +3,7 @@
 use gcnsim_isa::{self as isa, Instruction, Processor};
 use gcnsim_launch::{AddressSpace, Argument, Attribute, Buffer, BufferId, Dispatch, Grid};
 use gcnsim_object::CodeObject;
-use gcnsim_sim::{Device, Fault, RunOptions, SimdLevel, Step, Watch, Workgroup};
+use gcnsim_sim::{Device, Fault, MaybeObserver, RunOptions, SimdLevel, Step, Workgroup};
 
 const BUFFER_BYTES: usize = 2048;
 const LDS_BYTES: u32 = 2048;
@@ -32,19 +32,21 @@ pub fn device(processor: Processor, simd: SimdLevel, program: &[Instruction]) ->
     let mut code = Vec::new();
     program.iter().for_each(|instruction| isa::encode(processor, instruction, &mut code).unwrap());
     let mut object = CodeObject::fragment(processor, &code).unwrap();
-    (object.kernels[0].descriptor.scratch_bytes, object.kernels[0].descriptor.vgprs) = (SCRATCH_BYTES, 32);
+    object.kernels[0].descriptor.scratch_bytes = SCRATCH_BYTES;
+    object.kernels[0].descriptor.vgprs = 32;
     Device::with_simd(object, simd)
 }
 
 /// Byte `n` of the buffer is `n % 256`. It has its descriptor in `s[40:43]`, and private memory has one in `s[44:47]`.
 /// M0 is -1, and attribute 1.y is (1, 2, 4).
-pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: Watch) -> Finished {
+pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: MaybeObserver) -> Finished {
     let bytes: Vec<u8> = (0..BUFFER_BYTES).map(|index| index as u8).collect();
     let mut buffers = AddressSpace::from([Buffer::from_bytes("the buffer", &bytes).unwrap()]);
     let mut dispatch = Dispatch::new(gcnsim_object::FRAGMENT_NAME, Grid::new(&[64], &[64], &[]).unwrap(), Vec::new());
     dispatch.presets.push(("s[40:43]".into(), Argument::Buffer(BufferId(0))));
     dispatch.attributes.push(Attribute { index: 1, channel: 1, parameters: [1.0, 2.0, 4.0] });
-    (dispatch.dynamic_lds, dispatch.max_steps) = (LDS_BYTES, 1000);
+    dispatch.dynamic_lds = LDS_BYTES;
+    dispatch.max_steps = 1000;
     let launch = device.launch(&dispatch, &buffers, &RunOptions::default()).unwrap();
     let machine = launch.attach(&mut buffers);
     let mut group = machine.start_group(0, None);

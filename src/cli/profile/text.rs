@@ -173,7 +173,7 @@ impl Page<'_> {
 
 pub(super) fn parameters(parameters: &[Parameter]) -> String {
     let row = |&Parameter { name, value, basis, meaning }| {
-        vec![value.to_string(), format!("{basis:?}").to_lowercase(), name.into(), meaning.into()]
+        vec![value.to_string(), basis.to_string(), name.into(), meaning.into()]
     };
     table("Parameters", &["value", "basis", "name", "meaning"], 1, parameters.iter().map(row))
 }

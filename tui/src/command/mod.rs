@@ -9,49 +9,69 @@ use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
 
 pub(crate) use self::report::{finding_lines, place_name};
 use self::table::{Verb, choose};
-use crate::model::{Arrival, Goal, Place, Pulse, Stop, Trigger, WaveId};
+use crate::model::{Arrival, Goal, OnProgress, Place, Stop, Trigger, WaveId};
 use crate::session::Pane;
-use crate::{Radix, Session, view};
+use crate::{Radix, Session};
+
+/// What a command has to say.
+pub(crate) enum Reply {
+    Lines(Vec<String>),
+    /// The contents of a pane.
+    Pane(Pane),
+    /// Why the run has stopped where it has, if that needs saying.
+    Moved(Vec<String>),
+    /// The finding at which the run has stopped.
+    AtFinding(Vec<String>),
+}
+
+impl Reply {
+    const NONE: Reply = Reply::Lines(Vec::new());
+
+    fn line(line: String) -> Reply {
+        Reply::Lines(vec![line])
+    }
+}
 
 impl Session {
-    /// Gives the lines that the command prints. `#` starts a comment.
-    pub fn execute(&mut self, line: &str, pulse: Pulse) -> Result<Vec<String>> {
+    pub(crate) fn run_command(&mut self, line: &str, on_progress: OnProgress) -> Result<Reply> {
         let line = line.split('#').next().unwrap_or_default().trim();
         if line.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Reply::NONE);
         }
         let (word, operands) = line.split_at(line.find(|c: char| c.is_whitespace() || c == '/').unwrap_or(line.len()));
-        let (command, operands) = (table::find(word)?, operands.trim());
+        let command = table::find(word)?;
+        let operands = operands.trim();
         let is_needed = !command.operands.is_empty() && !command.operands.ends_with(']');
         if operands.is_empty() && is_needed || command.operands.is_empty() && !operands.is_empty() {
             return Err(Diagnostic::new(format!("usage: {}", command.usage())));
         }
-        let one = |line: String| vec![line];
         match command.verb {
-            Verb::Break => self.add_breakpoint(operands).map(one),
-            Verb::Watch => self.add_watchpoint(operands).map(one),
-            Verb::Delete => self.delete(operands).map(one),
-            Verb::Print => self.print(operands),
-            Verb::Examine => self.examine(operands),
-            Verb::Who => self.who(operands, pulse).map(one),
-            Verb::Set => self.set(operands).map(|()| Vec::new()),
-            Verb::Lane => self.select_lane(operands).map(|()| Vec::new()),
-            Verb::Info => self.info(operands, pulse),
-            Verb::View => self.view(operands).map(|()| Vec::new()),
-            Verb::Format => self.format(operands).map(|()| Vec::new()),
-            Verb::Help => Ok(view::text(self, Pane::Help)),
+            Verb::Break => self.add_breakpoint(operands).map(Reply::line),
+            Verb::Watch => self.add_watchpoint(operands).map(Reply::line),
+            Verb::Delete => self.delete(operands).map(Reply::line),
+            Verb::Print => self.print(operands).map(Reply::Lines),
+            Verb::Examine => self.examine(operands).map(Reply::Lines),
+            Verb::Who => self.who(operands, on_progress).map(Reply::line),
+            Verb::Set => self.set(operands).map(|()| Reply::NONE),
+            Verb::Lane => self.select_lane(operands).map(|()| Reply::NONE),
+            Verb::Info => self.info(operands, on_progress),
+            Verb::View => self.view(operands).map(|()| Reply::NONE),
+            Verb::Format => self.format(operands).map(|()| Reply::NONE),
+            Verb::Help => Ok(Reply::Pane(Pane::Help)),
             Verb::Quit => {
                 self.has_quit = true;
-                Ok(Vec::new())
+                Ok(Reply::NONE)
             }
-            verb => self.move_and_report(verb, operands, pulse),
+            verb => self.move_and_report(verb, operands, on_progress),
         }
     }
 
-    fn move_and_report(&mut self, verb: Verb, operands: &str, pulse: Pulse) -> Result<Vec<String>> {
-        let (before, time, known) = (self.present(), self.debugger.world().time, self.debugger.findings());
-        let arrival = self.motion(verb, operands, pulse)?;
-        if self.debugger.world().time != time {
+    fn move_and_report(&mut self, verb: Verb, operands: &str, on_progress: OnProgress) -> Result<Reply> {
+        let before = self.present();
+        let time = self.debugger.state().time;
+        let known = self.debugger.findings();
+        let arrival = self.motion(verb, operands, on_progress)?;
+        if self.debugger.state().time != time {
             self.previous = Some(before);
         }
         self.follow();
@@ -63,14 +83,14 @@ impl Session {
         i64::try_from(value).map(|_| value).map_err(|_| Diagnostic::new(format!("`{text}` is negative")))
     }
 
-    fn motion(&mut self, verb: Verb, operands: &str, pulse: Pulse) -> Result<Arrival> {
+    fn motion(&mut self, verb: Verb, operands: &str, on_progress: OnProgress) -> Result<Arrival> {
         let goal = match verb {
             Verb::Step | Verb::Next | Verb::StepLine | Verb::NextLine | Verb::StepAll | Verb::ReverseStep => {
                 match (verb, if operands.is_empty() { 1 } else { self.number(operands)? }) {
                     (_, 0) => return Ok(Arrival::Goal),
                     (Verb::Step | Verb::Next, count) => Goal::Steps { count, over_calls: verb == Verb::Next },
                     (Verb::StepAll, count) => Goal::Rounds(count),
-                    (Verb::ReverseStep, count) => return Ok(self.debugger.step_back(count, pulse)),
+                    (Verb::ReverseStep, count) => return Ok(self.debugger.step_back(count, on_progress)),
                     (_, count) => Goal::Lines { count, over_calls: verb == Verb::NextLine },
                 }
             }
@@ -80,23 +100,23 @@ impl Session {
             Verb::ToFinding => Goal::Finding,
             Verb::ToConflict => Goal::Conflict,
             Verb::Continue | Verb::End => Goal::Onward,
-            _ => return self.jump(verb, operands, pulse),
+            _ => return self.jump(verb, operands, on_progress),
         };
-        self.debugger.run(goal, verb != Verb::End, pulse)
+        self.debugger.run(goal, verb != Verb::End, on_progress)
     }
 
     /// The motions that no breakpoint holds up, and the one that goes back to a breakpoint.
-    fn jump(&mut self, verb: Verb, operands: &str, pulse: Pulse) -> Result<Arrival> {
+    fn jump(&mut self, verb: Verb, operands: &str, on_progress: OnProgress) -> Result<Arrival> {
         match verb {
-            Verb::ReverseContinue => Ok(self.debugger.run_back(pulse)),
+            Verb::ReverseContinue => Ok(self.debugger.run_back(on_progress)),
             Verb::Restart | Verb::Run => {
                 self.debugger.restart();
-                if verb == Verb::Run { self.debugger.run(Goal::Onward, true, pulse) } else { Ok(Arrival::Start) }
+                if verb == Verb::Run { self.debugger.run(Goal::Onward, true, on_progress) } else { Ok(Arrival::Start) }
             }
-            Verb::Wave => self.debugger.select(self.wave_id(operands)?, pulse),
-            Verb::Goto => self.goto(operands, pulse),
+            Verb::Wave => self.debugger.select(self.wave_id(operands)?, on_progress),
+            Verb::Goto => self.goto(operands, on_progress),
             _ => match (verb, self.number(operands)?) {
-                (Verb::Dispatch, index) => self.debugger.go_to_dispatch(index as usize, pulse),
+                (Verb::Dispatch, index) => self.debugger.go_to_dispatch(index as usize, on_progress),
                 (Verb::Finding, number) => {
                     let findings = self.debugger.findings();
                     let index = (number as usize).checked_sub(1).filter(|&index| index < findings.len());
@@ -118,17 +138,17 @@ impl Session {
         id.ok_or_else(|| Diagnostic::new(format!("`{text}` is not a wavefront")).help("write GROUP.WAVE, as in 0.1"))
     }
 
-    fn goto(&mut self, operands: &str, pulse: Pulse) -> Result<Arrival> {
+    fn goto(&mut self, operands: &str, on_progress: OnProgress) -> Result<Arrival> {
         let (wave, step) = match operands.split_once(' ').filter(|(wave, _)| wave.contains('.')) {
             Some((wave, step)) => (self.wave_id(wave)?, self.number(step)?),
             None => (self.debugger.selected(), self.number(operands)?),
         };
-        if self.debugger.select(wave, pulse)? == Arrival::Interrupted {
+        if self.debugger.select(wave, on_progress)? == Arrival::Interrupted {
             return Ok(Arrival::Interrupted);
         }
         match self.debugger.wave().steps().checked_sub(step) {
-            Some(back @ 1..) => Ok(self.debugger.step_back(back, pulse)),
-            _ => self.debugger.run(Goal::Instruction(step), false, pulse),
+            Some(back @ 1..) => Ok(self.debugger.step_back(back, on_progress)),
+            _ => self.debugger.run(Goal::Instruction(step), false, on_progress),
         }
     }
 
@@ -158,7 +178,8 @@ impl Session {
     }
 
     fn add_watchpoint(&mut self, operands: &str) -> Result<String> {
-        let (place, dispatch) = (self.debugger.place(operands)?, self.debugger.world().dispatch);
+        let place = self.debugger.place(operands)?;
+        let dispatch = self.debugger.state().dispatch;
         let owner = match place {
             Place::Pc(_) => return Err(Diagnostic::new("every instruction changes pc").help("`break` stops at one")),
             Place::Register { wave, .. } => format!(" of wave {wave}"),
@@ -178,7 +199,7 @@ impl Session {
         }
     }
 
-    fn info(&mut self, topic: &str, pulse: Pulse) -> Result<Vec<String>> {
+    fn info(&mut self, topic: &str, on_progress: OnProgress) -> Result<Reply> {
         #[derive(Clone, Copy)]
         enum Topic {
             Pane(Pane),
@@ -194,19 +215,20 @@ impl Session {
         ];
         let debugger = &mut self.debugger;
         Ok(match choose("topic", topic, panes.into_iter().chain(others))? {
-            Topic::Stops if debugger.stops().is_empty() => vec!["no breakpoints or watchpoints".into()],
-            Topic::Stops => debugger.stops().iter().map(Stop::to_string).collect(),
+            Topic::Stops if debugger.stops().is_empty() => Reply::line("no breakpoints or watchpoints".into()),
+            Topic::Stops => Reply::Lines(debugger.stops().iter().map(Stop::to_string).collect()),
             Topic::History => {
-                let (time, frontier, kib) =
-                    (debugger.world().time, debugger.frontier(), debugger.history_bytes().div_ceil(1024));
-                vec![format!("time {time} of {frontier}; history takes {kib} KiB")]
+                let time = debugger.state().time;
+                let frontier = debugger.frontier();
+                let kib = debugger.history_bytes().div_ceil(1024);
+                Reply::line(format!("time {time} of {frontier}; history takes {kib} KiB"))
             }
             Topic::Pane(pane) => {
                 let needs_clock = matches!(pane, Pane::Timeline | Pane::InFlight | Pane::Waves);
-                while needs_clock && debugger.clocks().is_none() && pulse(debugger.world().time).is_continue() {
+                while needs_clock && debugger.clocks().is_none() && on_progress(debugger.state().time).is_continue() {
                     debugger.advance_clock();
                 }
-                view::text(self, pane)
+                Reply::Pane(pane)
             }
         })
     }
@@ -227,7 +249,8 @@ impl Session {
     }
 
     fn format(&mut self, name: &str) -> Result<()> {
-        let (known, radix) = (Radix::ALL.map(|radix| (radix.name(), radix)), self.radix_mut());
+        let known = Radix::ALL.map(|radix| (radix.name(), radix));
+        let radix = self.radix_mut();
         *radix = if name.is_empty() { radix.next() } else { choose("format", name, known.into_iter())? };
         Ok(())
     }

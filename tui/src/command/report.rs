@@ -3,6 +3,7 @@
 use gcnsim_launch::{BufferId, Finding, Site};
 use gcnsim_sim::{Fault, WaveState, lanes_of};
 
+use super::Reply;
 use super::table::Verb;
 use crate::Session;
 use crate::model::{Arrival, Cause, Debugger, Found, Hit, Place, WaveId, file_name};
@@ -54,36 +55,40 @@ pub(crate) fn finding_lines(index: usize, finding: &Finding) -> Vec<String> {
 
 impl Session {
     /// `known` findings were there before the command.
-    pub(super) fn report(&mut self, verb: Verb, arrival: &Arrival, known: &[Found]) -> Vec<String> {
-        let (findings, time) = (self.debugger.findings(), self.debugger.world().time);
+    pub(super) fn report(&mut self, verb: Verb, arrival: &Arrival, known: &[Found]) -> Reply {
+        let findings = self.debugger.findings();
+        let time = self.debugger.state().time;
         let shown = match arrival {
             Arrival::Finding(index) => Some(*index),
             Arrival::Fault(Fault::Finding(_)) => findings.len().checked_sub(1),
-            _ => findings.iter().position(|found| found.time == time).filter(|_| verb == Verb::Goto),
+            _ if verb == Verb::Goto => findings.iter().position(|found| found.time == time),
+            _ => None,
         };
-        let mut lines = match (arrival, shown) {
-            (_, Some(index)) => self.show_finding(index, &findings[index].finding),
-            (Arrival::Fault(Fault::Error(error)), _) => vec![format!("the run cannot go on: {error}")],
-            (Arrival::Hit(hit), _) => vec![self.show_hit(hit)],
-            (Arrival::Start, _) if time == 0 => vec!["at the start".into()],
-            (Arrival::Start, _) => vec!["at the wavefront's start".into()],
-            (Arrival::End, _) => vec![format!("the run has ended, after {time} instructions")],
-            (Arrival::Interrupted, _) => vec!["interrupted".into()],
-            (Arrival::Goal, _) if verb == Verb::ToConflict => self.show_conflict().into_iter().collect(),
+        if let Some(index) = shown {
+            return Reply::AtFinding(self.show_finding(index, &findings[index].finding));
+        }
+        let mut lines = match arrival {
+            Arrival::Fault(Fault::Error(error)) => vec![format!("the run cannot go on: {error}")],
+            Arrival::Hit(hit) => vec![self.show_hit(hit)],
+            Arrival::Start if time == 0 => vec!["at the start".into()],
+            Arrival::Start => vec!["at the wavefront's start".into()],
+            Arrival::End => vec![format!("the run has ended, after {time} instructions")],
+            Arrival::Interrupted => vec!["interrupted".into()],
+            Arrival::Goal if verb == Verb::ToConflict => self.show_conflict().into_iter().collect(),
             _ => Vec::new(),
         };
         let is_new =
             |found: &&Found| !known.iter().any(|old| (old.time, old.finding.kind) == (found.time, found.finding.kind));
-        if let Some(first) = findings.iter().position(|found| is_new(&found)).filter(|_| shown.is_none()) {
+        if let Some(first) = findings.iter().position(|found| is_new(&found)) {
             let kinds: Vec<_> = findings.iter().filter(is_new).take(3).map(|found| found.finding.kind.name()).collect();
             lines.push(format!("found on the way: {}; `finding {}` goes there", kinds.join(", "), first + 1));
         }
-        lines.push(self.position());
-        lines
+        Reply::Moved(lines)
     }
 
     pub(crate) fn position(&self) -> String {
-        let (id, wave) = (self.debugger.selected(), self.debugger.wave());
+        let id = self.debugger.selected();
+        let wave = self.debugger.wave();
         let next = self.debugger.code.describe(wave.pc());
         match wave.state() {
             WaveState::Running => format!("wave {id} at {next}"),
@@ -98,7 +103,8 @@ impl Session {
             self.debugger.lane = lane as usize;
             self.follow();
         }
-        (self.pane, self.cursors.finding) = (Pane::Findings, index);
+        self.pane = Pane::Findings;
+        self.cursors.finding = index;
         finding_lines(index, finding)
     }
 
@@ -122,8 +128,8 @@ impl Session {
                     Ok([value]) => format!("{value:#x} to "),
                     _ => String::new(),
                 };
-                let (name, instruction) =
-                    (place_name(&self.debugger, write.place), self.debugger.code.describe(write.pc));
+                let name = place_name(&self.debugger, write.place);
+                let instruction = self.debugger.code.describe(write.pc);
                 format!(
                     "watchpoint {number}: wave {}{} wrote {now}{name} at {instruction}",
                     hit.wave,

@@ -3,7 +3,7 @@
 use gcnsim_isa::{Diagnostic, Result};
 
 use super::report::{lanes_text, place_name};
-use crate::model::{Place, Pulse, Writer};
+use crate::model::{OnProgress, Place, Writer};
 use crate::{Radix, Session};
 
 const PER_LINE: usize = 8;
@@ -73,15 +73,16 @@ impl Session {
         table(suffix, &values, |index| place_name(&self.debugger, nth(index as u64).unwrap_or(first)))
     }
 
-    pub(super) fn who(&mut self, text: &str, pulse: Pulse) -> Result<String> {
+    pub(super) fn who(&mut self, text: &str, on_progress: OnProgress) -> Result<String> {
         let place = self.debugger.place(text)?;
         if matches!(place, Place::Pc(_)) {
             return Err(Diagnostic::new("every instruction changes pc").help("`reverse-step` undoes the last"));
         }
         let name = place_name(&self.debugger, place);
-        Ok(match self.debugger.writer(place, pulse) {
+        Ok(match self.debugger.writer(place, on_progress) {
             Some(Writer::Wave { time, wave, pc, lanes }) => {
-                let (lanes, instruction) = (lanes_text(lanes), self.debugger.code.describe(pc));
+                let lanes = lanes_text(lanes);
+                let instruction = self.debugger.code.describe(pc);
                 format!(
                     "{name} was last written by wave {wave}{lanes} at {instruction}; `time {}` goes there",
                     time - 1
@@ -96,9 +97,11 @@ impl Session {
     pub(super) fn set(&mut self, operands: &str) -> Result<()> {
         let usage = || Diagnostic::new("usage: set PLACE = EXPR");
         let (place, text) = operands.strip_prefix("var ").unwrap_or(operands).split_once('=').ok_or_else(usage)?;
-        let (place, text) = (self.debugger.place(place.trim())?, text.trim());
+        let place = self.debugger.place(place.trim())?;
+        let text = text.trim();
         let is_integer = text.chars().all(|c| c.is_ascii_digit() || "+-".contains(c));
-        let value = match text.parse::<f64>().ok().filter(|_| !is_integer) {
+        let float = if is_integer { None } else { text.parse::<f64>().ok() };
+        let value = match float {
             Some(float) if place.bits() == 64 => float.to_bits(),
             Some(_) => text.parse::<f32>().map_err(|_| usage())?.to_bits().into(),
             None => self.debugger.evaluate(text)?,

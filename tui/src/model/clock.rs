@@ -7,7 +7,7 @@
 use std::ops::{ControlFlow, Range};
 
 use gcnsim_launch::AddressSpace;
-use gcnsim_sim::timing::{Activity, InFlight, Model, Overrides, Recorder, Span, Unit};
+use gcnsim_sim::timing::{Activity, ComputeUnit, InFlight, Model, Overrides, Recorder, Span};
 use gcnsim_sim::{Device, Launch, RunOptions, Wave, WaveState, Workgroup};
 
 /// Instructions of each wavefront that are kept before and after the present one.
@@ -37,7 +37,10 @@ impl WaveClock {
     /// None if the timed run has not come here: a change or a race has led this run another way.
     pub fn moment(&self, wave: &Wave) -> Option<Moment> {
         if wave.state() == WaveState::Ended {
-            let cycle = self.spans.last().filter(|_| self.total == Some(wave.steps()))?.end;
+            if self.total != Some(wave.steps()) {
+                return None;
+            }
+            let cycle = self.spans.last()?.end;
             return Some(Moment { position: wave.position(), cycle, in_flight: Vec::new() });
         }
         let moment = self.moments.get(wave.steps().checked_sub(self.steps.start)? as usize)?;
@@ -66,7 +69,7 @@ struct Work {
     buffers: AddressSpace,
     /// Those still to run, the next one last. The first is timed, and the others make its input.
     launches: Vec<Launch>,
-    unit: Option<(Model, Unit, u32)>,
+    unit: Option<(Model, ComputeUnit, u32)>,
 }
 
 struct Spans<'a> {
@@ -76,7 +79,8 @@ struct Spans<'a> {
 
 impl Recorder for Spans<'_> {
     fn span(&mut self, span: Span) {
-        if let Some(wave) = self.waves.get_mut(usize::from(span.wave)).filter(|_| Some(span.group) == self.group)
+        if Some(span.group) == self.group
+            && let Some(wave) = self.waves.get_mut(usize::from(span.wave))
             && (1..=wave.steps.end - wave.steps.start).contains(&(wave.moments.len() as u64))
         {
             wave.spans.push(span);
@@ -135,20 +139,23 @@ impl Clock {
 impl Work {
     fn advance(&mut self, group: u32, waves: &mut [WaveClock]) -> ControlFlow<()> {
         let Some(launch) = self.launches.last() else { return ControlFlow::Break(()) };
-        let (machine, is_timed) = (launch.attach(&mut self.buffers), self.launches.len() == 1);
+        let machine = launch.attach(&mut self.buffers);
+        let is_timed = self.launches.len() == 1;
         let (model, unit, index) = self.unit.get_or_insert_with(|| {
             let model = Model::new(launch, &self.overrides);
             let index = if is_timed { group % model.busy_units() } else { 0 };
-            let unit = Unit::new(&machine, &model, index, None);
+            let unit = ComputeUnit::new(&machine, &model, index, None);
             (model, unit, index)
         });
         for _ in 0..SLICE {
             let Some(turn) = unit.next() else { break };
             let wave = &unit.groups()[turn.place].waves[turn.wave];
-            let own = waves.get_mut(turn.wave).filter(|_| is_timed && wave.group() == group);
-            let (is_own, steps) = (own.is_some(), wave.steps());
+            let own = if is_timed && wave.group() == group { waves.get_mut(turn.wave) } else { None };
+            let is_own = own.is_some();
+            let steps = wave.steps();
             if let Some(clock) = own.filter(|clock| (clock.steps.start..=clock.steps.end).contains(&steps)) {
-                let (position, in_flight) = (wave.position(), unit.in_flight(turn.place, turn.wave));
+                let position = wave.position();
+                let in_flight = unit.in_flight(turn.place, turn.wave);
                 clock.moments.push(Moment { position, cycle: turn.cycle, in_flight });
             }
             if unit.step(&machine, model, &mut Spans { group: is_timed.then_some(group), waves }, None).is_err() {
@@ -172,7 +179,7 @@ impl Work {
                 self.launches.pop();
                 self.unit = None;
             } else {
-                *unit = Unit::new(&machine, model, *index, None);
+                *unit = ComputeUnit::new(&machine, model, *index, None);
             }
         }
         ControlFlow::Continue(())

@@ -57,7 +57,7 @@ impl Code {
         if let Some((file, line)) = text.rsplit_once(':') {
             let line = line.parse().map_err(|_| Diagnostic::new(format!("`{line}` is not a line number")))?;
             let own = self.object.line_at(here).map(|line| line.file).or(self.object.source_files().first().cloned());
-            return self.locate_line(own.as_deref().filter(|_| file.is_empty()).unwrap_or(file), line);
+            return self.locate_line(if file.is_empty() { own.as_deref().unwrap_or(file) } else { file }, line);
         }
         let address = gcnsim_isa::expr::Expr::parse(text.trim_start_matches('*'))
             .and_then(|expr| expr.evaluate_with(&[("pc", here as i64)]));

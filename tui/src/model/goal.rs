@@ -6,8 +6,8 @@ use gcnsim_sim::{Decoded, Machine, MemoryAccess, View, WaveState};
 
 use super::lds_access;
 use super::recording::Monitor;
-use super::stops::Lookout;
-use super::world::{Policy, WaveId, World};
+use super::run_state::{Policy, RunState, WaveId};
+use super::stops::StopMonitor;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Goal {
@@ -55,9 +55,9 @@ impl Goal {
     }
 }
 
-pub struct Pursuit<'a> {
+pub struct GoalMonitor<'a> {
     pub goal: Goal,
-    pub lookout: Lookout<'a>,
+    pub stop_monitor: StopMonitor<'a>,
     object: &'a CodeObject,
     wave: WaveId,
     /// The wavefront may leave the place where it stands at this time, whatever would stop it there.
@@ -71,13 +71,19 @@ pub struct Pursuit<'a> {
     pub last_group: u32,
 }
 
-impl<'a> Pursuit<'a> {
-    pub fn new(goal: Goal, lookout: Lookout<'a>, object: &'a CodeObject, world: &World, wave: WaveId) -> Self {
-        let line = world.wave(wave).and_then(|wave| object.line_at(wave.pc()));
-        let start = world.time;
-        Pursuit {
+impl<'a> GoalMonitor<'a> {
+    pub fn new(
+        goal: Goal,
+        stop_monitor: StopMonitor<'a>,
+        object: &'a CodeObject,
+        state: &RunState,
+        wave: WaveId,
+    ) -> Self {
+        let line = state.wave(wave).and_then(|wave| object.line_at(wave.pc()));
+        let start = state.time;
+        GoalMonitor {
             goal,
-            lookout,
+            stop_monitor,
             object,
             wave,
             start,
@@ -93,7 +99,7 @@ impl<'a> Pursuit<'a> {
         (time, wave) == (self.start, self.wave)
     }
 
-    fn has_arrived(&mut self, world: &World, id: WaveId, decoded: &Decoded) -> bool {
+    fn has_arrived(&mut self, state: &RunState, id: WaveId, decoded: &Decoded) -> bool {
         let count_down = |count: &mut u64| {
             *count -= 1;
             *count == 0
@@ -101,14 +107,16 @@ impl<'a> Pursuit<'a> {
         match &mut self.goal {
             Goal::Conflict => return std::mem::take(&mut self.is_conflict),
             Goal::Rounds(count) if id.group == self.wave.group => {
-                let next = world.next().map(WaveId::of).filter(|next| next.group == id.group);
+                let next = state.next().map(WaveId::of).filter(|next| next.group == id.group);
                 return next.is_none_or(|next| next.wave <= id.wave && count_down(count));
             }
             goal if id != self.wave || !goal.is_personal() => return false,
             _ => {}
         }
-        let Some(wave) = world.wave(id).filter(|wave| wave.state() != WaveState::Ended) else { return true };
-        let (pc, flow, was_outermost) = (wave.pc(), decoded.instruction.info().flow, self.returns.is_empty());
+        let Some(wave) = state.wave(id).filter(|wave| wave.state() != WaveState::Ended) else { return true };
+        let pc = wave.pc();
+        let flow = decoded.instruction.info().flow;
+        let was_outermost = self.returns.is_empty();
         if flow == Flow::Call {
             self.returns.push(decoded.pc + u64::from(decoded.size));
         } else if flow == Flow::Indirect {
@@ -137,34 +145,34 @@ impl<'a> Pursuit<'a> {
     }
 }
 
-impl Monitor for Pursuit<'_> {
-    fn before(&mut self, machine: &Machine, world: &World) -> bool {
-        if matches!(self.goal, Goal::Dispatch(index) if world.dispatch >= index) {
+impl Monitor for GoalMonitor<'_> {
+    fn before(&mut self, machine: &Machine, state: &RunState) -> bool {
+        if matches!(self.goal, Goal::Dispatch(index) if state.dispatch >= index) {
             return true;
         }
         // A wavefront that is stepped from a barrier stands at the instruction after it, and must get past that too.
-        let is_first_step = matches!(world.policy, Policy::Only(id) if id == world.turn()) && !self.has_moved;
-        if self.lookout.before(machine, world) && (is_first_step || self.is_leaving(world.time, world.turn())) {
-            self.lookout.hit = None;
+        let is_first_step = matches!(state.policy, Policy::Only(id) if id == state.turn()) && !self.has_moved;
+        if self.stop_monitor.before(machine, state) && (is_first_step || self.is_leaving(state.time, state.turn())) {
+            self.stop_monitor.hit = None;
         }
-        self.lookout.hit.is_some()
+        self.stop_monitor.hit.is_some()
     }
 
     fn access(&mut self, view: &View, access: &MemoryAccess) {
-        self.lookout.access(view, access);
+        self.stop_monitor.access(view, access);
         if self.goal == Goal::Conflict {
             self.is_conflict |= lds_access::of(view, access).is_some_and(|access| access.cost().conflict_cycles > 0);
         }
     }
 
     fn executed(&mut self, view: &View) {
-        self.lookout.executed(view);
+        self.stop_monitor.executed(view);
     }
 
-    fn after(&mut self, world: &World, wave: WaveId, decoded: &Decoded) -> bool {
-        self.is_conflict &= !self.is_leaving(world.time - 1, wave);
+    fn after(&mut self, state: &RunState, wave: WaveId, decoded: &Decoded) -> bool {
+        self.is_conflict &= !self.is_leaving(state.time - 1, wave);
         self.has_moved |= wave == self.wave;
         self.last_group = wave.group;
-        self.has_arrived(world, wave, decoded) | self.lookout.after(world, wave, decoded)
+        self.has_arrived(state, wave, decoded) | self.stop_monitor.after(state, wave, decoded)
     }
 }

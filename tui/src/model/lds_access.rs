@@ -25,7 +25,7 @@ impl LdsAccess {
 
 pub(super) fn of<'a>(view: &View, access: &MemoryAccess<'a>) -> Option<Access<'a>> {
     (access.space == Space::Lds).then(|| Access {
-        banks: Chip::from(view.machine.program().processor()).banks(),
+        banks: Chip::from(view.environment.program().processor()).banks(),
         shape: Shape::of(view.decoded.instruction.op),
         exec: access.lanes,
         addresses: &access.low.0,
@@ -53,7 +53,7 @@ impl Observer for Trial {
         } else if access.space == Space::Global && access.kind != AccessKind::Read {
             for address in lanes_of(access.lanes).map(|lane| access.address(lane)) {
                 let mut old = vec![0; access.bytes as usize];
-                if view.machine.memory().read(address, &mut old) {
+                if view.environment.memory().read(address, &mut old) {
                     self.overwritten.push((address, old));
                 }
             }
@@ -67,7 +67,8 @@ pub(super) fn preview(machine: &Machine, group: &Workgroup, wave: usize) -> Opti
     if !matches!(instruction.info().format(), Format::Ds | Format::Flat) || instruction.has(Flags::GDS) {
         return None;
     }
-    let (mut group, mut trial) = (group.clone(), Trial::default());
+    let mut group = group.clone();
+    let mut trial = Trial::default();
     if group.waves[wave].state() == WaveState::AtBarrier {
         group.waves = vec![group.waves[wave].clone()];
         machine.release_barrier(&mut group, None);

@@ -9,9 +9,9 @@ mod motion;
 mod pages;
 mod place;
 mod recording;
+mod run_state;
 mod scope;
 mod stops;
-mod world;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -33,10 +33,10 @@ pub use self::motion::{Arrival, Writer};
 use self::place::Edit;
 pub use self::place::Place;
 use self::recording::{Event, Recording};
-pub use self::recording::{Found, Pulse};
+pub use self::recording::{Found, OnProgress};
+pub use self::run_state::{RunState, WaveId};
 pub use self::scope::Scope;
 pub use self::stops::{Cause, Hit, Stop, Trigger};
-pub use self::world::{WaveId, World};
 
 /// The memory that history may take, unless the user says otherwise.
 pub const DEFAULT_HISTORY_BYTES: usize = 192 << 20;
@@ -94,7 +94,8 @@ impl Debugger {
         if dispatches.is_empty() {
             return Err(Diagnostic::new("there is no dispatch to debug"));
         }
-        let (device, buffer_names) = (Device::new(object.clone()), buffers.iter().map(|b| b.name.clone()).collect());
+        let device = Device::new(object.clone());
+        let buffer_names = buffers.iter().map(|b| b.name.clone()).collect();
         Ok(Debugger {
             recording: Recording::new(&device.clone(), &dispatches, buffers, checks, history_bytes)?,
             device,
@@ -111,8 +112,8 @@ impl Debugger {
         })
     }
 
-    pub fn world(&self) -> &World {
-        self.recording.world()
+    pub fn state(&self) -> &RunState {
+        self.recording.state()
     }
 
     pub fn launch(&self) -> &Launch {
@@ -132,7 +133,7 @@ impl Debugger {
     }
 
     pub fn group(&self) -> &Workgroup {
-        self.world().group(self.selected.group).expect("the selected workgroup is resident")
+        self.state().group(self.selected.group).expect("the selected workgroup is resident")
     }
 
     pub fn wave(&self) -> &Wave {
@@ -163,10 +164,12 @@ impl Debugger {
 
     /// Looks at the selected lane.
     pub fn in_scope<T>(&mut self, look: impl FnOnce(&Scope) -> T) -> T {
-        let (id, lane, buffer_names) = (self.selected, self.lane, &self.buffer_names);
-        self.recording.inspect(|machine, world| {
-            let wave = world.wave(id).expect("the selected wavefront is resident");
-            look(&Scope { machine, world, wave, lane, buffer_names })
+        let id = self.selected;
+        let lane = self.lane;
+        let buffer_names = &self.buffer_names;
+        self.recording.inspect(|machine, state| {
+            let wave = state.wave(id).expect("the selected wavefront is resident");
+            look(&Scope { machine, state, wave, lane, buffer_names })
         })
     }
 
@@ -184,7 +187,7 @@ impl Debugger {
     }
 
     pub fn values(&mut self, place: Place) -> Result<Vec<u64>> {
-        self.recording.inspect(|machine, world| place.values(machine, world))
+        self.recording.inspect(|machine, state| place.values(machine, state))
     }
 
     /// Changes a value. What the run did after this moment is forgotten.
@@ -207,7 +210,7 @@ impl Debugger {
 
     fn record(&mut self, event: Event) {
         self.fault = None;
-        self.departures.split_off(&(self.world().time + 1));
+        self.departures.split_off(&(self.state().time + 1));
         self.recording.record(event);
     }
 
@@ -227,24 +230,24 @@ impl Debugger {
     /// What the selected wavefront's next instruction asks of the LDS.
     pub fn lds_access(&mut self) -> Option<LdsAccess> {
         let id = self.selected;
-        self.recording.inspect(|machine, world| lds_access::preview(machine, world.group(id.group)?, id.wave as usize))
+        self.recording.inspect(|machine, state| lds_access::preview(machine, state.group(id.group)?, id.wave as usize))
     }
 
     /// The timing of each wavefront of the selected workgroup, once [`advance_clock`](Self::advance_clock) has it.
     pub fn clocks(&self) -> Option<&[WaveClock]> {
         let clock =
-            self.clock.as_ref().filter(|clock| clock.is_ready() && clock.covers(self.world().dispatch, self.group()));
+            self.clock.as_ref().filter(|clock| clock.is_ready() && clock.covers(self.state().dispatch, self.group()));
         clock.map(|clock| &clock.waves[..])
     }
 
     /// Does a little of the work that [`clocks`](Self::clocks) waits for.
     pub fn advance_clock(&mut self) {
-        let dispatch = self.world().dispatch;
+        let dispatch = self.state().dispatch;
         match self.clock.take().filter(|clock| clock.covers(dispatch, self.group())) {
             Some(clock) => self.clock.insert(clock).advance(),
             None => {
-                let (launches, buffers) =
-                    (&self.recording.launches[..=dispatch], self.recording.journal.first_buffers(self.buffers()));
+                let launches = &self.recording.launches[..=dispatch];
+                let buffers = self.recording.journal.first_buffers(self.buffers());
                 self.clock = Some(Clock::new(&self.device, &self.timing, launches, buffers, self.group()));
             }
         }

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use gcnsim_isa::{Diagnostic, Op, Operand, Register, Result};
+use gcnsim_isa::{Diagnostic, Op, Operand, Processor, Register, Result};
 use gcnsim_launch::RegisterValue;
 use gcnsim_sim::{AccessKind, Machine, MemoryAccess, Space, View, Wave, lanes_of};
 
 use super::pages::{Journal, PAGE_BYTES};
-use super::world::{WaveId, World};
+use super::run_state::{RunState, WaveId};
 
 /// While this bit of MODE is set, M0 moves vector operands.
 const GPR_INDEXING: u32 = 1 << 27;
@@ -47,13 +47,15 @@ fn absent(what: impl fmt::Display) -> Diagnostic {
 
 impl Place {
     /// Its value; of a whole VGPR, that of each lane.
-    pub fn values(self, machine: &Machine, world: &World) -> Result<Vec<u64>> {
-        let wave = |id: WaveId| world.wave(id).ok_or_else(|| absent(format_args!("wavefront {id}")));
+    pub fn values(self, machine: &Machine, state: &RunState) -> Result<Vec<u64>> {
+        let wave = |id: WaveId| state.wave(id).ok_or_else(|| absent(format_args!("wavefront {id}")));
         match self {
             Place::Pc(id) => Ok(vec![wave(id)?.pc()]),
-            Place::Register { wave: id, register, lane } => register_values(machine, wave(id)?, register, lane),
+            Place::Register { wave: id, register, lane } => {
+                register_values(machine.program().processor(), wave(id)?, register, lane)
+            }
             Place::Lds { group, address } => {
-                let bytes = world.group(group).ok_or_else(|| absent(format_args!("workgroup {group}")))?.lds.bytes();
+                let bytes = state.group(group).ok_or_else(|| absent(format_args!("workgroup {group}")))?.lds.bytes();
                 let word = bytes.get(address as usize..).and_then(<[u8]>::first_chunk);
                 let outside = || Diagnostic::new(format!("{self} is outside the {} bytes of LDS", bytes.len()));
                 Ok(vec![u32::from_le_bytes(*word.ok_or_else(outside)?).into()])
@@ -127,8 +129,8 @@ impl Place {
     }
 }
 
-pub fn register_values(machine: &Machine, wave: &Wave, register: Register, lane: Option<usize>) -> Result<Vec<u64>> {
-    match (wave.read(machine.program().processor(), register), lane) {
+pub fn register_values(cpu: Processor, wave: &Wave, register: Register, lane: Option<usize>) -> Result<Vec<u64>> {
+    match (wave.read(cpu, register), lane) {
         (Some(RegisterValue::Scalar(value)), _) => Ok(vec![value]),
         (Some(RegisterValue::Vector(lanes)), Some(lane)) => Ok(vec![lanes[lane].into()]),
         (Some(RegisterValue::Vector(lanes)), None) => Ok(lanes.into_iter().map(u64::from).collect()),
@@ -138,7 +140,7 @@ pub fn register_values(machine: &Machine, wave: &Wave, register: Register, lane:
         (None, _) if register.is_vector() => {
             Err(Diagnostic::new(format!("there is no {register}: the kernel has {} VGPRs", wave.vgprs().len())))
         }
-        (None, _) => Err(Diagnostic::new(format!("{} has no register {register}", machine.program().processor()))),
+        (None, _) => Err(Diagnostic::new(format!("{cpu} has no register {register}"))),
     }
 }
 
@@ -150,19 +152,20 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub fn apply(self, machine: &Machine, world: &mut World, journal: &mut Journal) {
-        let applied = self.try_apply(machine, world, journal);
+    pub fn apply(self, machine: &Machine, state: &mut RunState, journal: &mut Journal) {
+        let applied = self.try_apply(machine, state, journal);
         debug_assert!(applied.is_some(), "an edit is checked before it is recorded");
     }
 
-    fn try_apply(self, machine: &Machine, world: &mut World, journal: &mut Journal) -> Option<()> {
-        let (Edit { place, value }, dword) = (self, self.value as u32);
+    fn try_apply(self, machine: &Machine, state: &mut RunState, journal: &mut Journal) -> Option<()> {
+        let Edit { place, value } = self;
+        let dword = self.value as u32;
         match place {
             Place::Pc(id) => {
-                machine.set_pc(&mut world.group_mut(id.group)?.waves[id.wave as usize], value).then_some(())?
+                machine.set_pc(&mut state.group_mut(id.group)?.waves[id.wave as usize], value).then_some(())?
             }
             Place::Register { wave, register, lane } => {
-                let wave = &mut world.group_mut(wave.group)?.waves[wave.wave as usize];
+                let wave = &mut state.group_mut(wave.group)?.waves[wave.wave as usize];
                 match lane {
                     _ if register == Register::SCC => wave.scc = value != 0,
                     _ if !register.is_vector() => {
@@ -175,7 +178,7 @@ impl Edit {
                 }
             }
             Place::Lds { group, address } => {
-                world.group_mut(group)?.lds.bytes_mut()[address as usize..][..4].copy_from_slice(&dword.to_le_bytes());
+                state.group_mut(group)?.lds.bytes_mut()[address as usize..][..4].copy_from_slice(&dword.to_le_bytes());
             }
             Place::Memory(address) => {
                 [address, address + 3].into_iter().for_each(|at| journal.touch(machine.memory(), at - at % PAGE_BYTES));

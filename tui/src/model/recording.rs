@@ -10,19 +10,19 @@ use std::ops::ControlFlow;
 
 use gcnsim_isa::Result;
 use gcnsim_launch::{AddressSpace, Buffer, Dispatch, Finding};
-use gcnsim_sim::checks::{self, Live};
+use gcnsim_sim::checks::{self, LiveChecks};
 use gcnsim_sim::{AccessKind, Decoded, Device, Fault, Launch, Machine, MemoryAccess, Observer, Space, Step, View};
 
 use super::checkpoints::Checkpoints;
 use super::pages::{Journal, PAGE_BYTES};
 use super::place::Edit;
-use super::world::{Checks, Policy, WaveId, World};
+use super::run_state::{Checks, Policy, RunState, WaveId};
 
-/// Instructions between calls of a [`Pulse`].
-const PULSE_INTERVAL: u64 = 2048;
+/// Instructions between calls of a [`OnProgress`].
+const PROGRESS_INTERVAL: u64 = 2048;
 
 /// Hears of a long operation, with the time that it has reached, and may cut it short.
-pub type Pulse<'a> = &'a mut dyn FnMut(u64) -> ControlFlow<()>;
+pub type OnProgress<'a> = &'a mut dyn FnMut(u64) -> ControlFlow<()>;
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -35,7 +35,7 @@ pub enum Event {
 #[allow(unused_variables)]
 pub trait Monitor {
     /// Whether to stop in this state, before its next instruction.
-    fn before(&mut self, machine: &Machine, world: &World) -> bool {
+    fn before(&mut self, machine: &Machine, state: &RunState) -> bool {
         false
     }
 
@@ -45,7 +45,7 @@ pub trait Monitor {
     fn executed(&mut self, view: &View) {}
 
     /// Whether to stop now that this wavefront has executed this instruction.
-    fn after(&mut self, world: &World, wave: WaveId, decoded: &Decoded) -> bool {
+    fn after(&mut self, state: &RunState, wave: WaveId, decoded: &Decoded) -> bool {
         false
     }
 }
@@ -82,14 +82,14 @@ pub struct Recording {
 
 /// The part of a recording that changes while a [`Machine`] borrows the rest.
 struct Tape {
-    world: World,
+    state: RunState,
     events: Vec<(u64, Event)>,
     applied: usize,
     checkpoints: Checkpoints,
     /// The latest time that the run has reached.
     frontier: u64,
     dispatches: usize,
-    checks: Live,
+    checks: LiveChecks,
     checks_dispatch: usize,
     /// The checks have seen the instructions before this time, and these many events.
     checked: (u64, usize),
@@ -119,7 +119,7 @@ impl<M: Monitor> Observer for Probe<'_, M> {
                 for page in [address, address.wrapping_add(u64::from(access.bytes) - 1)].map(|at| at - at % PAGE_BYTES)
                 {
                     if last.replace(page) != Some(page) {
-                        self.journal.touch(view.machine.memory(), page);
+                        self.journal.touch(view.environment.memory(), page);
                     }
                 }
             }
@@ -142,14 +142,15 @@ impl Recording {
         cap: usize,
     ) -> Result<Self> {
         let launches = dispatches.iter().map(|dispatch| device.launch(dispatch, &buffers, &options.run));
-        let (launches, mut journal) = (launches.collect::<Result<Vec<_>>>()?, Journal::new(&buffers));
+        let launches = launches.collect::<Result<Vec<_>>>()?;
+        let mut journal = Journal::new(&buffers);
         let mut tape = Tape {
-            world: World::new(0, 0),
+            state: RunState::new(0, 0),
             events: Vec::new(),
             applied: 0,
             checkpoints: Checkpoints::new(cap),
             frontier: 0,
-            checks: Live::new(device.program(), &options),
+            checks: LiveChecks::new(device.program(), &options),
             dispatches: launches.len(),
             checks_dispatch: 0,
             checked: (0, 0),
@@ -157,22 +158,22 @@ impl Recording {
             earlier_findings: Vec::new(),
         };
         let machine = launches[0].attach(&mut buffers);
-        tape.world.turn_to_next_group(&machine, false, &mut Some(&mut tape.checks));
-        tape.checkpoints.pass(&machine, &tape.world, 0, &mut journal);
+        tape.state.turn_to_next_group(&machine, false, &mut Some(&mut tape.checks));
+        tape.checkpoints.pass(&machine, &tape.state, 0, &mut journal);
         Ok(Recording { launches, buffers, journal, tape, options })
     }
 
-    pub fn world(&self) -> &World {
-        &self.tape.world
+    pub fn state(&self) -> &RunState {
+        &self.tape.state
     }
 
     pub fn launch(&self) -> &Launch {
-        &self.launches[self.tape.world.dispatch]
+        &self.launches[self.tape.state.dispatch]
     }
 
     /// The machine, for looking at. A change made through it would be lost to history.
-    pub fn inspect<T>(&mut self, look: impl FnOnce(&Machine, &World) -> T) -> T {
-        look(&self.launches[self.tape.world.dispatch].attach(&mut self.buffers), &self.tape.world)
+    pub fn inspect<T>(&mut self, look: impl FnOnce(&Machine, &RunState) -> T) -> T {
+        look(&self.launches[self.tape.state.dispatch].attach(&mut self.buffers), &self.tape.state)
     }
 
     pub fn frontier(&self) -> u64 {
@@ -197,7 +198,7 @@ impl Recording {
     /// Makes something happen now, in place of the recorded future.
     pub fn record(&mut self, event: Event) {
         let tape = &mut self.tape;
-        let time = tape.world.time;
+        let time = tape.state.time;
         tape.events.truncate(tape.applied);
         tape.checkpoints.drop_future();
         tape.frontier = time;
@@ -205,7 +206,7 @@ impl Recording {
         if tape.checked > (time, tape.applied) {
             self.restart_checks();
         }
-        self.tape.apply_events(&self.launches[self.tape.world.dispatch].attach(&mut self.buffers), &mut self.journal);
+        self.tape.apply_events(&self.launches[self.tape.state.dispatch].attach(&mut self.buffers), &mut self.journal);
     }
 
     /// Goes back to the start, and forgets all that has happened.
@@ -219,9 +220,9 @@ impl Recording {
 
     fn restart_checks(&mut self) {
         let tape = &mut self.tape;
-        tape.checks = Live::new(self.launches[0].program(), &self.options);
+        tape.checks = LiveChecks::new(self.launches[0].program(), &self.options);
         (tape.checks_dispatch, tape.checked, tape.found_at, tape.earlier_findings) = Default::default();
-        World::new(0, 0).turn_to_next_group(
+        RunState::new(0, 0).turn_to_next_group(
             &self.launches[0].attach(&mut self.buffers),
             false,
             &mut Some(&mut tape.checks),
@@ -235,44 +236,45 @@ impl Recording {
 
     /// Goes to a time up to the frontier. It costs at most a replay from one checkpoint to the next.
     pub fn seek(&mut self, time: u64) {
-        if !(self.tape.checkpoints.time_before(time)..=time).contains(&self.tape.world.time) {
+        if !(self.tape.checkpoints.time_before(time)..=time).contains(&self.tape.state.time) {
             self.restore(time);
         }
         while self.play(time, &mut (), &mut |_| ControlFlow::Continue(())) == Halt::Found {}
     }
 
     fn restore(&mut self, time: u64) {
-        let (tape, machine) = (&mut self.tape, self.launches[0].attach(&mut self.buffers));
+        let tape = &mut self.tape;
+        let machine = self.launches[0].attach(&mut self.buffers);
         let shared;
-        (tape.world, shared, tape.applied) = tape.checkpoints.restore(time, &machine, &mut self.journal);
-        self.launches[tape.world.dispatch].restore(shared);
+        (tape.state, shared, tape.applied) = tape.checkpoints.restore(time, &machine, &mut self.journal);
+        self.launches[tape.state.dispatch].restore(shared);
         drop(machine);
-        tape.apply_events(&self.launches[tape.world.dispatch].attach(&mut self.buffers), &mut self.journal);
+        tape.apply_events(&self.launches[tape.state.dispatch].attach(&mut self.buffers), &mut self.journal);
     }
 
     /// Lets the checks see the run up to the present. False if that was interrupted.
-    pub fn catch_up(&mut self, pulse: Pulse) -> bool {
-        let now = (self.tape.world.time, self.tape.applied);
+    pub fn catch_up(&mut self, on_progress: OnProgress) -> bool {
+        let now = (self.tape.state.time, self.tape.applied);
         if self.tape.checked < now {
             self.restore(self.tape.checked.0);
-            while self.play(now.0, &mut (), pulse) == Halt::Found {}
+            while self.play(now.0, &mut (), on_progress) == Halt::Found {}
             self.seek(now.0);
         }
         self.tape.checked >= now
     }
 
     /// Runs forwards, through the recorded future and then beyond it.
-    pub fn play(&mut self, until: u64, monitor: &mut impl Monitor, pulse: Pulse) -> Halt {
+    pub fn play(&mut self, until: u64, monitor: &mut impl Monitor, on_progress: OnProgress) -> Halt {
         loop {
-            let machine = self.launches[self.tape.world.dispatch].attach(&mut self.buffers);
-            let halt = self.tape.play(&machine, &mut self.journal, until, monitor, pulse);
+            let machine = self.launches[self.tape.state.dispatch].attach(&mut self.buffers);
+            let halt = self.tape.play(&machine, &mut self.journal, until, monitor, on_progress);
             drop(machine);
             let moved_on = self.start_next_dispatch();
             match halt {
                 Halt::Ended if moved_on => {}
                 Halt::Fault(_) => {
                     // Some lanes of the instruction may have had their effect.
-                    let now = self.tape.world.time;
+                    let now = self.tape.state.time;
                     self.restore(now);
                     self.seek(now);
                     return halt;
@@ -284,20 +286,25 @@ impl Recording {
 
     /// Starts the next dispatch if the present one has ended, and tells whether it did.
     fn start_next_dispatch(&mut self) -> bool {
-        let (index, tape) = (self.tape.world.dispatch + 1, &mut self.tape);
-        let Some(launch) = self.launches.get(index).filter(|_| tape.world.next().is_none()) else { return false };
-        let time = tape.world.time;
+        let index = self.tape.state.dispatch + 1;
+        let tape = &mut self.tape;
+        if tape.state.next().is_some() {
+            return false;
+        }
+        let Some(launch) = self.launches.get(index) else { return false };
+        let time = tape.state.time;
         let is_new = tape.checked == (time, tape.applied) && tape.checks_dispatch < index;
         if is_new {
             let findings = tape.own_findings(&self.launches[index - 1], &self.buffers);
             tape.earlier_findings.extend(findings);
-            (tape.checks, tape.checks_dispatch) = (Live::new(launch.program(), &self.options), index);
+            tape.checks = LiveChecks::new(launch.program(), &self.options);
+            tape.checks_dispatch = index;
             tape.found_at.clear();
         }
         launch.clear_gds();
         let machine = launch.attach(&mut self.buffers);
-        tape.world = World::new(time, index);
-        tape.world.turn_to_next_group(&machine, false, &mut is_new.then_some(&mut tape.checks));
+        tape.state = RunState::new(time, index);
+        tape.state.turn_to_next_group(&machine, false, &mut is_new.then_some(&mut tape.checks));
         tape.apply_events(&machine, &mut self.journal);
         true
     }
@@ -310,14 +317,14 @@ impl Tape {
     }
 
     fn apply_events(&mut self, machine: &Machine, journal: &mut Journal) {
-        while let Some((_, event)) = self.events.get(self.applied).filter(|(time, _)| *time == self.world.time) {
-            let is_new = self.checked == (self.world.time, self.applied);
+        while let Some((_, event)) = self.events.get(self.applied).filter(|(time, _)| *time == self.state.time) {
+            let is_new = self.checked == (self.state.time, self.applied);
             match event {
-                Event::Policy(policy) => self.world.set_policy(*policy),
+                Event::Policy(policy) => self.state.set_policy(*policy),
                 Event::StartGroup(index) => {
-                    self.world.start_group(machine, *index, &mut is_new.then_some(&mut self.checks))
+                    self.state.start_group(machine, *index, &mut is_new.then_some(&mut self.checks))
                 }
-                Event::Edit(edit) => edit.apply(machine, &mut self.world, journal),
+                Event::Edit(edit) => edit.apply(machine, &mut self.state, journal),
             }
             self.applied += 1;
             self.checked.1 += usize::from(is_new);
@@ -331,28 +338,29 @@ impl Tape {
         journal: &mut Journal,
         until: u64,
         monitor: &mut impl Monitor,
-        pulse: Pulse,
+        on_progress: OnProgress,
     ) -> Halt {
-        let is_last = self.world.dispatch + 1 == self.dispatches;
+        let is_last = self.state.dispatch + 1 == self.dispatches;
         loop {
-            let time = self.world.time;
-            let Some(wave) = self.world.next() else { return Halt::Ended };
-            let (id, decoded) = (WaveId::of(wave), machine.next_instruction(wave));
+            let time = self.state.time;
+            let Some(wave) = self.state.next() else { return Halt::Ended };
+            let id = WaveId::of(wave);
+            let decoded = machine.next_instruction(wave);
             if time >= self.checkpoints.due() {
-                self.checkpoints.pass(machine, &self.world, self.applied, journal);
+                self.checkpoints.pass(machine, &self.state, self.applied, journal);
             }
             if time >= until {
                 return Halt::Reached;
-            } else if monitor.before(machine, &self.world) {
+            } else if monitor.before(machine, &self.state) {
                 return Halt::Monitor;
-            } else if time % PULSE_INTERVAL == PULSE_INTERVAL - 1 && pulse(time).is_break() {
+            } else if time % PROGRESS_INTERVAL == PROGRESS_INTERVAL - 1 && on_progress(time).is_break() {
                 return Halt::Interrupted;
             }
             let is_new = self.checked == (time, self.applied);
             let mut checks: Checks = is_new.then_some(&mut self.checks);
             let mut probe = Probe { journal, monitor, checks: checks.as_mut().map(|checks| checks.observer(id.group)) };
             let step =
-                self.world.group_mut(id.group).map(|group| machine.step(group, id.wave as usize, Some(&mut probe)));
+                self.state.group_mut(id.group).map(|group| machine.step(group, id.wave as usize, Some(&mut probe)));
             let decoded = match (step, decoded) {
                 (Some(Step::Fault(fault)), _) => {
                     self.note_findings(time);
@@ -361,14 +369,14 @@ impl Tape {
                 (_, Some(decoded)) => decoded,
                 (_, None) => return Halt::Ended,
             };
-            self.world.retire(machine, decoded, &mut checks);
+            self.state.retire(machine, decoded, &mut checks);
             self.frontier = self.frontier.max(time + 1);
             self.checked.0 += u64::from(is_new);
             let is_finding = is_new && self.note_findings(time);
-            if is_last || self.world.next().is_some() {
+            if is_last || self.state.next().is_some() {
                 self.apply_events(machine, journal);
             }
-            if monitor.after(&self.world, id, decoded) {
+            if monitor.after(&self.state, id, decoded) {
                 return Halt::Monitor;
             } else if is_finding {
                 return Halt::Found;

@@ -8,7 +8,7 @@ use gcnsim_object::address_map::IMAGE;
 use gcnsim_sim::{Machine, Wave, lanes_of};
 
 use super::place::Place;
-use super::world::{WaveId, World};
+use super::run_state::{RunState, WaveId};
 
 const WORDS: [&str; 12] = ["pc", "exec", "vcc", "scc", "m0", "lds", "mem", "lane", "wave", "group", "steps", "time"];
 
@@ -16,7 +16,7 @@ const WORDS: [&str; 12] = ["pc", "exec", "vcc", "scc", "m0", "lds", "mem", "lane
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub machine: &'a Machine<'a>,
-    pub world: &'a World,
+    pub state: &'a RunState,
     pub wave: &'a Wave,
     pub lane: usize,
     pub buffer_names: &'a [String],
@@ -69,7 +69,8 @@ impl Scope<'_> {
     }
 
     fn named_place(&self, Name { name, index }: Name) -> Result<Option<Place>> {
-        let (wave, refuse) = (WaveId::of(self.wave), |message: String| Err(Diagnostic::new(message)));
+        let wave = WaveId::of(self.wave);
+        let refuse = |message: String| Err(Diagnostic::new(message));
         let lds = |address: i64| match u32::try_from(address) {
             Ok(address) => Ok(Some(Place::Lds { group: wave.group, address })),
             Err(_) => refuse(format!("{address} is no LDS address")),
@@ -94,7 +95,8 @@ impl Scope<'_> {
     }
 
     fn array(&self, name: &str) -> Option<Array> {
-        let (launch, object) = (self.machine.launch(), self.machine.program().object());
+        let launch = self.machine.launch();
+        let object = self.machine.program().object();
         let argument =
             name.strip_prefix("arg").and_then(|number| launch.dispatch().arguments.get(number.parse::<usize>().ok()?));
         if let Some(Argument::Buffer(id)) = argument {
@@ -110,7 +112,7 @@ impl Scope<'_> {
 
     fn lookup(&self, name: Name) -> Result<u64> {
         if let Some(place) = self.named_place(name)? {
-            let values = place.values(self.machine, self.world)?;
+            let values = place.values(self.machine, self.state)?;
             return Ok(*values.get(self.lane).unwrap_or(&values[0]));
         }
         Ok(match (name.name, self.array(name.name)) {
@@ -118,7 +120,7 @@ impl Scope<'_> {
             ("wave", _) => self.wave.index().into(),
             ("group", _) => self.wave.group().into(),
             ("steps", _) => self.wave.steps(),
-            ("time", _) => self.world.time,
+            ("time", _) => self.state.time,
             (_, Some(Array::Lds(address))) => address.into(),
             (_, Some(Array::Memory(address))) => address,
             (name, None) => self.machine.program().object().symbol(name).ok_or_else(|| self.unknown(name))?.address,

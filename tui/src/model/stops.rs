@@ -7,8 +7,8 @@ use gcnsim_sim::{Decoded, Machine, MemoryAccess, View};
 
 use super::place::{Place, register_values};
 use super::recording::Monitor;
+use super::run_state::{RunState, WaveId};
 use super::scope::Scope;
-use super::world::{WaveId, World};
 
 #[derive(Clone, Debug)]
 pub enum Trigger {
@@ -63,7 +63,7 @@ pub struct Hit {
     pub cause: Cause,
 }
 
-pub struct Lookout<'a> {
+pub struct StopMonitor<'a> {
     stops: &'a [Stop],
     buffer_names: &'a [String],
     lane: usize,
@@ -75,9 +75,9 @@ pub struct Lookout<'a> {
     pub hit: Option<Hit>,
 }
 
-impl<'a> Lookout<'a> {
+impl<'a> StopMonitor<'a> {
     pub fn new(stops: &'a [Stop], buffer_names: &'a [String], lane: usize) -> Self {
-        Lookout { stops, buffer_names, lane, dispatch: 0, registers: Vec::new(), written: None, hit: None }
+        StopMonitor { stops, buffer_names, lane, dispatch: 0, registers: Vec::new(), written: None, hit: None }
     }
 
     fn watched(&self) -> impl Iterator<Item = (usize, Place)> + use<'a> {
@@ -91,25 +91,29 @@ impl<'a> Lookout<'a> {
     }
 }
 
-impl Monitor for Lookout<'_> {
-    fn before(&mut self, machine: &Machine, world: &World) -> bool {
-        let Some(wave) = world.next().filter(|_| !self.stops.is_empty()) else { return false };
-        (self.dispatch, self.written) = (world.dispatch, None);
+impl Monitor for StopMonitor<'_> {
+    fn before(&mut self, machine: &Machine, state: &RunState) -> bool {
+        if self.stops.is_empty() {
+            return false;
+        }
+        let Some(wave) = state.next() else { return false };
+        self.dispatch = state.dispatch;
+        self.written = None;
         self.registers.clear();
         for (number, place) in self.watched() {
             if place.is_destination(machine, wave) {
                 self.written = Some((number, Write { place, pc: wave.pc(), lanes: 0 }));
             } else if matches!(place, Place::Register { wave: id, .. } if id == WaveId::of(wave)) {
-                self.registers.extend(place.values(machine, world).ok().map(|values| (number, values)));
+                self.registers.extend(place.values(machine, state).ok().map(|values| (number, values)));
             }
         }
-        let scope = Scope { machine, world, wave, lane: self.lane, buffer_names: self.buffer_names };
+        let scope = Scope { machine, state, wave, lane: self.lane, buffer_names: self.buffer_names };
         let hit = self.stops.iter().find_map(|stop| {
             let Trigger::Break { pcs, condition } = &stop.trigger else { return None };
             pcs.binary_search(&wave.pc()).ok()?;
             let lane = condition.as_ref().map_or(Ok(Some(self.lane)), |condition| scope.satisfying_lane(condition));
             let cause = Cause::Break(lane.map_err(|error| error.message).transpose()?);
-            Some(Hit { number: stop.number, time: world.time, wave: WaveId::of(wave), cause })
+            Some(Hit { number: stop.number, time: state.time, wave: WaveId::of(wave), cause })
         });
         hit.map(|hit| self.hit = Some(hit)).is_some()
     }
@@ -127,16 +131,17 @@ impl Monitor for Lookout<'_> {
         for (number, old) in &self.registers {
             if let Some((_, place @ Place::Register { register, lane, .. })) =
                 self.watched().find(|(own, _)| own == number)
-                && register_values(view.machine, view.wave, register, lane).is_ok_and(|new| new != *old)
+                && register_values(view.environment.program().processor(), view.wave, register, lane)
+                    .is_ok_and(|new| new != *old)
             {
                 self.written = Some((*number, Write { place, pc: view.decoded.pc, lanes: 0 }));
             }
         }
     }
 
-    fn after(&mut self, world: &World, wave: WaveId, _: &Decoded) -> bool {
+    fn after(&mut self, state: &RunState, wave: WaveId, _: &Decoded) -> bool {
         let Some((number, write)) = self.written.take() else { return false };
-        self.hit = Some(Hit { number, time: world.time, wave, cause: Cause::Watch(write) });
+        self.hit = Some(Hit { number, time: state.time, wave, cause: Cause::Watch(write) });
         true
     }
 }

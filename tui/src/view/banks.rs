@@ -7,7 +7,7 @@ use gcnsim_isa::WAVE_LANES;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{Panel, Room, style};
+use super::{Panel, Viewport, style};
 use crate::Session;
 use crate::model::LdsAccess;
 
@@ -29,13 +29,13 @@ fn load(access: &LdsAccess, bank: usize, lanes: u64) -> (u32, usize) {
     })
 }
 
-pub(super) fn heat_map(session: &mut Session, room: Room) -> Panel {
+pub(super) fn heat_map(session: &mut Session, viewport: Viewport) -> Panel {
     let Some(access) = session.debugger.lds_access() else {
         return Panel::empty("LDS banks", "the next instruction is no LDS access; x runs to a conflict");
     };
     let banks = access.banks.count() as usize;
-    let width = (room.width.saturating_sub(HEAD_COLUMNS) / banks).clamp(2, 4);
-    let rows = 1 << room.height.saturating_sub(2).clamp(1, WAVE_LANES).ilog2();
+    let width = (viewport.width.saturating_sub(HEAD_COLUMNS) / banks).clamp(2, 4);
+    let rows = 1 << viewport.height.saturating_sub(2).clamp(1, WAVE_LANES).ilog2();
     let per_row = WAVE_LANES / rows;
     let row = |head: String, cell: &dyn Fn(usize) -> Span<'static>| -> Line {
         [Span::styled(format!("{head:<HEAD_COLUMNS$}"), style::FAINT)].into_iter().chain((0..banks).map(cell)).collect()

@@ -4,31 +4,35 @@ use gcnsim_object::{ListedInstruction, demangle};
 use gcnsim_sim::WaveState;
 use ratatui::text::{Line, Span};
 
-use super::{Panel, Room, scrolled, style};
+use super::{Panel, Viewport, scrolled, style};
 use crate::Session;
 use crate::model::file_name;
 
 /// An instruction with no line of its own is shown with one that is at most so many instructions away.
 const NEARBY: usize = 64;
 
-pub(super) fn instructions(session: &Session, room: Room) -> Panel {
-    let (code, cursor) = (&session.debugger.code, session.cursors.instruction);
-    let near = cursor.saturating_sub(room.height)..code.instructions.len().min(cursor + room.height + 1);
-    let (mut lines, mut cursor_row, mut last_line) = (Vec::new(), 0, None);
+pub(super) fn instructions(session: &Session, viewport: Viewport) -> Panel {
+    let code = &session.debugger.code;
+    let cursor = session.cursors.instruction;
+    let near = cursor.saturating_sub(viewport.height)..code.instructions.len().min(cursor + viewport.height + 1);
+    let mut lines = Vec::new();
+    let mut cursor_row = 0;
+    let mut last_line = None;
     let findings = session.debugger.findings();
     for index in near {
         let listed = &code.instructions[index];
         let line = code.object.line_at(listed.pc);
         lines.extend(listed.labels.iter().map(|label| Line::styled(format!("{}:", demangle(label)), style::NAME)));
         // Assembly is its own source.
-        if let Some(at) = line.as_ref().filter(|at| room.is_alone && line != last_line && !at.file.ends_with(".s")) {
+        if let Some(at) = line.as_ref().filter(|at| viewport.is_alone && line != last_line && !at.file.ends_with(".s"))
+        {
             let text = code.source_text(at).map_or(file_name(&at.file), str::trim);
             lines.push(Line::styled(format!("{:>8}: {text}", at.line), style::NAME));
         }
         if index == cursor {
             cursor_row = lines.len();
         }
-        let number = match room.is_alone {
+        let number = match viewport.is_alone {
             true => String::new(),
             false => format!("{:>4}", line.as_ref().map(|line| line.line.to_string()).unwrap_or_default()),
         };
@@ -36,13 +40,15 @@ pub(super) fn instructions(session: &Session, room: Room) -> Panel {
         lines.push(instruction_line(session, listed, &number, is_blamed, index == cursor));
         last_line = line.or(last_line);
     }
-    let top = scrolled(cursor_row, lines.len(), room.height);
-    let line =
-        code.instructions.get(cursor).and_then(|listed| code.object.line_at(listed.pc)).filter(|_| room.is_alone);
+    let top = scrolled(cursor_row, lines.len(), viewport.height);
+    let line = match code.instructions.get(cursor) {
+        Some(listed) if viewport.is_alone => code.object.line_at(listed.pc),
+        _ => None,
+    };
     let title = line.map_or("code".into(), |at| {
         format!("{}:{}  {}", file_name(&at.file), at.line, code.source_text(&at).unwrap_or_default().trim())
     });
-    Panel::new(title.trim_end(), lines.into_iter().skip(top).take(room.height).collect())
+    Panel::new(title.trim_end(), lines.into_iter().skip(top).take(viewport.height).collect())
 }
 
 fn instruction_line(
@@ -72,8 +78,9 @@ fn instruction_line(
     ])
 }
 
-pub(super) fn source(session: &mut Session, room: Room) -> Panel {
-    let (debugger, cursors) = (&session.debugger, &mut session.cursors);
+pub(super) fn source(session: &mut Session, viewport: Viewport) -> Panel {
+    let debugger = &session.debugger;
+    let cursors = &mut session.cursors;
     let code = &debugger.code;
     let (before, after) = code.instructions.split_at(cursors.instruction);
     let mut nearby = after.iter().take(NEARBY).chain(before.iter().rev().take(NEARBY));
@@ -87,10 +94,10 @@ pub(super) fn source(session: &mut Session, room: Room) -> Panel {
         .object
         .line_at(debugger.wave().pc())
         .filter(|at| at.file == near.file && debugger.wave().state() != WaveState::Ended);
-    let usual = scrolled(near.line as usize - 1, text.len(), room.height);
-    let top = usual.saturating_add_signed(cursors.source).min(text.len().saturating_sub(room.height));
+    let usual = scrolled(near.line as usize - 1, text.len(), viewport.height);
+    let top = usual.saturating_add_signed(cursors.source).min(text.len().saturating_sub(viewport.height));
     cursors.source = top as isize - usual as isize;
-    let lines = text.iter().zip(1..).skip(top).take(room.height).map(|(text, number)| {
+    let lines = text.iter().zip(1..).skip(top).take(viewport.height).map(|(text, number)| {
         let is_current = current.as_ref().is_some_and(|at| at.line == number);
         let (arrow, look) = if is_current { ('▶', style::CURRENT) } else { (' ', style::PLAIN) };
         Line::from(vec![

@@ -7,7 +7,7 @@ use gcnsim_object::LdsVariable;
 use ratatui::text::{Line, Span};
 
 use super::style::{self, Cell, cell_width};
-use super::{Panel, Room, paged};
+use super::{Panel, Viewport, paged};
 use crate::Session;
 use crate::command::place_name;
 use crate::model::Place;
@@ -21,7 +21,7 @@ enum Row {
 }
 
 /// The widest table that fits. `rows` gives the rows in view for a number of columns.
-fn table(title: String, room: Room, rows: impl Fn(usize) -> Vec<Row>, cell: impl Fn(usize) -> Cell) -> Panel {
+fn table(title: String, viewport: Viewport, rows: impl Fn(usize) -> Vec<Row>, cell: impl Fn(usize) -> Cell) -> Panel {
     let layouts = [32, 16, 8, 4, 2, 1].into_iter().map(|columns| {
         let rows = rows(columns);
         let words = |row: &Row| if let Row::Words(_, words) = row { words.clone() } else { 0..0 };
@@ -30,7 +30,7 @@ fn table(title: String, room: Room, rows: impl Fn(usize) -> Vec<Row>, cell: impl
         (columns, rows.iter().map(head).fold(HEAD_COLUMNS, usize::max), width, rows)
     });
     let mut fitting =
-        layouts.filter(|(columns, head, width, _)| *columns == 1 || head + columns * (width + 1) <= room.width);
+        layouts.filter(|(columns, head, width, _)| *columns == 1 || head + columns * (width + 1) <= viewport.width);
     let (columns, head_width, width, rows) = fitting.next().unwrap_or_default();
     let lines = rows.into_iter().map(|row| match row {
         Row::Heading(text) => Line::styled(text, style::NAME),
@@ -50,7 +50,8 @@ fn word(bytes: &[u8], index: usize) -> u32 {
 fn regions(named: &[LdsVariable], size: u32) -> Vec<LdsVariable> {
     let mut named = named.to_vec();
     named.sort_by_key(|region| region.offset);
-    let (mut regions, mut end) = (Vec::new(), 0);
+    let mut regions = Vec::new();
+    let mut end = 0;
     for region in named.into_iter().chain([LdsVariable { name: String::new(), offset: size, size: 0 }]) {
         regions.push(LdsVariable {
             name: "unnamed".into(),
@@ -64,13 +65,15 @@ fn regions(named: &[LdsVariable], size: u32) -> Vec<LdsVariable> {
     regions
 }
 
-pub(super) fn lds(session: &mut Session, room: Room) -> Panel {
+pub(super) fn lds(session: &mut Session, viewport: Viewport) -> Panel {
     let accessed = session.debugger.lds_access().map(|access| access.dwords()).unwrap_or_default();
-    let (debugger, prepared) = (&session.debugger, session.debugger.launch().prepared());
+    let debugger = &session.debugger;
+    let prepared = session.debugger.launch().prepared();
     if prepared.lds_bytes == 0 {
         return Panel::empty("LDS", "this kernel has no LDS");
     }
-    let (bytes, old) = (debugger.group().lds.bytes(), session.previous_group().map(|group| group.lds.bytes()));
+    let bytes = debugger.group().lds.bytes();
+    let old = session.previous_group().map(|group| group.lds.bytes());
     let cursor = session.cursors.lds.min(prepared.lds_bytes.div_ceil(4) as usize - 1);
     let regions = regions(&prepared.lds_regions, prepared.lds_bytes);
     let rows = |columns: usize| {
@@ -86,8 +89,8 @@ pub(super) fn lds(session: &mut Session, room: Room) -> Panel {
             );
         }
         let own = rows.iter().position(|row| matches!(row, Row::Words(_, words) if words.contains(&cursor)));
-        let top = paged(own.unwrap_or(0), rows.len(), room.height);
-        rows.into_iter().skip(top).take(room.height).collect()
+        let top = paged(own.unwrap_or(0), rows.len(), viewport.height);
+        rows.into_iter().skip(top).take(viewport.height).collect()
     };
     let cell = |index| Cell {
         text: session.radix.show(word(bytes, index)),
@@ -97,17 +100,20 @@ pub(super) fn lds(session: &mut Session, room: Room) -> Panel {
         ..Cell::default()
     };
     let place = Place::Lds { group: debugger.selected().group, address: 4 * cursor as u32 };
-    table(format!("{}, {}", place_name(debugger, place), session.radix.name()), room, rows, cell)
+    table(format!("{}, {}", place_name(debugger, place), session.radix.name()), viewport, rows, cell)
 }
 
-pub(super) fn buffer(session: &Session, room: Room) -> Panel {
-    let (buffers, cursors) = (session.debugger.buffers(), &session.cursors);
+pub(super) fn buffer(session: &Session, viewport: Viewport) -> Panel {
+    let buffers = session.debugger.buffers();
+    let cursors = &session.cursors;
     let Some(buffer) = buffers.get(cursors.buffer) else {
         return Panel::empty("buffers", "this launch has no buffers");
     };
-    let (bytes, radix, address) =
-        (buffer.bytes(), session.buffer_radices[cursors.buffer], BufferId(cursors.buffer).address());
-    let (count, height) = (bytes.len().div_ceil(4), room.height.saturating_sub(1).max(1));
+    let bytes = buffer.bytes();
+    let radix = session.buffer_radices[cursors.buffer];
+    let address = BufferId(cursors.buffer).address();
+    let count = bytes.len().div_ceil(4);
+    let height = viewport.height.saturating_sub(1).max(1);
     let heading = format!(
         "{}: {} bytes at {address:#x} (buffer {} of {})",
         buffer.name,
@@ -127,5 +133,5 @@ pub(super) fn buffer(session: &Session, room: Room) -> Panel {
         is_cursor: index == cursors.word,
         ..Cell::default()
     };
-    table(format!("{}[{}], {}", buffer.name, cursors.word, radix.name()), room, rows, cell)
+    table(format!("{}[{}], {}", buffer.name, cursors.word, radix.name()), viewport, rows, cell)
 }

@@ -1,18 +1,23 @@
-//! The panes. Each turns the session into lines for a given size, and keeps no state of its own.
+//! All that knows a terminal: the keys, the screen and its panes. A pane turns the session into lines for a given size,
+//! and keeps no state of its own.
 
 mod banks;
 mod code;
+mod keys;
 mod memory;
 mod registers;
 mod screen;
 mod style;
+mod terminal;
 mod text;
+mod transcript;
 mod waves;
 
 use ratatui::layout::Size;
 use ratatui::text::Line;
 
-pub(crate) use self::screen::{Placed, draw, draw_progress};
+pub use self::keys::Interface;
+pub use self::terminal::interact;
 use crate::Session;
 use crate::session::Pane;
 
@@ -35,44 +40,34 @@ impl Panel {
 }
 
 #[derive(Clone, Copy)]
-struct Room {
+struct Viewport {
     width: usize,
     height: usize,
     /// The pane that goes with this one is not in view: the source for the code, loads in flight for the timeline.
     is_alone: bool,
 }
 
-impl Room {
+impl Viewport {
     fn of(size: Size, is_alone: bool) -> Self {
-        Room { width: size.width.into(), height: usize::from(size.height).max(1), is_alone }
+        Viewport { width: size.width.into(), height: usize::from(size.height).max(1), is_alone }
     }
 }
 
-fn panel(session: &mut Session, pane: Pane, room: Room) -> Panel {
+fn panel(session: &mut Session, pane: Pane, viewport: Viewport) -> Panel {
     match pane {
-        Pane::Code => code::instructions(session, room),
-        Pane::Source => code::source(session, room),
-        Pane::Vgprs => registers::vectors(session, room),
-        Pane::Sgprs => registers::scalars(session, room),
-        Pane::Lds => memory::lds(session, room),
-        Pane::Buffers => memory::buffer(session, room),
-        Pane::Banks => banks::heat_map(session, room),
-        Pane::Waves => waves::list(session, room),
-        Pane::Timeline => waves::timeline(session, room),
+        Pane::Code => code::instructions(session, viewport),
+        Pane::Source => code::source(session, viewport),
+        Pane::Vgprs => registers::vectors(session, viewport),
+        Pane::Sgprs => registers::scalars(session, viewport),
+        Pane::Lds => memory::lds(session, viewport),
+        Pane::Buffers => memory::buffer(session, viewport),
+        Pane::Banks => banks::heat_map(session, viewport),
+        Pane::Waves => waves::list(session, viewport),
+        Pane::Timeline => waves::timeline(session, viewport),
         Pane::InFlight => waves::in_flight(session),
-        Pane::Findings => text::findings(session, room),
-        Pane::Help => text::help(session, room),
+        Pane::Findings => text::findings(session, viewport),
+        Pane::Help => text::help(session, viewport),
     }
-}
-
-/// A pane as plain text.
-pub(crate) fn text(session: &mut Session, pane: Pane) -> Vec<String> {
-    let height = match pane {
-        Pane::Help | Pane::Findings | Pane::Waves | Pane::Sgprs | Pane::Timeline => 1 << 16,
-        _ => 12,
-    };
-    let Panel { title, lines, .. } = panel(session, pane, Room { width: 80, height, is_alone: true });
-    [title].into_iter().chain(lines.iter().map(|line| line.to_string().trim_end().into())).collect()
 }
 
 /// The first of `count` rows to show, so that the cursor's is a third of the way down where it can be.

@@ -7,13 +7,14 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::style::{self, Cell, cell_width};
-use super::{Panel, Room, paged};
+use super::{Panel, Viewport, paged};
 use crate::Session;
 
 const NAME_COLUMNS: usize = 7;
 
 fn lanes(session: &Session, index: usize) -> Vec<Cell> {
-    let (wave, old) = (session.debugger.wave(), session.previous_wave());
+    let wave = session.debugger.wave();
+    let old = session.previous_wave();
     let cell = |lane: usize| Cell {
         text: session.radix.show(wave.vgprs()[index][lane]),
         is_changed: old.is_some_and(|old| old.vgprs()[index][lane] != wave.vgprs()[index][lane]),
@@ -26,7 +27,8 @@ fn lanes(session: &Session, index: usize) -> Vec<Cell> {
 
 /// `r` and `w` for what the next instruction does with a register.
 fn uses(session: &Session, register: Register) -> String {
-    let (program, wave) = (session.debugger.launch().program(), session.debugger.wave());
+    let program = session.debugger.launch().program();
+    let wave = session.debugger.wave();
     let next = program.get(wave.position()).map(|decoded| decoded.instruction);
     let is_among = |registers: &[Register]| registers.iter().any(|used| used.overlaps(register));
     let (reads, writes) =
@@ -34,17 +36,18 @@ fn uses(session: &Session, register: Register) -> String {
     format!("{}{}", if reads { 'r' } else { ' ' }, if writes { 'w' } else { ' ' })
 }
 
-pub(super) fn vectors(session: &Session, room: Room) -> Panel {
+pub(super) fn vectors(session: &Session, viewport: Viewport) -> Panel {
     if session.is_grid {
         let title = format!("v{} by lane, {}", session.cursors.vgpr, session.radix.name());
         let head = |first| (format!("[{first}]"), style::FAINT);
-        return grid(title, &lanes(session, session.cursors.vgpr), session.debugger.lane, (room, 8), head);
+        return grid(title, &lanes(session, session.cursors.vgpr), session.debugger.lane, (viewport, 8), head);
     }
-    let (count, height) = (session.debugger.wave().vgprs().len(), room.height.saturating_sub(1).max(1));
+    let count = session.debugger.wave().vgprs().len();
+    let height = viewport.height.saturating_sub(1).max(1);
     let top = paged(session.cursors.vgpr, count, height);
     let rows: Vec<_> = (top..count.min(top + height)).map(|index| (index, lanes(session, index))).collect();
     let width = cell_width(rows.iter().flat_map(|(_, cells)| cells));
-    let columns = (room.width.saturating_sub(NAME_COLUMNS) / (width + 1)).clamp(1, WAVE_LANES);
+    let columns = (viewport.width.saturating_sub(NAME_COLUMNS) / (width + 1)).clamp(1, WAVE_LANES);
     let left = paged(session.debugger.lane, WAVE_LANES, columns);
     let numbers: String = (left..left + columns).map(|lane| format!("{lane:>width$} ")).collect();
     let mut lines = vec![Line::styled(format!("{:NAME_COLUMNS$}{numbers}", "lane"), style::FAINT)];
@@ -61,13 +64,13 @@ fn grid(
     title: String,
     cells: &[Cell],
     cursor: usize,
-    (room, most): (Room, usize),
+    (viewport, most): (Viewport, usize),
     head: impl Fn(usize) -> (String, Style),
 ) -> Panel {
     let width = cell_width(cells);
-    let columns = 1 << (room.width.saturating_sub(NAME_COLUMNS) / (width + 1)).clamp(1, most).ilog2();
-    let top = paged(cursor / columns, cells.len().div_ceil(columns), room.height);
-    let lines = cells.chunks(columns).enumerate().skip(top).take(room.height).map(|(row, cells)| {
+    let columns = 1 << (viewport.width.saturating_sub(NAME_COLUMNS) / (width + 1)).clamp(1, most).ilog2();
+    let top = paged(cursor / columns, cells.len().div_ceil(columns), viewport.height);
+    let lines = cells.chunks(columns).enumerate().skip(top).take(viewport.height).map(|(row, cells)| {
         let (name, look) = head(row * columns);
         [Span::styled(format!("{name:<NAME_COLUMNS$}"), look)]
             .into_iter()
@@ -77,8 +80,9 @@ fn grid(
     Panel { row_items: columns, ..Panel::new(title, lines.collect()) }
 }
 
-pub(super) fn scalars(session: &Session, room: Room) -> Panel {
-    let (wave, old) = (session.debugger.wave(), session.previous_wave());
+pub(super) fn scalars(session: &Session, viewport: Viewport) -> Panel {
+    let wave = session.debugger.wave();
+    let old = session.previous_wave();
     let processor = session.debugger.launch().program().processor();
     let read = |wave: &Wave, register| match wave.read(processor, register) {
         Some(RegisterValue::Scalar(value)) => value,
@@ -101,16 +105,18 @@ pub(super) fn scalars(session: &Session, room: Room) -> Panel {
     let registers = session.scalar_registers().into_iter();
     let cells: Vec<_> =
         registers.map(|register| cell(register, session.radix.show(read(wave, register) as u32))).collect();
-    let (title, room) =
-        (format!("SGPRs, {}", session.radix.name()), Room { height: room.height.saturating_sub(1).max(1), ..room });
-    let mut panel = grid(title, &cells, session.cursors.sgpr, (room, 16), |first| (format!("s{first}"), style::NAME));
+    let title = format!("SGPRs, {}", session.radix.name());
+    let viewport = Viewport { height: viewport.height.saturating_sub(1).max(1), ..viewport };
+    let mut panel =
+        grid(title, &cells, session.cursors.sgpr, (viewport, 16), |first| (format!("s{first}"), style::NAME));
     panel.lines.insert(0, flags.chain(mode).collect());
     panel
 }
 
 /// A column for each lane, lane 0 on the left.
 pub(super) fn exec(session: &Session) -> Line<'static> {
-    let (exec, selected) = (session.debugger.wave().exec(), session.debugger.lane);
+    let exec = session.debugger.wave().exec();
+    let selected = session.debugger.lane;
     let lanes = (0..WAVE_LANES).map(|lane| {
         let (glyph, look) = match (exec >> lane & 1 == 1, lane == selected) {
             (true, false) => ("■", style::GOOD),

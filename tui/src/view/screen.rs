@@ -8,9 +8,9 @@ use ratatui::style::Color;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Clear, Paragraph, Widget};
 
+use super::keys::Interface;
 use super::text::wrapped;
-use super::{Room, panel, registers, style, waves};
-use crate::keys::Interface;
+use super::{Viewport, panel, registers, style, waves};
 use crate::session::Pane;
 
 const SMALLEST: (u16, u16) = (40, 12);
@@ -51,10 +51,8 @@ fn arrange(interface: &Interface, body: Rect) -> (Vec<(Pane, Rect)>, Rect) {
     let has_source = body.width >= SOURCE_WIDTH && !interface.session.debugger.code.object.source_files().is_empty();
     let [text, waves] = Layout::horizontal([Fill(1), Length(WAVES_WIDTH)]).areas(upper);
     let halves = |area| Layout::horizontal([Fill(1), Fill(1)]).areas::<2>(area);
-    let ([code, source], [scalars, in_flight]) = (
-        if has_source { halves(text) } else { [text, Rect::ZERO] },
-        Layout::horizontal([Length(SGPRS_WIDTH.min(body.width / 3 * 2)), Fill(1)]).areas(strip),
-    );
+    let [code, source] = if has_source { halves(text) } else { [text, Rect::ZERO] };
+    let [scalars, in_flight] = Layout::horizontal([Length(SGPRS_WIDTH.min(body.width / 3 * 2)), Fill(1)]).areas(strip);
     let mut panes = vec![
         (Pane::Code, code),
         (Pane::Source, source),
@@ -107,7 +105,7 @@ fn draw_panes(interface: &mut Interface, panes: &[(Pane, Rect)], frame: &mut Fra
         let borders = if area.x > 0 { Borders::TOP | Borders::LEFT } else { Borders::TOP };
         let block = Block::new().borders(borders).border_style(style::FAINT);
         let is_alone = place_of(if pane == Pane::Timeline { Pane::InFlight } else { Pane::Source }).is_none();
-        let panel = panel(&mut interface.session, pane, Room::of(block.inner(area).as_size(), is_alone));
+        let panel = panel(&mut interface.session, pane, Viewport::of(block.inner(area).as_size(), is_alone));
         let look = if place_of(interface.focus()) == Some(index) {
             style::HEADING.patch(style::CURSOR)
         } else {
@@ -141,19 +139,22 @@ fn console(interface: &Interface, area: Rect) -> Vec<Line<'static>> {
 }
 
 fn title_line(interface: &Interface) -> Line<'static> {
-    let (session, debugger) = (&interface.session, &interface.session.debugger);
-    let (world, launch, wave) = (debugger.world(), debugger.launch(), debugger.wave());
+    let session = &interface.session;
+    let debugger = &interface.session.debugger;
+    let state = debugger.state();
+    let launch = debugger.launch();
+    let wave = debugger.wave();
     let kernel = gcnsim_object::demangle(&launch.dispatch().kernel);
     let kernel: String = kernel.split('(').next().unwrap_or_default().chars().take(20).collect();
     let findings = debugger.findings().len();
-    let future = if world.time < debugger.frontier() { format!("/{}", debugger.frontier()) } else { String::new() };
+    let future = if state.time < debugger.frontier() { format!("/{}", debugger.frontier()) } else { String::new() };
     let parts = [
         Some(format!("wave {} lane {}", debugger.selected(), debugger.lane)),
         Some(format!("step {}", wave.steps())),
         waves::cycle(session).map(|cycle| format!("cycle {cycle}")),
-        Some(format!("time {}{future}", world.time)),
+        Some(format!("time {}{future}", state.time)),
         (findings > 0).then(|| format!("{findings} found")),
-        (debugger.dispatches() > 1).then(|| format!("dispatch {}", world.dispatch)),
+        (debugger.dispatches() > 1).then(|| format!("dispatch {}", state.dispatch)),
         Some(launch.program().processor().to_string()),
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
@@ -184,12 +185,12 @@ fn key_bar(interface: &Interface, width: usize) -> Line<'static> {
     let rest = [("[]", "wave"), ("C", "run back"), ("l", "line"), ("a", "all"), ("Tab", "focus"), ("z", "zoom")];
     let last = [(":", "cmd"), ("?", "help"), ("q", "quit")];
     let size = |(key, text): &(&str, &str)| key.chars().count() + text.len() + 2;
-    let mut room = width.saturating_sub(last.iter().map(size).sum());
+    let mut viewport = width.saturating_sub(last.iter().map(size).sum());
     let fitting = first
         .iter()
         .chain(own)
         .chain(&rest)
-        .take_while(|item| room.checked_sub(size(item)).map(|left| room = left).is_some());
+        .take_while(|item| viewport.checked_sub(size(item)).map(|left| viewport = left).is_some());
     fitting
         .chain(&last)
         .flat_map(|(key, text)| [Span::styled(*key, style::CHANGED), Span::raw(format!(" {text} "))])

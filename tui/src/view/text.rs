@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use super::{Panel, Room, style};
+use super::{Panel, Viewport, style};
 use crate::Session;
 use crate::command::finding_lines;
 use crate::command::table::COMMANDS;
@@ -17,25 +17,29 @@ pub(super) fn wrapped(text: &str, width: usize) -> Vec<String> {
         .collect()
 }
 
-pub(super) fn findings(session: &Session, room: Room) -> Panel {
+pub(super) fn findings(session: &Session, viewport: Viewport) -> Panel {
     let findings = session.debugger.findings();
     if findings.is_empty() {
         return Panel::empty("findings", "none so far; f runs to the next");
     }
-    let (mut lines, mut top) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut top = 0;
     for (index, found) in findings.iter().enumerate() {
         let is_cursor = index == session.cursors.finding.min(findings.len() - 1);
         top = if is_cursor { lines.len() } else { top };
         for (row, text) in finding_lines(index, &found.finding).iter().enumerate() {
             let look = if row == 0 { style::BAD } else { style::PLAIN };
-            for (part, text) in wrapped(text, room.width.saturating_sub(1)).into_iter().enumerate() {
+            for (part, text) in wrapped(text, viewport.width.saturating_sub(1)).into_iter().enumerate() {
                 let arrow = if is_cursor && row + part == 0 { "▶" } else { " " };
                 lines.push(Line::from(vec![Span::styled(arrow, style::CURRENT), Span::styled(text, look)]));
             }
         }
     }
-    let top = top.min(lines.len().saturating_sub(room.height));
-    Panel::new(format!("findings so far: {}", findings.len()), lines.into_iter().skip(top).take(room.height).collect())
+    let top = top.min(lines.len().saturating_sub(viewport.height));
+    Panel::new(
+        format!("findings so far: {}", findings.len()),
+        lines.into_iter().skip(top).take(viewport.height).collect(),
+    )
 }
 
 const KEYS: [(&str, &str); 11] = [
@@ -52,7 +56,7 @@ const KEYS: [(&str, &str); 11] = [
     ("marks", "* changed   · idle lane   < about to be accessed   r w read, written"),
 ];
 
-pub(super) fn help(session: &mut Session, room: Room) -> Panel {
+pub(super) fn help(session: &mut Session, viewport: Viewport) -> Panel {
     let keys = KEYS
         .iter()
         .map(|(keys, text)| Line::from(vec![Span::styled(format!(" {keys:<8}"), style::CHANGED), Span::raw(*text)]));
@@ -67,10 +71,10 @@ pub(super) fn help(session: &mut Session, room: Room) -> Panel {
          lane or a bare VGPR in it holds if it does for any active lane.",
         &format!("PANE is {}.", Pane::ALL.map(Pane::name).join(", ")),
     ];
-    let notes = notes.into_iter().flat_map(|note| wrapped(&format!(" {note}"), room.width)).map(Line::from);
+    let notes = notes.into_iter().flat_map(|note| wrapped(&format!(" {note}"), viewport.width)).map(Line::from);
     let gap = || [Line::default()];
     let lines: Vec<_> = keys.chain(gap()).chain(commands).chain(gap()).chain(notes).collect();
-    session.cursors.help = session.cursors.help.min(lines.len().saturating_sub(room.height));
-    let title = if lines.len() > room.height { "help (arrows scroll)" } else { "help" };
-    Panel::new(title, lines.into_iter().skip(session.cursors.help).take(room.height).collect())
+    session.cursors.help = session.cursors.help.min(lines.len().saturating_sub(viewport.height));
+    let title = if lines.len() > viewport.height { "help (arrows scroll)" } else { "help" };
+    Panel::new(title, lines.into_iter().skip(session.cursors.help).take(viewport.height).collect())
 }

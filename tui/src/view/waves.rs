@@ -5,7 +5,7 @@ use gcnsim_sim::{Wave, WaveState};
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 
-use super::{Panel, Room, scrolled, style};
+use super::{Panel, Viewport, scrolled, style};
 use crate::Session;
 use crate::model::{WaveClock, WaveId};
 
@@ -13,7 +13,10 @@ const HEAD_COLUMNS: usize = 7;
 const COUNTING: &str = "cycles are not counted yet";
 
 fn clock<'a>(session: &'a Session, wave: &Wave) -> Option<&'a WaveClock> {
-    session.debugger.clocks().filter(|_| wave.group() == session.debugger.selected().group)?.get(wave.index() as usize)
+    if wave.group() != session.debugger.selected().group {
+        return None;
+    }
+    session.debugger.clocks()?.get(wave.index() as usize)
 }
 
 pub(super) fn cycle(session: &Session) -> Option<u64> {
@@ -29,7 +32,7 @@ fn counter(activity: Activity) -> &'static str {
     }
 }
 
-fn state(session: &Session, wave: &Wave) -> Span<'static> {
+fn status(session: &Session, wave: &Wave) -> Span<'static> {
     match (wave.state(), clock(session, wave).and_then(|clock| clock.wait(wave))) {
         (WaveState::Ended, _) => Span::styled("ended", style::FAINT),
         (WaveState::AtBarrier, _) => Span::styled("at barrier", style::CHANGED),
@@ -44,20 +47,22 @@ fn name(session: &Session, wave: &Wave, width: usize) -> Span<'static> {
     Span::styled(format!("{arrow}{id:<width$} "), look)
 }
 
-pub(super) fn list(session: &Session, room: Room) -> Panel {
-    let (world, selected) = (session.debugger.world(), session.debugger.selected());
-    let waves: Vec<&Wave> = world.groups().iter().flat_map(|group| &group.waves).collect();
+pub(super) fn list(session: &Session, viewport: Viewport) -> Panel {
+    let state = session.debugger.state();
+    let selected = session.debugger.selected();
+    let waves: Vec<&Wave> = state.groups().iter().flat_map(|group| &group.waves).collect();
     let own = waves.iter().position(|wave| WaveId::of(wave) == selected).unwrap_or(0);
-    let lines = waves.iter().skip(scrolled(own, waves.len(), room.height)).take(room.height).map(|wave| {
+    let lines = waves.iter().skip(scrolled(own, waves.len(), viewport.height)).take(viewport.height).map(|wave| {
         let pc = Span::styled(format!("{:#06x} ", wave.pc()), style::FAINT);
-        Line::from(vec![name(session, wave, 4), pc, state(session, wave)])
+        Line::from(vec![name(session, wave, 4), pc, status(session, wave)])
     });
     let groups = session.debugger.launch().prepared().grid.group_count();
-    Panel::new(format!("groups done: {}/{groups}", world.ended_groups()), lines.collect())
+    Panel::new(format!("groups done: {}/{groups}", state.ended_groups()), lines.collect())
 }
 
 fn in_flight_lines(session: &Session) -> Result<Vec<Line<'static>>, &'static str> {
-    let (debugger, wave) = (&session.debugger, session.debugger.wave());
+    let debugger = &session.debugger;
+    let wave = session.debugger.wave();
     let moment = clock(session, wave).ok_or(COUNTING)?.moment(wave).ok_or("the timed run does not come this way")?;
     let lines = moment.in_flight.iter().filter_map(|operation| {
         let pc = debugger.launch().program().get(operation.instruction)?.pc;
@@ -92,7 +97,9 @@ fn glyph(activity: Activity) -> Span<'static> {
 /// Each column shows what the wavefront did for most of its cycles.
 fn strip(clock: &WaveClock, start: u64, scale: u64, columns: usize) -> Vec<Span<'static>> {
     let column = |index: u64| {
-        let (from, to, mut cycles) = (start + index * scale, start + (index + 1) * scale, [0; Activity::ALL.len()]);
+        let from = start + index * scale;
+        let to = start + (index + 1) * scale;
+        let mut cycles = [0; Activity::ALL.len()];
         for span in clock.spans[clock.spans.partition_point(|span| span.end <= from)..]
             .iter()
             .take_while(|span| span.start < to)
@@ -105,11 +112,11 @@ fn strip(clock: &WaveClock, start: u64, scale: u64, columns: usize) -> Vec<Span<
     (0..columns as u64).map(column).collect()
 }
 
-pub(super) fn timeline(session: &Session, room: Room) -> Panel {
+pub(super) fn timeline(session: &Session, viewport: Viewport) -> Panel {
     let Some(clocks) = session.debugger.clocks() else { return Panel::empty("timeline", COUNTING) };
     let start = clocks.iter().filter_map(|clock| Some(clock.spans.first()?.start)).min().unwrap_or(0);
     let end = clocks.iter().filter_map(|clock| Some(clock.spans.last()?.end)).max().unwrap_or(0);
-    let columns = room.width.saturating_sub(HEAD_COLUMNS).max(1);
+    let columns = viewport.width.saturating_sub(HEAD_COLUMNS).max(1);
     let scale = ((end - start).div_ceil(columns as u64) >> session.cursors.magnification).max(1);
     let shown = scale * columns as u64;
     let start = cycle(session).unwrap_or(start).saturating_sub(shown / 2).min(end.saturating_sub(shown)).max(start);
@@ -121,14 +128,15 @@ pub(super) fn timeline(session: &Session, room: Room) -> Panel {
         }
         [name(session, wave, HEAD_COLUMNS - 2)].into_iter().chain(cells).collect()
     };
-    let (waves, height) = (&session.debugger.group().waves, room.height.saturating_sub(2).max(1));
+    let waves = &session.debugger.group().waves;
+    let height = viewport.height.saturating_sub(2).max(1);
     let top = scrolled(session.debugger.selected().wave as usize, waves.len(), height);
     let mut lines: Vec<Line> = waves.iter().zip(clocks).skip(top).take(height).map(row).collect();
     let legend = Activity::ALL.into_iter().flat_map(|activity| {
         [glyph(activity), Span::styled(format!(" {} ", GLYPHS[activity as usize].2), style::FAINT)]
     });
     lines.push([Span::raw(" ◆"), Span::styled(" now ", style::FAINT)].into_iter().chain(legend).collect());
-    if room.is_alone {
+    if viewport.is_alone {
         lines.extend(in_flight(session).lines);
     }
     Panel::new(format!("cycles {start} to {}", end.min(start + shown)), lines)

@@ -91,7 +91,7 @@ fn a_watch_stops_just_after_a_write_in_either_direction() {
     leaves(session, "reverse-continue", "lds[0x104] == 650 && steps == 9");
     says(session, "delete; watch data[130]; continue", "wave 1.0 lane 2 wrote 0x795 to");
     leaves(session, "delete; watch v3[2]; reverse-continue", "pc == bump + 4");
-    leaves(session, "delete; watch exec; continue", "exec == (1 << 40) - 1");
+    leaves(session, "delete; watch exec; continue", "exec == (1 << 16) - 1");
     // Lane 50 is idle from here on.
     says(session, "delete; watch v4[50]; continue", "the run has ended");
 }
@@ -202,7 +202,7 @@ fn an_interrupted_run_goes_on_from_where_it_is() {
 fn a_mistake_is_named_and_changes_nothing() {
     let session = &mut session();
     run(session, "step 9");
-    let before = session.debugger.world().clone();
+    let before = session.debugger.state().clone();
     for (command, message) in [
         ("stpe", "unknown command `stpe`"),
         ("re", "which command? reverse-step, reverse-continue, restart"),
@@ -229,5 +229,5 @@ fn a_mistake_is_named_and_changes_nothing() {
         let error = session.execute(command, &mut patient).unwrap_err();
         assert!(error.message.contains(message), "{command}: {error}");
     }
-    assert!(*session.debugger.world() == before && session.debugger.stops().is_empty());
+    assert!(*session.debugger.state() == before && session.debugger.stops().is_empty());
 }

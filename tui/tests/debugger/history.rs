@@ -16,10 +16,10 @@ const ROUNDS: u32 = 900;
 type State = (u64, Vec<Workgroup>, AddressSpace);
 
 fn state(session: &Session) -> State {
-    let world = session.debugger.world();
+    let state = session.debugger.state();
     (
-        world.time,
-        world.groups().iter().map(|group| Workgroup::clone(group)).collect(),
+        state.time,
+        state.groups().iter().map(|group| Workgroup::clone(group)).collect(),
         session.debugger.buffers().clone(),
     )
 }
@@ -64,7 +64,9 @@ proptest! {
         moves in prop::collection::vec((any::<bool>(), count()), 1..10),
         cap in history_bytes(),
     ) {
-        let (mut wanderer, mut straight, mut steps) = (unchecked(2, ROUNDS, cap), unchecked(2, ROUNDS, cap), 4200);
+        let mut wanderer = unchecked(2, ROUNDS, cap);
+        let mut straight = unchecked(2, ROUNDS, cap);
+        let mut steps = 4200;
         run(&mut wanderer, "wave 1.1; step 4200");
         for (is_forward, count) in moves {
             run(&mut wanderer, &format!("{} {count}", if is_forward { "step" } else { "reverse-step" }));
@@ -81,9 +83,11 @@ proptest! {
         visits in prop::collection::vec(any::<Index>(), 4),
         cap in history_bytes(),
     ) {
-        let (mut session, mut seen) = (unchecked(10, 70, cap), Vec::<State>::new());
+        let mut session = unchecked(10, 70, cap);
+        let mut seen = Vec::<State>::new();
         for command in commands {
-            let (start, had_future) = (value(&mut session, "time"), value(&mut session, "time") < session.debugger.frontier());
+            let start = value(&mut session, "time");
+            let had_future = value(&mut session, "time") < session.debugger.frontier();
             run(&mut session, &command);
             let now = state(&session);
             // What is done in the past may replace the future, and what is done now is part of the present.
@@ -102,7 +106,8 @@ proptest! {
 #[test]
 fn the_buffers_end_as_the_fast_engine_leaves_them_and_history_keeps_its_cap() {
     const CAP: usize = 64 << 10;
-    let (mut session, mut plain) = (unchecked(20, 200, CAP), subject(20, 200));
+    let mut session = unchecked(20, 200, CAP);
+    let mut plain = subject(20, 200);
     let first = plain.buffers.clone();
     Device::new(plain.object).run(&plain.dispatches[0], &mut plain.buffers, &RunOptions::default()).unwrap();
     run(&mut session, "continue");

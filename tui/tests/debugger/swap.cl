@@ -10,6 +10,6 @@ kernel void swap(global uint *data, uint rounds) {
         barrier(CLK_LOCAL_MEM_FENCE);
         data[get_global_id(0)] = x = bump(x);
     } while (--rounds);
-    if (id % 64 < 40)
+    if (id % 64 < 16)
         words[id * 8 % 128] = x;
 }

@@ -38,7 +38,7 @@ store:
 	s_cbranch_scc1 round
 	.loc 1 13
 	v_and_b32 v4, 63, v0
-	v_cmp_gt_u32 vcc, 40, v4
+	v_cmp_gt_u32 vcc, 16, v4
 	s_and_saveexec_b64 s[6:7], vcc
 	.loc 1 14
 	v_lshlrev_b32 v4, 5, v0

@@ -66,7 +66,10 @@ impl Line {
     #[inline]
     pub fn add(&mut self, mut new: Record, mergeable_after: u64, precedes: impl Fn(&Record) -> bool) {
         // The bytes that have a first record, and those whose first is of the new one's workgroup.
-        let (mut kept, mut kept_here, mut has_empty, mut twin) = (0, 0, false, None);
+        let mut kept = 0;
+        let mut kept_here = 0;
+        let mut has_empty = false;
+        let mut twin = None;
         let author = |record: &Record| (record.pc, record.group, record.wave, record.lane);
         for (place, record) in self.0.iter_mut().enumerate() {
             if author(record) == author(&new) && record.time > mergeable_after {
@@ -120,11 +123,15 @@ impl LdsLine {
     #[inline(always)]
     pub fn admit(&mut self, new: &Record, barrier: u64, is_simple: bool) -> Option<&mut Line> {
         if self.since != barrier {
-            (self.since, self.wave, self.recent, self.earlier) = (barrier, new.wave, [0; 3], [0; 3]);
+            self.since = barrier;
+            self.wave = new.wave;
+            self.recent = [0; 3];
+            self.earlier = [0; 3];
             self.line.0.clear();
         } else if self.wave != new.wave {
             self.earlier = std::array::from_fn(|class| self.earlier[class] | self.recent[class]);
-            (self.wave, self.recent) = (new.wave, [0; 3]);
+            self.wave = new.wave;
+            self.recent = [0; 3];
         }
         let [reads, writes, atomics] = self.earlier;
         let contested = match new.class {
@@ -157,7 +164,8 @@ impl Lines {
     #[inline]
     pub fn line(&mut self, index: u64) -> Option<&mut Line> {
         const SLOT_LINES: u64 = SLOT_BYTES / LINE_BYTES;
-        let (slot, line) = (index / SLOT_LINES, (index % SLOT_LINES) as usize);
+        let slot = index / SLOT_LINES;
+        let line = (index % SLOT_LINES) as usize;
         if slot >= IMAGES.end() / SLOT_BYTES {
             return None;
         }

@@ -3,9 +3,10 @@
 use gcnsim_isa::{Action, Atomic};
 use rustc_hash::FxHashMap;
 
-use crate::checks::Step;
+use crate::checks::Execution;
 use crate::checks::findings::Findings;
-use crate::{AccessKind, Lanes, MemoryAccess, Space, lanes_of};
+use crate::host::lanes::{Lanes, lanes_of};
+use crate::state::observer::{AccessKind, MemoryAccess, Space};
 
 /// One wavefront's.
 #[derive(Default)]
@@ -45,7 +46,7 @@ impl Idioms {
     }
 
     /// Tells whether the access is a store that gives a lock back.
-    pub fn observe(&mut self, step: &Step, access: &MemoryAccess, time: u64, findings: &mut Findings) -> bool {
+    pub fn observe(&mut self, step: &Execution, access: &MemoryAccess, time: u64, findings: &mut Findings) -> bool {
         let Some(first) = lanes_of(access.lanes).next() else { return false };
         let &MemoryAccess { space, lanes, bytes, .. } = access;
         let value = |lane: usize| access.data.first().map(|row| row[lane]);

@@ -4,12 +4,13 @@ use gcnsim_isa::WAVE_LANES;
 use gcnsim_launch::FindingKind;
 use smallvec::SmallVec;
 
-use crate::checks::Step;
+use crate::checks::Execution;
 use crate::checks::findings::{Address, Findings, Spot};
-use crate::{ALL_LANES, MemoryAccess, Space, lanes_of};
+use crate::host::lanes::{ALL_LANES, lanes_of};
+use crate::state::observer::{MemoryAccess, Space};
 
 #[inline]
-pub(super) fn judge_store(step: &Step, access: &MemoryAccess, strict_writes: bool, findings: &mut Findings) {
+pub(super) fn judge_store(step: &Execution, access: &MemoryAccess, strict_writes: bool, findings: &mut Findings) {
     // Nearly every store goes upwards from lane to lane, and in this form the test of that vectorises.
     let follows = |earlier: usize, later: usize| access.low[later].saturating_sub(access.low[earlier]) >= access.bytes;
     let is_ascending = if access.lanes == ALL_LANES {
@@ -22,7 +23,7 @@ pub(super) fn judge_store(step: &Step, access: &MemoryAccess, strict_writes: boo
     }
 }
 
-fn find_clash(step: &Step, access: &MemoryAccess, strict_writes: bool, findings: &mut Findings) {
+fn find_clash(step: &Execution, access: &MemoryAccess, strict_writes: bool, findings: &mut Findings) {
     let mut sorted: SmallVec<[(u64, usize); WAVE_LANES]> =
         lanes_of(access.lanes).map(|lane| (access.address(lane), lane)).collect();
     sorted.sort_unstable();

@@ -21,11 +21,13 @@ use self::history::{Class, LdsLine, Line, Lines, Record};
 use self::idioms::Idioms;
 use self::ordering::{Acquired, Acquirer, Releases, Words};
 pub(super) use self::synchronizing::mark_synchronizing;
-use super::facts::Facts;
+use super::facts::InstructionFacts;
 use super::findings::{Address, Findings, Spot};
 use super::footprint::{Footprint, LINE_BYTES, Piece, pieces_of_lane};
-use super::{Options, Step};
-use crate::{AccessKind, MemoryAccess, Space, Workgroup, lanes_of};
+use super::{Execution, Options};
+use crate::host::lanes::lanes_of;
+use crate::state::observer::{AccessKind, MemoryAccess, Space};
+use crate::state::workgroup::Workgroup;
 
 pub(super) const KINDS: [FindingKind; 2] = [FindingKind::LdsRace, FindingKind::GlobalRace];
 
@@ -46,14 +48,16 @@ pub(super) struct Atomics {
 }
 
 impl Atomics {
-    pub fn of(program: &[Facts]) -> Atomics {
-        let swaps = |facts: &Facts| matches!(facts.action(), Some(Action::Atomic(Atomic::Swap | Atomic::CompareSwap)));
+    pub fn of(program: &[InstructionFacts]) -> Atomics {
+        let swaps = |facts: &InstructionFacts| {
+            matches!(facts.action(), Some(Action::Atomic(Atomic::Swap | Atomic::CompareSwap)))
+        };
         Atomics { acquires: program.iter().any(acquires), swaps: program.iter().any(swaps) }
     }
 }
 
 /// Whether it returns what another wavefront may have released.
-fn acquires(facts: &Facts) -> bool {
+fn acquires(facts: &InstructionFacts) -> bool {
     !facts.outputs.is_empty() && (facts.synchronizes || matches!(facts.action(), Some(Action::Atomic(_))))
 }
 
@@ -114,7 +118,7 @@ impl Races {
     }
 
     #[inline]
-    pub fn issue(&mut self, step: &Step) {
+    pub fn issue(&mut self, step: &Execution) {
         if let Some(acquirer) = self.acquirers.get_mut(step.wave) {
             acquirer.issue(step, self.now);
         }
@@ -129,7 +133,7 @@ impl Races {
         }
     }
 
-    pub fn access(&mut self, step: &Step, access: &MemoryAccess, footprint: Footprint, findings: &mut Findings) {
+    pub fn access(&mut self, step: &Execution, access: &MemoryAccess, footprint: Footprint, findings: &mut Findings) {
         let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
         let History { clock, global, releases } = &mut *history;
         *clock += 1;
@@ -212,7 +216,7 @@ impl Races {
     }
 }
 
-fn classify(facts: &Facts, access: &MemoryAccess) -> Class {
+fn classify(facts: &InstructionFacts, access: &MemoryAccess) -> Class {
     // A loop that takes tickets is not waiting for its word to change.
     let counts = || {
         let is_sum =
@@ -230,7 +234,7 @@ fn classify(facts: &Facts, access: &MemoryAccess) -> Class {
 
 /// One access, and all that decides what comes before it.
 struct Judge<'a> {
-    step: &'a Step<'a>,
+    step: &'a Execution<'a>,
     access: &'a MemoryAccess<'a>,
     releases: &'a mut Releases,
     barrier: u64,
@@ -320,6 +324,6 @@ impl Judge<'_> {
             return self.step.view.lds.bytes().get(address as usize).copied();
         }
         let mut byte = [0];
-        self.step.view.machine.memory().read(address, &mut byte).then_some(byte[0])
+        self.step.view.environment.memory().read(address, &mut byte).then_some(byte[0])
     }
 }

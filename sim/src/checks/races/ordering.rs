@@ -12,10 +12,11 @@ use gcnsim_isa::{Action, Flow, Op, Waitcnt};
 use rustc_hash::FxHashMap;
 
 use super::history::{Class, Record};
-use crate::checks::Step;
+use crate::checks::Execution;
 use crate::checks::facts::RegisterSet;
-use crate::numbering::{EXEC, FIRST_VGPR, numbers};
-use crate::{MemoryAccess, Space, lanes_of};
+use crate::host::lanes::lanes_of;
+use crate::state::numbering::{EXEC, FIRST_VGPR, numbers};
+use crate::state::observer::{MemoryAccess, Space};
 
 /// A prime, so that words a power of two apart spread over all of them.
 const COMPONENTS: usize = 61;
@@ -83,10 +84,10 @@ pub(super) struct Acquirer {
 }
 
 impl Acquirer {
-    pub fn issue(&mut self, step: &Step, now: u64) {
+    pub fn issue(&mut self, step: &Execution, now: u64) {
         let instruction = &step.facts.instruction;
         match instruction.op {
-            Op::SWaitcnt if Waitcnt::from_imm(step.view.machine.processor, instruction.imm).vm == 0 => {
+            Op::SWaitcnt if Waitcnt::from_imm(step.view.environment.processor, instruction.imm).vm == 0 => {
                 self.drained = now
             }
             Op::BufferWbinvl1 | Op::BufferWbinvl1Vol => {
@@ -98,7 +99,7 @@ impl Acquirer {
         }
     }
 
-    fn follow(&mut self, step: &Step) {
+    fn follow(&mut self, step: &Execution) {
         let facts = step.facts;
         let instruction = &facts.instruction;
         let has_any = |numbers: &[u16]| numbers.iter().any(|&number| self.dependent.has(number));
@@ -106,7 +107,7 @@ impl Acquirer {
         if let Some(action) = facts.action() {
             let places = (0..instruction.src.len()).filter(|&place| !facts.holds_data(place));
             let address = places.filter_map(|place| instruction.src[place].register());
-            self.has_dependent_address = depends && has_any(&numbers(step.view.machine.processor, address));
+            self.has_dependent_address = depends && has_any(&numbers(step.view.environment.processor, address));
             self.is_stored |= depends && action != Action::Load && !self.has_dependent_address;
             depends |= self.is_stored;
         }
@@ -195,7 +196,7 @@ impl Releases {
         self.offer(words, store, drained, drained, &knowledge);
     }
 
-    pub fn acquire(&mut self, words: Words, step: &Step, wave: &mut Acquirer) {
+    pub fn acquire(&mut self, words: Words, step: &Execution, wave: &mut Acquirer) {
         for carried in lanes_of(words.0).filter_map(|component| self.carried.get(component)) {
             wave.pending.seen.join(carried);
         }

@@ -7,16 +7,17 @@ use std::collections::BTreeSet;
 
 use gcnsim_isa::{Action, Flags, Op, SourceLine};
 
-use crate::Program;
 use crate::checks::Options;
-use crate::checks::facts::Facts;
+use crate::checks::facts::InstructionFacts;
+use crate::state::program::Program;
 
 /// No loop that only polls is longer.
 const LONGEST_POLL: usize = 48;
 
-pub(in crate::checks) fn mark_synchronizing(all: &mut [Facts], program: &Program, options: &Options) {
+pub(in crate::checks) fn mark_synchronizing(all: &mut [InstructionFacts], program: &Program, options: &Options) {
     for index in 0..all.len() {
-        let (facts, instruction) = (&all[index], &all[index].instruction);
+        let facts = &all[index];
+        let instruction = &all[index].instruction;
         let Some(access) = instruction.info().access else { continue };
         let bypasses_cache = instruction.has(Flags::GLC) && !instruction.has(Flags::SLC);
         let is_among = |lines: &BTreeSet<SourceLine>| {
@@ -33,12 +34,13 @@ pub(in crate::checks) fn mark_synchronizing(all: &mut [Facts], program: &Program
 }
 
 /// Whether it is the only access of a short loop that leaves its address alone. A compiler would have hoisted a plain one.
-fn polls(all: &[Facts], index: usize) -> bool {
+fn polls(all: &[InstructionFacts], index: usize) -> bool {
     let (load, Some(body)) = (&all[index], innermost_loop(all, index)) else { return false };
     let others = || body.iter().filter(|other| other.pc != load.pc);
     let changes = |number: &u16| body.iter().any(|facts| facts.writes.has(*number));
-    let sets_constant =
-        |facts: &Facts| matches!(facts.instruction.op, Op::VMovB32 | Op::SMovB32) && !facts.inputs.iter().any(changes);
+    let sets_constant = |facts: &InstructionFacts| {
+        matches!(facts.instruction.op, Op::VMovB32 | Op::SMovB32) && !facts.inputs.iter().any(changes)
+    };
     let is_steady = |number: &u16| {
         let mut setters = others().filter(|other| other.writes.has(*number)).peekable();
         (setters.peek().is_some() || !load.writes.has(*number)) && setters.all(sets_constant)
@@ -48,7 +50,7 @@ fn polls(all: &[Facts], index: usize) -> bool {
         && others().all(|other| other.instruction.op != Op::SBarrier && other.instruction.info().access.is_none())
 }
 
-fn innermost_loop(all: &[Facts], index: usize) -> Option<&[Facts]> {
+fn innermost_loop(all: &[InstructionFacts], index: usize) -> Option<&[InstructionFacts]> {
     (index..all.len().min(index + LONGEST_POLL)).find_map(|last| {
         let target = all[last].instruction.branch_target(all[last].pc.into())?;
         let first = (index.saturating_sub(LONGEST_POLL)..=index).find(|&first| u64::from(all[first].pc) == target)?;

@@ -4,13 +4,13 @@ use bitvec::vec::BitVec;
 use gcnsim_isa::{Action, Atomic};
 use smallvec::SmallVec;
 
-use super::registers::{Form, PrivateDword, Registers, Source, Taint};
+use super::registers::{Form, Origin, PrivateDword, Registers, Taint};
 use super::report_at;
-use crate::checks::Step;
+use crate::checks::Execution;
 use crate::checks::findings::{Address, Findings};
 use crate::checks::footprint::{Footprint, LINE_BYTES};
-use crate::lanes::first_lane;
-use crate::{AccessKind, MemoryAccess, Space, lanes_of};
+use crate::host::lanes::{first_lane, lanes_of};
+use crate::state::observer::{AccessKind, MemoryAccess, Space};
 
 /// A bit for each byte of LDS that nothing has written, and so a word for each line.
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl LdsShadow {
             let start = access.low[lane] as usize + 4 * dword;
             let Some(bytes) = self.0.get(start..start + width) else { continue };
             let Some(first) = bytes.first_one() else { continue };
-            let source = Source::Lds { address: (start + first) as u32, lane: lane as u8 };
+            let source = Origin::Lds { address: (start + first) as u32, lane: lane as u8 };
             taint = taint.or(Taint { bits: 1 << lane, pc, source, ..Taint::default() });
             taint.set_bytes |= bytes.iter_zeros().fold(0, |set, byte| set | (1 << byte));
             all_are_partial &= !bytes.all();
@@ -97,7 +97,7 @@ impl Transit {
     #[inline]
     pub fn access(
         &mut self,
-        step: &Step,
+        step: &Execution,
         access: &MemoryAccess,
         footprint: Footprint,
         registers: &mut Registers,
@@ -115,7 +115,8 @@ impl Transit {
         if access.space != Space::Lds {
             return;
         }
-        let (first, outputs) = (self.advance(0, dwords), &step.facts.outputs);
+        let first = self.advance(0, dwords);
+        let outputs = &step.facts.outputs;
         if access.kind != AccessKind::Write && !outputs.is_empty() && !lds.is_written(footprint) {
             for (dword, &number) in outputs.iter().skip(first).take(dwords).enumerate() {
                 registers.write(number, access.lanes, lds.read(access, dword, step.facts.pc));
@@ -133,7 +134,7 @@ impl Transit {
         self.moved[space] - dwords
     }
 
-    fn judge_data(&self, step: &Step, access: &MemoryAccess, findings: &mut Findings) {
+    fn judge_data(&self, step: &Execution, access: &MemoryAccess, findings: &mut Findings) {
         let is_store = access.kind == AccessKind::Write;
         for (index, taint) in self.data.iter().enumerate() {
             let lanes = taint.bits & access.lanes;
@@ -159,9 +160,16 @@ impl Transit {
     }
 
     /// Private memory holds spills and locals, so it passes values on as registers do.
-    fn private(&self, step: &Step, access: &MemoryAccess, operand: usize, dword: usize, registers: &mut Registers) {
+    fn private(
+        &self,
+        step: &Execution,
+        access: &MemoryAccess,
+        operand: usize,
+        dword: usize,
+        registers: &mut Registers,
+    ) {
         const ROW_BYTES: usize = 256;
-        let prepared = step.view.machine.prepared();
+        let prepared = step.view.environment.prepared();
         let untouched =
             PrivateDword { value: Taint::default(), unwritten: [if prepared.zeroed { 0 } else { u64::MAX }; 4] };
         let place_of = |lane: usize| (access.low[lane] as usize / ROW_BYTES + dword, access.low[lane] % 4);
@@ -196,7 +204,7 @@ impl PrivateDword {
     fn load(&self, bytes: u8, lanes: u64, pc: u32) -> Taint {
         let touched = || lanes_of(bytes.into()).map(|byte| self.unwritten[byte] & lanes);
         let wholly = touched().fold(lanes, |all, unwritten| all & unwritten);
-        let fresh = Taint { bits: wholly, pc, source: Source::Private, ..Taint::default() };
+        let fresh = Taint { bits: wholly, pc, source: Origin::Private, ..Taint::default() };
         if bytes != ALL_BYTES {
             return self.value.within(lanes).picking(bytes).or(fresh);
         }

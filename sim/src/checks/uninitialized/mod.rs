@@ -12,14 +12,17 @@ use gcnsim_launch::FindingKind;
 use gcnsim_launch::abi::FirstRegisters;
 
 use self::memory::{LdsShadow, Transit};
-use self::registers::{Registers, Source, Taint};
-pub(super) use self::transfer::Transfer;
-use super::Step;
+use self::registers::{Origin, Registers, Taint};
+pub(super) use self::transfer::Propagation;
+use super::Execution;
 use super::facts::{RegisterSet, register};
 use super::findings::{Address, Findings, Spot};
 use super::footprint::Footprint;
-use crate::numbering::{FIRST_VGPR, SCC};
-use crate::{Machine, MemoryAccess, Workgroup, lanes_of};
+use crate::host::lanes::lanes_of;
+use crate::state::environment::Environment;
+use crate::state::numbering::{FIRST_VGPR, SCC};
+use crate::state::observer::MemoryAccess;
+use crate::state::workgroup::Workgroup;
 
 #[derive(Default)]
 pub(super) struct Uninitialized {
@@ -31,8 +34,8 @@ pub(super) struct Uninitialized {
 }
 
 impl Uninitialized {
-    pub fn start(&mut self, machine: &Machine, group: &Workgroup) {
-        let prepared = machine.prepared();
+    pub fn start(&mut self, environment: &Environment, group: &Workgroup) {
+        let prepared = environment.prepared();
         let unset = *self.unset.get_or_insert_with(|| {
             let mut unset = if prepared.zeroed { RegisterSet::default() } else { RegisterSet::all() };
             prepared.start_wave([0; 3], 0, &mut unset);
@@ -44,7 +47,7 @@ impl Uninitialized {
     }
 
     #[inline]
-    pub fn issue(&mut self, step: &Step, findings: &mut Findings) {
+    pub fn issue(&mut self, step: &Execution, findings: &mut Findings) {
         let registers = &mut self.waves[step.wave];
         self.transit.reset();
         if step.facts.uses.meets(registers.tainted()) {
@@ -53,7 +56,7 @@ impl Uninitialized {
     }
 
     #[inline]
-    pub fn access(&mut self, step: &Step, access: &MemoryAccess, footprint: Footprint, findings: &mut Findings) {
+    pub fn access(&mut self, step: &Execution, access: &MemoryAccess, footprint: Footprint, findings: &mut Findings) {
         self.transit.access(step, access, footprint, &mut self.waves[step.wave], &mut self.lds, findings);
     }
 }
@@ -74,16 +77,16 @@ impl FirstRegisters for RegisterSet {
 
 /// Reports that `taint` has reached a place where it matters. `lanes` is none for a scalar.
 #[cold]
-fn report(step: &Step, taint: Taint, lanes: Option<u64>, consequence: &'static str, findings: &mut Findings) {
+fn report(step: &Execution, taint: Taint, lanes: Option<u64>, consequence: &'static str, findings: &mut Findings) {
     let lane = lanes.and_then(|lanes| lanes_of(lanes).next()).map(|lane| lane as u32);
     report_at(step, Spot { lane, ..step.spot("used") }, taint, consequence, findings);
 }
 
 #[cold]
-fn report_at(step: &Step, used: Spot, taint: Taint, consequence: &'static str, findings: &mut Findings) {
+fn report_at(step: &Execution, used: Spot, taint: Taint, consequence: &'static str, findings: &mut Findings) {
     let read = Spot { role: "read", address: None, ..used.at(taint.pc) };
     let (kind, spots) = match taint.source {
-        Source::Lds { address, lane } => {
+        Origin::Lds { address, lane } => {
             (FindingKind::LdsUninitialized, [read.in_lane(lane.into()).touching(Address::Lds(address)), used])
         }
         _ => (FindingKind::UninitializedRegister, [read, used]),
@@ -91,9 +94,9 @@ fn report_at(step: &Step, used: Spot, taint: Taint, consequence: &'static str, f
     let spots = if read.pc == used.pc { &[Spot { step: used.step, ..spots[0] }][..] } else { &spots };
     findings.report(kind, spots, || {
         let what = match taint.source {
-            Source::Register(number) => register(step.view.machine.program().processor(), number).to_string(),
-            Source::Lds { .. } => "LDS".into(),
-            Source::Private => "private memory".into(),
+            Origin::Register(number) => register(step.view.environment.program().processor(), number).to_string(),
+            Origin::Lds { .. } => "LDS".into(),
+            Origin::Private => "private memory".into(),
         };
         format!("{what} is read before anything has written it, and the value {consequence}")
     });

@@ -1,10 +1,10 @@
 //! Which parts of a wavefront's registers hold a value that nothing wrote, and where each came from.
 
 use crate::checks::facts::RegisterSet;
-use crate::numbering::{FIRST_VGPR, REGISTERS};
+use crate::state::numbering::{FIRST_VGPR, REGISTERS};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum Origin {
     Register(u16),
     Lds {
         address: u32,
@@ -20,7 +20,7 @@ pub(super) struct Taint {
     pub bits: u64,
     /// The instruction that read `source`.
     pub pc: u32,
-    pub source: Source,
+    pub source: Origin,
     /// A bit for each byte that was written after all, in some lane. An instruction may pick just those.
     pub set_bytes: u8,
     pub form: Form,
@@ -141,7 +141,7 @@ impl Registers {
         value.within(lanes).or(Taint {
             bits: unwritten & lanes,
             pc,
-            source: Source::Register(number),
+            source: Origin::Register(number),
             ..Taint::default()
         })
     }

@@ -10,10 +10,10 @@ use gcnsim_isa::{
 use super::memory::Transit;
 use super::registers::{DWORD, Registers, Taint};
 use super::report;
-use crate::checks::Step;
+use crate::checks::Execution;
 use crate::checks::findings::Findings;
-use crate::exec;
-use crate::numbering::{EXEC, FIRST_VGPR, SCC, VCC, numbers};
+use crate::semantics;
+use crate::state::numbering::{EXEC, FIRST_VGPR, SCC, VCC, numbers};
 
 #[derive(Clone, Copy)]
 enum Rule {
@@ -26,7 +26,7 @@ enum Rule {
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::checks) struct Transfer {
+pub(in crate::checks) struct Propagation {
     rule: Rule,
     /// The old value of `dst` is an operand.
     accumulates: bool,
@@ -36,7 +36,7 @@ pub(in crate::checks) struct Transfer {
     cancels: bool,
 }
 
-impl Transfer {
+impl Propagation {
     pub fn of(instruction: &Instruction) -> Self {
         let row = instruction.info();
         let is_narrow =
@@ -53,7 +53,7 @@ impl Transfer {
         } else {
             Rule::Alu(row.data_flow)
         };
-        Transfer {
+        Propagation {
             rule,
             accumulates: row.is(Traits::ACCUMULATES),
             picks_bytes: row.is(Traits::PICKS_BYTES) || is_narrow || is_sdwa,
@@ -92,13 +92,13 @@ fn picked_bytes(instruction: &Instruction, source: Register) -> Option<u8> {
 
 /// One instruction's view of its operands.
 struct Operands<'a> {
-    step: &'a Step<'a>,
+    step: &'a Execution<'a>,
     registers: &'a mut Registers,
     cpu: Processor,
 }
 
 #[inline]
-pub(super) fn apply(step: &Step, registers: &mut Registers, transit: &mut Transit, findings: &mut Findings) {
+pub(super) fn apply(step: &Execution, registers: &mut Registers, transit: &mut Transit, findings: &mut Findings) {
     let facts = step.facts;
     let is_clean = |&number: &u16| {
         let lanes = if number >= FIRST_VGPR && !facts.crosses_lanes { step.exec } else { u64::MAX };
@@ -107,7 +107,7 @@ pub(super) fn apply(step: &Step, registers: &mut Registers, transit: &mut Transi
     if facts.inputs.iter().all(is_clean) && !facts.transfer.accumulates && !facts.crosses_lanes {
         return facts.outputs.iter().for_each(|&number| registers.write(number, step.exec, Taint::default()));
     }
-    let mut operands = Operands { step, registers, cpu: step.view.machine.program().processor() };
+    let mut operands = Operands { step, registers, cpu: step.view.environment.program().processor() };
     operands.propagate(transit, findings);
     let exec = registers.read_pair(EXEC, facts.pc);
     if exec.bits != 0 {
@@ -118,7 +118,9 @@ pub(super) fn apply(step: &Step, registers: &mut Registers, transit: &mut Transi
 
 impl Operands<'_> {
     fn propagate(&mut self, transit: &mut Transit, findings: &mut Findings) {
-        let (step, facts, exec) = (self.step, self.step.facts, self.step.exec);
+        let step = self.step;
+        let facts = self.step.facts;
+        let exec = self.step.exec;
         let instruction = &facts.instruction;
         let is_scalar = instruction.info().format().is_salu();
         let mut sink = |taint: Taint, lanes: Option<u64>, consequence| {
@@ -148,12 +150,13 @@ impl Operands<'_> {
                 self.set_all(common.or(self.union(count..3, |register| register)));
             }
             Rule::Alu(DataFlow::Select) if is_scalar => {
-                let (chosen, condition) =
-                    (instruction.src[usize::from(!step.view.wave.scc)], self.registers.read(SCC, facts.pc));
+                let chosen = instruction.src[usize::from(!step.view.wave.scc)];
+                let condition = self.registers.read(SCC, facts.pc);
                 self.set_scalar(instruction.dst, condition.spread(u64::MAX).or(self.bits(chosen)));
             }
             Rule::Alu(DataFlow::Select) => {
-                let (mask, side) = (self.value(2), |place| self.union(place..place + 1, |register| register));
+                let mask = self.value(2);
+                let side = |place| self.union(place..place + 1, |register| register);
                 self.set_all(self.bits(instruction.src[2]).or(side(1).within(mask)).or(side(0).within(!mask)));
             }
             Rule::Alu(DataFlow::ReadLane) => {
@@ -168,7 +171,8 @@ impl Operands<'_> {
             }
             Rule::Alu(DataFlow::WriteLane) => {
                 // A spilled lane mask with idle bits must come back no worse.
-                let (source, lane) = (self.bits(instruction.src[0]), 1 << (self.value(1) % 64));
+                let source = self.bits(instruction.src[0]);
+                let lane = 1 << (self.value(1) % 64);
                 let taint = source.with(if source.bits == DWORD { lane } else { 0 });
                 facts.outputs.iter().for_each(|&number| self.registers.write(number, lane, taint));
             }
@@ -204,11 +208,11 @@ impl Operands<'_> {
     }
 
     fn shuffle(&mut self) {
-        let Step { view, facts, exec, .. } = *self.step;
+        let Execution { view, facts, exec, .. } = *self.step;
         let place = usize::from(matches!(facts.instruction.op, Op::DsPermuteB32 | Op::DsBpermuteB32));
         let moved = self.union(place..place + 1, |register| register);
-        let op = &view.machine.program().ops[view.decoded.index as usize];
-        let exec::Shuffled { receivers, written } = exec::shuffled(view.wave, op, self.cpu, moved.bits);
+        let semantics::Shuffled { receivers, written } =
+            semantics::shuffled(view.wave, view.decoded, self.cpu, moved.bits);
         let others = self.union(0..place, |register| register).or(self.union(place + 1..4, |register| register));
         let is_move =
             facts.instruction.info().data_flow == DataFlow::Move || facts.instruction.info().is(Traits::CROSS_LANE);
@@ -221,11 +225,13 @@ impl Operands<'_> {
 
     fn bitwise(&mut self, logic: Logic) {
         let combine = |a, b| logic.apply(a, b);
-        let (facts, instruction) = (self.step.facts, &self.step.facts.instruction);
+        let facts = self.step.facts;
+        let instruction = &self.step.facts.instruction;
         let saves_exec = instruction.info().writes.contains(Implicit::EXEC);
-        let (first, second) = (self.bits(instruction.src[0]), self.bits(instruction.src[1]));
-        let (a, b) =
-            (self.value(0) & !first.bits, if saves_exec { self.step.exec } else { self.value(1) & !second.bits });
+        let first = self.bits(instruction.src[0]);
+        let second = self.bits(instruction.src[1]);
+        let a = self.value(0) & !first.bits;
+        let b = if saves_exec { self.step.exec } else { self.value(1) & !second.bits };
         let result = combine(a, b);
         let others = [(first.bits, 0), (0, second.bits), (first.bits, second.bits)];
         let unknown =
@@ -281,7 +287,8 @@ impl Operands<'_> {
     }
 
     fn value(&self, place: usize) -> u64 {
-        let (instruction, sgprs) = (&self.step.facts.instruction, self.step.view.wave.sgprs());
+        let instruction = &self.step.facts.instruction;
+        let sgprs = self.step.view.wave.sgprs();
         let dword =
             |register: Register| sgprs.get(usize::from(self.number(register))).map_or(0, |&value| u64::from(value));
         match instruction.src[place].register() {

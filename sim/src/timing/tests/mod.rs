@@ -8,8 +8,9 @@ use gcnsim_isa::Processor;
 use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
 use gcnsim_object::CodeObject;
 
-use super::{Model, Overrides, Timing, Unit};
-use crate::{Device, Launch, RunOptions};
+use super::{ComputeUnit, Model, Overrides, Timing};
+use crate::engine::device::Device;
+use crate::engine::launch::{Launch, RunOptions};
 
 /// A kernel with its workgroup's id in `s0`, its work-item's in `v0`, a buffer's descriptor in `s[4:7]`, its address
 /// in `s[8:9]`, 16 VGPRs and 16 KiB of LDS.
@@ -38,7 +39,8 @@ impl Experiment {
         let grid = Grid::new(&[groups * waves * 64], &[waves * 64], &[]).unwrap();
         let mut dispatch = Dispatch::new("k", grid, Vec::new());
         dispatch.presets = ["s[4:7]", "s[8:9]"].map(|name| (name.into(), Argument::Buffer(BufferId(0)))).into();
-        let (device, buffers) = (Device::new(CodeObject::parse(&elf, None).unwrap()), [zeros(1 << 18)].into());
+        let device = Device::new(CodeObject::parse(&elf, None).unwrap());
+        let buffers = [zeros(1 << 18)].into();
         Experiment { text, device, dispatch, buffers, overrides: Overrides::default() }
     }
 

@@ -74,8 +74,10 @@ proptest! {
         let spans = |single: bool| {
             let Experiment { device, dispatch, mut buffers, overrides, .. } = experiment.clone();
             let launch = device.launch(&dispatch, &buffers, &RunOptions::default()).unwrap();
-            let (model, machine) = (Model::new(&launch, &overrides), launch.attach(&mut buffers));
-            let (mut unit, mut spans) = (Unit::new(&machine, &model, 0, None), Spans::default());
+            let model = Model::new(&launch, &overrides);
+            let machine = launch.attach(&mut buffers);
+            let mut unit = ComputeUnit::new(&machine, &model, 0, None);
+            let mut spans = Spans::default();
             while unit.next().is_some() {
                 if single {
                     unit.step(&machine, &model, &mut spans, None).unwrap();

@@ -7,7 +7,8 @@ use super::*;
 #[track_caller]
 fn compare(tolerance: f64, rows: impl IntoIterator<Item = (String, Vec<(f64, f64)>)>) {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/timing.md")).unwrap();
-    let (mut missing, mut worst_of_all) = (String::new(), 0f64);
+    let mut missing = String::new();
+    let mut worst_of_all = 0f64;
     for (title, figures) in rows {
         let spell = |figure: f64| format!("{figure:.2}").trim_end_matches('0').trim_end_matches('.').to_owned();
         let column = |side: fn(&(f64, f64)) -> f64| figures.iter().map(side).map(spell).collect::<Vec<_>>().join(" · ");
@@ -65,7 +66,8 @@ fn load_cycles(cpu: &str, pattern: &str, dwords: u32) -> f64 {
         for pair in (0..loads).step_by(2) {
             for (load, offset) in [(0, pair * dwords), (1, (pair + 1) * dwords)] {
                 let scalar = |first, count| {
-                    let (to, at) = (registers("s", 12 + 4 * load + first, count), offset + first);
+                    let to = registers("s", 12 + 4 * load + first, count);
+                    let at = offset + first;
                     format!("s_buffer_load_dword{} {to}, s[4:7], {at}\n", suffix(count))
                 };
                 body += &match (pattern, dwords) {
@@ -87,8 +89,9 @@ fn load_cycles(cpu: &str, pattern: &str, dwords: u32) -> f64 {
         experiment.overrides.compute_units = 4.try_into().ok();
         // Four units share a scalar cache, and all do the same.
         let launch = experiment.launch();
-        let (model, machine) = (Model::new(&launch, &experiment.overrides), launch.attach(&mut experiment.buffers));
-        let mut unit = Unit::new(&machine, &model, 0, None);
+        let model = Model::new(&launch, &experiment.overrides);
+        let machine = launch.attach(&mut experiment.buffers);
+        let mut unit = ComputeUnit::new(&machine, &model, 0, None);
         unit.run(&machine, &model, (u64::MAX, u32::MAX), &mut (), None).unwrap();
         unit.cycle() as f64
     };
@@ -139,7 +142,9 @@ fn chase_cycles(bytes: u32) -> f64 {
 #[test]
 fn latencies_and_lds_rates() {
     let lds = |stride, step: &str| cycles_per_step("gfx906", &strided(stride), step, 1);
-    let (narrow, wide, wait) = ("ds_read_b32 v4, v1", "ds_read_b128 v[4:7], v1", "\ns_waitcnt lgkmcnt(0)");
+    let narrow = "ds_read_b32 v4, v1";
+    let wide = "ds_read_b128 v[4:7], v1";
+    let wait = "\ns_waitcnt lgkmcnt(0)";
     let scalar = lds(0, &format!("s_memtime s[2:3]\ns_load_dword s1, s[8:9], 0{wait}"));
     let bank_cycles = |lanes: u32| {
         let body = format!("{}\ns_mov_b64 exec, {}\n{narrow}", strided(128), (1 << lanes) - 1);

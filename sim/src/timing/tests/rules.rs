@@ -1,6 +1,6 @@
 use gcnsim_launch::FindingKind;
 
-use super::super::{Activity, InstructionTally, Relief, Tally};
+use super::super::{Activity, IgnoredConflicts, InstructionTally, Tally};
 use super::*;
 
 fn lone(step: &str) -> f64 {
@@ -82,8 +82,9 @@ fn a_conflict_can_hide_behind_a_load() {
         let mut experiment = Experiment::new("gfx900", &body, 1, 1);
         let cycles = experiment.cycles();
         let launch = experiment.launch();
-        let relief = Relief { instructions: (0..launch.program().positions() as u32).collect(), addresses: None };
-        let model = Model::new(&launch, &Overrides::default()).with_relief(relief);
+        let ignored =
+            IgnoredConflicts { instructions: (0..launch.program().positions() as u32).collect(), addresses: None };
+        let model = Model::new(&launch, &Overrides::default()).ignoring(ignored);
         cycles - model.run(&launch.attach(&mut experiment.buffers), || (), || None::<()>).unwrap().timing.cycles
     };
     assert_eq!(saved(""), 64);
@@ -105,7 +106,8 @@ fn a_workgroup_that_waits_for_a_later_one_takes_the_same_cycles_on_any_threads()
                 s_waitcnt vmcnt(0)\nv_cmp_eq_u32 vcc, 0, v2\ns_cbranch_vccnz spin";
     let cycles = |threads| {
         let mut experiment = Experiment::new("gfx900", body, 8, 1);
-        (experiment.dispatch.threads, experiment.dispatch.max_steps) = (threads, 1000);
+        experiment.dispatch.threads = threads;
+        experiment.dispatch.max_steps = 1000;
         experiment.cycles()
     };
     assert!((8128..10_000).contains(&cycles(1)), "{}", cycles(1));
@@ -117,7 +119,8 @@ fn the_fault_of_the_lowest_workgroup_wins() {
     let body = "s_cmp_lt_u32 s0, 3\ns_cbranch_scc1 done\ns_cmp_eq_u32 s0, 3\ns_cbranch_scc0 trap\n\
                 forever:\ns_branch forever\ntrap:\ns_trap 2\ndone:";
     let mut experiment = Experiment::new("gfx900", body, 200, 1);
-    (experiment.dispatch.threads, experiment.dispatch.max_steps) = (2, 5000);
+    experiment.dispatch.threads = 2;
+    experiment.dispatch.max_steps = 5000;
     let findings = experiment.run().0.findings;
     assert_eq!((findings.len(), findings[0].kind, findings[0].sites[0].group), (1, FindingKind::StepLimit, 3));
 }
@@ -126,8 +129,9 @@ fn the_fault_of_the_lowest_workgroup_wins() {
 fn a_unit_tells_what_is_in_flight() {
     let mut experiment = Experiment::new("gfx900", "buffer_load_dword v2, off, s[4:7], 0\nds_read_b32 v3, v2", 1, 1);
     let launch = experiment.launch();
-    let (model, machine) = (Model::new(&launch, &experiment.overrides), launch.attach(&mut experiment.buffers));
-    let mut unit = Unit::new(&machine, &model, 0, None);
+    let model = Model::new(&launch, &experiment.overrides);
+    let machine = launch.attach(&mut experiment.buffers);
+    let mut unit = ComputeUnit::new(&machine, &model, 0, None);
     (0..3).for_each(|_| unit.step(&machine, &model, &mut (), None).unwrap());
     let waits: Vec<_> = unit.in_flight(0, 0).iter().map(|operation| operation.wait).collect();
     assert_eq!((unit.cycle(), &waits[..]), (12, &[Activity::Lds, Activity::VectorMemory][..]));
