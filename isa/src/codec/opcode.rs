@@ -136,7 +136,7 @@ impl Header {
             && let Some((_, range)) = promotions(cpu).into_iter().find(|&(short, _)| short == format)
         {
             format = Vop3;
-            number = range.start + number;
+            number += range.start;
         }
         let mark = marks(cpu).find(|mark| mark.format == format).ok_or_else(missing)?;
         Ok(Header { format, mark, number, op, encoding })

@@ -163,7 +163,7 @@ impl Access<'_> {
         let mut ascends = true;
         self.for_each_dword(lanes, |_, dword| {
             requests[bank_of(dword)] += 1;
-            ascends = ascends & (dword >= next);
+            ascends &= dword >= next;
             next = dword + 1;
         });
         if !ascends && self.shape.kind != Kind::Atomic {

@@ -166,7 +166,7 @@ fn cover(address: i64, width: u32, mut add: impl FnMut(u64, u64)) {
         add(line, u64::MAX >> (LINE_BYTES - here) << skip);
         line = line.wrapping_add(1);
         skip = 0;
-        length = length - here;
+        length -= here;
     }
 }
 

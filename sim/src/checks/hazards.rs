@@ -343,9 +343,11 @@ impl Recent {
         match &mut self.clause {
             _ if !is_scalar && !format.is_vector_memory() => self.clause = None,
             Some(clause) if clause.is_scalar == is_scalar => {
+                // As in LLVM, the run's first result may overwrite anything, if it is also its last.
+                let has_results = clause.writes.meets(&RegisterSet::all());
                 clause.reads.add(&reads);
                 clause.writes.add(&facts.writes);
-                if clause.reads.meets(&clause.writes) {
+                if has_results && clause.reads.meets(&clause.writes) {
                     let spots = [step.spot("too soon"), step.spot("after").at(clause.first)];
                     findings.report(FindingKind::Hazard, &spots, || {
                         "with XNACK on, a run of memory instructions may be replayed, and this one overwrites what it reads".into()

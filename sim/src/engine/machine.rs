@@ -252,7 +252,7 @@ impl<'a> Machine<'a> {
                     if flow != Flow::Branch || left == 1 {
                         break 'run Some(flow);
                     }
-                    left = left - 1;
+                    left -= 1;
                     position = op.target as usize;
                     continue 'run;
                 }

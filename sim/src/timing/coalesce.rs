@@ -101,7 +101,7 @@ impl Lanes<'_> {
             for lane in lanes_of(active & (0xf << quad)) {
                 let dword = self.address(first + lane) / 4;
                 dwords[count] = dword;
-                count = count + 1;
+                count += 1;
                 least = least.min(dword);
                 greatest = greatest.max(dword);
             }

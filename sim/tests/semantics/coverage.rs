@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::{env, fs};
 
-use gcnsim_isa::{Cost, Format, Generation, Op, Processor};
+use gcnsim_isa::{Cost, Format, Op, Processor};
 use gcnsim_sim::is_supported;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/coverage.md");
@@ -25,11 +25,12 @@ fn named(section: &str) -> BTreeSet<Op> {
 fn table() -> String {
     let mut counts: BTreeMap<Format, [(usize, usize); 4]> = BTreeMap::new();
     for op in Op::all() {
-        for generation in Generation::ALL {
-            let Some(opcode) = op.info().opcode(generation) else { continue };
-            let (executed, all) = &mut counts.entry(opcode.format).or_default()[generation as usize];
-            *executed = *executed + usize::from(!lacks_semantics(op));
-            *all = *all + 1;
+        for (column, major) in (6..=9).enumerate() {
+            let mut processors = Processor::all().filter(|cpu| cpu.version().0 == major);
+            let Some(opcode) = processors.find_map(|cpu| op.opcode(cpu)) else { continue };
+            let (executed, all) = &mut counts.entry(opcode.format).or_default()[column];
+            *executed += usize::from(!lacks_semantics(op));
+            *all += 1;
         }
     }
     let cell = |(executed, all): (usize, usize)| match all {

@@ -46,3 +46,15 @@ fn a_scalar_load_spoils_vccz_before_gfx8() {
     assert_eq!(fragment_kinds("gfx700", &code.replace("MEND", "s_mov_b64 vcc, vcc"), ""), NONE);
     assert_eq!(fragment_kinds("gfx803", &code.replace("MEND", "s_nop 0"), ""), NONE);
 }
+
+#[test]
+fn a_run_that_xnack_may_replay_keeps_its_operands_once_it_has_a_result() {
+    let target = r#".amdgcn_target "amdgcn-amd-amdhsa--gfx900:xnack+""#;
+    let with_xnack = |code: &str| fragment_kinds("gfx900", &format!("{target}|{code}"), "");
+    let overwrite = "global_load_dword v1, v1, s[8:9]";
+    assert_eq!(with_xnack(&format!("global_load_dword v4, v1, s[8:9]|{overwrite}")), ["hazard"]);
+    assert_eq!(with_xnack(&format!("global_load_dword v4, v1, s[8:9]|s_nop 0|{overwrite}")), NONE);
+    assert_eq!(with_xnack(&format!("global_store_dword v1, v0, s[8:9]|{overwrite}")), NONE);
+    let one_more = "global_load_dword v4, v[2:3], off";
+    assert_eq!(with_xnack(&format!("global_store_dword v1, v0, s[8:9]|{overwrite}|{one_more}")), ["hazard"]);
+}

@@ -70,7 +70,10 @@ fn an_atomic_orders_only_what_depends_on_it_through_the_same_word() {
     assert_eq!(with("s_waitcnt vmcnt(0)", "8", branch), NONE);
     assert_eq!(with("s_waitcnt vmcnt(0)", "8", "v_subrev_u32 v4, 1, v7"), NONE);
     assert_eq!(with("s_waitcnt vmcnt(0)", "8", "s_nop 0"), ["global-race"]);
-    assert_eq!(with("s_waitcnt vmcnt(0)", "12", &branch.replace("0, v7", "9, v7")), ["global-race"]);
+    // The second of these would share a component of the clock with the right word, were it hashed.
+    for other_word in ["12", "252"] {
+        assert_eq!(with("s_waitcnt vmcnt(0)", other_word, &branch.replace("0, v7", "9, v7")), ["global-race"]);
+    }
     assert_eq!(with("s_nop 0", "8", branch), ["global-race"]);
 }
 

@@ -41,6 +41,19 @@ fn a_lane_mask_is_followed_bit_by_bit() {
 }
 
 #[test]
+fn a_spilled_lane_mask_comes_back_as_it_went() {
+    let spilled = |idle_bits: &str, copy: &str| {
+        stored(&format!(
+            "s_and_b32 s20, s20, {idle_bits}|v_writelane_b32 v9, s20, 3|v_mov_b32 v10, v9|v_readlane_b32 s21, {copy}, 3|\
+             s_or_b32 vcc_lo, s21, 1|s_mov_b32 vcc_hi, 0|v_cndmask_b32 v2, 0, v0, vcc"
+        ))
+    };
+    assert_eq!(spilled("1", "v9"), NONE);
+    assert_eq!(spilled("3", "v9"), REGISTER);
+    assert_eq!(spilled("1", "v10"), NONE);
+}
+
+#[test]
 fn idioms_that_ignore_an_input_are_no_fault() {
     assert_eq!(stored("v_xor_b32 v2, v9, v9"), NONE);
     assert_eq!(stored("v_mov_b32 v4, 1|v_mad_u64_u32 v[2:3], vcc, v0, v0, v[4:5]"), NONE);

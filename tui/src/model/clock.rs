@@ -175,7 +175,6 @@ impl Work {
         if unit.next().is_none() {
             *index += 1;
             if is_timed || *index == model.busy_units() {
-                drop(machine);
                 self.launches.pop();
                 self.unit = None;
             } else {

@@ -248,7 +248,6 @@ impl Recording {
         let shared;
         (tape.state, shared, tape.applied) = tape.checkpoints.restore(time, &machine, &mut self.journal);
         self.launches[tape.state.dispatch].restore(shared);
-        drop(machine);
         tape.apply_events(&self.launches[tape.state.dispatch].attach(&mut self.buffers), &mut self.journal);
     }
 
@@ -268,7 +267,6 @@ impl Recording {
         loop {
             let machine = self.launches[self.tape.state.dispatch].attach(&mut self.buffers);
             let halt = self.tape.play(&machine, &mut self.journal, until, monitor, on_progress);
-            drop(machine);
             let moved_on = self.start_next_dispatch();
             match halt {
                 Halt::Ended if moved_on => {}

@@ -19,7 +19,7 @@ use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS};
 
 use self::history::{Class, LdsLine, Line, Lines, Record};
 use self::idioms::Idioms;
-use self::ordering::{Acquired, Acquirer, Releases, Words};
+use self::ordering::{Acquired, Acquirer, Releases};
 pub(super) use self::synchronizing::mark_synchronizing;
 use super::facts::InstructionFacts;
 use super::findings::{Address, Findings, Spot};
@@ -187,7 +187,8 @@ impl Races {
             let Some(line) = line else { return };
             if matches!(class, Class::Poll | Class::Exchange) {
                 for store in line.meeting(own.bytes).filter(|earlier| earlier.class == Class::Write) {
-                    judge.releases.release_store(Words::of(access, own.group), store);
+                    let words = judge.releases.words(access, own.group);
+                    judge.releases.release_store(words, store);
                 }
             } else {
                 judge.compare(line, &own, piece.line, findings);
@@ -205,7 +206,7 @@ impl Races {
         if !matches!(class, Class::Read | Class::Write)
             && let Some(acquirer) = self.acquirers.get_mut(step.wave)
         {
-            let words = Words::of(access, own.group);
+            let words = releases.words(access, own.group);
             if acquires(facts) {
                 releases.acquire(words, step, acquirer);
             }

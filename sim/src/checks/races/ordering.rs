@@ -5,8 +5,8 @@
 //! *depends* on what it read: by its address, or through a branch. Between workgroups a store must also have been
 //! waited for before the atomic, and a cached load must follow an invalidation.
 //!
-//! Clocks are vectors over words, not over wavefronts, of which there may be millions. Words share a few components by a
-//! hash. Two that collide may hide a race, and never invent one.
+//! Clocks are vectors over words, not over wavefronts, of which there may be millions. The first words each get a
+//! component, and later ones share those by a hash. Two that collide may hide a race, and never invent one.
 
 use gcnsim_isa::{Action, Flow, Op, Waitcnt};
 use rustc_hash::FxHashMap;
@@ -24,15 +24,6 @@ const COMPONENTS: usize = 61;
 /// A set of components.
 #[derive(Clone, Copy)]
 pub(super) struct Words(u64);
-
-impl Words {
-    pub fn of(access: &MemoryAccess, group: u32) -> Words {
-        // Each workgroup has an LDS of its own.
-        let salt = if access.space == Space::Lds { 30 + 7 * u64::from(group) } else { 0 };
-        let component = |lane| (access.address(lane) / 4 + salt) % COMPONENTS as u64;
-        Words(lanes_of(access.lanes).fold(0, |words, lane| words | (1 << component(lane))))
-    }
-}
 
 /// For each component, the time of the newest release that is known.
 #[derive(Clone, Copy)]
@@ -161,6 +152,8 @@ struct Release {
 /// All that has been released.
 #[derive(Default)]
 pub(super) struct Releases {
+    /// The words that came first, by index in their memory. Each workgroup has an LDS of its own.
+    components: FxHashMap<(Option<u32>, u64), u64>,
     /// By component: what whoever reads it learns. Empty until the first release.
     carried: Vec<Clock>,
     /// By workgroup, wavefront and component. No wavefront stands for all that came before a barrier.
@@ -170,6 +163,21 @@ pub(super) struct Releases {
 }
 
 impl Releases {
+    pub fn words(&mut self, access: &MemoryAccess, group: u32) -> Words {
+        let owner = (access.space == Space::Lds).then_some(group);
+        let components = lanes_of(access.lanes).map(|lane| self.component(owner, access.address(lane) / 4));
+        Words(components.fold(0, |words, component| words | (1 << component)))
+    }
+
+    fn component(&mut self, owner: Option<u32>, word: u64) -> u64 {
+        let next = self.components.len();
+        if next < COMPONENTS {
+            return *self.components.entry((owner, word)).or_insert(next as u64);
+        }
+        let salt = owner.map_or(0, |group| 30 + 7 * u64::from(group));
+        self.components.get(&(owner, word)).copied().unwrap_or((word + salt) % COMPONENTS as u64)
+    }
+
     /// `drained` and `barrier` are the last times at which the wavefront had waited for its stores, and for the others.
     fn offer(&mut self, words: Words, author: &Record, drained: u64, barrier: u64, knowledge: &Clock) {
         self.carried.resize_with(COMPONENTS, Clock::default);

@@ -1,5 +1,7 @@
 //! Which parts of a wavefront's registers hold a value that nothing wrote, and where each came from.
 
+use rustc_hash::FxHashMap;
+
 use crate::checks::facts::RegisterSet;
 use crate::state::numbering::{FIRST_VGPR, REGISTERS};
 
@@ -95,12 +97,23 @@ pub(super) struct Registers {
     table: Box<[Entry; REGISTERS]>,
     /// Up to the last one written.
     pub scratch: Vec<PrivateDword>,
+    /// By VGPR and lane: the scalars spilled there with only some bits set, as a lane mask may have.
+    spills: FxHashMap<(u16, u8), Taint>,
+    /// The lanes that have held one.
+    spill_lanes: u64,
 }
 
 impl Default for Registers {
     fn default() -> Self {
         let table = Box::new([Entry::default(); REGISTERS]);
-        Registers { tainted: RegisterSet::default(), listed: RegisterSet::default(), table, scratch: Vec::new() }
+        Registers {
+            tainted: RegisterSet::default(),
+            listed: RegisterSet::default(),
+            table,
+            scratch: Vec::new(),
+            spills: FxHashMap::default(),
+            spill_lanes: 0,
+        }
     }
 }
 
@@ -111,6 +124,8 @@ impl Registers {
         self.tainted = unset;
         self.listed = RegisterSet::default();
         self.scratch.clear();
+        self.spills.clear();
+        self.spill_lanes = 0;
     }
 
     #[inline]
@@ -168,6 +183,30 @@ impl Registers {
         if is_tainted {
             self.listed.set(number, true);
             self.table[usize::from(number) % REGISTERS] = entry;
+        }
+    }
+
+    /// Puts the bits of a scalar in one lane of a VGPR.
+    pub fn spill(&mut self, number: u16, lane: u8, scalar: Taint) {
+        self.write(number, 1 << lane, scalar.spread(1 << lane));
+        if scalar.bits == 0 || scalar.bits == DWORD {
+            self.spills.remove(&(number, lane));
+        } else {
+            self.spills.insert((number, lane), scalar);
+            self.spill_lanes |= 1 << lane;
+        }
+    }
+
+    /// The bits of a scalar that comes from one lane of a VGPR.
+    pub fn reload(&self, number: u16, lane: u8, pc: u32) -> Taint {
+        let taint = self.read_lanes(number, 1 << lane, pc);
+        if taint.bits == 0 || taint.is_partial() {
+            Taint::default()
+        } else if (self.spill_lanes >> lane) & 1 != 0 {
+            // Without an entry it may be a copy of a spill, whose idle bits must do no harm.
+            self.spills.get(&(number, lane)).copied().unwrap_or_default()
+        } else {
+            taint.spread(DWORD)
         }
     }
 

@@ -162,19 +162,20 @@ impl Operands<'_> {
             Rule::Alu(DataFlow::ReadLane) => {
                 let lane =
                     if instruction.op == Op::VReadlaneB32 { self.value(1) } else { exec.trailing_zeros().into() } % 64;
-                let source = instruction.src[0]
-                    .register()
-                    .map(|register| self.lanes(register))
-                    .filter(|taint| !taint.is_partial());
-                let taint = source.unwrap_or_default().within(1 << lane).or(self.bits(instruction.src[1]));
-                self.set_scalar(instruction.dst, taint.spread(DWORD));
+                let value = match instruction.src[0].register() {
+                    Some(source) if source.is_vector() => {
+                        self.registers.reload(self.number(source), lane as u8, facts.pc)
+                    }
+                    _ => self.bits(instruction.src[0]),
+                };
+                self.set_scalar(instruction.dst, self.bits(instruction.src[1]).spread(DWORD).or(value));
             }
             Rule::Alu(DataFlow::WriteLane) => {
-                // A spilled lane mask with idle bits must come back no worse.
-                let source = self.bits(instruction.src[0]);
-                let lane = 1 << (self.value(1) % 64);
-                let taint = source.with(if source.bits == DWORD { lane } else { 0 });
-                facts.outputs.iter().for_each(|&number| self.registers.write(number, lane, taint));
+                let scalar = self.bits(instruction.src[0]);
+                let lane = (self.value(1) % 64) as u8;
+                for &number in &facts.outputs {
+                    self.registers.spill(number, lane, scalar);
+                }
             }
             Rule::Shuffle => self.shuffle(),
             Rule::Memory => {

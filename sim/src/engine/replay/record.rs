@@ -163,8 +163,8 @@ impl<'a> TraceBuilder<'a> {
                 self.facts.of(number).known = 0;
             }
             let fact = self.facts.of(number);
-            fact.known = fact.known | lanes;
-            fact.deferred = fact.deferred | lanes;
+            fact.known |= lanes;
+            fact.deferred |= lanes;
             fact.slope = slope;
         }
         Some(())
@@ -183,8 +183,8 @@ impl<'a> TraceBuilder<'a> {
         for &number in writes {
             let lanes = self.lanes(number);
             let fact = self.facts.of(number);
-            fact.known = fact.known & !lanes;
-            fact.deferred = fact.deferred & !lanes;
+            fact.known &= !lanes;
+            fact.deferred &= !lanes;
         }
         self.machine.skip(&mut self.lead.waves[self.number], op);
     }

@@ -137,7 +137,7 @@ impl Routine for General {
                 return context.stop(*stop);
             }
             transfer.from = STAGING_ROW + 2;
-            transfer.into = transfer.into + transfer.dwords();
+            transfer.into += transfer.dwords();
         }
         finish_load::<S>(wave, op);
         Flow::Next

@@ -103,7 +103,6 @@ fn compare(cpu: Processor, program: &[Instruction], grid: Grid, rng: &mut Rng) -
         others += usize::from(id != lead);
     }
     drop(traces);
-    drop((machine, plain));
     if buffers == expected_buffers { Ok(others) } else { Err(format!("memory differs, with lead {lead:?}")) }
 }
 

@@ -2,8 +2,8 @@
 
 use gcnsim_isa::Op::*;
 use gcnsim_isa::{
-    Encoding, Flags, Format, Generation, Immediate, Instruction, Op, Operand, Processor, Register, Sdwa, Select,
-    Special, Traits, Type, Unused,
+    Encoding, Features, Flags, Format, Immediate, Instruction, Op, Operand, Processor, Register, Sdwa, Select, Special,
+    Traits, Type, Unused,
 };
 use gcnsim_launch::Grid;
 
@@ -65,17 +65,17 @@ impl Rng {
 const POOL: u32 = 8;
 
 fn add(cpu: Processor, dst: u32, source: &str) -> String {
-    let name = ["v_add_i32", "v_add_i32", "v_add_u32", "v_add_co_u32"][cpu.generation as usize];
+    let name = VAddCoU32.mnemonic(cpu);
     format!("{name} v{dst}, vcc, {source}, v{dst}")
 }
 
 /// Gives `s5` a sum of multiples of the workgroup's ids.
-fn drifting_scalar(factors: [u32; 3], constant: u32) -> String {
+fn affine_scalar(factors: [u32; 3], constant: u32) -> String {
     let term = |axis: usize| format!("s_mul_i32 s6, s{}, {}; s_add_i32 s5, s5, s6", 2 + axis, factors[axis]);
     format!("s_mov_b32 s5, {constant}; {}; {}; {}", term(0), term(1), term(2))
 }
 
-/// Makes each register of the pool a constant, a drifting value or data from memory, and may turn lanes off.
+/// Makes each register of the pool a constant, an affine value or data from memory, and may turn lanes off.
 fn prologue(cpu: Processor, rng: &mut Rng, data_one_in: u32) -> Vec<Instruction> {
     let mut lines = vec!["s_mov_b32 m0, -1".to_string()];
     for (scalar, vector) in (8..8 + POOL).zip(4..) {
@@ -84,7 +84,7 @@ fn prologue(cpu: Processor, rng: &mut Rng, data_one_in: u32) -> Vec<Instruction>
             lines.push(match factors {
                 [0, 0, 0] => format!("s_mov_b32 s5, {}", rng.constant()),
                 [_, 0, 0] => format!("s_mul_i32 s5, s2, {}; s_add_i32 s5, s5, {}", factors[0], rng.constant()),
-                _ => drifting_scalar(factors, rng.constant()),
+                _ => affine_scalar(factors, rng.constant()),
             });
             lines.push(match (is_vector, rng.one_in(data_one_in)) {
                 (false, false) => format!("s_mov_b32 s{scalar}, s5"),
@@ -135,7 +135,7 @@ fn source(rng: &mut Rng, format: Format, ty: Type) -> Operand {
 
 /// One of the operations, on random operands.
 fn instruction(cpu: Processor, rng: &mut Rng, ops: &[Op]) -> Instruction {
-    let op = std::iter::repeat_with(|| rng.pick(ops)).find(|op| op.info().opcode(cpu.generation).is_some()).unwrap();
+    let op = std::iter::repeat_with(|| rng.pick(ops)).find(|op| op.exists_on(cpu)).unwrap();
     let row = op.info();
     let format = op.info().format();
     let attempt = |_| {
@@ -219,14 +219,12 @@ pub(super) fn accesses(cpu: Processor, rng: &mut Rng) -> Vec<Instruction> {
         let stride = rng.pick(&[0, bytes, bytes, 3 * bytes, if is_load { 4 } else { bytes }]);
         let lane = format!("v_mul_u32_u24 v12, {stride}, v0");
         let lane = format!("{lane}; v_mad_u32_u24 v12, v1, {}, v12", rng.pick(&[0, 0, 48]));
-        let drift = format!("{}; {lane}; v_mov_b32 v13, 0", drifting_scalar(factors, start));
+        let index = format!("{}; {lane}; v_mov_b32 v13, 0", affine_scalar(factors, start));
         let in_lanes = add(cpu, 12, "s5");
-        let (setup, family, address, rest) = match (cpu.generation, rng.one_in(2)) {
-            (Generation::Gfx9, true) => (in_lanes, "global", "v12", ", s[24:25] offset:-16"),
-            (Generation::Gfx9, false) => {
-                ("s_add_u32 s26, s24, s5; s_addc_u32 s27, s25, 0".into(), "global", "v12", ", s[26:27]")
-            }
-            (Generation::Gfx8, _) => (format!("{in_lanes}; v_mov_b32 v13, s25"), "flat", "v[12:13]", ""),
+        let (setup, family, address, rest) = match (cpu.has(Features::FLAT_GLOBAL_INSTS), rng.one_in(2)) {
+            (true, true) => (in_lanes, "global", "v12", ", s[24:25] offset:-16"),
+            (true, false) => ("s_add_u32 s26, s24, s5; s_addc_u32 s27, s25, 0".into(), "global", "v12", ", s[26:27]"),
+            _ if !cpu.has(Features::ADDR64) => (format!("{in_lanes}; v_mov_b32 v13, s25"), "flat", "v[12:13]", ""),
             _ if rng.one_in(3) => {
                 let copy = "s_mov_b64 s[28:29], s[20:21]; s_mov_b64 s[30:31], s[22:23]; s_add_u32 s28, s28, s5";
                 (copy.into(), "buffer", "v[12:13]", ", s[28:31], 0 addr64")
@@ -244,7 +242,7 @@ pub(super) fn accesses(cpu: Processor, rng: &mut Rng) -> Vec<Instruction> {
             false if family == "buffer" => format!("buffer_store_{store} {data}, {address}{rest}"),
             false => format!("{family}_store_{store} {address}, {data}{rest}"),
         };
-        for text in [format!("{drift}; {setup}"), access] {
+        for text in [format!("{index}; {setup}"), access] {
             if rng.one_in(6) {
                 program.extend(masking(cpu, rng));
             }
