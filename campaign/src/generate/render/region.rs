@@ -29,6 +29,8 @@ impl Body<'_, '_> {
         match area.region.home {
             Home::LdsArgument => self.function.role == Role::Kernel,
             Home::Buffer => self.is_entry(),
+            // Outside HSA, `llc` leaves the kernel's address of it to the loader, but fixes a callee's.
+            Home::DynamicLds if self.portable() && !self.module.setup.is_hsa() => self.is_entry(),
             Home::Lds | Home::DynamicLds => self.can_name_lds(),
             _ => true,
         }
