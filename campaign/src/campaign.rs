@@ -1,6 +1,6 @@
 //! Runs many cases on many threads. Case `n` of a seed is the same program whichever thread or shard gets it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -62,6 +62,8 @@ struct Run<'a> {
 struct Tally {
     report: Report,
     shrinks: BTreeMap<Symptom, u64>,
+    /// The launch files that this run wrote, and so may remove.
+    written: BTreeSet<PathBuf>,
 }
 
 impl Campaign {
@@ -170,6 +172,10 @@ impl Run<'_> {
         *tally.shrinks.entry(symptom.clone()).or_default() += u64::from(!muted);
         let earlier = tally.report.group(&signature).map(|group| group.cases[0]);
         let stands_for_group = !muted && earlier.is_none_or(|earlier| number < earlier);
+        let saved = stands_for_group.then(|| failure.save(judge, folder, *seed, number)).transpose()?;
+        if let Some(saved) = saved.as_ref().filter(|saved| saved.is_new) {
+            tally.written.insert(saved.launch.clone());
+        }
         let group = Group {
             signature,
             odd_one_out: failure.odd_one_out.name().into(),
@@ -180,13 +186,17 @@ impl Run<'_> {
             message: failure.fault.message.clone(),
             mcpu: failure.case.processor.name.into(),
             instructions: failure.case.instructions(),
-            saved: stands_for_group.then(|| failure.save(judge, folder, *seed, number)).transpose()?,
+            saved: saved.map(|saved| saved.launch),
             verify_flags: judge.verify_flags(symptom.suspect),
         };
         if !muted && earlier.is_none() {
             self.progress.found(&group);
         }
-        tally.report.add_group(group).map_or(Ok(()), |replaced| discard(&replaced))?;
+        if let Some(replaced) = tally.report.add_group(group)
+            && tally.written.remove(&replaced)
+        {
+            discard(&replaced)?;
+        }
         Ok(muted)
     }
 

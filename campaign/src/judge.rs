@@ -249,8 +249,8 @@ impl Judge {
         if options.override_with(VerifyOptions::default()).is_ok() {
             return Vec::new();
         }
-        let llc = options.llc.iter().map(|path| format!("--llc={}", path.display()));
-        llc.chain(options.llc_args.iter().map(|flag| format!("--llc-arg={flag}"))).collect()
+        let llc = options.llc.iter().map(|path| ["--llc".into(), path.display().to_string()]);
+        llc.chain(options.llc_args.iter().map(|flag| ["--llc-arg".into(), flag.clone()])).flatten().collect()
     }
 
     fn verify_options(&self, suspect: Suspect) -> VerifyOptions {

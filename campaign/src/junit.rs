@@ -1,5 +1,5 @@
 //! A report as JUnit XML: one test for the cases that passed, one for each group of failures, and an error
-//! if the campaign was cut short.
+//! if the campaign was cut short or compared nothing.
 
 use std::io::{self, Write};
 
@@ -12,7 +12,7 @@ use super::report::{Group, Report};
 pub fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let passed = report.cases.saturating_sub(report.failures).saturating_sub(report.muted);
     let muted = report.groups.iter().filter(|group| group.muted).count();
-    let errors = usize::from(report.is_incomplete());
+    let errors = usize::from(report.is_incomplete() || report.is_hollow());
     let totals = [
         ("name", format!("gcnsim fuzz, seed {}", report.campaign.seed)),
         ("tests", (report.groups.len() + usize::from(passed > 0) + errors).to_string()),
@@ -33,6 +33,8 @@ pub fn write_junit(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             if report.is_incomplete() {
                 let text = format!("it ended after {}", counted(report.cases, "case"));
                 test(xml, "the whole campaign", "error", &[("message", "interrupted")], &text)?;
+            } else if report.is_hollow() {
+                test(xml, "the whole campaign", "error", &[("message", "nothing was compared")], "")?;
             }
             report.groups.iter().try_for_each(|group| failure(xml, report, group))
         };

@@ -97,19 +97,22 @@ impl Identity {
     /// The command that runs this one case.
     fn command(&self, case: u64) -> String {
         let cases = case.saturating_add(1);
-        let mut words = vec!["gcnsim".into(), "fuzz".into()];
-        words.extend([format!("--seed={}", self.seed), format!("--cases={cases}"), format!("--shard={case}/{cases}")]);
+        let mut options = vec![
+            ("--seed", self.seed.to_string()),
+            ("--cases", cases.to_string()),
+            ("--shard", format!("{case}/{cases}")),
+        ];
         if self.processors.len() < Processor::all().count() {
-            words.push(format!("--mcpu={}", self.processors.join(",")));
+            options.push(("--mcpu", self.processors.join(",")));
         }
         if !self.without.is_empty() {
-            words.push(format!("--without={}", self.without.join(",")));
+            options.push(("--without", self.without.join(",")));
         }
         if let Some(flags) = &self.llc_args {
-            words.push("--against=llc".into());
-            words.extend(flags.iter().map(|flag| format!("--llc-arg={flag}")));
+            options.push(("--against", "llc".into()));
+            options.extend(flags.iter().map(|flag| ("--llc-arg", flag.clone())));
         }
-        shell_line(words.iter().map(String::as_str))
+        shell_line(["gcnsim", "fuzz"].into_iter().chain(options.iter().flat_map(|(name, value)| [*name, value])))
     }
 }
 
@@ -129,6 +132,12 @@ impl Report {
     pub fn is_incomplete(&self) -> bool {
         let share = |cases| self.shards.iter().map(|shard| shard.share_of(cases)).fold(0, u64::saturating_add);
         self.interrupted && self.campaign.cases.is_none_or(|cases| self.cases < share(cases))
+    }
+
+    /// Whether all shards together compared nothing, so that a lack of failures is no pass. One shard of several may.
+    pub fn is_hollow(&self) -> bool {
+        let is_whole = self.shards.iter().all(|shard| shard.of as usize == self.shards.len());
+        is_whole && self.bytes_compared == 0 && self.failures == 0 && self.muted == 0
     }
 
     pub fn group(&self, signature: &str) -> Option<&Group> {

@@ -133,6 +133,9 @@ impl Fuzz {
         if report.is_incomplete() {
             return Err(Error::new("this is no pass, as the campaign was interrupted"));
         }
+        if report.is_hollow() {
+            return Err(Error::new("this is no pass, as the campaign compared nothing"));
+        }
         Ok(Status::Clean)
     }
 }
@@ -267,7 +270,7 @@ fn summary(report: &Report) -> String {
     text += &reach(report);
     let groups = report.groups.iter().filter(|group| !group.muted).count() as u64;
     let verdict = match report.failures {
-        0 if report.is_incomplete() => "no failure so far".into(),
+        0 if report.is_incomplete() || report.is_hollow() => "no failure so far".into(),
         0 => paint(GOOD, "no failure"),
         failures => paint(BAD, &format!("{} in {}", counted(failures, "failure"), counted(groups, "group"))),
     };

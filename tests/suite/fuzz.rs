@@ -59,6 +59,20 @@ fn a_time_budget_alone_ends_the_run() {
 }
 
 #[test]
+fn a_campaign_of_no_cases_is_no_pass_but_a_shard_may_be_empty() {
+    let sandbox = Sandbox::new();
+    for flags in ["--cases 0", "--time 0"] {
+        assert!(sandbox.run(&format!("fuzz {flags}")).exits(2).stderr.contains("compared nothing"));
+    }
+    for index in 1..=2 {
+        let shard = sandbox.run(&format!("fuzz --cases 0 --shard {index}/2 --json")).exits(0);
+        sandbox.write(&format!("{index}.json"), shard.stdout);
+    }
+    sandbox.run("fuzz --merge 1.json 2.json --junit fuzz.xml").exits(2);
+    assert!(String::from_utf8(sandbox.read("fuzz.xml")).unwrap().contains("errors=\"1\""));
+}
+
+#[test]
 fn shards_merge_into_the_report_of_the_whole() {
     let sandbox = Sandbox::new();
     let campaign = |flags: &str| sandbox.run(&format!("fuzz --seed 7 --cases 11 --json {flags}")).exits(0);
@@ -108,8 +122,8 @@ fn stored_reports_merge_but_an_interrupted_one_makes_no_pass() {
 #[test]
 fn a_fault_of_the_simulator_comes_with_the_command_that_runs_its_case_alone() {
     let sandbox = Sandbox::new();
-    let flags = "--seed 3 --mcpu fiji,tahiti --without half,calls --json";
-    let mut report = sandbox.run(&format!("fuzz {flags} --cases 0")).exits(0).json();
+    let flags = "--seed 3 --mcpu fiji --without half --json";
+    let mut report = sandbox.run(&format!("fuzz {flags} --cases 1")).exits(0).json();
     report["groups"] = serde_json::json!([{
         "signature": "replay mismatch", "odd_one_out": "replay", "kind": "mismatch", "muted": false, "count": 1,
         "cases": [2], "message": "", "mcpu": "gfx803", "instructions": 1, "saved": "case.toml",
@@ -176,6 +190,16 @@ mod with_a_faulty_llc {
         assert_eq!(shown_again(&sandbox, &report)["findings"][0]["kind"], "compiler-error");
         let xml = String::from_utf8(sandbox.read("found/fuzz.xml")).unwrap();
         assert!(xml.contains("failures=\"1\"") && xml.contains("&lt;a &amp; b&gt;"), "{xml}");
+    }
+
+    #[test]
+    fn a_saved_failure_replaces_no_file() {
+        let sandbox = llc(CRASHES);
+        let saved = || sandbox.run(&format!("{CAMPAIGN} --cases 1")).exits(1).json()["groups"][0]["saved"].take();
+        assert_eq!([saved(), saved()], ["found/llc-compiler-error-0-0.toml"; 2]);
+        sandbox.write("found/llc-compiler-error-0-0.ll", "; reduced by hand");
+        assert_eq!(saved(), "found/llc-compiler-error-0-0-2.toml");
+        assert_eq!(sandbox.read("found/llc-compiler-error-0-0.ll"), b"; reduced by hand");
     }
 
     #[test]

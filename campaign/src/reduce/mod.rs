@@ -57,20 +57,40 @@ impl Failure {
         })
     }
 
-    /// Writes the program and its launch file, and gives the latter's path.
-    pub fn save(&self, judge: &Judge, folder: &Path, seed: u64, number: u64) -> Result<PathBuf> {
+    /// Writes the program and its launch file. Files that an earlier run or the user left are never replaced.
+    pub fn save(&self, judge: &Judge, folder: &Path, seed: u64, number: u64) -> Result<Saved> {
         let Symptom { suspect, kind, .. } = self.fault.symptom;
-        let name = format!("{}-{kind}-{seed}-{number}", suspect.name());
-        let program = PathBuf::from(format!("{name}.ll"));
-        let launch = folder.join(format!("{name}.toml"));
-        let plan = judge.launch_file(&self.case, suspect, &program)?;
         let about = format!("{}\n{}", self.signature(), self.fault.message);
         let comment = |mark: char| printable(&about).lines().map(|line| format!("{mark} {line}\n")).collect::<String>();
+        let program_text = format!("{}\n{}", comment(';'), self.case.ir);
+        let holds = |path: &Path, text: &str| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
         fs::create_dir_all(folder).map_err(|error| files::cannot("create", folder, error))?;
-        files::write(&folder.join(program), format!("{}\n{}", comment(';'), self.case.ir).as_bytes())?;
-        files::write(&launch, format!("{}{}", comment('#'), plan.to_toml()?).as_bytes())?;
-        Ok(launch)
+        let stem = format!("{}-{kind}-{seed}-{number}", suspect.name());
+        let mut name = stem.clone();
+        let mut attempt = 1;
+        loop {
+            let request = judge.launch_file(&self.case, suspect, Path::new(&format!("{name}.ll")))?;
+            let launch_text = format!("{}{}", comment('#'), request.to_toml()?);
+            let launch = folder.join(format!("{name}.toml"));
+            let program = launch.with_extension("ll");
+            if holds(&program, &program_text) && holds(&launch, &launch_text) {
+                return Ok(Saved { launch, is_new: false });
+            }
+            if !program.exists() && !launch.exists() {
+                files::write(&program, program_text.as_bytes())?;
+                files::write(&launch, launch_text.as_bytes())?;
+                return Ok(Saved { launch, is_new: true });
+            }
+            attempt += 1;
+            name = format!("{stem}-{attempt}");
+        }
     }
+}
+
+pub(super) struct Saved {
+    pub launch: PathBuf,
+    /// Otherwise an earlier run saved the same.
+    pub is_new: bool,
 }
 
 /// Removes what [`Failure::save`] wrote.
