@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
-use super::{Inst, InstId, Op, Origin, Type, Value, keywords};
+use super::{Annotations, Inst, InstId, MemoryEffects, ModRef, Op, Origin, Promises, Type, Value, keywords};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BlockId(u32);
@@ -76,6 +76,7 @@ pub struct ParamAttrs {
 pub struct Param {
     pub ty: Type,
     pub attrs: ParamAttrs,
+    pub promises: Promises,
     /// Its name in the text, unless that is a number.
     pub name: Option<String>,
     /// From `!kernel_arg_name`.
@@ -88,7 +89,7 @@ pub struct Param {
 
 impl Param {
     pub fn new(ty: Type) -> Self {
-        Param { ty, attrs: ParamAttrs::default(), name: None, source_name: None, source_type: None, base_type: None }
+        Param { ty, attrs: ParamAttrs::default(), promises: Promises::default(), name: None, source_name: None, source_type: None, base_type: None }
     }
 }
 
@@ -98,6 +99,7 @@ pub struct Attributes {
     /// Only those that take no argument are kept.
     pub keywords: Vec<String>,
     pub strings: Vec<(String, String)>,
+    pub memory: MemoryEffects,
 }
 
 impl Attributes {
@@ -108,6 +110,18 @@ impl Attributes {
 
     pub fn get(&self, key: &str) -> Option<&str> {
         self.strings.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    /// Those of `memory(..)`, and of the keywords that it replaced.
+    pub fn memory_effects(&self) -> MemoryEffects {
+        let both = |access| MemoryEffects { arguments: access, other: access };
+        self.keywords.iter().fold(self.memory, |effects, keyword| match keyword.as_str() {
+            "readnone" | "inaccessiblememonly" => both(ModRef::NONE),
+            "readonly" => effects & both(ModRef::READ),
+            "writeonly" => effects & both(ModRef::WRITE),
+            "argmemonly" | "inaccessiblemem_or_argmemonly" => MemoryEffects { other: ModRef::NONE, ..effects },
+            _ => effects,
+        })
     }
 
     pub fn set(&mut self, key: &str, value: impl Into<String>) {
@@ -145,6 +159,7 @@ pub struct Function {
     pub variadic: bool,
     pub result: Type,
     pub result_attrs: ParamAttrs,
+    pub result_promises: Promises,
     pub attributes: Attributes,
     pub reqd_work_group_size: Option<[u32; 3]>,
     /// Of its name in the `define` or `declare`.
@@ -157,6 +172,8 @@ pub struct Function {
     pub order: Vec<BlockId>,
     /// The names or numbers of results in the text. They need not be distinct.
     pub names: SecondaryMap<InstId, Option<Box<str>>>,
+    /// As the parser read them. A pass leaves them stale.
+    pub annotations: SecondaryMap<InstId, Option<Box<Annotations>>>,
 }
 
 impl Index<InstId> for Function {
@@ -198,6 +215,7 @@ impl Function {
             variadic: false,
             result,
             result_attrs: ParamAttrs::default(),
+            result_promises: Promises::default(),
             attributes: Attributes::default(),
             reqd_work_group_size: None,
             origin: Origin::default(),
@@ -206,6 +224,7 @@ impl Function {
             blocks: PrimaryMap::new(),
             order: Vec::new(),
             names: SecondaryMap::new(),
+            annotations: SecondaryMap::new(),
         }
     }
 
@@ -285,12 +304,18 @@ impl Function {
         }
     }
 
-    /// How denormals of a float type are treated when this function is the entry point.
-    pub fn flush(&self, ty: Type) -> Flush {
-        let own = self.attributes.get("denormal-fp-math-f32").filter(|_| ty == Type::FLOAT);
+    /// The modes that the function expects for denormals of a float type: that of outputs, and that of inputs.
+    pub fn denormal_modes(&self, ty: Type) -> [&str; 2] {
+        let own = if ty == Type::FLOAT { self.attributes.get("denormal-fp-math-f32") } else { None };
         let mode = own.or(self.attributes.get("denormal-fp-math")).unwrap_or("ieee");
         let (outputs, inputs) = mode.split_once(',').unwrap_or((mode, mode));
-        let flushes = |mode: &str| matches!(mode.trim(), "preserve-sign" | "positive-zero");
+        [outputs.trim(), inputs.trim()]
+    }
+
+    /// How denormals of a float type are treated when this function is the entry point.
+    pub fn flush(&self, ty: Type) -> Flush {
+        let [outputs, inputs] = self.denormal_modes(ty);
+        let flushes = |mode: &str| matches!(mode, "preserve-sign" | "positive-zero");
         Flush { inputs: flushes(inputs), outputs: flushes(outputs) }
     }
 

@@ -392,6 +392,11 @@ impl Intrinsic {
         self <= Intrinsic::ArithmeticFence || self == Intrinsic::PtrMask
     }
 
+    /// Whether its name takes a suffix of types.
+    pub fn is_overloaded(self) -> bool {
+        self.row().1.iter().any(|slot| matches!(slot, Int | Float | Ptr | Any | Pair(..)))
+    }
+
     /// Whether the operand at this position must be a constant.
     pub fn is_immediate(self, position: usize) -> bool {
         matches!(self.row().1.get(position + 1), Some(Imm(_)))

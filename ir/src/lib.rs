@@ -2,8 +2,8 @@
 //!
 //! The parser removes history, so that no later stage sees it: pointers are opaque, address spaces have today's
 //! numbers, aliases are resolved, intrinsics have today's operands, and the functions that 2016's rules make entry
-//! points carry a calling convention. Intrinsics need no declaration. Of metadata, only what changes a result or
-//! names a source line is kept.
+//! points carry a calling convention. Intrinsics need no declaration. Of metadata, only what changes a result,
+//! makes a promise or names a source line is kept.
 //!
 //! Internal to `gcnsim`: this API may change in any release.
 
@@ -18,6 +18,7 @@ pub mod lds;
 mod module;
 mod parse;
 mod print;
+mod promise;
 mod target;
 mod types;
 mod verify;
@@ -32,6 +33,7 @@ pub use instruction::*;
 pub use intrinsic::{BufferAccess, BufferKind, Intrinsic};
 pub use module::*;
 pub use parse::parse;
+pub use promise::*;
 pub use target::Target;
 pub use types::{Space, Type, TypeKind, Types};
 pub use verify::{verify, verify_function};

@@ -1,4 +1,4 @@
-//! The printer. Its text is LLVM 22's, and parses back to the same module, apart from source lines.
+//! The printer. Its text is LLVM 22's, and parses back to the same module, apart from source lines and promises.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter, from_fn};
@@ -290,7 +290,8 @@ impl<'m> Printer<'m> {
         write!(f, "{}{}", opcode(op, flags), if matches!(op, Op::Unreachable | Op::Fence(_)) { "" } else { " " })?;
         self.operands(f, op, ty, false)?;
         if flags.has(Flags::FPMATH) && self.module.types.is_float(self.module.types.scalar(ty)) {
-            f.write_str(", !fpmath !{float 2.5}")?;
+            let ulps = self.func.annotations[id].as_ref().and_then(|notes| notes.ulps).unwrap_or(2.5);
+            write!(f, ", !fpmath !{{float {}}}", from_fn(|f| write_float(f, Type::FLOAT, ulps.to_bits().into())))?;
         }
         f.write_str(if flags.has(Flags::INVARIANT) { ", !invariant.load !{}" } else { "" })
     }

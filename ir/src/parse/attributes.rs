@@ -4,34 +4,11 @@ use gcnsim_isa::Result;
 
 use super::Parser;
 use super::lexer::Kind;
-use crate::{Attributes, Convention, ParamAttrs, Type};
+use crate::{Attributes, Convention, ModRef, ParamAttrs, Promises, Type};
 
-/// Those that promise something to an optimiser and change no result.
+/// Those that mean nothing on a GPU, where nothing unwinds or is freed.
 fn is_ignored_param_attribute(word: &str) -> bool {
-    matches!(
-        word,
-        "nocapture"
-            | "captures"
-            | "nonnull"
-            | "dereferenceable"
-            | "dereferenceable_or_null"
-            | "writeonly"
-            | "writable"
-            | "returned"
-            | "nofree"
-            | "nest"
-            | "immarg"
-            | "range"
-            | "nofpclass"
-            | "initializes"
-            | "elementtype"
-            | "noext"
-            | "dead_on_unwind"
-            | "dead_on_return"
-            | "allocalign"
-            | "allocptr"
-            | "alignstack"
-    )
+    matches!(word, "writable" | "nofree" | "nest" | "immarg" | "elementtype" | "noext" | "dead_on_unwind" | "allocalign" | "allocptr" | "alignstack")
 }
 
 /// Outside a group only a list can tell an attribute from the next instruction.
@@ -84,6 +61,8 @@ pub fn is_function_attribute(word: &str) -> bool {
             | "alignstack"
             | "returns_twice"
             | "noprofile"
+            | "nooutline"
+            | "denormal_fpenv"
     )
 }
 
@@ -108,8 +87,9 @@ impl Parser<'_> {
     }
 
     /// `type_start` is the position of the parameter's type, whose pointee an old `byval` or `sret` means.
-    pub(super) fn param_attributes(&mut self, type_start: Option<usize>) -> Result<ParamAttrs> {
+    pub(super) fn param_attributes(&mut self, type_start: Option<usize>) -> Result<(ParamAttrs, Promises)> {
         let mut attrs = ParamAttrs::default();
+        let mut promises = Promises::default();
         while matches!(self.kind(), Kind::Word | Kind::String) {
             match self.advance() {
                 "noundef" => attrs.noundef = true,
@@ -117,7 +97,8 @@ impl Parser<'_> {
                 "zeroext" => attrs.zeroext = true,
                 "signext" => attrs.signext = true,
                 "noalias" => attrs.noalias = true,
-                "readonly" | "readnone" => attrs.readonly = true,
+                "readonly" => promises.access.writes = false,
+"readnone" => promises.access = ModRef::NONE,
                 "byval" => attrs.byval = Some(self.attribute_type(type_start)?),
                 "byref" => attrs.byref = Some(self.attribute_type(type_start)?),
                 "sret" => attrs.sret = Some(self.attribute_type(type_start)?),
@@ -125,13 +106,18 @@ impl Parser<'_> {
                 "align" => attrs.align = Some(self.alignment()?),
                 key if key.starts_with('"') => self.position += usize::from(self.eat("=")),
                 word if is_ignored_param_attribute(word) => self.skip_arguments()?,
-                _ => {
-                    self.position -= 1;
-                    break;
+                word => {
+                    if !self.promise(word, &mut promises)? {
+                        self.position -= 1;
+                        break;
+                    }
                 }
             }
         }
-        Ok(attrs)
+        attrs.readonly = !promises.access.writes;
+        // With `byval` it is the alignment of the copy.
+        let align = if attrs.byval.is_none() { attrs.align } else { None };
+        Ok((attrs, Promises { noundef: attrs.noundef, noalias: attrs.noalias, align, ..promises }))
     }
 
     fn attribute_type(&mut self, type_start: Option<usize>) -> Result<Type> {
@@ -179,6 +165,13 @@ impl Parser<'_> {
             return Ok(());
         }
         let word = self.expect_kind(Kind::Word, "an attribute")?;
+        if word == "memory" {
+            attributes.memory = self.memory_effects()?;
+            return Ok(());
+        }
+        if word == "denormal_fpenv" {
+            return self.denormal_environment(attributes);
+        }
         if self.eat("=") || self.peek() == "(" {
             return self.skip_tree();
         }

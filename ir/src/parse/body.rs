@@ -39,6 +39,8 @@ pub struct Body<'t> {
     /// The number of the next value or block that has no name.
     next_number: u32,
     pub in_constant: bool,
+    /// Of the instruction being read.
+    pub notes: Annotations,
 }
 
 impl<'t> Body<'t> {
@@ -64,7 +66,7 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn current(&self) -> Result<(FuncId, BlockId)> {
+    pub(super) fn current(&self) -> Result<(FuncId, BlockId)> {
         self.body.place.filter(|_| !self.body.in_constant).ok_or_else(|| self.expected("a constant"))
     }
 
@@ -162,7 +164,8 @@ impl<'t> Parser<'t> {
         let first = self.module[func][block].insts.len();
         let inst = self.instruction()?;
         let mut origin = self.origin_from(start);
-        let flags = self.instruction_attachments(&mut origin)?;
+        let mut notes = std::mem::take(&mut self.body.notes);
+        let flags = self.instruction_attachments(&mut origin, &mut notes)?;
         if name.is_some() && inst.as_ref().is_none_or(|inst| inst.ty == Type::VOID) {
             return Err(Diagnostic::at(origin.span, "this instruction has no result to name"));
         }
@@ -170,6 +173,9 @@ impl<'t> Parser<'t> {
             inst.flags |= flags;
             let id = self.define(func, name, inst, start)?;
             self.module[func][block].insts.push(id);
+            if notes != Annotations::default() {
+                self.module[func].annotations[id] = Some(Box::new(notes));
+            }
         }
         // An old intrinsic may have become several instructions.
         let Function { insts, blocks, .. } = &mut self.module[func];
@@ -177,16 +183,18 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    fn instruction_attachments(&mut self, origin: &mut Origin) -> Result<Flags> {
+    fn instruction_attachments(&mut self, origin: &mut Origin, notes: &mut Annotations) -> Result<Flags> {
         let mut flags = Flags::NONE;
         while self.eat(",") {
             if self.kind() != Kind::MetaName {
                 return Err(self.expected("metadata after this comma"));
             }
-            match self.attachment()? {
-                ("!dbg", node) => origin.source = self.source_line(node),
-                ("!fpmath", _) => flags |= Flags::FPMATH,
-                ("!invariant.load", _) => flags |= Flags::INVARIANT,
+            let (name, node) = self.attachment()?;
+            self.annotate(name, node, notes);
+            match name {
+                "!dbg" => origin.source = self.source_line(node),
+                "!fpmath" => flags |= Flags::FPMATH,
+                "!invariant.load" => flags |= Flags::INVARIANT,
                 _ => {}
             }
         }

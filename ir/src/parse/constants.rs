@@ -1,11 +1,9 @@
 //! Constants and constant expressions.
 
 use gcnsim_isa::{Diagnostic, Result};
-use rustc_apfloat::ieee::{Double, Half, Single};
-use rustc_apfloat::{Float, FloatConvert};
 
 use super::lexer::{Kind, unescape};
-use super::{Parser, Symbol, bare};
+use super::{Parser, Symbol, bare, floats};
 use crate::*;
 
 /// The operations in one constant expression, with its aliases written out.
@@ -83,27 +81,9 @@ impl Parser<'_> {
         Ok(self.module.constants.intern(ty, Constant::Bytes(bytes)))
     }
 
-    /// Whatever its type, a float is written as a double, or as `0xH` and a half's bits.
     fn float(&self, ty: Type) -> Result<u64> {
         let text = self.peek();
-        if let Some(digits) = text.strip_prefix("0xH").filter(|_| ty == Type::HALF) {
-            return u16::from_str_radix(digits, 16).map(u64::from).map_err(|_| self.not_of_type(ty));
-        }
-        let bits = match text.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16).ok(),
-            None => text.parse().ok().map(f64::to_bits),
-        };
-        let bits = bits.ok_or_else(|| self.not_of_type(ty))?;
-        let narrowed = match ty {
-            Type::HALF => narrow::<Half>(bits),
-            Type::FLOAT => narrow::<Single>(bits),
-            _ => Some(bits),
-        };
-        narrowed.ok_or_else(|| {
-            let error = self.error(format!("`{text}` is not exactly a `{}`", self.module.types.display(ty)));
-            let nearest = f64::from(f64::from_bits(bits) as f32).to_bits();
-            if ty == Type::FLOAT { error.help(format!("the nearest is written 0x{nearest:016X}")) } else { error }
-        })
+        floats::bits(text, ty).ok_or_else(|| self.error(format!("`{text}` is not a `{}`", self.module.types.display(ty))))
     }
 
     fn symbol(&mut self) -> Result<ConstId> {
@@ -118,6 +98,11 @@ impl Parser<'_> {
                 return self.symbol();
             }
             Some(Symbol::Intrinsic(_)) => return Err(self.error("the address of an intrinsic cannot be taken")),
+            None if name.starts_with("@llvm.") => {
+                let id = self.declare(bare(name));
+                self.symbols.insert(bare(name), Symbol::Function(id));
+                return self.symbol();
+            }
             None => {
                 let mut known: Vec<&str> = self.symbols.keys().copied().collect();
                 known.sort_unstable();
@@ -225,20 +210,4 @@ fn integer(text: &str, bits: u32) -> Option<Constant> {
         value |= u128::MAX << value.ilog2();
     }
     Some(Constant::Int(value & (u128::MAX >> (128 - bits))))
-}
-
-/// The bits of a double in a narrower format, if nothing is lost. A signalling NaN stays one.
-fn narrow<To: Float>(bits: u64) -> Option<u64>
-where
-    Double: FloatConvert<To>,
-{
-    if f64::from_bits(bits).is_nan() {
-        let dropped = Double::PRECISION - To::PRECISION;
-        let payload = (bits & ((1 << 52) - 1)) >> dropped;
-        let narrowed = (bits >> 63 << (To::BITS - 1)) | To::INFINITY.to_bits() as u64 | payload;
-        return (bits.trailing_zeros() as usize >= dropped).then_some(narrowed);
-    }
-    let mut loses = false;
-    let narrowed: To = Double::from_bits(bits.into()).convert(&mut loses).value;
-    (!loses).then_some(narrowed.to_bits() as u64)
 }

@@ -4,7 +4,7 @@ use gcnsim_isa::Result;
 use rustc_hash::FxHashMap;
 
 use super::lexer::Kind;
-use super::upgrade::{self, OldCall};
+use super::upgrade::{self, Known, OldCall};
 use super::{Parser, Symbol, bare};
 use crate::*;
 
@@ -333,33 +333,61 @@ impl Parser<'_> {
     fn call(&mut self, start: usize) -> Result<Option<Inst>> {
         let flags = self.flags();
         let convention = self.convention()?;
-        self.param_attributes(None)?;
+        self.body.notes.result = self.param_attributes(None)?.1;
         let space = if self.peek() == "addrspace" { self.address_space()? } else { Space::FLAT };
         let (ty, signature) = self.type_or_signature()?;
         if self.peek() == "asm" {
             return self.inline_asm().map(|op| Some(Inst::new(op, ty)));
         }
+        let name = self.peek();
         if let Some(known) = self.intrinsic_name() {
             let (args, params) = self.arguments()?;
-            self.call_suffix()?;
+            self.call_suffix(known == Known::Plain(Intrinsic::Assume))?;
+            if !known.keeps_operands() {
+                self.body.notes.args.clear();
+            }
+            self.body.notes.is_chosen = matches!(known, Known::Zero | Known::ObjectSize);
+            if name.starts_with("@llvm.invariant.start") {
+                self.body.notes.unknown = Some("llvm.invariant.start");
+            }
+            if known == Known::ReadRegister && !upgrade::names_exec(&self.module, &args) {
+                return Ok(Some(self.unknown_intrinsic(bare(name), ty)));
+            }
             let call = OldCall { args, params, ty, flags };
             let span = self.span_from(start);
             return upgrade::upgrade(&mut self.builder(start)?, known, call).map_err(|error| error.or_at(span));
         }
         let pointer_type = self.module.types.ptr(space);
+        let is_undeclared = name.starts_with("@llvm.") && !self.symbols.contains_key(bare(name));
         let mut callee = self.value(pointer_type)?;
         // C++ keeps virtual functions as global pointers.
         if space != Space::FLAT {
             callee = self.builder(start)?.cast(CastOp::AddrSpaceCast, callee, Type::PTR_FLAT);
         }
         let (args, params) = self.arguments()?;
+        if let Some(id) = self.module.as_function(callee)
+            && is_undeclared
+        {
+            let (func, _) = self.current()?;
+            let types: Vec<Type> = args.iter().map(|&arg| self.module.type_of(&self.module[func], arg)).collect();
+            self.module[id] = Function::new(&self.module[id].name, &types, ty);
+        }
         let fixed_args = signature.filter(|signature| signature.variadic).map(|signature| signature.fixed);
-        let site = CallSite { convention, params, noinline: self.call_suffix()?.has("noinline"), fixed_args };
+        self.call_suffix(false)?;
+        let site = CallSite { convention, params, noinline: self.body.notes.attributes.has("noinline"), fixed_args };
         Ok(Some(with_flags(Op::Call { callee, args, site: Box::new(site) }, ty, flags)))
     }
 
+    /// A call that stops only what reaches it.
+    fn unknown_intrinsic(&mut self, name: &str, ty: Type) -> Inst {
+        let id = self.module.find_function(name).unwrap_or_else(|| self.declare(name));
+        self.module[id].result = ty;
+        let callee = self.module.function_address(id);
+        Inst::new(Op::Call { callee, args: Vec::new(), site: Box::default() }, ty)
+    }
+
     /// As in LLVM, an intrinsic need not be declared.
-    fn intrinsic_name(&mut self) -> Option<upgrade::Known> {
+    fn intrinsic_name(&mut self) -> Option<Known> {
         let name = bare(Some(self.peek()).filter(|name| name.starts_with('@'))?);
         let known = match self.symbols.get(name) {
             Some(&Symbol::Intrinsic(known)) => known,
@@ -380,7 +408,7 @@ impl Parser<'_> {
         self.string()?;
         let text = self.text[self.span_from(start).range()].to_owned();
         let (args, _) = self.arguments()?;
-        self.call_suffix()?;
+        self.call_suffix(false)?;
         Ok(Op::InlineAsm { text, args })
     }
 
@@ -389,7 +417,8 @@ impl Parser<'_> {
         let arguments = self.list(")", |p| {
             let start = p.position;
             let ty = p.ty()?;
-            let attrs = p.param_attributes(Some(start))?;
+            let (attrs, promises) = p.param_attributes(Some(start))?;
+            p.body.notes.args.push(promises);
             Ok((if p.text_at(start) == "metadata" { p.metadata_argument(ty)? } else { p.value(ty)? }, attrs))
         })?;
         Ok(arguments.into_iter().unzip())
@@ -410,12 +439,15 @@ impl Parser<'_> {
     }
 
     /// Attributes and operand bundles.
-    fn call_suffix(&mut self) -> Result<Attributes> {
+    fn call_suffix(&mut self, keeps_bundles: bool) -> Result<()> {
         let mut attributes = Attributes::default();
         self.function_attributes(&mut attributes)?;
-        if self.peek() == "[" {
-            self.skip_tree()?;
+        self.body.notes.attributes = attributes;
+        match self.peek() {
+            "[" if keeps_bundles => self.body.notes.bundles = self.operand_bundles()?,
+            "[" => self.skip_tree()?,
+            _ => {}
         }
-        Ok(attributes)
+        Ok(())
     }
 }

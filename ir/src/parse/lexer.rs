@@ -38,6 +38,9 @@ pub enum Kind {
     Int,
     #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?")]
     #[regex(r"0x[KLMHR]?[0-9A-Fa-f]+")]
+    #[regex(r"f0x[0-9A-Fa-f]+", priority = 20)]
+    #[regex(r"[-+]?0x[0-9A-Fa-f]+\.[0-9A-Fa-f]*[pP][-+]?[0-9]+")]
+    #[regex(r"[-+](inf|qnan|s?nan\(0x[0-9A-Fa-f]+\))")]
     Float,
     #[regex(r"[(\[{<]")]
     Open,

@@ -40,7 +40,7 @@ impl<'t> Parser<'t> {
     }
 
     /// Where each operand or field of a node starts.
-    fn node_operands(&mut self, node: Node) -> Vec<usize> {
+    pub(super) fn node_operands(&mut self, node: Node) -> Vec<usize> {
         const MAX_TOKENS: usize = 1 << 14;
         let Some(node) = node.filter(|&node| self.token_at(node + 1).kind == Kind::Open) else { return Vec::new() };
         self.detour(node + 2, |p| {

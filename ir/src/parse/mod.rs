@@ -9,9 +9,11 @@ mod body;
 mod constants;
 mod cursor;
 mod entry_points;
+mod floats;
 mod instructions;
 mod lexer;
 mod metadata;
+mod promises;
 mod types;
 mod upgrade;
 
@@ -73,6 +75,8 @@ struct Parser<'t> {
     /// The file of each debug scope, by the scope's position.
     scope_files: FxHashMap<usize, Option<FileId>>,
     files: FxHashMap<String, FileId>,
+    /// By their nodes' positions.
+    access_tags: FxHashMap<usize, AccessTag>,
     body: body::Body<'t>,
 }
 
@@ -127,9 +131,11 @@ impl<'t> Parser<'t> {
 
     fn index_function(&mut self) -> Symbol {
         let name = bare(self.peek());
-        let declare =
-            || Symbol::Function(self.module.functions.push(Function::new(unescape_text(name), &[], Type::VOID)));
-        upgrade::recognize(name).map_or_else(declare, Symbol::Intrinsic)
+        upgrade::recognize(name).map_or_else(|| Symbol::Function(self.declare(name)), Symbol::Intrinsic)
+    }
+
+    fn declare(&mut self, name: &str) -> FuncId {
+        self.module.functions.push(Function::new(unescape_text(name), &[], Type::VOID))
     }
 
     fn index_global(&mut self) -> Result<Symbol> {
@@ -268,11 +274,14 @@ impl<'t> Parser<'t> {
         }
         let linkage = self.linkage()?.unwrap_or_default();
         let convention = self.convention()?;
-        let result_attrs = self.param_attributes(None)?;
+        let (result_attrs, result_promises) = self.param_attributes(None)?;
         let result = self.ty()?;
         let name = bare(self.expect_kind(Kind::Global, "the function's name")?);
         let mut func = Function::new(unescape_text(name), &[], result);
-        (func.linkage, func.convention, func.result_attrs) = (linkage, convention, result_attrs);
+        func.linkage = linkage;
+func.convention = convention;
+func.result_attrs = result_attrs;
+func.result_promises = result_promises;
         func.origin = self.origin_from(self.position - 1);
         self.body = body::Body::default();
         self.expect("(")?;
@@ -295,7 +304,7 @@ impl<'t> Parser<'t> {
         }
         let start = self.position;
         let mut param = Param::new(self.ty()?);
-        param.attrs = self.param_attributes(Some(start))?;
+        (param.attrs, param.promises) = self.param_attributes(Some(start))?;
         let name = (self.kind() == Kind::Local).then(|| bare(self.advance()));
         param.name = name.filter(|name| name.parse::<u32>().is_err()).map(unescape_text);
         self.define_parameter(name, func.params.len() as u32, start)?;

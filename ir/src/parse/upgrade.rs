@@ -29,11 +29,23 @@ pub enum Known {
     FromHalfBits,
 }
 
+impl Known {
+    /// Whether the call that is built has the operands of the text, in their places.
+    pub fn keeps_operands(self) -> bool {
+        use Intrinsic::{LifetimeEnd, LifetimeStart, Trap};
+        matches!(self, Known::Plain(intrinsic) if !matches!(intrinsic, LifetimeStart | LifetimeEnd | Trap))
+    }
+}
+
 pub fn recognize(name: &str) -> Option<Known> {
-    let mut stem = name.strip_prefix("llvm.")?;
+    let whole = name.strip_prefix("llvm.")?;
+    let mut stem = whole;
     loop {
-        if let Some(known) = recognize_stem(stem) {
-            return Some(known);
+        match recognize_stem(stem) {
+            // As in `interp.p1.f16`, what looks like a type is a part of another name.
+            Some(Known::Plain(intrinsic)) if stem != whole && !intrinsic.is_overloaded() => return None,
+            Some(known) => return Some(known),
+            None => {}
         }
         // The pointee in an old suffix may have dots of its own.
         let (shorter, suffix) = stem.rsplit_once('.')?;
@@ -223,17 +235,23 @@ fn old_buffer(b: &mut Builder, indexed: Intrinsic, args: &[Value]) -> Op {
     }
 }
 
-/// EXEC, or a half of it, is the only register that has a meaning in the IR.
+/// EXEC, or a half of it, is the only register that has a meaning in the IR. Gives its shift and its type.
+fn exec_part(module: &Module, register: Value) -> Option<(i128, Type)> {
+    let Constant::Other(text) = module.as_constant(register)? else { return None };
+    match text.split('"').nth(1)? {
+        "exec" => Some((0, Type::I64)),
+        "exec_lo" => Some((0, Type::I32)),
+        "exec_hi" => Some((32, Type::I32)),
+        _ => None,
+    }
+}
+
+pub fn names_exec(module: &Module, args: &[Value]) -> bool {
+    args.first().is_some_and(|&register| exec_part(module, register).is_some())
+}
+
 fn read_exec(b: &mut Builder, register: Value) -> Result<Value> {
-    let Some(Constant::Other(text)) = b.as_constant(register) else {
-        return Err(Diagnostic::new("a register is named by metadata"));
-    };
-    let (shift, ty) = match text.split('"').nth(1).unwrap_or_default() {
-        "exec" => (0, Type::I64),
-        "exec_lo" => (0, Type::I32),
-        "exec_hi" => (32, Type::I32),
-        other => return Err(Diagnostic::new(format!("reading the register `{other}` is not supported"))),
-    };
+    let (shift, ty) = exec_part(b, register).ok_or_else(|| Diagnostic::new("a register is named by metadata"))?;
     let all = b.bool(true);
     let mask = b.intrinsic(Intrinsic::Ballot, Type::I64, &[all]);
     let shifted = b.binary_imm(BinOp::LShr, mask, shift);
