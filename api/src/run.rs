@@ -1,7 +1,6 @@
 //! Runs a job on one of the three engines. Only a fault that ends the run is a finding.
 
 use gcnsim_launch::FindingKind;
-use gcnsim_reference::Mode;
 use gcnsim_sim::RunOptions;
 use gcnsim_sim::timing::{Model, Timing};
 
@@ -44,7 +43,7 @@ pub fn reference(job: &mut Job) -> Result<Run> {
         return Err(Error::new("the launch sets or dumps registers, and the reference engine has none"));
     }
     let program = job.program.clone();
-    let mut interpreter = program.interpreter("the reference engine", Mode::Run)?;
+    let mut interpreter = program.interpreter("the reference engine", Default::default())?;
     let mut run = job.run(|dispatch, buffers| interpreter.run(dispatch, buffers))?;
     for finding in run.outcome.findings.iter_mut().filter(|finding| finding.kind == FindingKind::LdsOutOfBounds) {
         finding.kind = FindingKind::MemoryFault;

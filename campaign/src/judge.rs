@@ -12,7 +12,6 @@ use gcnsim_api::toolchain::Llc;
 use gcnsim_api::verify::{Compiler, Expected, Verdict, Verification};
 use gcnsim_launch::{Finding, FindingKind};
 use gcnsim_object::CodeObject;
-use gcnsim_reference::Mode;
 
 use super::generate::Case;
 use super::unobserved::{FastPath, Rerun};
@@ -132,8 +131,8 @@ impl Trial {
         }
         self.opcodes.extend(verification.code.as_deref().into_iter().flat_map(mnemonics));
         self.inconclusive |= verification.doubt.is_some();
-        self.bytes_compared += verification.bytes_compared;
-        self.bytes_skipped += verification.bytes_skipped;
+        self.bytes_compared += verification.tally.bytes_compared;
+        self.bytes_skipped += verification.tally.bytes_skipped;
     }
 
     /// Keeps only the first fault of the simulator: the paths build on each other, and both compilers' code takes them.
@@ -202,7 +201,7 @@ impl Judge {
 
     fn run_suspects(&self, case: &Case, suspects: &[Suspect]) -> Result<Trial> {
         let mut trial = Trial::default();
-        let mode = if self.llc.is_some() { Mode::VerifyForeign } else { Mode::Verify };
+        let freest = self.llc.clone().map_or(Compiler::Ours, Compiler::Llc);
         let job = catch_panic(|| {
             let request = request(case, Path::new("case.ll"))?;
             let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &request.load_options())?;
@@ -214,7 +213,7 @@ impl Judge {
             Ok(job) => job,
             Err(error) => return Ok(refused(error)),
         };
-        let expected = match catch_panic(|| Expected::of(&job, mode)).flatten() {
+        let expected = match catch_panic(|| Expected::of(&job, &freest)).flatten() {
             Ok(expected) => expected,
             Err(error) => return Ok(refused(error)),
         };

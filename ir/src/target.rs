@@ -1,6 +1,6 @@
 //! What a module is compiled for: a processor, and the operating system whose launch convention applies.
 
-use gcnsim_isa::{Diagnostic, Generation, Processor, Result};
+use gcnsim_isa::{Diagnostic, Features, Processor, Result};
 use gcnsim_object::{Os, Triple};
 
 use crate::Module;
@@ -26,17 +26,13 @@ impl Target {
         };
         let processor = chosen.or(own.and_then(|triple| triple.processor)).unwrap_or_default();
         let shader = module.functions.values().find(|func| func.is_entry() && func.convention.is_shader());
-        let default = if shader.is_some() || processor.generation == Generation::Gfx6 { Os::Bare } else { Os::Hsa };
+        let default = if shader.is_some() || !processor.has(Features::FLAT_ADDRESS_SPACE) { Os::Bare } else { Os::Hsa };
         let os = given.or(own).map_or(default, |triple| triple.os);
         if let Some(shader) = shader.filter(|_| os == Os::Hsa) {
             let message = format!("unsupported non-compute shaders with HSA: `{}` is a shader", shader.name);
             return Err(Diagnostic::at(shader.origin.span, message).help("use `--mtriple amdgcn--`"));
         }
         Ok(Target { processor, os })
-    }
-
-    pub fn generation(&self) -> Generation {
-        self.processor.generation
     }
 
     /// Where a kernel's explicit arguments start in its argument segment.

@@ -1,6 +1,6 @@
 //! All that the workgroups of one dispatch share: variables, buffers, the driver's data and the translated functions.
 
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::sync::{Mutex, OnceLock};
 
 use gcnsim_ir::*;
@@ -11,53 +11,20 @@ use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, SHARED_APERTURE, SLOT_BYTES
 use gcnsim_object::{EntryKind, HiddenBlock, Kernel, Os, Parameter, ParameterKind};
 use zerocopy::FromBytes;
 
-use super::arithmetic::{Compute, FloatMode, Operation};
-use super::memory::{Mark, Marks, Memory, Shape, Storage};
-use super::races::{History, Published};
-use super::routine::Routine;
-use super::value::{Place, Scalar, Tag};
-use super::{Inconclusive, Mode, Options, Stop, lds, translate};
+use crate::arithmetic::{Compute, FloatMode, Operation};
+use crate::audit::Audit;
+use crate::image::Image;
+use crate::mark::Mark;
+use crate::memory::{Home, Marks, Memory, Storage};
+use crate::options::{Mode, Options};
+use crate::races::{History, Published};
+use crate::report::{Inconclusive, Stop};
+use crate::routine::Routine;
+use crate::value::{Place, Scalar, Shape, Tag};
+use crate::{lds, reach};
 
-/// Of all global variables together.
-const MAX_IMAGE_BYTES: u64 = 1 << 30;
 /// Functions have addresses that nothing can be loaded from.
 const FIRST_FUNCTION: u64 = IMAGE + SLOT_BYTES / 2;
-
-/// The module's global variables.
-#[derive(Clone)]
-pub struct Image {
-    pub storage: Storage,
-    pub offsets: SecondaryMap<GlobalId, Option<u64>>,
-}
-
-impl Image {
-    pub fn new(module: &Module) -> Result<Image> {
-        let (mut offsets, mut end) = (SecondaryMap::new(), 0u64);
-        for (id, global) in module.live_globals() {
-            if matches!(global.space, Space::FLAT | Space::GLOBAL | Space::CONSTANT) {
-                let offset = end.next_multiple_of(module.global_align(id));
-                offsets[id] = Some(offset);
-                // The gap keeps the end of one variable from being the start of the next.
-                end = offset.saturating_add(module.types.size(global.ty)).saturating_add(1);
-                if end > MAX_IMAGE_BYTES {
-                    let message = format!("the size of global variables exceeds limit {MAX_IMAGE_BYTES}");
-                    return Err(Diagnostic::at(global.origin.span, message));
-                }
-            }
-        }
-        Ok(Image { storage: Storage::zeroed(end as usize)?, offsets })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Home {
-    Buffer(usize),
-    Image,
-    Driver,
-    Lds,
-    /// By its position on the wavefront's stack.
-    Private(usize),
-}
 
 /// Something that a pointer may not leave.
 #[derive(Clone, Debug)]
@@ -89,6 +56,7 @@ pub struct Launch<'a> {
     pub options: &'a Options,
     pub dispatch: &'a Dispatch,
     pub entry: FuncId,
+    pub reached: EntitySet<GlobalId>,
     /// By the index in their tags: the module's globals, then the `local:` arguments. None is outside this launch.
     pub variables: Vec<Option<Variable>>,
     pub buffers: Vec<SharedBuffer<'a>>,
@@ -103,11 +71,27 @@ pub struct Launch<'a> {
     pub argument_addresses: Vec<u64>,
     pub hidden_arguments: u64,
     pub published: Published,
+    pub audit: Mutex<Audit>,
     /// An atomic holds one of these, chosen by its address.
     pub atomic_locks: [Mutex<()>; 64],
-    float_mode: FloatMode,
-    routines: Vec<OnceLock<Result<Routine>>>,
-    first_places: Vec<u32>,
+    /// Whether a lane may take both sides of a branch that no interval decides.
+    pub may_fork: bool,
+    pub has_forked: AtomicBool,
+    /// Whether the order of two workgroups has shown.
+    pub groups_interact: AtomicBool,
+    pub has_cmpxchg: bool,
+    pub float_mode: FloatMode,
+    pub routines: Vec<OnceLock<Result<Routine>>>,
+    pub first_places: Vec<u32>,
+}
+
+fn is_cmpxchg(op: &Op) -> bool {
+    match op {
+        Op::Intrinsic { intrinsic, .. } => {
+            matches!(intrinsic, Intrinsic::RawBufferAtomicCmpSwap | Intrinsic::StructBufferAtomicCmpSwap)
+        }
+        _ => matches!(op, Op::CmpXchg { .. }),
+    }
 }
 
 /// The bytes of each argument that points to global memory: an address, or a descriptor.
@@ -137,7 +121,7 @@ impl<'a> Launch<'a> {
         if module.globals.len() + dispatch.arguments.len() > Tag::LIMIT {
             return Err(Diagnostic::new(format!("the number of variables exceeds limit {}", Tag::LIMIT)).into());
         }
-        let history = |size| if options.mode == Mode::Run { History::default() } else { History::new(size) };
+        let history = |size| if options.mode == Mode::Run { History::default() } else { History::global(size) };
         let share = |(index, (buffer, marks)): (usize, (&'a mut Buffer, &'a Marks))| {
             let (address, size) = (gcnsim_launch::BufferId(index).address(), buffer.bytes().len());
             let variable = Variable::new(&buffer.name, Home::Buffer(index), address, size as u64);
@@ -152,6 +136,7 @@ impl<'a> Launch<'a> {
             options,
             dispatch,
             entry,
+            reached: reach::globals(module, entry),
             variables: Vec::new(),
             buffers: buffers.iter_mut().zip(marks).enumerate().map(share).collect(),
             image,
@@ -163,15 +148,24 @@ impl<'a> Launch<'a> {
             argument_addresses: Vec::new(),
             hidden_arguments: 0,
             published: Published::default(),
+            audit: Mutex::default(),
             atomic_locks: [const { Mutex::new(()) }; _],
-            float_mode: FloatMode::of(&module[entry], options.target.generation()),
+            may_fork: false,
+            has_forked: false.into(),
+            groups_interact: false.into(),
+            has_cmpxchg: module
+                .functions
+                .values()
+                .flat_map(|func| func.insts.values())
+                .any(|inst| is_cmpxchg(&inst.op)),
+            float_mode: FloatMode::of(&module[entry], options.target.processor),
             routines: module.functions.keys().map(|_| OnceLock::new()).collect(),
             first_places: module.functions.values().scan(1, count).collect(),
         };
         let kernel = launch.signature()?;
         abi::check_arguments(&kernel, &dispatch.arguments)?;
         abi::check_group_size(&kernel, &dispatch.grid)?;
-        let frame = lds::frame(module, entry, options.layout.as_ref())?;
+        let frame = lds::frame(module, entry, &launch.reached, options.layout.as_ref())?;
         launch.variables = module.globals.keys().map(|id| launch.global_variable(id, &frame)).collect();
         launch.bind(&frame, &pointers)?;
         Ok(launch)
@@ -183,6 +177,12 @@ impl<'a> Launch<'a> {
         let (start, mut end) = (u64::from(os.first_argument_offset()), 0u64);
         let mut parameters = Vec::new();
         for param in &func.params {
+            if param.attrs.byref.is_some()
+                && !matches!(types.space(param.ty), Some(Space::CONSTANT | Space::GLOBAL | Space::FLAT))
+            {
+                let message = format!("unsupported `byref` argument of type `{}`", types.display(param.ty));
+                return Err(Diagnostic::at(func.origin.span, message).help("arguments lie in address space 4"));
+            }
             let ty = param.attrs.byref.unwrap_or(param.ty);
             let align = param.attrs.byref.and(param.attrs.align).map_or(types.align(ty), u64::from);
             let offset = end.next_multiple_of(align);
@@ -286,7 +286,7 @@ impl<'a> Launch<'a> {
         let mut hidden = vec![0; self.hidden_block().bytes as usize];
         driver.write_hidden(self.hidden_block().slots, &mut hidden);
         write(self.hidden_arguments, &hidden);
-        memory.fill(packet::PRIVATE_SEGMENT_SIZE..packet::PRIVATE_SEGMENT_SIZE + 4, 0, Mark::UNDEF);
+        memory.store(packet::PRIVATE_SEGMENT_SIZE, Shape::integer(32), Scalar::unspecified(0, 32));
         if !is_lds_known {
             memory.store(
                 packet::GROUP_SEGMENT_SIZE,
@@ -301,8 +301,30 @@ impl<'a> Launch<'a> {
         Compute { mode: self.float_mode, ..Compute::new(operation, width) }
     }
 
-    pub fn verifies(&self) -> bool {
+    /// Whether it looks for races and keeps track of what nothing has written.
+    pub fn is_watching(&self) -> bool {
         self.options.mode != Mode::Run
+    }
+
+    pub fn verifies(&self) -> bool {
+        matches!(self.options.mode, Mode::Verify | Mode::VerifyForeign)
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.options.mode == Mode::VerifyForeign
+    }
+
+    pub fn checks(&self) -> bool {
+        matches!(self.options.mode, Mode::CheckIr | Mode::CheckSource)
+    }
+
+    pub fn is_source(&self) -> bool {
+        self.options.mode == Mode::CheckSource
+    }
+
+    /// Whether a broken promise is poison or undefined behaviour. In source they are clang's, not the author's.
+    pub fn holds_promises(&self) -> bool {
+        self.is_watching() && !self.is_source()
     }
 
     /// Whether a buffer is given twice where a compiler may assume that it is not. Its uses may still never meet.
@@ -323,12 +345,19 @@ impl<'a> Launch<'a> {
 
     /// Of memory that nothing has written. Without a verdict, it just holds some value.
     pub fn fresh_mark(&self) -> Mark {
-        if self.verifies() { Mark::UNDEF } else { Mark::EXACT }
+        if self.is_watching() { Mark::UNWRITTEN } else { Mark::EXACT }
     }
 
-    /// A function is translated when it is first called.
-    pub fn routine(&self, id: FuncId) -> Result<&Routine> {
-        self.routines[id.index()].get_or_init(|| translate::function(self, id)).as_ref().map_err(Clone::clone)
+    /// The global or LDS variable that holds an address.
+    pub fn variable_at(&self, address: u64) -> Option<&Variable> {
+        self.variables.iter().flatten().find(|variable| address.wrapping_sub(variable.address) < variable.size)
+    }
+
+    /// That of its variable in the source, where the IR has kept it.
+    pub fn alloca_name(&self, alloca: Place) -> Option<String> {
+        let (func, inst) = self.instruction_at(alloca)?;
+        let name = self.module[func].names[inst].as_deref().filter(|name| name.parse::<u32>().is_err())?;
+        Some(name.strip_suffix(".addr").unwrap_or(name).to_owned())
     }
 
     pub fn function_pointer(id: FuncId) -> u128 {
@@ -354,8 +383,10 @@ impl<'a> Launch<'a> {
         let mut site = Site { role: role.into(), group, wave: wave as u32, lane: Some(lane as u32), ..Site::default() };
         if let Some((func, inst)) = self.instruction_at(place) {
             let origin = self.module[func][inst].origin;
-            let in_text =
-                || (origin.line > 0).then(|| SourceLine { file: self.options.file.clone(), line: origin.line });
+            let in_text = || {
+                (origin.line > 0 && !self.is_source())
+                    .then(|| SourceLine { file: self.options.file.clone(), line: origin.line })
+            };
             site.instruction = self.module.display_inst(func, inst).to_string().trim().to_owned();
             site.source = self.module.source_line(origin).or_else(in_text);
         }

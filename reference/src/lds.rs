@@ -6,7 +6,7 @@ use gcnsim_isa::Diagnostic;
 use gcnsim_launch::{Finding, FindingKind};
 use rustc_hash::FxHashMap;
 
-use super::Stop;
+use crate::report::Stop;
 
 pub struct Frame {
     pub addresses: FxHashMap<GlobalId, u64>,
@@ -16,16 +16,20 @@ pub struct Frame {
     pub is_known: bool,
 }
 
-pub fn frame(module: &Module, entry: FuncId, layout: Option<&Layout>) -> Result<Frame, Stop> {
+pub fn frame(
+    module: &Module,
+    entry: FuncId,
+    reached: &EntitySet<GlobalId>,
+    layout: Option<&Layout>,
+) -> Result<Frame, Stop> {
     let mut variables: Vec<_> = module.live_globals().filter(|(_, global)| global.space == Space::LDS).collect();
-    for (_, global) in &variables {
+    for (_, global) in variables.iter().filter(|&&(id, _)| reached.contains(id)) {
         if global.initializer.is_some_and(|id| !matches!(module.constants[id], Constant::Undef | Constant::Poison)) {
             let message = format!("unsupported initializer for the LDS variable `{}`", global.name);
             return Err(Diagnostic::at(global.origin.span, message).into());
         }
     }
     let Some(compiled) = layout.and_then(|layout| layout.frame(&module[entry].name)) else {
-        let reached = reached_globals(module, entry);
         variables.retain(|&(id, _)| reached.contains(id));
         return Ok(own_frame(module, entry, &variables));
     };
@@ -87,59 +91,4 @@ fn own_frame(module: &Module, entry: FuncId, variables: &[(GlobalId, &Global)]) 
     end = end.next_multiple_of(dynamic.iter().map(|&id| module.global_align(id)).max().unwrap_or(1));
     addresses.extend(dynamic.into_iter().map(|id| (id, end)));
     Frame { addresses, static_bytes: end, is_known }
-}
-
-/// The globals that an entry point can name. An indirect call may reach any function of its type whose address is taken.
-fn reached_globals(module: &Module, entry: FuncId) -> EntitySet<GlobalId> {
-    let (mut globals, mut seen) = (EntitySet::new(), EntitySet::new());
-    let (mut functions, mut constants, mut entered) = (vec![entry], Vec::new(), EntitySet::new());
-    let taken = address_taken(module);
-    while let Some(id) = functions.pop() {
-        if !entered.insert(id) {
-            continue;
-        }
-        let func = &module[id];
-        for inst in func.inst_ids().map(|id| &func[id]) {
-            inst.op.for_each_operand(|operand| constants.extend(as_constant(operand)));
-            let Op::Call { callee, ref args, .. } = inst.op else { continue };
-            match module.as_function(callee) {
-                Some(direct) => functions.push(direct),
-                None => {
-                    let signature = module.call_signature(func, inst.ty, args);
-                    functions.extend(taken.iter().filter(|&id| fits(&module[id], &signature) && !entered.contains(id)));
-                }
-            }
-        }
-    }
-    while let Some(id) = constants.pop() {
-        if let Constant::Global(global) = module.constants[id] {
-            globals.insert(global);
-        } else if seen.insert(id) {
-            module.constants.for_each_part(id, |part| constants.push(part));
-        }
-    }
-    globals
-}
-
-/// Whether a call with this result and these arguments may go to the function.
-pub fn fits(func: &Function, signature: &[Type]) -> bool {
-    [func.result].into_iter().chain(func.params.iter().map(|param| param.ty)).eq(signature.iter().copied())
-}
-
-fn as_constant(value: Value) -> Option<ConstId> {
-    if let Value::Const(id) = value { Some(id) } else { None }
-}
-
-fn address_taken(module: &Module) -> EntitySet<FuncId> {
-    let mut named: Vec<Value> =
-        module.live_globals().filter_map(|(_, global)| Some(global.initializer?.into())).collect();
-    module.constants.ids().for_each(|id| module.constants.for_each_part(id, |part| named.push(part.into())));
-    for func in module.functions.values() {
-        for op in func.inst_ids().map(|id| &func[id].op) {
-            named.extend(op.operands().into_iter().skip(usize::from(matches!(op, Op::Call { .. }))));
-        }
-    }
-    let mut taken = EntitySet::new();
-    taken.extend(named.into_iter().filter_map(|value| module.as_function(value)));
-    taken
 }

@@ -3,111 +3,58 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
 use gcnsim_isa::{Diagnostic, Result};
 use zerocopy::FromZeros;
 
-use super::Knowledge;
-use super::value::{Doubt, Place, Scalar, Tag, ones};
+use crate::mark::{self, ByteState, Mark};
+use crate::value::{Definedness, Scalar, Shape, Tag, ones};
 
-/// A kind in the top three bits, and its detail below them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mark(u32);
-
-const DETAIL: u32 = (1 << 29) - 1;
-/// The detail is the bits that may be anything.
-const UNKNOWN: u32 = 1 << 29;
-/// The detail is 16 times the float's size, plus the byte's position in it.
-const NAN: u32 = 2 << 29;
-/// The detail is a [`Tag`].
-const POINTER: u32 = 3 << 29;
-/// The detail is a [`Place`].
-const POISON: u32 = 4 << 29;
-
-impl Mark {
-    pub const EXACT: Mark = Mark(0);
-    pub const UNDEF: Mark = Mark(UNKNOWN | 0xff);
-    pub const POISON: Mark = Mark(POISON);
-
-    /// Of byte `index` of a scalar of `size` bytes.
-    pub fn of(doubt: Doubt, size: usize, index: usize) -> Mark {
-        Mark(match doubt {
-            Doubt::None => 0,
-            Doubt::AnyNan => NAN | (16 * size + index) as u32,
-            Doubt::Address(tag) => POINTER | tag.0,
-            Doubt::Unspecified(unknown) if (unknown >> (8 * index)) as u8 == 0 => 0,
-            Doubt::Unspecified(unknown) => UNKNOWN | (unknown >> (8 * index)) as u32 & 0xff,
-            Doubt::Poison(place) => POISON | place.0,
-        })
-    }
-
-    fn read(cell: &AtomicU32) -> Mark {
-        Mark(cell.load(Relaxed))
-    }
-
-    fn parts(self) -> (u32, u32) {
-        (self.0 & !DETAIL, self.0 & DETAIL)
-    }
-
-    fn unknown_bits(self) -> u8 {
-        match self.parts() {
-            (0, _) => 0,
-            (UNKNOWN, bits) => bits as u8,
-            (POINTER, tag) if !Tag(tag).is_floating() => 0,
-            _ => 0xff,
-        }
-    }
-}
-
-/// Whether these are the marks of exactly one float that is any NaN.
-fn is_whole_nan(marks: &[AtomicU32]) -> bool {
-    marks.iter().enumerate().all(|(index, cell)| Mark::read(cell) == Mark::of(Doubt::AnyNan, marks.len(), index))
-}
-
-/// They take no memory until a byte is not exact.
+/// They take no memory until a byte is not exact, or is noted as written.
 #[derive(Debug, Default)]
-pub struct Marks(OnceLock<Vec<AtomicU32>>);
+pub struct Marks {
+    cells: OnceLock<Vec<AtomicU32>>,
+    /// A bit for each byte.
+    written: OnceLock<Vec<AtomicU64>>,
+}
 
 impl Clone for Marks {
     fn clone(&self) -> Self {
-        let copy = |marks: &Vec<AtomicU32>| marks.iter().map(|cell| cell.load(Relaxed).into()).collect::<Vec<_>>();
-        Marks(self.0.get().map(copy).map_or_else(OnceLock::new, OnceLock::from))
+        let cells =
+            self.cells.get().map(|cells| cells.iter().map(|cell| cell.load(Relaxed).into()).collect::<Vec<_>>());
+        let written =
+            self.written.get().map(|words| words.iter().map(|word| word.load(Relaxed).into()).collect::<Vec<_>>());
+        Marks {
+            cells: cells.map_or_else(OnceLock::new, OnceLock::from),
+            written: written.map_or_else(OnceLock::new, OnceLock::from),
+        }
     }
 }
 
 impl Marks {
     /// Whether they were needed and there was no memory for them.
     pub fn are_lost(&self) -> bool {
-        self.0.get().is_some_and(Vec::is_empty)
+        self.cells.get().is_some_and(Vec::is_empty) || self.written.get().is_some_and(Vec::is_empty)
     }
 
-    pub fn inexact(&self) -> Vec<(Range<usize>, Knowledge)> {
-        let marks = self.0.get().map_or(&[][..], Vec::as_slice);
-        let mut runs: Vec<(Range<usize>, Knowledge)> = Vec::new();
-        let mut end = 0;
-        while let Some(mark) = marks.get(end).map(Mark::read) {
-            let (start, (kind, detail)) = (end, mark.parts());
-            let float = start..start + detail as usize / 16;
-            end += 1;
-            let knowledge = match kind {
-                _ if mark.unknown_bits() == 0 => continue,
-                POISON => Knowledge::Poison,
-                NAN if marks.get(float.clone()).is_some_and(is_whole_nan) => {
-                    end = float.end;
-                    Knowledge::AnyNan
-                }
-                _ => Knowledge::Unspecified,
-            };
-            match runs.last_mut() {
-                Some((run, last)) if run.end == start && *last == knowledge && knowledge != Knowledge::AnyNan => {
-                    run.end = end;
-                }
-                _ => runs.push((start..end, knowledge)),
-            }
-        }
-        runs
+    /// Of the bytes in a range, counted from its start.
+    pub fn inexact(&self, range: Range<usize>) -> Vec<(Range<usize>, ByteState)> {
+        mark::runs(self.cells.get().and_then(|cells| cells.get(range)).unwrap_or_default())
     }
+
+    pub fn count_written(&self, range: Range<usize>) -> u64 {
+        let Some(words) = self.written.get().filter(|words| !words.is_empty()) else { return 0 };
+        bit_masks(range).map(|(index, mask)| u64::from((words[index].load(Relaxed) & mask).count_ones())).sum()
+    }
+}
+
+/// The words of a bitmap that a range of bits touches, each with its part of the range.
+fn bit_masks(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+    (range.start / 64..range.end.div_ceil(64)).map(move |index| {
+        let below = |end: usize| ones(end.saturating_sub(64 * index).min(64) as u32) as u64;
+        (index, below(range.end) & !below(range.start))
+    })
 }
 
 /// Memory that the interpreter owns, which is all but the buffers.
@@ -139,21 +86,22 @@ impl Storage {
     }
 }
 
-/// How a scalar lies in memory.
-#[derive(Clone, Copy, Debug)]
-pub struct Shape {
-    pub width: u32,
-    /// Whether it carries a [`Tag`].
-    pub is_pointer: bool,
+/// Which memory some bytes lie in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Home {
+    Buffer(usize),
+    Image,
+    Driver,
+    Lds,
+    /// By its position on the wavefront's stack.
+    Private(usize),
 }
 
-impl Shape {
-    pub fn integer(width: u32) -> Shape {
-        Shape { width, is_pointer: false }
-    }
-
-    pub fn size(self) -> usize {
-        self.width.div_ceil(8) as usize
+impl Home {
+    /// Whether all workgroups share it, and it outlasts them.
+    #[inline]
+    pub fn is_global(self) -> bool {
+        matches!(self, Home::Buffer(_) | Home::Image)
     }
 }
 
@@ -174,7 +122,7 @@ impl<'a> Memory<'a> {
     fn marks_to_write(self, range: Range<usize>, is_exact: bool) -> Option<&'a [AtomicU32]> {
         // Zeroed pages cost nothing until they are written.
         let allocate = || AtomicU32::new_vec_zeroed(self.bytes.len()).unwrap_or_default();
-        let marks = if is_exact { self.marks.0.get()? } else { self.marks.0.get_or_init(allocate) };
+        let marks = if is_exact { self.marks.cells.get()? } else { self.marks.cells.get_or_init(allocate) };
         marks.get(range)
     }
 
@@ -193,10 +141,16 @@ impl<'a> Memory<'a> {
         let size = shape.size();
         let bits = self.bits(offset, size);
         let bits = if shape.width.is_multiple_of(8) { bits } else { bits & ones(shape.width) };
-        match self.marks.0.get().and_then(|marks| marks.get(offset..offset + size)) {
-            Some(marks) if marks.iter().any(|cell| cell.load(Relaxed) != 0) => marked(bits, marks, shape),
+        match self.marks.cells.get().and_then(|marks| marks.get(offset..offset + size)) {
+            Some(marks) if marks.iter().any(|cell| cell.load(Relaxed) != 0) => mark::scalar(bits, marks, shape),
             _ => Scalar::exact(bits),
         }
+    }
+
+    /// Whether storing a value would change nothing.
+    #[inline]
+    pub fn holds(self, offset: usize, shape: Shape, value: Scalar) -> bool {
+        self.load(offset, shape) == value
     }
 
     #[inline]
@@ -206,14 +160,27 @@ impl<'a> Memory<'a> {
             bytes.iter().zip(value.bits.to_le_bytes()).for_each(|(cell, byte)| cell.store(byte, Relaxed));
         };
         write(&self.bytes[range.clone()]);
-        let doubt = match (value.doubt, Tag::of(value.bits)) {
-            (Doubt::None, tag) if shape.is_pointer && tag != Tag::NONE => Doubt::Address(tag),
-            (doubt, _) => doubt,
+        let state = match (value.state, Tag::of(value.bits)) {
+            (Definedness::Exact, tag) if shape.is_pointer && tag != Tag::NONE => Definedness::Address(tag),
+            (state, _) => state,
         };
-        if let Some(marks) = self.marks_to_write(range, matches!(doubt, Doubt::None)) {
-            let mark = |index| Mark::of(doubt, marks.len(), index).0;
-            marks.iter().enumerate().for_each(|(index, cell)| cell.store(mark(index), Relaxed));
+        if let Some(marks) = self.marks_to_write(range, matches!(state, Definedness::Exact)) {
+            marks.iter().enumerate().for_each(|(index, cell)| Mark::of(state, index).write(cell));
         }
+    }
+
+    pub fn note_written(self, range: Range<usize>) {
+        let allocate = || AtomicU64::new_vec_zeroed(self.bytes.len().div_ceil(64)).unwrap_or_default();
+        let words = self.marks.written.get_or_init(allocate);
+        for (word, mask) in bit_masks(range).filter_map(|(index, mask)| Some((words.get(index)?, mask))) {
+            if word.load(Relaxed) & mask != mask {
+                word.fetch_or(mask, Relaxed);
+            }
+        }
+    }
+
+    pub fn mark(self, offset: usize) -> Mark {
+        self.marks.cells.get().and_then(|cells| cells.get(offset)).map_or(Mark::EXACT, Mark::read)
     }
 
     pub fn write(self, offset: usize, bytes: &[u8]) {
@@ -223,35 +190,23 @@ impl<'a> Memory<'a> {
     pub fn fill(self, range: Range<usize>, byte: u8, mark: Mark) {
         self.bytes[range.clone()].iter().for_each(|cell| cell.store(byte, Relaxed));
         for cell in self.marks_to_write(range, mark == Mark::EXACT).unwrap_or_default() {
-            cell.store(mark.0, Relaxed);
+            mark.write(cell);
         }
     }
 
-    /// The two ranges may overlap.
-    pub fn copy_from(self, to: usize, source: Memory, from: usize, size: usize) {
+    /// The two ranges may overlap. `remark` may change each byte's mark on the way, by its position.
+    pub fn copy_from(
+        self,
+        to: usize,
+        source: Memory,
+        from: usize,
+        size: usize,
+        mut remark: impl FnMut(usize, Mark) -> Mark,
+    ) {
         for step in 0..size {
             let index = if to <= from { step } else { size - 1 - step };
-            let mark = source.marks.0.get().and_then(|marks| marks.get(from + index)).map_or(Mark::EXACT, Mark::read);
+            let mark = remark(index, source.mark(from + index));
             self.fill(to + index..to + index + 1, source.bytes[from + index].load(Relaxed), mark);
         }
     }
-}
-
-#[cold]
-fn marked(bits: u128, cells: &[AtomicU32], shape: Shape) -> Scalar {
-    let marks = || cells.iter().map(Mark::read);
-    let first = Mark::read(&cells[0]);
-    let doubt = match (marks().map(Mark::parts).find(|&(kind, _)| kind == POISON), first.parts()) {
-        (Some((_, place)), _) => Doubt::Poison(Place(place)),
-        (_, (POINTER, tag)) if marks().all(|mark| mark == first) && shape.is_pointer => {
-            return Scalar::exact(Tag(tag).at(bits as u64));
-        }
-        (_, (POINTER, tag)) if marks().all(|mark| mark == first) && Tag(tag).is_floating() => Doubt::Address(Tag(tag)),
-        _ if is_whole_nan(cells) && shape.width.is_multiple_of(8) => Doubt::AnyNan,
-        _ => {
-            let unknown = marks().rev().fold(0, |unknown, mark| unknown << 8 | u128::from(mark.unknown_bits()));
-            Doubt::unspecified(unknown & ones(shape.width))
-        }
-    };
-    Scalar { bits, doubt }
 }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use gcnsim_ir::{Atomic, Flags, Intrinsic, RmwOp, Space, Type};
+use gcnsim_ir::{Atomic, Convention, Flags, Intrinsic, ParamAttrs, RmwOp, Space, Type};
 use gcnsim_isa::Diagnostic;
 use smallvec::SmallVec;
 
 use super::arithmetic::Compute;
-use super::memory::Shape;
-use super::value::{Place, Slot};
+use super::contract::{Contract, Input, Roots};
+use super::value::{Place, Shape, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -39,6 +39,83 @@ pub struct Access {
     pub align: u32,
     pub volatile: bool,
     pub atomic: Option<Atomic>,
+    pub roots: Roots,
+}
+
+/// One of the pointers of a memory intrinsic.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub space: Space,
+    pub align: u32,
+    pub roots: Roots,
+}
+
+/// The bytes of a copy that are not padding, as far as types tell.
+#[derive(Clone, Debug, Default)]
+pub struct Members {
+    /// Of one of the things that are copied. Empty where nothing is known: the whole copy is then one member.
+    pub ranges: Vec<Range<usize>>,
+    pub stride: usize,
+}
+
+impl Members {
+    pub fn holds(&self, offset: usize) -> bool {
+        self.ranges.is_empty() || self.ranges.iter().any(|range| range.contains(&(offset % self.stride)))
+    }
+
+    /// Those in a copy of so many bytes.
+    pub fn within(&self, size: usize) -> impl Iterator<Item = Range<usize>> {
+        let starts = (0..size).step_by(self.stride.max(1)).filter(|_| !self.ranges.is_empty());
+        let members =
+            starts.flat_map(|start| self.ranges.iter().map(move |range| start + range.start..start + range.end));
+        members.filter(move |member| member.end <= size).chain(self.ranges.is_empty().then_some(0..size))
+    }
+}
+
+/// The promises of a `getelementptr`.
+#[derive(Clone, Debug)]
+pub struct Confinement {
+    pub space: Space,
+    pub flags: Flags,
+    /// The width and the stride of each index. A field's offset is an index with a stride of 1.
+    pub terms: Vec<(u32, u64)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The result's type, then the arguments'.
+    pub signature: Vec<Type>,
+    pub convention: Convention,
+    pub is_direct: bool,
+    pub attrs: Vec<ParamAttrs>,
+    pub contract: Contract,
+    /// Of each argument.
+    pub roots: Vec<Roots>,
+    /// Of what the callee reaches in any other way.
+    pub escaped: Roots,
+}
+
+impl Call {
+    pub fn roots_in_caller(&self, in_callee: Roots) -> Roots {
+        let other = if in_callee.meets(Roots::OTHER) { self.escaped } else { Roots::NONE };
+        in_callee.parameters().filter_map(|index| self.roots.get(index).copied()).fold(other, Roots::union)
+    }
+}
+
+/// One of OpenCL's asynchronous copies. The operands are the target, the source, the count, the stride and the event.
+#[derive(Clone, Copy, Debug)]
+pub struct AsyncCopy {
+    pub to: Space,
+    pub from: Space,
+    pub element: u64,
+}
+
+/// What an edge gives a phi.
+#[derive(Clone, Copy, Debug)]
+pub struct Incoming {
+    pub block: usize,
+    pub width: u32,
+    pub is_float: bool,
 }
 
 /// Which kind of instruction reads a buffer descriptor, for each counts its records in its own way.
@@ -52,9 +129,15 @@ pub enum BufferForm {
 /// A use of a value that has no meaning unless the value is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Demand {
+    /// The condition of a branch.
+    Branch,
     Condition,
     Assumption,
     NoUndef,
+    /// That a `returned` parameter is the result.
+    Returned,
+    /// That all lanes agree.
+    Uniform,
 }
 
 #[derive(Clone, Debug)]
@@ -64,16 +147,38 @@ pub enum Action {
     /// Operands as in the IR, but for a comparison, which arrives as a ballot. The number is the result's width.
     CrossLane(Intrinsic, u32),
     Demand(Demand),
+    /// The operands are a pointer and a size. The flag excuses null.
+    Dereferenceable(Space, bool),
+    /// That two pointers are into different variables.
+    Separate([Space; 2]),
+    /// That a function has written these bytes of a pointer before it read them.
+    Initialized(Space, Range<i64>),
+    Use(Input),
+    /// From here on a difference proves nothing, for this reason.
+    GiveUp(String),
+    Undefined(String),
 
     /// The operand is the count.
     Alloca {
         size: u64,
         align: u32,
+        /// False if a marker starts its lifetime.
+        is_live: bool,
     },
-    /// Makes the content of an alloca undefined.
-    Forget(Space),
-    /// Gives the second pointer, or poison if the way to it from the first breaks the promise of the flags.
-    Confine(Space, Flags),
+    Lifetime {
+        space: Space,
+        starts: bool,
+    },
+    /// Gives the first pointer, or poison if the way to it from the second, by the indices, breaks a promise.
+    Confine(Box<Confinement>),
+    /// Gives the pointer, if the index after it is one of an array with so many elements.
+    Subscript {
+        space: Space,
+        width: u32,
+        length: u64,
+    },
+    /// Reads an alloca that is kept in a slot.
+    ReadVariable(Place),
     Load(Access),
     Store(Access),
     Modify {
@@ -83,26 +188,36 @@ pub enum Action {
     },
     CompareExchange(Access),
     Copy {
-        to: Space,
-        from: Space,
+        to: Span,
+        from: Span,
         may_overlap: bool,
+        members: Box<Members>,
     },
-    Fill(Space),
+    Fill(Span),
     /// From four dwords of a descriptor, an index, an offset and a scalar offset, to a pointer to `size` bytes.
     BufferAddress {
         form: BufferForm,
         size: u32,
     },
+    /// The operand is OpenCL's flags: 1 for LDS, 2 for global memory.
     Fence(Atomic),
     WaveBarrier,
     Barrier,
+    /// OpenCL's, which every work-item must reach. The operand is its flags.
+    GroupBarrier,
+    AsyncCopy(AsyncCopy),
+    /// The operands are a count, and a pointer to so many events.
+    WaitForEvents {
+        space: Space,
+        event_bits: u32,
+    },
 
     /// Target, channel mask, four values.
     Export,
     /// Ends the lanes whose operand is false.
     Kill,
-    /// The callee, then the arguments. The types are the result's and the arguments'.
-    Call(Box<[Type]>),
+    /// The callee, then the arguments.
+    Call(Box<Call>),
     Return,
     /// Picks the lanes that take an edge: those still in the block whose operand has this value, or all of them. The
     /// next `length` steps are the edge, and end in `Goto`.
@@ -110,6 +225,9 @@ pub enum Action {
         value: Option<u128>,
         length: u32,
     },
+    Phi(Incoming),
+    /// Comes before a use, outside a cycle, of a value of this width that is made in it.
+    Escape(u32),
     Goto(usize),
     Trap,
     Unreachable,
@@ -131,6 +249,9 @@ pub struct Block {
     pub instructions: u64,
     /// The headers of the cycles whose last block this is, innermost first.
     pub closes: Vec<usize>,
+    pub is_in_cycle: bool,
+    /// It is in a cycle with several ways in or round, where no rule says which lanes are in the same round.
+    pub may_stay_apart: bool,
 }
 
 #[derive(Debug, Default)]
@@ -141,6 +262,10 @@ pub struct Routine {
     pub constants: Vec<Slot>,
     /// The arguments arrive in the first ones.
     pub slots: usize,
+    pub results: Vec<Shape>,
+    pub contract: Contract,
+    /// It has no source lines, so what it does is laid at the line that calls it.
+    pub is_library: bool,
 }
 
 impl Routine {

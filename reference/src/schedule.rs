@@ -1,21 +1,22 @@
 //! Deals workgroups to threads, and lets the wavefronts of each take turns.
+//!
+//! A workgroup that may be waiting for another steps aside for it, so one thread finishes whatever a GPU would.
 
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gcnsim_isa::WAVE_LANES;
-use gcnsim_launch::Export;
+use gcnsim_launch::FindingKind;
 
-use super::execute::{Group, Pause, Wave};
-use super::launch::Launch;
-use super::{Inconclusive, Stop};
+use crate::execute::{Group, Pause, Wave};
+use crate::findings::Key;
+use crate::launch::Launch;
+use crate::report::{Report, Stop};
+use crate::value::Place;
 
-#[derive(Default)]
-pub struct Report {
-    pub stop: Option<Stop>,
-    pub inconclusive: Option<Inconclusive>,
-    pub exports: Vec<Export>,
-}
+/// As many as the largest of these GPUs holds: 40 in each of 64 compute units.
+const MAX_RESIDENT_WAVES: usize = 2560;
 
 struct Queue {
     next: AtomicU64,
@@ -26,70 +27,113 @@ struct Queue {
 pub fn run(launch: &Launch) -> Report {
     let count = launch.dispatch.grid.group_count();
     let queue = Queue { next: 0.into(), end: u64::from(count).into() };
-    let mut shares = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let threads = 1..launch.dispatch.threads.min(count as usize);
         let others: Vec<_> = threads.map(|_| scope.spawn(|| work(launch, &queue))).collect();
-        let joined =
-            others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        [work(launch, &queue)].into_iter().chain(joined).collect::<Vec<_>>()
-    });
-    shares.sort_by_key(|(last, _)| *last);
-    shares.into_iter().fold(Report::default(), |mut all, (_, mut share)| {
-        all.exports.append(&mut share.exports);
-        let inconclusive =
-            all.inconclusive.into_iter().chain(share.inconclusive).min_by_key(|reason| reason.site.group);
-        Report { stop: all.stop.or(share.stop), inconclusive, exports: all.exports }
+        let mut report = work(launch, &queue);
+        for thread in others {
+            report.merge(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        report
     })
 }
 
-/// Runs workgroups until none is left, and gives the index of the last with its report.
-fn work(launch: &Launch, queue: &Queue) -> (u64, Report) {
-    let mut group = match Group::new(launch) {
-        Ok(group) => group,
-        Err(error) => return (0, Report { stop: Some(error.into()), ..Report::default() }),
-    };
-    let mut idle = Vec::new();
-    loop {
-        let index = queue.next.fetch_add(1, Relaxed);
-        let is_wanted = || index < queue.end.load(Relaxed);
-        let ending = is_wanted().then(|| run_group(&mut group, index as u32, &mut idle, is_wanted));
-        if let Some(Ok(())) = ending {
-            launch.dispatch.progress.add_finished_groups(1);
-            continue;
-        }
-        queue.end.fetch_min(index, Relaxed);
-        let stop = ending.and_then(Result::err);
-        return (index, Report { stop, inconclusive: group.inconclusive, exports: group.exports });
-    }
+/// A workgroup with its wavefronts. When it ends, the next one takes over its memory.
+struct Resident<'a> {
+    group: Group<'a>,
+    unstarted: std::ops::Range<usize>,
+    ready: VecDeque<Wave<'a>>,
+    waiting: Vec<Wave<'a>>,
+    idle: Vec<Wave<'a>>,
 }
 
-/// `idle` holds wavefronts that have ended, for their memory.
-fn run_group<'a>(
-    group: &mut Group<'a>,
-    index: u32,
-    idle: &mut Vec<Wave<'a>>,
-    is_wanted: impl Fn() -> bool,
-) -> Result<(), Stop> {
-    group.start(index);
-    let mut unstarted = 0..group.items().div_ceil(WAVE_LANES);
-    let (mut ready, mut waiting) = (std::collections::VecDeque::new(), Vec::new());
-    while is_wanted() {
-        let mut wave = match unstarted.next() {
-            Some(number) => idle.pop().unwrap_or_default().started(group, number)?,
-            None if let Some(wave) = ready.pop_front() => wave,
-            None if waiting.is_empty() => break,
-            None => {
-                group.clock.pass_barrier();
-                waiting.sort_by_key(Wave::number);
-                ready.extend(waiting.drain(..));
+/// Runs workgroups until none is left.
+fn work(launch: &Launch, queue: &Queue) -> Report {
+    let mut report = Report::default();
+    let capacity = MAX_RESIDENT_WAVES / (launch.dispatch.grid.group_items() as usize).div_ceil(WAVE_LANES);
+    let mut polling: VecDeque<Resident> = VecDeque::new();
+    let mut vacant: Vec<Resident> = Vec::new();
+    loop {
+        let next = (polling.len() < capacity).then(|| queue.next.fetch_add(1, Relaxed));
+        let mut resident = match next {
+            Some(index) if index < queue.end.load(Relaxed) => {
+                match vacant.pop().map_or_else(|| Resident::new(launch), Ok) {
+                    Ok(resident) => resident.started(index as u32),
+                    Err(error) => return Report { stop: Some((0, error)), ..report },
+                }
+            }
+            _ if let Some(resident) = polling.pop_front() => resident,
+            _ => break,
+        };
+        let index = resident.group.index();
+        match resident.run(|| u64::from(index) < queue.end.load(Relaxed)) {
+            Ok(false) => {
+                polling.push_back(resident);
                 continue;
             }
-        };
-        match wave.resume(group)? {
-            Pause::Turn => ready.push_back(wave),
-            Pause::Barrier => waiting.push(wave),
-            Pause::End => idle.push(wave),
+            Ok(true) => {}
+            Err(Stop::Abandon) => report.is_partial = true,
+            Err(Stop::Finding(finding))
+                if launch.checks() && !matches!(finding.kind, FindingKind::Trap | FindingKind::StepLimit) =>
+            {
+                report.is_partial = true;
+                let line = finding.sites.first().and_then(|site| site.source.as_ref()).map_or(0, |source| source.line);
+                resident.group.report.findings.add(Key::new(finding.kind, Place(line), Place::UNREAD), *finding);
+            }
+            Err(stop) => {
+                queue.end.fetch_min(index.into(), Relaxed);
+                report.merge(Report { stop: Some((index, stop)), ..Report::default() });
+            }
         }
+        launch.dispatch.progress.add_finished_groups(1);
+        vacant.push(resident);
     }
-    Ok(())
+    vacant.into_iter().for_each(|resident| report.merge(resident.group.report));
+    report
+}
+
+impl<'a> Resident<'a> {
+    fn new(launch: &'a Launch<'a>) -> Result<Self, Stop> {
+        Ok(Resident {
+            group: Group::new(launch)?,
+            unstarted: 0..0,
+            ready: VecDeque::new(),
+            waiting: Vec::new(),
+            idle: Vec::new(),
+        })
+    }
+
+    fn started(mut self, index: u32) -> Self {
+        self.group.start(index);
+        self.unstarted = 0..self.group.waves();
+        self.ready.clear();
+        self.waiting.clear();
+        self
+    }
+
+    /// False if it steps aside before its end.
+    fn run(&mut self, is_wanted: impl Fn() -> bool) -> Result<bool, Stop> {
+        while is_wanted() {
+            let mut wave = match self.unstarted.next() {
+                Some(number) => self.idle.pop().unwrap_or_default().started(&self.group, number)?,
+                None if let Some(wave) = self.ready.pop_front() => wave,
+                None if self.waiting.is_empty() => return self.group.finish().map(|()| true),
+                None => {
+                    self.group.pass_barrier()?;
+                    self.waiting.sort_by_key(Wave::number);
+                    self.ready.extend(self.waiting.drain(..));
+                    continue;
+                }
+            };
+            match wave.resume(&mut self.group)? {
+                Pause::Turn => self.ready.push_back(wave),
+                Pause::Barrier => self.waiting.push(wave),
+                Pause::End => self.idle.push(wave),
+            }
+            if self.group.steps_aside() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
 }

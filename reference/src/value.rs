@@ -2,6 +2,8 @@
 
 use gcnsim_isa::WAVE_LANES;
 
+use crate::bounds::Bounds;
+
 /// A set of lanes.
 pub type Mask = u64;
 
@@ -34,8 +36,15 @@ pub fn signed(bits: u128, width: u32) -> i128 {
 }
 
 /// An instruction's number in the whole module, from 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place(pub u32);
+
+impl Place {
+    /// As the origin of `undef`: a constant, or padding. It ranks below any instruction.
+    pub const LITERAL: Place = Place(0);
+    /// As the origin of `undef`: memory that nothing has written, nor yet read. It is the last that memory can name.
+    pub const UNREAD: Place = Place((1 << 21) - 1);
+}
 
 /// The variable that a pointer came from, in 29 bits. A pointer's scalar has it above the 64 bits of the address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,75 +98,153 @@ impl Tag {
     pub fn is_floating(self) -> bool {
         self.0 & Tag::FLOATING != 0
     }
+
+    /// The alignment that a floating variable is sure to have, as far as 128.
+    pub fn align(self) -> u32 {
+        1 << ((self.0 >> Tag::ALIGN_SHIFT) & 7)
+    }
+
+    /// Whether a compiler may put the variable where it lacks this alignment, although it has it here.
+    pub fn may_misalign(self, align: u32) -> bool {
+        self.is_floating() && self.align() < align.min(128)
+    }
+}
+
+/// Why bits are not known. Of two causes, the later one counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Cause {
+    /// They are some value that a compiler or the machine picks: an address, a clock, frozen poison.
+    Choice,
+    /// They hang on a float that no interval decides.
+    Unbounded,
+    /// They stand in for the result of a fault that has been reported.
+    Fault,
+    /// Nothing set them. With the instruction that first read them.
+    Undef(Place),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Doubt {
+pub enum Definedness {
     #[default]
-    None,
-    AnyNan,
+    Exact,
+    Float(Bounds),
     /// An integer that lies a known distance from a variable whose address is not known.
     Address(Tag),
-    /// These bits may be anything. `undef` is this too.
-    Unspecified(u128),
+    /// These bits may be anything.
+    Unspecified {
+        bits: u128,
+        cause: Cause,
+    },
+    /// It is poison for some choice of unknown bits, so nothing can make a bit of it known again.
+    MaybePoison(Cause),
     /// With the instruction that made it, where there is one.
     Poison(Place),
 }
 
-impl Doubt {
-    pub fn unspecified(unknown: u128) -> Doubt {
-        if unknown == 0 { Doubt::None } else { Doubt::Unspecified(unknown) }
+impl Definedness {
+    pub fn unspecified(bits: u128, cause: Cause) -> Definedness {
+        if bits == 0 { Definedness::Exact } else { Definedness::Unspecified { bits, cause } }
     }
 
     /// The bits of a scalar of this width that may differ from ours.
     pub fn unknown(self, width: u32) -> u128 {
         match self {
-            Doubt::None => 0,
-            Doubt::Address(tag) => ones(width) & !ones(tag.0 >> Tag::ALIGN_SHIFT & 7),
-            Doubt::Unspecified(unknown) => unknown,
-            Doubt::AnyNan | Doubt::Poison(_) => ones(width),
+            Definedness::Exact => 0,
+            Definedness::Float(bounds) => bounds.unknown_bits().into(),
+            Definedness::Address(tag) => ones(width) & !u128::from(tag.align() - 1),
+            Definedness::Unspecified { bits, .. } => bits,
+            Definedness::MaybePoison(_) | Definedness::Poison(_) => ones(width),
+        }
+    }
+
+    /// None if it is exact or poison.
+    pub fn cause(self) -> Option<Cause> {
+        match self {
+            Definedness::Exact | Definedness::Poison(_) => None,
+            Definedness::Float(bounds) if bounds.ends().is_some() => Some(Cause::Unbounded),
+            Definedness::Float(_) | Definedness::Address(_) => Some(Cause::Choice),
+            Definedness::Unspecified { cause, .. } | Definedness::MaybePoison(cause) => Some(cause),
+        }
+    }
+
+    /// The same, but that what nothing had read is now read at `place`.
+    pub fn read_at(self, place: Place) -> Definedness {
+        match self {
+            Definedness::Unspecified { bits, cause: Cause::Undef(Place::UNREAD) } => {
+                Definedness::Unspecified { bits, cause: Cause::Undef(place) }
+            }
+            other => other,
         }
     }
 
     pub fn is_poison(self) -> bool {
-        matches!(self, Doubt::Poison(_))
+        matches!(self, Definedness::Poison(_))
     }
 }
 
-/// `bits` is zero above the type's width, and is always one of the values that the doubt allows.
+/// `bits` is zero above the type's width, and is always one of the values that the state allows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Scalar {
     pub bits: u128,
-    pub doubt: Doubt,
+    pub state: Definedness,
 }
 
 impl Scalar {
     pub fn exact(bits: u128) -> Scalar {
-        Scalar { bits, doubt: Doubt::None }
+        Scalar { bits, state: Definedness::Exact }
     }
 
     pub fn unspecified(bits: u128, width: u32) -> Scalar {
-        Scalar { bits, doubt: Doubt::Unspecified(ones(width)) }
+        Scalar::open(bits, width, Cause::Choice)
     }
 
-    pub fn is_exact(self) -> bool {
-        self.doubt == Doubt::None
+    pub fn open(bits: u128, width: u32, cause: Cause) -> Scalar {
+        Scalar { bits, state: Definedness::unspecified(ones(width), cause) }
+    }
+
+    #[inline(always)]
+    pub fn is_exact(&self) -> bool {
+        matches!(self.state, Definedness::Exact)
     }
 }
 
-/// A scalar for each lane. Doubts are rare, so they lie apart.
+/// How a scalar lies in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub width: u32,
+    /// Whether it carries a [`Tag`].
+    pub is_pointer: bool,
+}
+
+impl Shape {
+    pub fn integer(width: u32) -> Shape {
+        Shape { width, is_pointer: false }
+    }
+
+    pub fn size(self) -> usize {
+        self.width.div_ceil(8) as usize
+    }
+
+    /// Whether it leaves some bits of its last byte over.
+    #[inline]
+    pub fn has_padding(self) -> bool {
+        !self.width.is_multiple_of(8)
+    }
+}
+
+/// A scalar for each lane. Most are exact, so the states of the others lie apart.
 #[derive(Clone, Debug)]
 pub struct Slot {
     pub bits: [u128; WAVE_LANES],
     /// Lanes that are known to hold one and the same exact value.
     pub uniform: Mask,
-    pub doubtful: Mask,
-    doubts: Vec<Doubt>,
+    pub inexact: Mask,
+    states: Vec<Definedness>,
 }
 
 impl Default for Slot {
     fn default() -> Self {
-        Slot { bits: [0; WAVE_LANES], uniform: 0, doubtful: 0, doubts: Vec::new() }
+        Slot { bits: [0; WAVE_LANES], uniform: 0, inexact: 0, states: Vec::new() }
     }
 }
 
@@ -168,19 +255,19 @@ impl Slot {
 
     #[inline]
     pub fn get(&self, lane: usize) -> Scalar {
-        let doubt = if self.doubtful >> lane & 1 == 0 { Doubt::None } else { self.doubts[lane] };
-        Scalar { bits: self.bits[lane], doubt }
+        let state = if self.inexact >> lane & 1 == 0 { Definedness::Exact } else { self.states[lane] };
+        Scalar { bits: self.bits[lane], state }
     }
 
     #[inline]
     pub fn set(&mut self, lane: usize, value: Scalar) {
         self.bits[lane] = value.bits;
         self.uniform = 0;
-        self.doubtful &= !(1 << lane);
-        if !matches!(value.doubt, Doubt::None) {
-            self.doubts.resize(WAVE_LANES, Doubt::None);
-            self.doubts[lane] = value.doubt;
-            self.doubtful |= 1 << lane;
+        self.inexact &= !(1 << lane);
+        if !matches!(value.state, Definedness::Exact) {
+            self.states.resize(WAVE_LANES, Definedness::Exact);
+            self.states[lane] = value.state;
+            self.inexact |= 1 << lane;
         }
     }
 
@@ -194,7 +281,21 @@ impl Slot {
             lanes(mask).for_each(|lane| self.bits[lane] = value.bits);
         }
         self.uniform = mask;
-        self.doubtful &= !mask;
+        self.inexact &= !mask;
+    }
+
+    pub fn copy_from(&mut self, from: &Slot, mask: Mask) {
+        if mask != 0 && from.is_uniform(mask) {
+            return self.fill(mask, from.get(first_lane(mask)));
+        }
+        if mask == Mask::MAX {
+            self.bits = from.bits;
+        } else {
+            lanes(mask).for_each(|lane| self.bits[lane] = from.bits[lane]);
+        }
+        self.uniform = 0;
+        self.inexact &= !mask;
+        lanes(mask & from.inexact).for_each(|lane| self.set(lane, from.get(lane)));
     }
 
     /// The lanes of `mask` whose bits pass a test.

@@ -23,7 +23,7 @@ const SHOWN_FINDINGS: usize = 4;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Kinds: lds-race, global-race, lds-uninitialized, lds-out-of-bounds, uninitialized-register, missing-waitcnt, hazard,
-barrier-divergence, memory-fault, trap, step-limit
+barrier-divergence, undefined-behavior, memory-fault, trap, step-limit
 
 Examples:
   gcnsim check example:race
@@ -57,7 +57,7 @@ impl Check {
         let mut results = self.results.attach(&mut job)?;
         self.sarif.iter().try_for_each(|path| results.outputs.claim(path))?;
         let mut checked = {
-            let _watch = Watch::start(&job.dispatches, 1);
+            let _watch = Watch::start(&job.dispatches, if job.program.as_ir().is_some() { 2 } else { 1 });
             check::check(&mut job)?
         };
         let cap = self.max_findings.map(|cap| if cap == 0 { usize::MAX } else { cap });

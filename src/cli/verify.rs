@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gcnsim_api::error::Result;
 use gcnsim_api::launch::{Job, VerifyOptions};
 use gcnsim_api::text::{counted, printable};
-use gcnsim_api::verify::{self, Compiler, Verdict, Verification};
+use gcnsim_api::verify::{self, Compiler, Tally, Verdict, Verification};
 
 use super::Status;
 use super::options::LaunchOptions;
@@ -56,16 +56,23 @@ impl Verify {
     }
 }
 
+/// How much of the results was checked.
+fn extent(tally: &Tally) -> String {
+    let mut text = format!("{} of results", counted(tally.bytes_checked, "byte"));
+    if tally.bytes_bounded > 0 {
+        text += &format!(", {} of them within the bounds that it allows", tally.bytes_bounded);
+    }
+    if tally.bytes_checked < tally.bytes_written {
+        text += &format!("; {} more that it does not fix went unchecked", tally.bytes_written - tally.bytes_checked);
+    }
+    text
+}
+
 fn conclusion(verification: &Verification, job: &Job) -> String {
     let processor = job.program.processor();
-    let skipped = match verification.bytes_skipped {
-        0 => String::new(),
-        count => format!("; {} that the IR does not fix went unchecked", counted(count, "byte")),
-    };
     let (style, word, rest) = match verification.verdict {
         Verdict::Match => {
-            let compared = counted(verification.bytes_compared, "byte");
-            (GOOD, "match", format!("the {processor} code and the IR agree in {compared}{skipped}"))
+            (GOOD, "match", format!("the {processor} code and the IR agree in {}", extent(&verification.tally)))
         }
         Verdict::Mismatch => (BAD, "mismatch", format!("the compiler is at fault on {processor}")),
         Verdict::Undefined => (BOLD, "undefined", "the input is at fault, so no compiler can be judged by it".into()),

@@ -78,18 +78,75 @@ fn a_faulty_input_blames_no_compiler() {
 
 #[test]
 fn what_the_ir_leaves_open_is_skipped_and_not_matched() {
-    let counts = |ran: Ran| (ran.json()["bytes_compared"].clone(), ran.exits(0).json()["bytes_skipped"].clone());
+    let counts = |ran: Ran| (ran.json()["bytes_compared"].clone(), ran.json()["bytes_skipped"].clone());
     let poison = Sandbox::with("k.ll", SCALE.replace("store float %new", "store float poison"));
-    assert_eq!(counts(poison.run("verify k.ll --json --global 3 --arg f32[4] --arg f32:1")), (json!(4), json!(12)));
+    assert_eq!(
+        counts(poison.run("verify k.ll --json --global 3 --arg f32[4] --arg f32:1").exits(3)),
+        (json!(4), json!(12))
+    );
     let nan = "--json --global 4 --arg f32[4]=1,2,nan,4 --arg f32:1";
-    assert_eq!(counts(Sandbox::with("k.ll", SCALE).run(&format!("verify k.ll {nan}"))), (json!(16), json!(0)));
-    assert_eq!(counts(against(SCALE, str::to_owned, nan)), (json!(12), json!(4)));
+    assert_eq!(counts(Sandbox::with("k.ll", SCALE).run(&format!("verify k.ll {nan}")).exits(0)), (json!(16), json!(0)));
+    assert_eq!(counts(against(SCALE, str::to_owned, nan).exits(0)), (json!(12), json!(4)));
     against(
         &SCALE.replace("fmul float %old, %factor", "call float @llvm.maxnum.f32(float %old, float %factor)"),
         str::to_owned,
         nan,
     )
     .exits(1);
+}
+
+/// Judges `ir` against our code for it after one replacement.
+fn against_altered(ir: &str, (from, to): (&str, &str), flags: &str) -> Ran {
+    let sandbox = Sandbox::with("k.ll", ir);
+    sandbox.write("altered.ll", ir.replace(from, to));
+    sandbox.run("lower altered.ll --emit obj -o altered.o").exits(0);
+    sandbox.run(&format!("verify k.ll --against altered.o {flags}"))
+}
+
+#[test]
+fn variables_exports_and_return_values_are_results() {
+    const EXPORT: &str = "call void @llvm.amdgcn.exp.f32(i32 0, i32 1, float %y, float poison, float poison, float poison, i1 true, i1 true)";
+    let shader = |result: &str, end: &str| {
+        format!(
+            "@v = addrspace(1) global float 0.0\ndefine amdgpu_ps {result} @k(float %x) {{\n%y = fadd float %x, 1.0\n{end}\n}}"
+        )
+    };
+    let exporting = shader("void", &format!("{EXPORT}\nret void"));
+    for (ir, subject) in [
+        (shader("float", "ret float %y"), "return value 0 of workgroup 0, wavefront 0, lane 0"),
+        (shader("i32", "%i = bitcast float %y to i32\nret i32 %i"), "return value 0"),
+        (exporting.clone(), "export mrt0.x"),
+        (shader("void", "store float %y, ptr addrspace(1) @v\nret void"), "the variable `v`"),
+    ] {
+        against_altered(&ir, ("fadd", "fadd"), "--local 70 --arg f32:5").prints("match").exits(0);
+        against_altered(&ir, ("fadd", "fsub"), "--local 70 --arg f32:5").prints(subject).exits(1);
+    }
+    against_altered(&exporting, (EXPORT, ""), "--local 1 --arg f32:5").prints("the compiled program does not").exits(1);
+    against_altered(
+        &exporting,
+        ("i32 1, float %y, float poison", "i32 3, float %y, float %y"),
+        "--local 1 --arg f32:5",
+    )
+    .prints("the IR does not")
+    .exits(1);
+}
+
+#[test]
+fn a_bounded_float_is_held_to_its_bounds() {
+    let ir = SCALE.replace("fmul float", "fdiv arcp float");
+    let launch = "--global 4 --arg f32[4]=1,2,4,5 --arg f32:3";
+    against_altered(&ir, ("fdiv", "fdiv"), launch).prints("16 of them within the bounds").exits(0);
+    against_altered(&ir, ("%old, %factor", "%old, 0x4008000400000000"), launch).prints("the IR allows 0.333").exits(1);
+}
+
+#[test]
+fn a_broken_promise_about_aliasing_blames_no_compiler() {
+    let ir = SCALE.replace(
+        "%old = load float, ptr addrspace(1) %slot",
+        "%old = load float, ptr addrspace(1) %slot, !invariant.load !0",
+    );
+    assert_ne!(ir, SCALE);
+    against_altered(&format!("{ir}\n!0 = !{{}}"), ("fmul", "fadd"), LAUNCH).prints("`!invariant.load`").exits(3);
 }
 
 #[test]

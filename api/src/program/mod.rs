@@ -235,11 +235,13 @@ impl Loaded {
         if undefined.is_empty() { Ok(()) } else { Err(opencl.unit.undefined(&undefined)) }
     }
 
-    pub fn interpreter(&self, user: &str, mode: Mode) -> Result<Interpreter<'_>> {
+    /// It adds to `options` what the program itself decides.
+    pub fn interpreter(&self, user: &str, options: reference::Options) -> Result<Interpreter<'_>> {
         let ir = self.ir(user)?;
+        let is_ours = !matches!(options.mode, Mode::VerifyForeign | Mode::CheckSource);
         // Where our compiler refuses the module, that is for it to say: the IR may still have a meaning.
-        let layout = (mode != Mode::VerifyForeign).then(|| ir.lay_out().ok()).flatten().map(|(_, layout)| layout);
-        let options = reference::Options { target: ir.target, layout, mode, file: self.source.name.to_string() };
+        let layout = is_ours.then(|| ir.lay_out().ok()).flatten().map(|(_, layout)| layout);
+        let options = reference::Options { target: ir.target, layout, file: self.source.name.to_string(), ..options };
         Ok(Interpreter::new(&ir.module, options))
     }
 

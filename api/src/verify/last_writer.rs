@@ -7,7 +7,6 @@ use gcnsim_launch::{AddressSpace, Dispatch, Site};
 use gcnsim_object::CodeObject;
 use gcnsim_sim::{AccessKind, Device, MemoryAccess, Observer, RunOptions, Space, View, lanes_of};
 
-use super::compare::Difference;
 use crate::launch::Run;
 
 #[derive(Clone)]
@@ -18,7 +17,7 @@ pub(super) struct Writer {
 }
 
 struct Watcher<'a> {
-    addresses: &'a [u64],
+    addresses: &'a [Option<u64>],
     writers: &'a Mutex<Vec<Option<Writer>>>,
 }
 
@@ -27,7 +26,7 @@ impl Observer for Watcher<'_> {
         if access.kind == AccessKind::Read || !matches!(access.space, Space::Global | Space::Scalar) {
             return;
         }
-        for (index, &address) in self.addresses.iter().enumerate() {
+        for (index, address) in self.addresses.iter().enumerate().filter_map(|(index, &it)| Some((index, it?))) {
             let hits =
                 lanes_of(access.lanes).filter(|&lane| address.wrapping_sub(access.address(lane)) < access.bytes.into());
             if let Some(lane) = hits.last() {
@@ -57,13 +56,12 @@ pub(super) fn find(
     dispatches: &[Dispatch],
     mut buffers: AddressSpace,
     options: &RunOptions,
-    differences: &[Difference],
+    addresses: &[Option<u64>],
 ) -> Result<Vec<Option<Writer>>> {
-    let addresses: Vec<u64> = differences.iter().map(Difference::address).collect();
     let (device, writers) = (Device::new(code.clone()), Mutex::new(vec![None; addresses.len()]));
     Run::of(dispatches, &mut buffers, |dispatch, buffers| {
         let in_order = Dispatch { threads: 1, ..dispatch.clone() };
-        let watcher = || Watcher { addresses: &addresses, writers: &writers };
+        let watcher = || Watcher { addresses, writers: &writers };
         device.run_observed(&in_order, buffers, options, watcher).map(|(outcome, _)| outcome)
     })?;
     Ok(writers.into_inner().unwrap_or_else(PoisonError::into_inner))

@@ -6,18 +6,24 @@
 mod compare;
 mod compiler;
 mod last_writer;
+mod latitude;
+mod outputs;
+mod results;
 
 use std::sync::Arc;
 
 use gcnsim_launch::{AddressSpace, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
-use gcnsim_object::CodeObject;
-use gcnsim_reference::{Interpreter, Mode};
+use gcnsim_object::{CodeObject, EntryKind};
+use gcnsim_reference::{Inconclusive, Interpreter, Options};
 use gcnsim_sim::{Device, checks};
 use serde::Serialize;
 
+pub use self::compare::Tally;
 pub use self::compiler::Compiler;
+use self::results::Comparison;
 use crate::error::Result;
 use crate::launch::{Job, Run};
+use crate::text::counted;
 
 /// No IR instruction becomes more machine instructions than this, on average over a run.
 const EXPANSION: u64 = 100;
@@ -36,8 +42,8 @@ pub enum Verdict {
 #[derive(Serialize)]
 pub struct Verification {
     pub verdict: Verdict,
-    pub bytes_compared: u64,
-    pub bytes_skipped: u64,
+    #[serde(flatten)]
+    pub tally: Tally,
     #[serde(skip)]
     pub run: Run,
     /// As the compiled program left them; where it did not run, as the reference did.
@@ -52,6 +58,7 @@ pub struct Verification {
 /// The reference's result, against which any number of compilers can be judged.
 pub struct Expected<'a> {
     job: &'a Job,
+    options: Options,
     interpreter: Interpreter<'a>,
     buffers: AddressSpace,
     run: Run,
@@ -59,59 +66,108 @@ pub struct Expected<'a> {
 
 /// Leaves the job's buffers as they were.
 pub fn verify(job: &Job, compiler: &Compiler) -> Result<Verification> {
-    let mode = if matches!(compiler, Compiler::Ours) { Mode::Verify } else { Mode::VerifyForeign };
-    Expected::of(job, mode)?.judge(compiler)
+    Expected::of(job, compiler)?.judge(compiler)
 }
 
 impl<'a> Expected<'a> {
-    pub fn of(job: &'a Job, mode: Mode) -> Result<Self> {
-        let (mut interpreter, mut buffers) =
-            (job.program.interpreter("`verify`", mode)?, job.memory.buffers.try_clone()?);
-        let run = Run::of(&job.dispatches, &mut buffers, |dispatch, buffers| interpreter.run(dispatch, buffers));
-        Ok(Expected { job, interpreter, buffers, run: run.map_err(|error| job.program.source.blame(error))? })
+    /// Allows all that `compiler` may do. Any other may do all that ours may.
+    pub fn of(job: &'a Job, compiler: &Compiler) -> Result<Self> {
+        Expected::with(job, latitude::options(compiler), &job.dispatches)
+    }
+
+    fn with(job: &'a Job, options: Options, dispatches: &[Dispatch]) -> Result<Self> {
+        let mut interpreter = job.program.interpreter("`verify`", options.clone())?;
+        let mut buffers = job.memory.buffers.try_clone()?;
+        let run = Run::of(dispatches, &mut buffers, |dispatch, buffers| interpreter.run(dispatch, buffers));
+        Ok(Expected { job, options, interpreter, buffers, run: run.map_err(|error| job.program.source.blame(error))? })
     }
 
     pub fn judge(&self, compiler: &Compiler) -> Result<Verification> {
         if !self.run.outcome.findings.is_empty() {
             return self.excuse();
         }
-        let code = match compiler.compile(self.job)? {
+        let job = self.job;
+        let code = match compiler.compile(job)? {
             Ok(code) => code,
             Err(cause) => {
-                return self
-                    .unjudged(Verdict::Mismatch, vec![Finding::new(FindingKind::CompilerError, cause, Vec::new())]);
+                let finding = Finding::new(FindingKind::CompilerError, cause, Vec::new());
+                return self.unjudged(Verdict::Mismatch, vec![finding]);
             }
         };
-        let (job, device) = (self.job, Device::new(code.clone()));
-        let dispatches: Vec<Dispatch> = job.dispatches.iter().map(with_room_to_expand).collect();
+        let device = Device::new(code.clone());
+        let dispatches: Vec<Dispatch> =
+            job.dispatches.iter().map(|dispatch| self.for_compiled_code(dispatch)).collect();
         let options = checks::Options::for_compiled_code(job.request.seed.unwrap_or(0));
         let mut buffers = job.memory.buffers.try_clone()?;
         let run =
             Run::of(&dispatches, &mut buffers, |dispatch, buffers| checks::run(&device, dispatch, buffers, &options));
         let mut run = run.map_err(|error| job.program.source.blame(error))?;
-        let comparison = compare::buffers(&self.interpreter, &self.buffers, &buffers, &job.memory.formats);
-        let is_astray = run.is_cut_short() || !comparison.differences.is_empty();
-        if let Some(doubt) = self.interpreter.inconclusive().filter(|_| is_astray) {
+
+        let mut comparison = Comparison::default();
+        comparison.add_buffers(job, &self.interpreter, &self.buffers, &buffers);
+        comparison.add_variables(&self.interpreter, &device, matches!(compiler, Compiler::Unknown(_)));
+        let is_shader = |dispatch: &Dispatch| {
+            job.program.entry_point(Some(&dispatch.kernel)).is_ok_and(|it| it.kind == EntryKind::Shader)
+        };
+        if !run.is_cut_short() && (!self.interpreter.outputs().is_empty() || dispatches.iter().any(is_shader)) {
+            let given = outputs::collect(&code, &dispatches, job.memory.buffers.try_clone()?, &options.run)?;
+            comparison.add_outputs(self.interpreter.outputs(), given);
+        }
+        let Comparison { tally, mut differences } = comparison;
+        // After a fault the results are bound to differ, and that says nothing more.
+        if run.is_cut_short() {
+            differences.clear();
+        }
+        let left_its_lds = run.outcome.findings.iter().any(|finding| finding.kind == FindingKind::LdsOutOfBounds);
+        if (run.is_cut_short() || left_its_lds || !differences.is_empty())
+            && let Some(doubt) = self.reason_to_differ()?
+        {
             let place = doubt.site.source.as_ref().map(|line| format!(" ({line})")).unwrap_or_default();
             let doubt = Some(format!("the results differ, but that proves nothing: {}{place}", doubt.message));
             return Ok(Verification { doubt, buffers, ..self.unjudged(Verdict::Inconclusive, Vec::new())? });
         }
-        // After a fault the buffers are bound to differ, and that says nothing more.
-        if !run.is_cut_short() && !comparison.differences.is_empty() {
-            let writers = last_writer::find(
-                &code,
-                &dispatches,
-                job.memory.buffers.try_clone()?,
-                &options.run,
-                &comparison.differences,
-            )?;
-            let findings =
-                comparison.differences.iter().zip(writers).map(|(difference, writer)| difference.finding(job, writer));
-            run.outcome.findings.splice(0..0, findings.collect::<Vec<_>>());
+
+        let (firm, unusual): (Vec<_>, Vec<_>) = differences.into_iter().partition(|difference| difference.is_firm());
+        if !firm.is_empty() {
+            let addresses: Vec<Option<u64>> = firm.iter().map(|difference| difference.address()).collect();
+            let writers =
+                last_writer::find(&code, &dispatches, job.memory.buffers.try_clone()?, &options.run, &addresses)?;
+            run.outcome
+                .findings
+                .splice(0..0, firm.iter().zip(writers).map(|(difference, writer)| difference.finding(writer)));
         }
-        let verdict = if run.outcome.findings.is_empty() { Verdict::Match } else { Verdict::Mismatch };
-        let (bytes_compared, bytes_skipped) = (comparison.bytes_compared, comparison.bytes_skipped);
-        Ok(Verification { verdict, bytes_compared, bytes_skipped, run, buffers, code: Some(code), doubt: None })
+        let doubt = match unusual.first() {
+            _ if !run.outcome.findings.is_empty() => None,
+            Some(difference) => {
+                Some(format!("`reassoc` allows any error, but this one is unusual: {}", difference.summary()))
+            }
+            None => too_little_checked(&tally),
+        };
+        let verdict = match doubt {
+            Some(_) => Verdict::Inconclusive,
+            None if run.outcome.findings.is_empty() => Verdict::Match,
+            None => Verdict::Mismatch,
+        };
+        Ok(Verification { verdict, tally, run, buffers, code: Some(code), doubt })
+    }
+
+    fn for_compiled_code(&self, dispatch: &Dispatch) -> Dispatch {
+        // A tight limit that the reference met must not make correct code look as if it hung.
+        let max_steps = dispatch.max_steps.saturating_mul(EXPANSION).min(DEFAULT_MAX_STEPS).max(dispatch.max_steps);
+        // Where the order of workgroups can show, the verdict must not hang on how threads happen to meet.
+        let is_ordered = self.interpreter.depends_on_order() || self.interpreter.inconclusive().is_some();
+        Dispatch { max_steps, threads: if is_ordered { 1 } else { dispatch.threads }, ..dispatch.clone() }
+    }
+
+    /// Why a right compiler could differ from the reference. Aliasing is slow to follow, so it waits until it matters.
+    fn reason_to_differ(&self) -> Result<Option<Inconclusive>> {
+        if let Some(reason) = self.interpreter.inconclusive() {
+            return Ok(Some(reason.clone()));
+        }
+        let alone = |dispatch: &Dispatch| Dispatch { threads: 1, progress: Default::default(), ..dispatch.clone() };
+        let dispatches: Vec<Dispatch> = self.job.dispatches.iter().map(alone).collect();
+        let audit = Expected::with(self.job, Options { audits_aliasing: true, ..self.options.clone() }, &dispatches)?;
+        Ok(audit.interpreter.inconclusive().cloned())
     }
 
     /// The reference found that the input fixes no result, or that our LDS layout is unsound.
@@ -133,12 +189,21 @@ impl<'a> Expected<'a> {
         let mut run = self.run.clone();
         (run.outcome.findings, run.outcome.wave_instructions) = (findings, Some(0));
         let buffers = self.buffers.try_clone()?;
-        Ok(Verification { verdict, bytes_compared: 0, bytes_skipped: 0, run, buffers, code: None, doubt: None })
+        Ok(Verification { verdict, tally: Tally::default(), run, buffers, code: None, doubt: None })
     }
 }
 
-/// A tight limit that the reference met must not make correct code look as if it hung.
-fn with_room_to_expand(dispatch: &Dispatch) -> Dispatch {
-    let max_steps = dispatch.max_steps.saturating_mul(EXPANSION).min(DEFAULT_MAX_STEPS).max(dispatch.max_steps);
-    Dispatch { max_steps, ..dispatch.clone() }
+/// A pass that has checked nothing, or less than it had to leave out, is none.
+fn too_little_checked(tally: &Tally) -> Option<String> {
+    let Tally { bytes_written, bytes_checked, bytes_unbounded, .. } = *tally;
+    let written = counted(bytes_written, "byte");
+    if bytes_written == 0 {
+        Some("the launch has no results: it writes, exports and returns nothing".into())
+    } else if bytes_checked < bytes_unbounded {
+        Some(format!(
+            "only {bytes_checked} of {written} of results could be checked; {bytes_unbounded} have no useful bound"
+        ))
+    } else {
+        (bytes_checked == 0).then(|| format!("the IR fixes none of the {written} of results"))
+    }
 }

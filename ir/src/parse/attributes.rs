@@ -8,7 +8,19 @@ use crate::{Attributes, Convention, ModRef, ParamAttrs, Promises, Type};
 
 /// Those that mean nothing on a GPU, where nothing unwinds or is freed.
 fn is_ignored_param_attribute(word: &str) -> bool {
-    matches!(word, "writable" | "nofree" | "nest" | "immarg" | "elementtype" | "noext" | "dead_on_unwind" | "allocalign" | "allocptr" | "alignstack")
+    matches!(
+        word,
+        "writable"
+            | "nofree"
+            | "nest"
+            | "immarg"
+            | "elementtype"
+            | "noext"
+            | "dead_on_unwind"
+            | "allocalign"
+            | "allocptr"
+            | "alignstack"
+    )
 }
 
 /// Outside a group only a list can tell an attribute from the next instruction.
@@ -98,7 +110,7 @@ impl Parser<'_> {
                 "signext" => attrs.signext = true,
                 "noalias" => attrs.noalias = true,
                 "readonly" => promises.access.writes = false,
-"readnone" => promises.access = ModRef::NONE,
+                "readnone" => promises.access = ModRef::NONE,
                 "byval" => attrs.byval = Some(self.attribute_type(type_start)?),
                 "byref" => attrs.byref = Some(self.attribute_type(type_start)?),
                 "sret" => attrs.sret = Some(self.attribute_type(type_start)?),

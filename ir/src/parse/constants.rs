@@ -83,7 +83,8 @@ impl Parser<'_> {
 
     fn float(&self, ty: Type) -> Result<u64> {
         let text = self.peek();
-        floats::bits(text, ty).ok_or_else(|| self.error(format!("`{text}` is not a `{}`", self.module.types.display(ty))))
+        floats::bits(text, ty)
+            .ok_or_else(|| self.error(format!("`{text}` is not a `{}`", self.module.types.display(ty))))
     }
 
     fn symbol(&mut self) -> Result<ConstId> {

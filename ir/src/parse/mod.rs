@@ -279,9 +279,9 @@ impl<'t> Parser<'t> {
         let name = bare(self.expect_kind(Kind::Global, "the function's name")?);
         let mut func = Function::new(unescape_text(name), &[], result);
         func.linkage = linkage;
-func.convention = convention;
-func.result_attrs = result_attrs;
-func.result_promises = result_promises;
+        func.convention = convention;
+        func.result_attrs = result_attrs;
+        func.result_promises = result_promises;
         func.origin = self.origin_from(self.position - 1);
         self.body = body::Body::default();
         self.expect("(")?;

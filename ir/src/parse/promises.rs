@@ -73,7 +73,9 @@ impl<'t> Parser<'t> {
         let start = self.position;
         let mask = |word: &str| FLOAT_CLASSES.iter().find(|class| class.0 == word).map(|class| class.1);
         let mut masks = self.words_in_parentheses()?.into_iter().map(|word| mask(word).or(word.parse().ok()));
-        masks.try_fold(0, |all, mask| Some(all | mask?)).ok_or_else(|| self.error_from(start, "unknown class of floats"))
+        masks
+            .try_fold(0, |all, mask| Some(all | mask?))
+            .ok_or_else(|| self.error_from(start, "unknown class of floats"))
     }
 
     fn range(&mut self) -> Result<(u128, u128)> {

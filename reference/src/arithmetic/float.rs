@@ -4,10 +4,11 @@
 //! the correctly rounded sum, product, quotient and root. The host's NaNs are never used.
 
 use gcnsim_ir::{BinOp, CastOp, Flags, FloatPredicate, Flush, Intrinsic};
-use gcnsim_isa::Generation;
+use gcnsim_isa::Features;
 use half::f16;
 
 use super::{Answer, Compute, Flaw};
+use crate::bounds::Encoding;
 use crate::value::{ones, signed};
 
 #[derive(Clone, Copy, Debug)]
@@ -25,11 +26,7 @@ pub(super) fn round_to_half(value: f64, whole: fn(f64) -> f64) -> f64 {
 impl Format {
     #[inline(always)]
     pub fn fraction_bits(self) -> u32 {
-        match self.width {
-            16 => 10,
-            32 => 23,
-            _ => 52,
-        }
+        Encoding(self.width as u8).fraction_bits()
     }
 
     #[inline(always)]
@@ -64,6 +61,10 @@ impl Format {
         Format { flush: Flush { inputs: flushes, outputs: flushes }, ..self }
     }
 
+    pub fn keeping_denormals(self) -> Format {
+        self.flushing(false)
+    }
+
     #[inline(always)]
     fn flushed(self, bits: u128, flushes: bool) -> u128 {
         if flushes && bits & self.infinity() == 0 { bits & self.sign() } else { bits }
@@ -76,11 +77,7 @@ impl Format {
 
     #[inline(always)]
     pub fn value(self, bits: u128) -> f64 {
-        match (self.width, self.input(bits)) {
-            (16, bits) => f16::from_bits(bits as u16).to_f64(),
-            (32, bits) => f32::from_bits(bits as u32).into(),
-            (_, bits) => f64::from_bits(bits as u64),
-        }
+        Encoding(self.width as u8).value(self.input(bits) as u64)
     }
 
     /// `value` is no NaN.
@@ -222,7 +219,7 @@ pub(super) fn intrinsic(intrinsic: Intrinsic, compute: &Compute, [a, b, c]: [u12
         Copysign => a & !format.sign() | b & format.sign(),
         Canonicalize => unary(|x| x),
         Sqrt => unary(f64::sqrt),
-        Fma => format.fma(a, b, c),
+        Fma | FMulAdd => format.fma(a, b, c),
         Floor => unary(f64::floor),
         Ceil => unary(f64::ceil),
         Trunc => unary(f64::trunc),
@@ -231,13 +228,19 @@ pub(super) fn intrinsic(intrinsic: Intrinsic, compute: &Compute, [a, b, c]: [u12
         LRound | LLRound => return integer(f64::round, true, Flaw::Unspecified),
         LRint | LLRint => return integer(f64::round_ties_even, true, Flaw::Unspecified),
         FpToSiSat | FpToUiSat => return integer(f64::trunc, intrinsic == FpToSiSat, Flaw::None),
+        // Which NaN the hardware gives goes by the order of the operands, which a compiler may swap.
+        MinNum | MaxNum | MinimumNum | MaximumNum | Minimum | Maximum if format.is_nan(a) && format.is_nan(b) => {
+            return Some(Answer { bits: format.nan(&[a, b]), flaw: Flaw::AnyNan });
+        }
         MinNum | MaxNum => format.extreme(intrinsic == MaxNum, compute.mode.ieee, a, b),
         Minimum | Maximum if format.is_nan(a) || format.is_nan(b) => format.nan(&[a, b]),
         Minimum | Maximum | MinimumNum | MaximumNum => {
             format.extreme(matches!(intrinsic, Maximum | MaximumNum), false, a, b)
         }
         Ldexp => format.ldexp(a, b as i32),
-        FrexpMant if compute.mode.generation == Generation::Gfx6 && format.value(a).is_infinite() => format.invalid(),
+        FrexpMant if compute.mode.features.contains(Features::FRACT_BUG) && format.value(a).is_infinite() => {
+            format.invalid()
+        }
         Frexp | FrexpMant => format.frexp(a).0,
         Modf => unary(|x| if x.is_infinite() { 0.0 } else { x - x.trunc() }.copysign(x)),
         IsFpClass | Class => (format.class(a) & b != 0).into(),

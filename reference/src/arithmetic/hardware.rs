@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use gcnsim_ir::{BinOp, Flags, Intrinsic, Intrinsic::*};
-use gcnsim_isa::Generation;
+use gcnsim_isa::Features;
 use gcnsim_object::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 use super::float::{Format, round_to_half};
@@ -16,9 +16,13 @@ pub(super) fn intrinsic(intrinsic: Intrinsic, compute: &Compute, operands: [u128
     Answer::from(bits.unwrap_or(0) & ones(compute.width)).with(Flaw::Unspecified, bits.is_none())
 }
 
-/// The angle is in turns. Before gfx9, one beyond 256 counts as none.
-fn sine_or_cosine(is_sine: bool, turns: f64, generation: Generation) -> f64 {
-    let turns = if generation < Generation::Gfx9 && turns.is_finite() && turns.abs() > 256.0 { 0.0 } else { turns };
+/// The angle is in turns. Where the range is reduced, one beyond 256 counts as none.
+fn sine_or_cosine(is_sine: bool, turns: f64, features: Features) -> f64 {
+    let turns = if features.contains(Features::TRIG_REDUCED_RANGE) && turns.is_finite() && turns.abs() > 256.0 {
+        0.0
+    } else {
+        turns
+    };
     let near = if turns == 0.0 { turns } else { turns - turns.round_ties_even() };
     let folded = match near.abs() {
         size if !is_sine => 0.25 - size,
@@ -44,11 +48,12 @@ fn on_floats(intrinsic: Intrinsic, compute: &Compute, [a, b, c]: [u128; 3]) -> O
         AmdSqrt => approximate(f64::sqrt),
         AmdExp2 => approximate(libm::exp2),
         AmdLog => approximate(libm::log2),
-        AmdSin | AmdCos => format.operate([a], |[x]| sine_or_cosine(intrinsic == AmdSin, x, mode.generation)),
+        AmdSin | AmdCos => format.operate([a], |[x]| sine_or_cosine(intrinsic == AmdSin, x, mode.features)),
         Fract => format.operate([a], |[x]| {
             let below_one = format.value(format.round(1.0) - 1);
             if x - x.floor() > below_one { below_one } else { x - x.floor() }
         }),
+        FrexpExp if mode.features.contains(Features::FRACT_BUG) && !format.value(a).is_finite() => u128::MAX,
         FrexpExp => format.frexp(a).1 as u128,
         FMed3 if [a, b, c].into_iter().any(|bits| format.is_nan(bits)) => extreme(false, extreme(false, a, b), c),
         FMed3 => extreme(true, extreme(false, a, b), extreme(false, extreme(true, a, b), c)),

@@ -1,17 +1,21 @@
-//! Operations on scalars. Each is one function on exact bits; [`doubts`] then says what is open about the result.
+//! Operations on scalars. Each is one function on exact bits; [`propagate`] then says what is open about the result.
 
+mod accuracy;
 mod division;
-mod doubts;
 mod elementary;
 mod float;
 mod hardware;
 mod integer;
+mod intervals;
+mod propagate;
 
 use gcnsim_ir::{BinOp, CastOp, Flags, FloatPredicate, Flush, Function, IntPredicate, Intrinsic, RmwOp, Space, Type};
-use gcnsim_isa::Generation;
+use gcnsim_isa::{Features, Processor};
 use gcnsim_object::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
 
+pub use self::accuracy::is_approximate;
 use self::float::Format;
+pub use self::propagate::join;
 use super::value::{Mask, Place, Scalar, Slot, Tag, first_lane, lanes, ones, signed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,10 +41,15 @@ pub enum Operation {
     Second(Intrinsic),
     /// An `atomicrmw` that no instruction matches.
     Atomic(RmwOp),
-    /// The first of two results that the IR allows, which is unspecified unless they agree.
-    Either,
-    /// A float as another compiler may give it: a NaN is any NaN, and the flags may leave more open.
+    /// A float that is only handed on, under `nsz`.
     Loosen,
+    /// The first operand, or poison if the second is false.
+    PoisonUnless,
+    /// Whether a pointer has this alignment and, if asked, is not null.
+    PointerIs {
+        align: u32,
+        nonnull: bool,
+    },
     /// A float, or poison where the flags exclude it.
     Exclude,
 }
@@ -74,7 +83,6 @@ impl Operation {
 enum Flaw {
     None,
     AnyNan,
-    AnySign,
     Unspecified,
     Poison,
     Undefined,
@@ -110,33 +118,84 @@ impl Answer {
 /// What the entry point and the processor decide about floats.
 #[derive(Clone, Copy, Debug)]
 pub struct FloatMode {
+    pub half: Flush,
     pub single: Flush,
-    pub half_and_double: Flush,
+    pub double: Flush,
     /// Whether a signalling NaN beats a number in `minnum` and `maxnum`.
     pub ieee: bool,
-    pub generation: Generation,
+    pub features: Features,
 }
 
 impl FloatMode {
     const KEEP: Flush = Flush { inputs: false, outputs: false };
     const PLAIN: FloatMode =
-        FloatMode { single: Self::KEEP, half_and_double: Self::KEEP, ieee: true, generation: Generation::Gfx9 };
+        FloatMode { half: Self::KEEP, single: Self::KEEP, double: Self::KEEP, ieee: true, features: Features::empty() };
 
-    pub fn of(entry: &Function, generation: Generation) -> FloatMode {
+    pub fn of(entry: &Function, processor: Processor) -> FloatMode {
         let ieee = entry.attributes.get("amdgpu-ieee").map_or(!entry.convention.is_shader(), |value| value == "true");
-        FloatMode { single: entry.flush(Type::FLOAT), half_and_double: entry.flush(Type::DOUBLE), ieee, generation }
+        let double = entry.flush(Type::DOUBLE);
+        // Without 16-bit instructions a half is only ever converted, which flushes nothing.
+        let half = if processor.has(Features::INSTS_16_BIT) { double } else { Self::KEEP };
+        FloatMode { half, single: entry.flush(Type::FLOAT), double, ieee, features: processor.features }
     }
 
-    /// The same with denormals kept, unless they are already.
-    pub fn without_flushing(self) -> Option<FloatMode> {
-        let keeping = FloatMode { single: Self::KEEP, half_and_double: Self::KEEP, ..self };
-        (self.single != Self::KEEP || self.half_and_double != Self::KEEP).then_some(keeping)
+    fn flushing(self, flush: Flush) -> FloatMode {
+        FloatMode { half: flush, single: flush, double: flush, ..self }
     }
 
     #[inline(always)]
     fn format(self, width: u32) -> Format {
-        Format { width, flush: if width == 32 { self.single } else { self.half_and_double } }
+        let flush = match width {
+            16 => self.half,
+            32 => self.single,
+            _ => self.double,
+        };
+        Format { width, flush }
     }
+}
+
+/// Which sides of an operation are floats.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Floats {
+    /// The first so many, of `arity`.
+    pub operands: u8,
+    pub arity: u8,
+    pub result: bool,
+}
+
+impl Floats {
+    pub fn all(operands: u8) -> Floats {
+        Floats { operands, arity: operands, result: true }
+    }
+}
+
+/// How many results of a float operation are right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Freedom {
+    /// The one that our compiler's policy gives.
+    #[default]
+    None,
+    /// Those within the error of an [approximate](is_approximate) function.
+    Approximations,
+    /// All that the IR allows.
+    All,
+}
+
+/// What a compiler may make of one float operation, beyond what its flags say.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Latitude {
+    pub freedom: Freedom,
+    /// From `!fpmath`.
+    pub ulps: f32,
+    /// A later operation may be fused with it, and see the result before it is rounded.
+    pub is_unrounded: bool,
+    /// It may be regrouped with another.
+    pub is_reassociated: bool,
+    pub flushing_is_optional: bool,
+    /// The first two operands are one value.
+    pub is_square: bool,
+    /// Its operand comes straight from memory or from the launch, so no compiler can take it to be canonical.
+    pub reads_memory: bool,
 }
 
 /// An operation with all that it needs but its operands, of which there are at most three.
@@ -148,6 +207,8 @@ pub struct Compute {
     pub width: u32,
     pub flags: Flags,
     pub mode: FloatMode,
+    pub floats: Floats,
+    pub latitude: Latitude,
 }
 
 /// The behaviour of the operation is undefined.
@@ -156,7 +217,15 @@ pub struct Undefined;
 
 impl Compute {
     pub fn new(operation: Operation, width: u32) -> Compute {
-        Compute { operation, from: width, width, flags: Flags::NONE, mode: FloatMode::PLAIN }
+        Compute {
+            operation,
+            from: width,
+            width,
+            flags: Flags::NONE,
+            mode: FloatMode::PLAIN,
+            floats: Floats::default(),
+            latitude: Latitude::default(),
+        }
     }
 
     pub fn giving(self, width: u32) -> Compute {
@@ -167,17 +236,15 @@ impl Compute {
         let Compute { from, width, flags, mode, .. } = *self;
         let format = mode.format(from);
         match self.operation {
-            Operation::Copy | Operation::Freeze => a.into(),
+            Operation::Copy | Operation::Freeze | Operation::Loosen => a.into(),
             Operation::Select => (if a != 0 { b } else { c }).into(),
             Operation::Binary(op) if op.is_float() => format.binary(op, a, b).into(),
             Operation::Binary(op) => integer::binary(op, width, flags, a, b),
             Operation::FNeg => (a ^ format.sign()).into(),
             Operation::ICmp(predicate) => integer::compare(predicate, from, flags, a, b),
             Operation::PointerCompare(predicate) => {
-                let is_ordering = !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
-                let floats_apart = Tag::of(a) != Tag::of(b) && Tag::of(a).is_floating() && Tag::of(b).is_floating();
-                let answer = integer::compare(predicate, from, Flags::NONE, a & ones(from), b & ones(from));
-                answer.with(Flaw::Unspecified, is_ordering && floats_apart)
+                let answer = integer::compare(predicate, from, flags, a & ones(from), b & ones(from));
+                answer.with(Flaw::Unspecified, hangs_on_layout(predicate, from, a, b))
             }
             Operation::FCmp(predicate) => format.compare(predicate, a, b).into(),
             Operation::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)) => {
@@ -203,13 +270,12 @@ impl Compute {
                 _ => integer::overflows(intrinsic, from, a, b).into(),
             },
             Operation::Atomic(op) => integer::atomic(op, width, a, b).into(),
-            Operation::Either => {
-                Answer::from(a).with(Flaw::Unspecified, a != b && !(from >= 16 && format.is_nan(a) && format.is_nan(b)))
+            Operation::PoisonUnless => Answer::from(a).with(Flaw::Poison, b == 0),
+            Operation::PointerIs { align, nonnull } => {
+                let is_null = a as u64 == 0 && !Tag::of(a).is_floating();
+                Answer::from(a.is_multiple_of(align.into()) && !(nonnull && is_null))
+                    .with(Flaw::Unspecified, Tag::of(a).may_misalign(align))
             }
-            Operation::Loosen => Answer::from(a)
-                .with(Flaw::AnyNan, format.is_nan(a))
-                .with(Flaw::AnySign, flags.has(Flags::NSZ) && a & !format.sign() == 0)
-                .with(Flaw::Unspecified, flags.has(Flags::AFN)),
             Operation::Exclude => {
                 let is_infinite = format.value(a).is_infinite();
                 Answer::from(a).with(
@@ -222,7 +288,7 @@ impl Compute {
 
     pub fn on_scalars(&self, operands: [Scalar; 3], place: Place) -> Result<Scalar, Undefined> {
         let [a, b, c] = operands.map(|operand| operand.bits);
-        doubts::settle(self, operands, self.evaluate(a, b, c), place)
+        propagate::result(self, operands, self.evaluate(a, b, c), place)
     }
 
     /// Fails with the first lane whose behaviour is undefined.
@@ -232,10 +298,14 @@ impl Compute {
             output.fill(mask, on_lane(first_lane(mask))?);
             return Ok(());
         }
-        let doubtful = inputs.iter().fold(0, |doubtful, slot| doubtful | slot.doubtful);
-        let flawed = self.on_exact_lanes(mask & !doubtful, inputs, output);
-        (output.uniform, output.doubtful) = (0, output.doubtful & !mask);
-        lanes(mask & (doubtful | flawed)).try_for_each(|lane| on_lane(lane).map(|value| output.set(lane, value)))
+        if self.latitude.freedom != Freedom::None {
+            return lanes(mask).try_for_each(|lane| on_lane(lane).map(|value| output.set(lane, value)));
+        }
+        let inexact = inputs.iter().fold(0, |inexact, slot| inexact | slot.inexact);
+        let flawed = self.on_exact_lanes(mask & !inexact, inputs, output);
+        output.uniform = 0;
+        output.inexact &= !mask;
+        lanes(mask & (inexact | flawed)).try_for_each(|lane| on_lane(lane).map(|value| output.set(lane, value)))
     }
 
     /// [`evaluate`](Self::evaluate) in a loop, with a loop of its own for each common case. Gives the lanes with a flaw.
@@ -254,7 +324,7 @@ impl Compute {
                     $((Operation::Binary(BinOp::$integer), 32) => each!(|a, b, _| integer::binary(BinOp::$integer, 32, flags, a, b)),
                     (Operation::Binary(BinOp::$integer), 64) => each!(|a, b, _| integer::binary(BinOp::$integer, 64, flags, a, b)),)*
                     $((Operation::Binary(BinOp::$float), 32) => each!(|a, b, _| mode.format(32).binary(BinOp::$float, a, b)),)*
-                    (Operation::Intrinsic(Intrinsic::Fma), 32) => each!(|a, b, c| mode.format(32).fma(a, b, c)),
+                    (Operation::Intrinsic(Intrinsic::Fma | Intrinsic::FMulAdd), 32) => each!(|a, b, c| mode.format(32).fma(a, b, c)),
                     (Operation::FCmp(predicate), 32) => each!(|a, b, _| mode.format(32).compare(predicate, a, b)),
                     (Operation::ICmp(predicate), 32) => each!(|a, b, _| integer::compare(predicate, 32, flags, a, b)),
                     (Operation::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)), _) => {
@@ -267,6 +337,18 @@ impl Compute {
             };
         }
         specialised!(Add Sub Mul Shl LShr AShr And Or Xor; FAdd FSub FMul)
+    }
+}
+
+/// Whether comparing two pointers gives another result where a compiler puts their variables elsewhere.
+fn hangs_on_layout(predicate: IntPredicate, width: u32, a: u128, b: u128) -> bool {
+    let is_ordering = !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
+    let null = if width == 32 { ones(32) } else { 0 };
+    match (Tag::of(a).is_floating(), Tag::of(b).is_floating()) {
+        (true, true) => is_ordering && Tag::of(a) != Tag::of(b),
+        (true, false) => width == 32 && b != null,
+        (false, true) => width == 32 && a != null,
+        (false, false) => false,
     }
 }
 

@@ -1,15 +1,15 @@
 //! The intrinsics through which the lanes of a wavefront see each other.
 
 use gcnsim_ir::{BinOp, Intrinsic};
-use gcnsim_isa::{Generation, WAVE_LANES};
+use gcnsim_isa::{Features, WAVE_LANES};
 
 use super::Executor;
-use crate::Stop;
 use crate::arithmetic::{Compute, Operation};
+use crate::report::Stop;
 use crate::routine::Step;
-use crate::value::{Doubt, Scalar, lanes, ones};
+use crate::value::{Cause, Definedness, Mask, Scalar, Slot, lanes, ones};
 
-const ZERO: Scalar = Scalar { bits: 0, doubt: Doubt::None };
+const ZERO: Scalar = Scalar { bits: 0, state: Definedness::Exact };
 
 /// The lane that a DPP control makes `lane` read, if any. The outer None is a control that these processors lack.
 fn dpp_source(control: usize, lane: usize) -> Option<Option<usize>> {
@@ -31,33 +31,36 @@ fn dpp_source(control: usize, lane: usize) -> Option<Option<usize>> {
     })
 }
 
-/// Within each 32 lanes. Where gfx9 rotates or reverses a lane's number, it keeps the bits of a mask.
-fn swizzle_source(pattern: usize, lane: usize, generation: Generation) -> usize {
+/// Within each 32 lanes. A pattern that rotates or reverses a lane's number keeps the bits of a mask.
+fn swizzle_source(pattern: usize, lane: usize, rotates: bool) -> usize {
     let [mask, middle, top] = [0, 5, 10].map(|shift| pattern >> shift & 31);
     let source = match pattern & 0xffff {
         0..0x8000 => (lane & mask | middle) ^ top,
-        0xe000.. if generation >= Generation::Gfx9 => {
-            ((lane as u8).reverse_bits() >> 3 >> mask.count_ones()) as usize | lane & mask
-        }
-        0xc000.. if generation >= Generation::Gfx9 => {
-            lane & mask | (lane + if top % 2 == 0 { middle } else { 32 - middle }) & !mask
-        }
+        0xe000.. if rotates => ((lane as u8).reverse_bits() >> 3 >> mask.count_ones()) as usize | lane & mask,
+        0xc000.. if rotates => lane & mask | (lane + if top % 2 == 0 { middle } else { 32 - middle }) & !mask,
         _ => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
     };
     lane & 32 | source & 31
 }
 
 /// A value that was chosen by `choice`.
-fn chosen_by(choice: Doubt, value: Scalar, width: u32) -> Scalar {
+fn chosen_by(choice: Definedness, value: Scalar, width: u32) -> Scalar {
     match choice {
-        Doubt::None => value,
-        Doubt::Poison(_) => Scalar { doubt: choice, ..value },
-        _ => Scalar::unspecified(value.bits, width),
+        Definedness::Exact => value,
+        Definedness::Poison(_) => Scalar { state: choice, ..value },
+        _ => Scalar::open(value.bits, width, choice.cause().unwrap_or(Cause::Choice)),
     }
+}
+
+/// A bit for each of some lanes that is not exact.
+fn open_lanes(slot: &Slot, mask: Mask) -> Definedness {
+    let causes = lanes(mask & slot.inexact).filter_map(|lane| slot.get(lane).state.cause());
+    Definedness::unspecified((mask & slot.inexact).into(), causes.max().unwrap_or(Cause::Choice))
 }
 
 impl Executor<'_, '_> {
     pub(super) fn cross_lanes(&mut self, step: &Step, intrinsic: Intrinsic, width: u32) -> Result<(), Stop> {
+        self.converge()?;
         let active = self.frame.active;
         if let Some(value) = self.wave_value(step, intrinsic, width) {
             self.output(step).fill(active, value);
@@ -90,14 +93,14 @@ impl Executor<'_, '_> {
         let operation = match intrinsic {
             Ballot => {
                 let votes = self.slot(step.operands[0]);
-                let doubt = Doubt::unspecified(u128::from(votes.doubtful & active) & ones(width));
-                return Some(Scalar { bits: u128::from(votes.select(active, |bits| bits != 0)) & ones(width), doubt });
+                let state = open_lanes(votes, active & ones(width) as Mask);
+                return Some(Scalar { bits: u128::from(votes.select(active, |bits| bits != 0)) & ones(width), state });
             }
             ReadFirstLane => return Some(self.input(step, 0, self.first_lane())),
             ReadLane => {
                 let lane = self.uniform_input(step, 1, 32);
                 let value = self.active_input(step, 0, lane.bits as usize % WAVE_LANES);
-                return Some(chosen_by(lane.doubt, value.unwrap_or(Scalar::unspecified(0, width)), width));
+                return Some(chosen_by(lane.state, value.unwrap_or(Scalar::unspecified(0, width)), width));
             }
             WaveReduceUMin => Operation::Intrinsic(UMin),
             WaveReduceUMax => Operation::Intrinsic(UMax),
@@ -119,12 +122,12 @@ impl Executor<'_, '_> {
         Some(match intrinsic {
             Intrinsic::InverseBallot => {
                 let mask = self.uniform_input(step, 0, 64);
-                chosen_by(mask.doubt, Scalar::exact(mask.bits >> lane & 1), 1)
+                chosen_by(mask.state, Scalar::exact(mask.bits >> lane & 1), 1)
             }
             Intrinsic::WriteLane => {
                 let target = self.uniform_input(step, 1, 32);
                 let is_target = target.bits as usize % WAVE_LANES == lane;
-                chosen_by(target.doubt, if is_target { self.uniform_input(step, 0, width) } else { input(2) }, width)
+                chosen_by(target.state, if is_target { self.uniform_input(step, 0, width) } else { input(2) }, width)
             }
             Intrinsic::UpdateDpp => {
                 let source = dpp_source(number(2), lane)?.and_then(|source| self.active_input(step, 1, source));
@@ -132,23 +135,28 @@ impl Executor<'_, '_> {
                 source.or((number(5) != 0).then_some(ZERO)).filter(|_| is_enabled).unwrap_or(input(0))
             }
             Intrinsic::DsSwizzle => {
-                let source = swizzle_source(number(1), lane, self.launch.options.target.generation());
+                let source = swizzle_source(
+                    number(1),
+                    lane,
+                    self.launch.options.target.processor.has(Features::DS_SWIZZLE_ROTATE_FFT),
+                );
                 self.active_input(step, 0, source).unwrap_or(ZERO)
             }
             Intrinsic::DsBpermute => {
                 let value = self.active_input(step, 1, number(0) / 4 % WAVE_LANES).unwrap_or(ZERO);
-                chosen_by(Doubt::unspecified(input(0).doubt.unknown(32) & 0xfc), value, width)
+                let state = input(0).state;
+                chosen_by(if state.unknown(32) & 0xfc == 0 { Definedness::Exact } else { state }, value, width)
             }
             Intrinsic::DsPermute => {
                 let addresses = self.slot(step.operands[0]);
                 let senders = addresses.select(self.frame.active, |bits| bits as usize / 4 % WAVE_LANES == lane);
                 let value = lanes(senders).last().map_or(ZERO, |sender| self.input(step, 1, sender));
-                chosen_by(Doubt::unspecified((addresses.doubtful & self.frame.active).into()), value, width)
+                chosen_by(open_lanes(addresses, self.frame.active), value, width)
             }
             _ => {
                 let (votes, quad) = (self.slot(step.operands[0]), self.frame.active & 15 << (lane & !3));
                 let vote = Scalar::exact((votes.select(quad, |bits| bits != 0) != 0).into());
-                chosen_by(Doubt::unspecified((votes.doubtful & quad).into()), vote, 1)
+                chosen_by(open_lanes(votes, quad), vote, 1)
             }
         })
     }

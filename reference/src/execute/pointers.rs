@@ -1,50 +1,18 @@
-//! From a pointer to the variable that it may reach, and the stack that holds allocas.
+//! From a pointer to the bytes that it may reach.
 
-use gcnsim_ir::{Flags, Space};
-use gcnsim_isa::Generation;
-use gcnsim_launch::abi::MAX_SCRATCH_BYTES;
-use gcnsim_launch::{BufferId, Finding, FindingKind};
-use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS};
+use gcnsim_ir::{ModRef, Space};
+use gcnsim_launch::{BufferId, Finding, FindingKind, Site};
+use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, IMAGES, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS};
 
 use super::Executor;
-use crate::Stop;
-use crate::launch::{Home, Variable};
-use crate::memory::{Memory, Storage};
-use crate::routine::{BufferForm, Step};
-use crate::value::{Doubt, Scalar, Tag, lanes};
-
-/// One alloca of a wavefront. Each lane has its own copy, at the same address.
-struct Allocation {
-    variable: Variable,
-    storage: Storage,
-}
-
-#[derive(Default)]
-pub struct Stack {
-    /// Those past `depth` are dead, and kept for their memory.
-    allocations: Vec<Allocation>,
-    depth: usize,
-    serial: u32,
-    lanes: usize,
-}
-
-impl Stack {
-    pub fn reset(&mut self, lanes: usize) {
-        (self.depth, self.serial, self.lanes) = (0, 0, lanes);
-    }
-
-    pub fn depth(&self) -> usize {
-        self.depth
-    }
-
-    pub fn unwind(&mut self, depth: usize) {
-        self.depth = depth;
-    }
-
-    fn live(&self) -> &[Allocation] {
-        &self.allocations[..self.depth]
-    }
-}
+use crate::contract::Roots;
+use crate::findings::Key;
+use crate::launch::Variable;
+use crate::memory::Home;
+use crate::memory::Memory;
+use crate::report::Stop;
+use crate::routine::{Access, Span};
+use crate::value::{Definedness, Mask, Scalar, Tag};
 
 /// A variable, as far as an access needs it.
 #[derive(Clone, Copy)]
@@ -53,14 +21,49 @@ pub struct Extent {
     pub address: u64,
     pub size: u64,
     pub is_constant: bool,
+    /// The lanes for which it is within its lifetime.
+    pub live: Mask,
 }
 
 /// Bytes that an access may touch.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Location {
     pub home: Home,
     /// In its home's memory.
     pub offset: usize,
+}
+
+/// What an access comes to.
+#[derive(Clone, Copy)]
+pub enum Target {
+    At(Location),
+    /// A buffer descriptor drops it.
+    Dropped,
+    /// A check has noted a fault, and goes on without it.
+    Faulted,
+}
+
+/// What one step asks of each lane's pointer.
+pub struct Reach {
+    space: Space,
+    offset: u64,
+    size: u64,
+    align: u32,
+    needs: ModRef,
+    roots: Roots,
+    /// The variable of the lane before, which is most often this lane's too.
+    last: Option<(Tag, Extent)>,
+}
+
+impl Reach {
+    pub fn of(access: &Access, needs: ModRef) -> Reach {
+        let Access { space, offset, align, shape, roots, .. } = *access;
+        Reach { space, offset, size: shape.size() as u64, align, needs, roots, last: None }
+    }
+
+    pub fn bytes(Span { space, align, roots }: Span, size: u128, needs: ModRef) -> Reach {
+        Reach { space, offset: 0, size: size.try_into().unwrap_or(u64::MAX), align, needs, roots, last: None }
+    }
 }
 
 pub fn flat_address(pointer: u128, space: Space) -> u64 {
@@ -87,21 +90,23 @@ impl Extent {
         };
         Location { home: self.home, offset: offset as usize }
     }
+
+    #[inline]
+    fn is_live(&self, lane: usize) -> bool {
+        (self.live >> lane) & 1 != 0
+    }
 }
 
 impl Executor<'_, '_> {
-    pub(super) fn variable(&self, tag: Tag, address: u64) -> Option<&Variable> {
-        let (launch, allocas) = (self.launch, self.wave.stack.live());
-        let holds = |variable: &&Variable| address.wrapping_sub(variable.address) < variable.size;
+    /// Any but an alloca.
+    fn variable(&self, tag: Tag, address: u64) -> Option<&Variable> {
+        let launch = self.launch;
         match (tag.index(), address >> SLOT_BITS << SLOT_BITS) {
-            (Some(index), _) if tag.is_private() => {
-                allocas.get(index).map(|live| &live.variable).filter(|live| live.tag == tag)
-            }
+            _ if tag.is_private() => None,
             (Some(index), _) => launch.variables.get(index)?.as_ref(),
             (None, DRIVER_DATA) => Some(&launch.whole_driver),
             (None, SHARED_APERTURE) => Some(&launch.whole_lds),
-            (None, PRIVATE_APERTURE) => allocas.iter().map(|live| &live.variable).find(holds),
-            (None, IMAGE) => launch.variables.iter().flatten().find(holds),
+            (None, IMAGE) => launch.variable_at(address),
             (None, _) => {
                 let buffer = launch.buffers.get(BufferId::near(address)?.0)?;
                 Some(&buffer.variable).filter(|variable| variable.size > 0 || !variable.name.is_empty())
@@ -110,10 +115,18 @@ impl Executor<'_, '_> {
     }
 
     pub(super) fn extent(&self, tag: Tag, address: u64) -> Option<Extent> {
+        let allocas = self.wave.stack.live();
+        if tag.is_private() {
+            return allocas.get(tag.index()?).filter(|live| live.tag == tag).map(|live| live.extent);
+        }
+        if tag == Tag::NONE && address >> SLOT_BITS << SLOT_BITS == PRIVATE_APERTURE {
+            return allocas.iter().map(|live| live.extent).find(|extent| extent.holds(address, 1));
+        }
         let &Variable { home, address, size, is_constant, .. } = self.variable(tag, address)?;
         // After layout, a variable of another entry point may lie beyond this one's LDS.
         let room = (SHARED_APERTURE + self.launch.whole_lds.size).checked_sub(address);
-        Some(Extent { home, address, size: if home == Home::Lds { size.min(room?) } else { size }, is_constant })
+        let size = if home == Home::Lds { size.min(room?) } else { size };
+        Some(Extent { home, address, size, is_constant, live: Mask::MAX })
     }
 
     #[inline]
@@ -123,136 +136,150 @@ impl Executor<'_, '_> {
             Home::Image => self.launch.image.storage.memory(),
             Home::Driver => self.launch.driver.memory(),
             Home::Lds => self.group.lds.memory(),
-            Home::Private(index) => self.wave.stack.allocations[index].storage.memory(),
+            Home::Private(index) => self.wave.stack.live()[index].storage.memory(),
         }
     }
 
-    /// For a verdict, what would crash the hardware is undefined behaviour like any other.
-    fn memory_fault_kind(&self) -> FindingKind {
-        if self.launch.verifies() { FindingKind::UndefinedBehavior } else { FindingKind::MemoryFault }
+    /// In the flat address space.
+    pub(super) fn address_of(&self, at: Location) -> u64 {
+        let offset = at.offset as u64;
+        match at.home {
+            Home::Buffer(index) => self.launch.buffers[index].variable.address + offset,
+            Home::Image => IMAGE + offset,
+            Home::Driver => DRIVER_DATA + offset,
+            Home::Lds => SHARED_APERTURE + offset,
+            Home::Private(index) => {
+                let extent = self.wave.stack.live()[index].extent;
+                extent.address + offset % extent.size.max(1)
+            }
+        }
     }
 
-    pub(super) fn stack_overflow(&self, lane: usize, cause: String) -> Stop {
-        self.fault(self.memory_fault_kind(), lane, format!("the stack overflows: {cause}"))
+    /// The name of the variable that a pointer is into, and how far into it.
+    pub(super) fn name_of(&self, tag: Tag, address: u64) -> (Option<String>, Option<i64>) {
+        let offset = |home, start: u64| match (home, address.wrapping_sub(start) as i64) {
+            (Home::Lds | Home::Private(_), offset) => (offset as i32).into(),
+            (_, offset) => offset,
+        };
+        if let Some(Extent { home: home @ Home::Private(index), address: start, .. }) = self.extent(tag, address) {
+            return (self.launch.alloca_name(self.wave.stack.live()[index].alloca), Some(offset(home, start)));
+        }
+        let named = self.launch.variable_at(address).filter(|_| tag == Tag::NONE).or(self.variable(tag, address));
+        named.map(|variable| (variable.name.clone(), offset(variable.home, variable.address))).unzip()
+    }
+
+    pub(super) fn site_at(&self, role: &str, lane: usize, tag: Tag, address: u64) -> Site {
+        let (variable, offset) = self.name_of(tag, address);
+        Site { variable, offset: offset.and_then(|offset| offset.try_into().ok()), ..self.site(role, lane) }
+    }
+
+    /// For a verdict, what would crash the hardware is undefined behaviour like any other.
+    pub(super) fn fault_kind(&self, home: Option<Home>) -> FindingKind {
+        match home {
+            Some(Home::Lds) => FindingKind::LdsOutOfBounds,
+            _ if self.launch.verifies() => FindingKind::UndefinedBehavior,
+            _ => FindingKind::MemoryFault,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn locate(&mut self, pointer: Scalar, lane: usize, reach: &mut Reach) -> Result<Target, Stop> {
+        let start = flat_address(pointer.bits, reach.space);
+        let address = start.wrapping_add(reach.offset);
+        match reach.last {
+            Some((tag, extent))
+                if tag == Tag::of(pointer.bits)
+                    && extent.holds(address, reach.size)
+                    && extent.is_live(lane)
+                    && start & u64::from(reach.align - 1) == 0
+                    && pointer.is_exact() =>
+            {
+                Ok(Target::At(extent.locate(address, lane)))
+            }
+            _ => self.locate_afresh(pointer, lane, reach),
+        }
+    }
+
+    fn locate_afresh(&mut self, pointer: Scalar, lane: usize, reach: &mut Reach) -> Result<Target, Stop> {
+        let tag = Tag::of(pointer.bits);
+        let start = flat_address(pointer.bits, reach.space);
+        let address = start.wrapping_add(reach.offset);
+        if tag == Tag::DROPPED && pointer.is_exact() {
+            return Ok(Target::Dropped);
+        }
+        // Only the machine knows what lies at an address that the host has taken of a variable.
+        if self.launch.checks() && tag == Tag::NONE && pointer.is_exact() && IMAGES.number(address).is_some() {
+            self.group.report.is_partial = true;
+            return Ok(Target::Faulted);
+        }
+        // To the IR, a load outside a lifetime merely gives poison.
+        let needs_life = reach.needs.writes || self.launch.checks();
+        let extent = self.extent(tag, address).filter(|extent| {
+            extent.holds(address, reach.size)
+                && !(reach.needs.writes && extent.is_constant)
+                && (extent.is_live(lane) || !needs_life)
+        });
+        // An address that left its variable may be poison for that very reason, and the reason is the better report.
+        let has_left = extent.is_none() && pointer.bits != 0 && matches!(pointer.state, Definedness::Poison(_));
+        if !has_left && self.known(pointer, lane, "an address")?.is_none() {
+            return Ok(Target::Faulted);
+        }
+        let Some(extent) = extent else {
+            let key = Key::at(FindingKind::MemoryFault, self.place);
+            self.report(lane, key, |this| this.bad_access(lane, tag, address, reach))?;
+            return Ok(Target::Faulted);
+        };
+        if self.launch.is_watching() {
+            self.check_alignment(lane, tag, start, reach.align)?;
+        }
+        if self.launch.holds_promises() && (reach.needs.writes || reach.space != Space::CONSTANT) {
+            self.keep_contracts(lane, reach.roots, &extent, reach.needs)?;
+        }
+        reach.last = Some((tag, extent));
+        Ok(Target::At(extent.locate(address, lane)))
+    }
+
+    fn check_alignment(&mut self, lane: usize, tag: Tag, address: u64, align: u32) -> Result<(), Stop> {
+        if tag.may_misalign(align) {
+            self.give_up(lane, || format!("an access has `align {align}`, and its variable need not be so aligned"));
+        }
+        let excess = address % u64::from(align);
+        if excess == 0 {
+            return Ok(());
+        }
+        let kind = FindingKind::UndefinedBehavior;
+        self.report(lane, Key::at(kind, self.place), |this| {
+            let message = format!("a misaligned access: it has `align {align}`, and is {excess} past such a boundary");
+            Finding::new(kind, message, vec![this.site_at("executed", lane, tag, address)])
+        })
     }
 
     /// Says why an access is not allowed.
-    #[cold]
-    pub(super) fn bad_access(&self, lane: usize, tag: Tag, address: u64, size: u64, writes: bool) -> Stop {
-        let role = if writes { "write" } else { "read" };
-        let (mut site, mut kind) = (self.site(role, lane), self.memory_fault_kind());
-        let whence = match self.variable(tag, address) {
-            Some(Variable { name, home, address: start, size: length, is_constant, .. }) => {
-                let offset = address.wrapping_sub(*start) as i64;
-                let offset = if matches!(home, Home::Lds | Home::Private(_)) { (offset as i32).into() } else { offset };
-                (site.variable, site.offset) =
-                    (Some(name.clone()).filter(|name| !name.is_empty()), offset.try_into().ok());
-                kind = if *home == Home::Lds { FindingKind::LdsOutOfBounds } else { kind };
-                let name = if name.is_empty() { "an alloca".to_owned() } else { format!("`{name}`") };
-                let why = if writes && *is_constant { "is constant".to_owned() } else { format!("has {length} bytes") };
-                let is_freed = matches!(*home, Home::Buffer(index) if self.launch.buffers[index].is_freed);
-                let why = if is_freed { "has been freed (use after free)" } else { &why };
+    fn bad_access(&self, lane: usize, tag: Tag, address: u64, reach: &Reach) -> Finding {
+        let role = if reach.needs.writes { "write" } else { "read" };
+        let variable = self.variable(tag, address).map(|variable| (variable.home, variable.size, variable.is_constant));
+        let found = variable.or(self.extent(tag, address).map(|extent| (extent.home, extent.size, false)));
+        let whence = match found {
+            Some((home, size, is_constant)) => {
+                let (name, offset) = self.name_of(tag, address);
+                let offset = offset.unwrap_or(0);
+                let why = match home {
+                    Home::Buffer(index) if self.launch.buffers[index].is_freed => {
+                        "has been freed (use after free)".into()
+                    }
+                    _ if reach.needs.writes && is_constant => "is constant".into(),
+                    Home::Private(_) if (offset as u64).saturating_add(reach.size) <= size => {
+                        "is outside its lifetime".into()
+                    }
+                    _ => format!("has {size} bytes"),
+                };
+                let name = name.map_or("an alloca".to_owned(), |name| format!("`{name}`"));
                 format!("offset {offset} of {name}, which {why}")
             }
             None if tag.is_private() => "an alloca whose function has returned".to_owned(),
             None => format!("address {address:#x}, where there is no buffer or variable"),
         };
-        Stop::Finding(Box::new(Finding::new(kind, format!("a {role} of {size} bytes at {whence}"), vec![site])))
-    }
-
-    pub(super) fn alloca(&mut self, step: &Step, element: u64, align: u32) -> Result<(), Stop> {
-        let mut size = 0;
-        for lane in lanes(self.frame.active) {
-            let count = self.known(self.input(step, 0, lane), lane, "the size of an alloca")?;
-            size = count.saturating_mul(element.into()).max(size);
-        }
-        let stack = &mut self.wave.stack;
-        let top = stack.live().last().map_or(1, |last| last.variable.address + last.variable.size - PRIVATE_APERTURE);
-        let (start, index) = (top.next_multiple_of(align.into()), stack.depth);
-        if size.saturating_add(start.into()) > MAX_SCRATCH_BYTES.into() || index >= Tag::LIMIT {
-            return Err(
-                self.stack_overflow(self.first_lane(), format!("private memory exceeds limit {MAX_SCRATCH_BYTES}"))
-            );
-        }
-        let (size, tag) = (size as u64, Tag::private(index, stack.serial, align.into()));
-        let (home, address) = (Home::Private(index), PRIVATE_APERTURE + start);
-        let variable = Variable { name: String::new(), home, address, size, is_constant: false, tag };
-        let bytes = size as usize * stack.lanes;
-        match stack.allocations.get_mut(index) {
-            Some(dead) if (bytes..=2 * bytes + 1024).contains(&dead.storage.size()) => dead.variable = variable,
-            _ => {
-                stack.allocations.truncate(index);
-                stack.allocations.push(Allocation { variable, storage: Storage::zeroed(bytes)? });
-            }
-        }
-        (stack.depth, stack.serial) = (index + 1, stack.serial.wrapping_add(1));
-        self.memory(home).fill(0..bytes, 0, self.launch.fresh_mark());
-        let active = self.frame.active;
-        self.output(step).fill(active, Scalar::exact(tag.at(start)));
-        Ok(())
-    }
-
-    pub(super) fn forget(&mut self, step: &Step, space: Space) {
-        for lane in lanes(self.frame.active) {
-            let pointer = self.input(step, 0, lane).bits;
-            if let Some(extent) = self.extent(Tag::of(pointer), flat_address(pointer, space))
-                && matches!(extent.home, Home::Private(_))
-            {
-                let start = extent.locate(extent.address, lane).offset;
-                self.memory(extent.home).fill(start..start + extent.size as usize, 0, self.launch.fresh_mark());
-            }
-        }
-    }
-
-    pub(super) fn confine(&mut self, step: &Step, space: Space, flags: Flags) {
-        let active = self.frame.active;
-        let is_uniform = step.operands.iter().all(|&operand| self.slot(operand).is_uniform(active));
-        let mut last = None;
-        for lane in lanes(active) {
-            let (base, mut result) = (self.input(step, 0, lane).bits, self.input(step, 1, lane));
-            let (from, to) = (flat_address(base, space), flat_address(result.bits, space));
-            let extent = last
-                .filter(|&(known, _)| known == base)
-                .map_or_else(|| self.extent(Tag::of(base), from), |last| last.1);
-            last = Some((base, extent));
-            let leaves = flags.has(Flags::INBOUNDS) && extent.is_some_and(|extent| !extent.holds(to, 0));
-            if (leaves || flags.has(Flags::NUW) && to < from) && from != to && result.is_exact() {
-                result.doubt = Doubt::Poison(self.place);
-            }
-            if is_uniform {
-                return self.output(step).fill(active, result);
-            }
-            self.output(step).set(lane, result);
-        }
-    }
-
-    pub(super) fn buffer_address(&mut self, step: &Step, form: BufferForm, size: u32) -> Result<(), Stop> {
-        const SWIZZLE: u64 = 1 << 31;
-        const ADD_LANE: u64 = 1 << 23;
-        for lane in lanes(self.frame.active) {
-            let mut words = [0; 7];
-            for (position, word) in words.iter_mut().enumerate() {
-                *word = self.known(self.input(step, position, lane), lane, "a buffer's descriptor or offset")? as u64;
-            }
-            let [low, high, records, options, index, offset, scalar_offset] = words;
-            if high & SWIZZLE != 0 || options & ADD_LANE != 0 {
-                return Err(self.unsupported("unsupported buffer descriptor: it swizzles, or adds the lane".into()));
-            }
-            let (base, stride) = ((high & 0xffff) << 32 | low, high >> 16 & 0x3fff);
-            let (within, generation) = (index * stride + offset, self.launch.options.target.generation());
-            let end = within + u64::from(size);
-            // gfx8 counts bytes whatever the stride, and before it the scalar offset escapes the check.
-            let in_range = match (form, generation) {
-                (_, Generation::Gfx8) | (BufferForm::Raw, Generation::Gfx9) => end + scalar_offset <= records,
-                (BufferForm::Scalar, _) => end <= records * stride.max(1),
-                (_, Generation::Gfx9) if stride == 0 => end + scalar_offset <= records,
-                _ if stride == 0 => end <= records,
-                (BufferForm::Raw, _) | (_, Generation::Gfx9) => index < records,
-                _ => index < records && offset < stride,
-            };
-            let pointer = if in_range { Tag::NONE.at(base + within + scalar_offset) } else { Tag::DROPPED.at(0) };
-            self.output(step).set(lane, Scalar::exact(pointer));
-        }
-        Ok(())
+        let message = format!("a {role} of {} bytes at {whence}", reach.size);
+        Finding::new(self.fault_kind(found.map(|found| found.0)), message, vec![self.site_at(role, lane, tag, address)])
     }
 }

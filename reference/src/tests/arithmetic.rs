@@ -1,8 +1,8 @@
 use super::*;
 
-const FLUSH: &str = r#"attributes #0 = { "denormal-fp-math-f32"="preserve-sign" }"#;
+pub const FLUSH: &str = r#"attributes #0 = { "denormal-fp-math-f32"="preserve-sign" }"#;
 
-fn storing(ty: &str, code: &str, rest: &str) -> Case {
+pub fn storing(ty: &str, code: &str, rest: &str) -> Case {
     let (before, last) = code.rsplit_once('|').unwrap_or(("", code));
     kernel(&format!("{before}|%r = {last}|store {ty} %r, ptr addrspace(1) %out"), rest)
 }
@@ -13,7 +13,7 @@ fn bits(ty: &str, code: &str, rest: &str) -> u128 {
 }
 
 #[track_caller]
-fn knowledge(mode: Mode, ty: &str, code: &str, rest: &str) -> Option<Knowledge> {
+pub fn knowledge(mode: Mode, ty: &str, code: &str, rest: &str) -> Option<ByteState> {
     let ran = storing(ty, code, rest).mode(mode).run();
     assert_eq!(ran.findings, []);
     ran.inexact.first().map(|run| run.1)
@@ -76,25 +76,6 @@ fn floats_follow_the_policy() {
 }
 
 #[test]
-fn the_policy_keeps_elementary_functions_near_the_truth() {
-    type Exact = fn(f64) -> f64;
-    let functions: [(&str, Exact); 8] = [
-        ("exp", libm::exp),
-        ("exp2", libm::exp2),
-        ("exp10", libm::exp10),
-        ("log", libm::log),
-        ("log2", libm::log2),
-        ("log10", libm::log10),
-        ("sin", libm::sin),
-        ("cos", libm::cos),
-    ];
-    for ((name, exact), x) in functions.into_iter().flat_map(|function| [0.125, 0.75, 2.5].map(|x| (function, x))) {
-        let found = f32::from_bits(bits("float", &format!("call float @llvm.{name}.f32(float {x})"), "") as u32);
-        assert!((f64::from(found) / exact(x) - 1.0).abs() < 5e-7, "{name}({x}) = {found}");
-    }
-}
-
-#[test]
 fn poison_arises_exactly_where_a_promise_is_broken() {
     for (ty, broken, kept) in [
         ("i8", "add nsw i8 127, 1", "add nsw i8 -1, -127"),
@@ -117,32 +98,10 @@ fn poison_arises_exactly_where_a_promise_is_broken() {
         ("i8", "select i1 poison, i8 1, i8 1", "select i1 true, i8 1, i8 poison"),
         ("i8", "and i8 poison, 0", "and i8 undef, 0"),
     ] {
-        assert_eq!(knowledge(Mode::Verify, ty, broken, ""), Some(Knowledge::Poison), "{broken}");
+        assert_eq!(knowledge(Mode::Verify, ty, broken, ""), Some(ByteState::Poison), "{broken}");
         assert_eq!(knowledge(Mode::Verify, ty, kept, ""), None, "{kept}");
     }
-    assert_eq!(knowledge(Mode::Verify, "i8", "freeze i8 poison", ""), Some(Knowledge::Unspecified));
-}
-
-#[test]
-fn another_compiler_has_freedom_only_where_the_choices_differ() {
-    use Knowledge::*;
-    let contracted = |x| format!("%p = fmul contract float {x}, {x}|fsub contract float 16785408.0, %p");
-    for (code, rest, expected) in [
-        ("call float @llvm.fmuladd.f32(float 4097.0, float 4097.0, float -16785408.0)", "", Some(Unspecified)),
-        ("call float @llvm.fmuladd.f32(float 3.0, float 5.0, float 1.0)", "", None),
-        (&contracted("4097.0"), "", Some(Unspecified)),
-        (&contracted("4096.0"), "", None),
-        ("%n = fdiv float 0.0, 0.0|fmul float %n, 2.0", "", Some(AnyNan)),
-        ("%n = fdiv float 0.0, 0.0|call float @llvm.minnum.f32(float %n, float 2.0)", "", None),
-        ("%n = fdiv float 0.0, 0.0|call float @llvm.copysign.f32(float 2.0, float %n)", "", Some(Unspecified)),
-        ("call float @llvm.minnum.f32(float 0.0, float -0.0)", "", Some(Unspecified)),
-        ("fdiv arcp float 1.0, 3.0", "", Some(Unspecified)),
-        ("fmul float 0x36A0000000000000, 1.0", FLUSH, Some(Unspecified)),
-        ("fmul float 3.0, 1.0", FLUSH, None),
-    ] {
-        assert_eq!(knowledge(Mode::VerifyForeign, "float", code, rest), expected, "{code}");
-        assert_eq!(knowledge(Mode::Verify, "float", code, rest), None, "{code}");
-    }
+    assert_eq!(knowledge(Mode::Verify, "i8", "freeze i8 poison", ""), Some(ByteState::Unspecified));
 }
 
 #[test]

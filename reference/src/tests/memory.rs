@@ -1,4 +1,4 @@
-use gcnsim_ir::lds::{Frame, Variable};
+use gcnsim_ir::lds::{Frame, Layout, Variable};
 
 use super::*;
 
@@ -29,7 +29,7 @@ fn an_lds_pointer_cannot_reach_its_neighbour_even_through_memory() {
 #[test]
 fn lds_addresses_come_from_a_layout_that_is_checked() {
     assert_eq!(laid_out(kernel(ADDRESS_OF_B, TWO), 0, 24).words()[0], 24);
-    assert_eq!(kernel(ADDRESS_OF_B, TWO).run().inexact, [(0..4, Knowledge::Unspecified)]);
+    assert_eq!(kernel(ADDRESS_OF_B, TWO).run().inexact, [(0..4, ByteState::Unspecified)]);
     for (b, fault) in [(12, "overlaps"), (18, "not aligned"), (28, "does not fit")] {
         laid_out(kernel(ADDRESS_OF_B, TWO), 0, b).finds(FindingKind::CompilerError, fault);
     }
@@ -52,7 +52,10 @@ fn a_bit_field_is_exact_beside_uninitialised_ones() {
         %new = or i32 %cleared, 80|store i32 %new, ptr addrspace(5) %word|%read = load i32, ptr addrspace(5) %word
         %shifted = lshr i32 %read, 4|store i32 %shifted, ptr addrspace(1) %out";
     let ran = kernel(body, "").run();
-    assert_eq!((ran.words[0] & 0xff, ran.inexact), (5, vec![(1..4, Knowledge::Unspecified)]));
+    assert_eq!(
+        (ran.words[0] & 0xff, ran.inexact),
+        (5, vec![(1..3, ByteState::Unspecified), (3..4, ByteState::Bits { unknown: 15 })])
+    );
 }
 
 #[test]
@@ -67,7 +70,7 @@ fn bad_accesses_are_found() {
         (&at(-4), "offset -4 of `out`"),
         ("store i32 0, ptr null", "address 0x0"),
         ("store i32 0, ptr addrspace(1) @fixed", "constant"),
-        ("%p = alloca i16, addrspace(5)|store i32 0, ptr addrspace(5) %p, align 2", "alloca, which has 2 bytes"),
+        ("%p = alloca i16, addrspace(5)|store i32 0, ptr addrspace(5) %p, align 2", "`p`, which has 2 bytes"),
         (
             "%p = call ptr addrspace(5) @leak()|%q = alloca i32, addrspace(5)|store i32 0, ptr addrspace(5) %p",
             "returned",
@@ -100,7 +103,7 @@ fn globals_and_poison_outlive_a_dispatch() {
     for _ in 0..2 {
         assert_eq!(interpreter.run(&case.dispatch, &mut buffers).unwrap().findings, []);
     }
-    assert_eq!(interpreter.inexact(OUT), [(4..12, Knowledge::Poison)]);
+    assert_eq!(interpreter.buffer(OUT, 16).inexact(), [(4..12, ByteState::Poison)]);
 }
 
 #[test]

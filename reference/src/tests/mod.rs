@@ -1,11 +1,17 @@
 mod arithmetic;
+mod bounds;
+mod checks;
 mod flow;
 mod memory;
+mod promises;
 mod races;
 mod text;
 
+use std::ops::Range;
+
 use gcnsim_ir::parse;
-use gcnsim_launch::{Argument, FindingKind, Grid};
+use gcnsim_isa::Result;
+use gcnsim_launch::{Argument, Buffer, BufferId, Dispatch, Finding, FindingKind, Grid};
 
 use super::*;
 
@@ -26,7 +32,7 @@ struct Case {
 struct Ran {
     words: Vec<u32>,
     findings: Vec<Finding>,
-    inexact: Vec<(Range<usize>, Knowledge)>,
+    inexact: Vec<(Range<usize>, ByteState)>,
     is_inconclusive: bool,
 }
 
@@ -64,7 +70,7 @@ impl Case {
         Ok(Ran {
             words,
             findings,
-            inexact: interpreter.inexact(OUT),
+            inexact: interpreter.buffer(OUT, 1024).inexact(),
             is_inconclusive: interpreter.inconclusive().is_some(),
         })
     }

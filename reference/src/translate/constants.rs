@@ -5,11 +5,13 @@ use gcnsim_isa::{Diagnostic, Result};
 
 use super::{Parts, Translator, unsupported};
 use crate::launch::Launch;
-use crate::memory::{Mark, Memory};
+use crate::mark::Mark;
+use crate::memory::Memory;
 use crate::routine::Operand;
-use crate::value::{Doubt, Place, Scalar, ones};
+use crate::value::{Cause, Definedness, Place, Scalar, ones};
 
-pub fn initialize_globals(launch: &Launch) -> Result<()> {
+/// Notes in the image each variable whose content cannot be made.
+pub fn initialize_globals(launch: &Launch) {
     let mut translator = Translator::new(launch, launch.entry);
     for (id, global) in launch.module.live_globals() {
         let Some((offset, initializer)) = launch.image.offsets[id].zip(global.initializer) else { continue };
@@ -20,9 +22,18 @@ pub fn initialize_globals(launch: &Launch) -> Result<()> {
             ))),
             None => translator.write_constant(launch.image.storage.memory(), offset as usize, initializer),
         };
-        written.map_err(|error| error.or_at(global.origin.span))?;
+        if let Err(error) = written {
+            launch.image.faults[id].get_or_init(|| error.or_at(global.origin.span));
+        }
+        let changes = launch.options.changed_variables.iter().filter(|(name, ..)| *name == global.name);
+        for (_, first, now) in changes.filter(|(_, first, _)| first.len() as u64 == launch.module.types.size(global.ty))
+        {
+            for (index, (_, &byte)) in first.iter().zip(now).enumerate().filter(|(_, (first, now))| first != now) {
+                let at = offset as usize + index;
+                launch.image.storage.memory().fill(at..at + 1, byte, Mark::EXACT);
+            }
+        }
     }
-    Ok(())
 }
 
 /// One whose address depends on the entry point.
@@ -43,7 +54,7 @@ impl Translator<'_> {
         let range = offset..offset + types.store_size(ty) as usize;
         match &self.module.constants[id] {
             Constant::Zero => {}
-            Constant::Undef => memory.fill(range, 0, Mark::UNDEF),
+            Constant::Undef => memory.fill(range, 0, Mark::PADDING),
             Constant::Poison => memory.fill(range, 0, Mark::POISON),
             Constant::Bytes(bytes) => memory.write(offset, bytes),
             Constant::Aggregate(members) if types.is_aggregate(ty) => {
@@ -63,7 +74,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn poison(&mut self, origin: Place) -> Operand {
-        self.constant(Scalar { bits: 0, doubt: Doubt::Poison(origin) })
+        self.constant(Scalar { bits: 0, state: Definedness::Poison(origin) })
     }
 
     pub(super) fn constant_parts(&mut self, id: ConstId) -> Result<Parts> {
@@ -73,8 +84,10 @@ impl Translator<'_> {
             Constant::Int(bits) => widths.map(|_| self.number(bits)).collect(),
             Constant::Float(bits) => widths.map(|_| self.number(bits)).collect(),
             Constant::Zero => widths.map(|_| self.number(0u8)).collect(),
-            Constant::Undef => widths.map(|width| self.constant(Scalar::unspecified(0, width))).collect(),
-            Constant::Poison => widths.map(|_| self.poison(Place::default())).collect(),
+            Constant::Undef => {
+                widths.map(|width| self.constant(Scalar::open(0, width, Cause::Undef(Place::LITERAL)))).collect()
+            }
+            Constant::Poison => widths.map(|_| self.poison(Place::LITERAL)).collect(),
             Constant::Bytes(ref bytes) => bytes.iter().map(|&byte| self.number(byte)).collect(),
             Constant::Aggregate(ref members) => {
                 let members = members.iter().map(|&member| self.value(member.into()));

@@ -1,169 +1,166 @@
-//! Float operations, with the steps that say what their flags and the IR leave open.
+//! Float operations, each with what its flags, its function and its neighbours leave to a compiler.
 
+use gcnsim_ir::Intrinsic::*;
 use gcnsim_ir::*;
 use gcnsim_isa::Result;
 
 use super::{Parts, Translator};
-use crate::Mode;
-use crate::arithmetic::{Compute, Operation};
+use crate::arithmetic::{Compute, Floats, Freedom, Latitude, Operation, is_approximate};
 use crate::routine::Operand;
 
-/// Which sides of an operation are floats.
-#[derive(Clone, Copy)]
-pub(super) struct Floats {
-    /// The first so many.
-    pub operands: usize,
-    pub result: bool,
-}
-
-impl Floats {
-    pub fn all(operands: usize) -> Floats {
-        Floats { operands, result: true }
-    }
+/// The fast-math flags that a function's attributes give all its operations.
+pub(super) fn function_flags(func: &Function) -> Flags {
+    let attributes = [
+        ("no-nans-fp-math", Flags::NNAN),
+        ("no-infs-fp-math", Flags::NINF),
+        ("no-signed-zeros-fp-math", Flags::NSZ),
+        ("approx-func-fp-math", Flags::AFN),
+        ("less-precise-fpmad", Flags::CONTRACT),
+        ("unsafe-fp-math", Flags::FAST.without(Flags::NNAN | Flags::NINF)),
+    ];
+    let given = attributes.into_iter().filter(|(name, _)| func.attributes.get(name) == Some("true"));
+    given.fold(Flags::NONE, |all, (_, flags)| all | flags)
 }
 
 impl Translator<'_> {
-    fn is_foreign(&self) -> bool {
-        self.launch.options.mode == Mode::VerifyForeign
-    }
-
-    fn with_flags(&mut self, operation: Operation, width: u32, flags: Flags, value: Operand) -> Operand {
-        self.compute(Compute { flags, ..Compute::new(operation, width) }, &[value])
+    pub(super) fn is_float(&self, ty: Type) -> bool {
+        self.module.types.is_float(self.module.types.scalar(ty))
     }
 
     /// Poison in place of what `nnan` and `ninf` exclude.
-    pub(super) fn exclude(&mut self, value: Operand, width: u32, flags: Flags) -> Operand {
-        if flags.has_any(Flags::NNAN | Flags::NINF) {
-            self.with_flags(Operation::Exclude, width, flags, value)
-        } else {
-            value
+    fn exclude(&mut self, value: Operand, width: u32, flags: Flags) -> Operand {
+        if !flags.has_any(Flags::NNAN | Flags::NINF) {
+            return value;
         }
+        self.compute(Compute { flags, floats: Floats::all(1), ..Compute::new(Operation::Exclude, width) }, &[value])
     }
 
-    /// What fast-math flags do to an operation that only hands a value on.
-    pub(super) fn pass_on(&mut self, value: Operand, width: u32, flags: Flags) -> Operand {
-        let value = self.exclude(value, width, flags);
-        if self.is_foreign() && flags.has(Flags::NSZ) {
-            self.with_flags(Operation::Loosen, width, Flags::NSZ, value)
-        } else {
-            value
+    /// What fast-math flags do to a phi, a select or a call, which only hand a value on.
+    pub(super) fn handed_on(&mut self, mut parts: Parts, ty: Type, flags: Flags) -> Result<Parts> {
+        if !flags.has_any(Flags::NNAN | Flags::NINF | Flags::NSZ) || self.launch.is_source() {
+            return Ok(parts);
         }
+        let fields = self.fields(ty)?.into_iter().flat_map(|(field, _)| std::iter::repeat_n(field, self.length(field)));
+        let fields: Vec<Type> = fields.collect();
+        for (part, field) in parts.iter_mut().zip(fields) {
+            if !self.is_float(field) {
+                continue;
+            }
+            let width = self.shape(field)?.width;
+            *part = self.exclude(*part, width, flags);
+            if self.launch.is_foreign() && flags.has(Flags::NSZ) {
+                let latitude = Latitude { freedom: Freedom::All, ..Latitude::default() };
+                let loosen = Compute::new(Operation::Loosen, width);
+                *part =
+                    self.compute(Compute { flags: Flags::NSZ, floats: Floats::all(1), latitude, ..loosen }, &[*part]);
+            }
+        }
+        Ok(parts)
     }
 
-    /// `alternatives` are other results that the IR allows.
-    pub(super) fn float_operation(
-        &mut self,
-        compute: Compute,
-        operands: &[Operand],
-        floats: Floats,
-        alternatives: &[Operand],
-    ) -> Operand {
-        use Intrinsic::*;
-        let Compute { operation, from, width, flags, mode } = compute;
-        let mut operands = Parts::from(operands);
-        for operand in &mut operands[..floats.operands] {
-            *operand = self.exclude(*operand, from, flags);
+    /// `args` are the values that the operands come from, where they are the instruction's own.
+    pub(super) fn with_latitude(&self, compute: Compute, floats: Floats, args: &[Value]) -> Compute {
+        let mut compute = Compute { floats, flags: compute.flags | self.float_flags, ..compute };
+        if self.launch.is_foreign() {
+            self.leave_open(&mut compute, args);
+        } else if self.launch.verifies() && matches!(compute.operation, Operation::Intrinsic(it) if is_approximate(it))
+        {
+            compute.latitude =
+                Latitude { freedom: Freedom::Approximations, flushing_is_optional: true, ..Latitude::default() };
         }
-        let mut result = self.compute(compute, &operands);
-        if matches!(operation, Operation::FNeg | Operation::Intrinsic(Fabs | Copysign)) {
-            return self.pass_on(result, width, flags);
-        }
-        if self.is_foreign() {
-            // A compiler may fold an operation without flushing.
-            let unflushed = mode.without_flushing().map(|mode| self.compute(Compute { mode, ..compute }, &operands));
-            let either = Compute::new(Operation::Either, if floats.result { width } else { 1 }).giving(width);
-            for other in alternatives.iter().copied().chain(unflushed) {
-                result = self.compute(either, &[result, other]);
-            }
-            if floats.result {
-                let loose = if is_approximate(operation, flags) { Flags::AFN } else { Flags::NONE };
-                result = self.with_flags(Operation::Loosen, width, loose | flags & Flags::NSZ, result);
-            }
-        }
-        if floats.result { self.exclude(result, width, flags) } else { result }
+        compute
     }
 
-    pub(super) fn float_binary(&mut self, op: BinOp, sides: [Value; 2], flags: Flags) -> Result<Parts> {
-        let compute = Compute { flags, ..self.launch.compute(Operation::Binary(op), self.width(sides[0])?) };
-        let mut operands = self.all_values(&sides)?;
-        if self.is_foreign() && flags.has(Flags::CONTRACT) && matches!(op, BinOp::FAdd | BinOp::FSub) {
-            for side in 0..2 {
-                operands.extend(self.fused(op, sides, side)?);
-            }
+    fn leave_open(&self, compute: &mut Compute, args: &[Value]) {
+        use BinOp::{FAdd, FDiv, FMul, FSub};
+        let Compute { operation, flags, .. } = *compute;
+        let may_fuse = matches!(
+            operation,
+            Operation::Binary(FAdd | FSub | FMul | FDiv)
+                | Operation::Intrinsic(Sqrt | AmdSqrt)
+                | Operation::Cast(CastOp::FpTrunc)
+        );
+        let is_product = matches!(operation, Operation::Binary(FMul) | Operation::Intrinsic(Fma | FMulAdd));
+        let may_regroup = may_fuse || is_product || matches!(operation, Operation::Intrinsic(it) if is_approximate(it));
+        let modes = [Type::FLOAT, Type::DOUBLE].map(|ty| self.func.denormal_modes(ty));
+        if modes.as_flattened().contains(&"positive-zero") {
+            compute.flags |= Flags::NSZ;
         }
-        Ok(self.elementwise(&operands, |this, all| this.float_operation(compute, &all[..2], Floats::all(2), &all[2..])))
-    }
-
-    /// A sum or difference with the product on one of its sides not rounded, if that side is one.
-    fn fused(&mut self, op: BinOp, sides: [Value; 2], side: usize) -> Result<Option<Parts>> {
-        let (mut product, mut negates) = (sides[side], op == BinOp::FSub && side == 1);
-        let (lhs, rhs) = loop {
-            let Value::Inst(id) = product else { return Ok(None) };
-            match self.func[id].op {
-                Op::FNeg(inner) => (product, negates) = (inner, !negates),
-                Op::Cast { op: CastOp::FpExt, value } => product = value,
-                Op::Binary { op: BinOp::FMul, lhs, rhs } if self.func[id].flags.has(Flags::CONTRACT) => {
-                    break (lhs, rhs);
-                }
-                _ => return Ok(None),
-            }
+        compute.latitude = Latitude {
+            freedom: Freedom::All,
+            ulps: self.notes().ulps.unwrap_or(0.0),
+            is_unrounded: may_fuse && flags.has(Flags::CONTRACT) && !self.is_result_final(),
+            is_reassociated: may_regroup && flags.has(Flags::REASSOC) && self.has_partner(args),
+            flushing_is_optional: flags.has(Flags::AFN)
+                || self.launch.options.denormals_are_open
+                || !self.is_flushing_fixed(compute, args),
+            is_square: is_product && matches!(args, [a, b, ..] if a == b),
+            reads_memory: args.first().is_some_and(|&arg| match arg {
+                Value::Inst(id) => matches!(self.func[id].op, Op::Load { .. }),
+                Value::Arg(_) => self.func.convention.is_entry(),
+                Value::Const(_) => false,
+            }),
         };
-        let (narrow, width) = (self.width(lhs)?, self.width(sides[0])?);
-        let operands = self.all_values(&[lhs, rhs, sides[1 - side]])?;
-        Ok(Some(self.elementwise(&operands, |this, operands| {
-            let extend = this.launch.compute(Operation::Cast(CastOp::FpExt), narrow).giving(width);
-            let [a, b] = [operands[0], operands[1]]
-                .map(|factor| if narrow < width { this.compute(extend, &[factor]) } else { factor });
-            let mut negated =
-                |value, negates| if negates { this.apply(Operation::FNeg, width, &[value]) } else { value };
-            let operands = [negated(a, negates), b, negated(operands[2], op == BinOp::FSub && side == 0)];
-            this.apply(Operation::Intrinsic(Intrinsic::Fma), width, &operands)
-        })))
     }
 
-    /// One element of an intrinsic that takes floats.
-    pub(super) fn float_intrinsic(&mut self, compute: Compute, operands: &[Operand], floats: Floats) -> Operand {
-        use Intrinsic::*;
-        let width = compute.width;
-        let mut alternatives = Parts::new();
-        match compute.operation {
-            _ if !self.is_foreign() => {}
-            Operation::Intrinsic(FMulAdd) => {
-                let product = self.apply(Operation::Binary(BinOp::FMul), width, &operands[..2]);
-                alternatives.push(self.apply(Operation::Binary(BinOp::FAdd), width, &[product, operands[2]]));
-            }
-            // Either zero may win, and a signalling NaN may count as a quiet one.
-            Operation::Intrinsic(extreme @ (MinNum | MaxNum)) => {
-                let (same, opposite) =
-                    if extreme == MinNum { (MinimumNum, MaximumNum) } else { (MaximumNum, MinimumNum) };
-                let tie =
-                    self.compute(self.launch.compute(Operation::FCmp(FloatPredicate::Oeq), width).giving(1), operands);
-                let [opposite, same] =
-                    [opposite, same].map(|which| self.apply(Operation::Intrinsic(which), width, operands));
-                alternatives.push(self.apply(Operation::Select, width, &[tie, opposite, same]));
-            }
-            _ => {}
+    /// Whether the IR says what becomes of a denormal operand.
+    fn is_flushing_fixed(&self, compute: &Compute, args: &[Value]) -> bool {
+        let entry = &self.module[self.launch.entry];
+        let type_of = |width| if width == 32 { Type::FLOAT } else { Type::DOUBLE };
+        let result = if compute.floats.result { compute.width } else { compute.from };
+        let modes =
+            [compute.from, result].map(|width| [self.func, entry].map(|func| func.denormal_modes(type_of(width))));
+        if modes.as_flattened().as_flattened().iter().all(|&mode| mode == "ieee") {
+            return !matches!(compute.operation, Operation::Intrinsic(Pow | Powi | FDivFast));
         }
-        let is_fused = compute.operation == Operation::Intrinsic(FMulAdd);
-        let compute = if is_fused { Compute { operation: Operation::Intrinsic(Fma), ..compute } } else { compute };
-        self.float_operation(compute, operands, floats, &alternatives)
+        let is_one_instruction = matches!(
+            compute.operation,
+            Operation::Binary(BinOp::FAdd | BinOp::FSub | BinOp::FMul)
+                | Operation::FCmp(_)
+                | Operation::Intrinsic(Fma | FMulAdd | Canonicalize)
+        );
+        let [[own, launched], _] = modes;
+        let is_folded = args.iter().any(|arg| matches!(arg, Value::Const(_)));
+        is_one_instruction && !is_folded && compute.from != 16 && own == launched && !own.contains(&"dynamic")
     }
-}
 
-/// Whether a compiler may give a result that is merely near.
-fn is_approximate(operation: Operation, flags: Flags) -> bool {
-    use Intrinsic::*;
-    let inexact = Flags::REASSOC | Flags::AFN | Flags::FPMATH;
-    match operation {
-        Operation::Binary(BinOp::FAdd | BinOp::FSub | BinOp::FMul) | Operation::Intrinsic(Fma) => {
-            flags.has(Flags::REASSOC)
+    fn users(&self) -> &[InstId] {
+        self.flow.zip(self.inst).map_or(&[], |(flow, id)| &flow.users[id])
+    }
+
+    /// Whether no later arithmetic can be fused with this instruction.
+    fn is_result_final(&self) -> bool {
+        self.users().iter().all(|&user| match self.func[user].op {
+            Op::Store { pointer, .. } => {
+                let is_reloaded = self.flow.is_some_and(|flow| flow.loaded.contains(&pointer));
+                !is_reloaded && !matches!(self.space(self.type_of(pointer)), Space::PRIVATE | Space::FLAT)
+            }
+            Op::Ret(_) => self.func.convention.is_entry(),
+            Op::FCmp { .. } | Op::Cast { op: CastOp::FpToSi | CastOp::FpToUi, .. } => true,
+            Op::Intrinsic { intrinsic, .. } => intrinsic == Export,
+            _ => false,
+        })
+    }
+
+    /// Whether there is other arithmetic that this instruction could be regrouped with.
+    fn has_partner(&self, args: &[Value]) -> bool {
+        let is_computed = |arg: &Value| match *arg {
+            Value::Inst(id) => {
+                self.func[id].op.pointer().is_none_or(|it| self.space(self.type_of(it)) == Space::PRIVATE)
+            }
+            Value::Arg(_) => !self.func.convention.is_entry(),
+            Value::Const(_) => false,
+        };
+        args.is_empty() || args.iter().any(is_computed) || !self.is_result_final()
+    }
+
+    /// One element of an operation on floats.
+    pub(super) fn float_operation(&mut self, compute: Compute, operands: &[Operand]) -> Operand {
+        let mut operands = Parts::from(operands);
+        for operand in &mut operands[..compute.floats.operands.into()] {
+            *operand = self.exclude(*operand, compute.from, compute.flags);
         }
-        Operation::Binary(BinOp::FDiv) => flags.has_any(inexact | Flags::ARCP),
-        Operation::Binary(BinOp::FRem) | Operation::Intrinsic(Sqrt) => flags.has_any(inexact),
-        Operation::Cast(CastOp::FpTrunc) => flags.has(Flags::AFN),
-        Operation::Intrinsic(intrinsic) => {
-            (Exp..=Powi).contains(&intrinsic) || (Rcp..=AmdCos).contains(&intrinsic) || intrinsic == FDivFast
-        }
-        _ => false,
+        let result = self.compute(compute, &operands);
+        if compute.floats.result { self.exclude(result, compute.width, compute.flags) } else { result }
     }
 }

@@ -3,10 +3,9 @@
 use gcnsim_ir::*;
 use gcnsim_isa::Result;
 
-use super::floats::Floats;
 use super::{Parts, Translator, unsupported};
-use crate::arithmetic::{Compute, Operation};
-use crate::routine::{Access, Action, Demand, Operand};
+use crate::arithmetic::{Compute, Floats, Operation};
+use crate::routine::{Access, Action, Operand};
 
 pub(super) fn one(operand: Operand) -> Parts {
     Parts::from_slice(&[operand])
@@ -15,7 +14,6 @@ pub(super) fn one(operand: Operand) -> Parts {
 impl Translator<'_> {
     pub(super) fn instruction(&mut self, op: &Op, ty: Type, flags: Flags, is_used: bool) -> Result<Parts> {
         Ok(match *op {
-            Op::Binary { op, lhs, rhs } if op.is_float() => self.float_binary(op, [lhs, rhs], flags)?,
             Op::Binary { op, lhs, rhs } => self.uniformly(Operation::Binary(op), &[lhs, rhs], ty, flags)?,
             Op::FNeg(value) => self.uniformly(Operation::FNeg, &[value], ty, flags)?,
             Op::ICmp { predicate, lhs, rhs } if self.shape(self.type_of(lhs))?.is_pointer => {
@@ -47,7 +45,8 @@ impl Translator<'_> {
             }
             Op::Alloca { allocated, count, align } => {
                 let count = self.scalar(count)?;
-                one(self.alloca(allocated, count, align, self.space(ty))?)
+                let is_live = !self.inst.is_some_and(|id| self.has_lifetime(id));
+                one(self.alloca(allocated, count, align, self.space(ty), is_live)?)
             }
             Op::Gep { source, base, ref indices } => self.element_pointer(source, base, indices, ty, flags)?,
             Op::Load { pointer, align, atomic } => {
@@ -66,18 +65,25 @@ impl Translator<'_> {
                 let shape = self.shape(self.type_of(new))?;
                 let access = Access { shape, ..self.access(pointer, align, flags, Some(atomic))? };
                 let operands = [self.scalar(pointer)?, self.scalar(expected)?, self.scalar(new)?];
+                if flags.has(Flags::WEAK) && self.launch.is_foreign() {
+                    self.give_up("a weak `cmpxchg` may fail for no reason");
+                }
                 let old = self.produce(Action::CompareExchange(access), &operands);
                 let is_equal = Compute::new(Operation::ICmp(IntPredicate::Eq), shape.width).giving(1);
                 [old, self.compute(is_equal, &[old, operands[1]])].as_slice().into()
             }
-            Op::Fence(atomic) => self.act(Action::Fence(atomic), &[]),
-            Op::Call { callee, ref args, ref site } => self.call(callee, args, site, ty)?,
+            Op::Fence(atomic) => {
+                let FencedSpaces { local, global } = self.notes().fenced.unwrap_or(FencedSpaces::ALL);
+                let flags = self.number(u8::from(local) | (u8::from(global) << 1));
+                self.act(Action::Fence(atomic), &[flags])
+            }
+            Op::Call { callee, ref args, ref site } => {
+                let results = self.call(callee, args, site, ty)?;
+                self.handed_on(results, ty, flags)?
+            }
             Op::Intrinsic { intrinsic, ref args } => self.intrinsic(intrinsic, args, ty, flags, is_used)?,
             Op::InlineAsm { .. } => self.refuse("inline assembly", ty)?,
-            Op::Ret(value) => {
-                let parts = self.all_values(value.as_slice())?.pop().unwrap_or_default();
-                self.act(Action::Return, &parts)
-            }
+            Op::Ret(value) => self.return_value(value)?,
             Op::Unreachable => self.act(Action::Unreachable, &[]),
             Op::Phi(_) | Op::Br(_) | Op::CondBr { .. } | Op::Switch { .. } => return Err(unsupported(op.name())),
         })
@@ -106,17 +112,17 @@ impl Translator<'_> {
         ty: Type,
         flags: Flags,
     ) -> Result<Parts> {
-        let is_float = |ty| self.module.types.is_float(self.module.types.scalar(ty));
-        let floats = Floats {
-            operands: args.iter().take_while(|&&arg| is_float(self.type_of(arg))).count(),
-            result: is_float(ty),
-        };
+        let arity = operands.len();
+        let float_operands = args.iter().take(arity).take_while(|&&arg| self.is_float(self.type_of(arg))).count();
         let compute =
             Compute { flags, ..self.launch.compute(operation, self.width(args[0])?).giving(self.shape(ty)?.width) };
-        Ok(self.elementwise(operands, |this, operands| match floats.operands {
-            0 => this.compute(compute, operands),
-            _ => this.float_intrinsic(compute, operands, floats),
-        }))
+        if float_operands == 0 {
+            let results = self.elementwise(operands, |this, operands| this.compute(compute, operands));
+            return self.handed_on(results, ty, flags | self.float_flags.without(Flags::NSZ));
+        }
+        let floats = Floats { operands: float_operands as u8, arity: arity as u8, result: self.is_float(ty) };
+        let compute = self.with_latitude(compute, floats, args);
+        Ok(self.elementwise(operands, |this, operands| this.float_operation(compute, operands)))
     }
 
     fn cast(&mut self, op: CastOp, value: Value, ty: Type, flags: Flags) -> Result<Parts> {
@@ -127,24 +133,31 @@ impl Translator<'_> {
             CastOp::AddrSpaceCast => {
                 parts.iter().map(|&part| self.cast_space(part, self.space(from), self.space(ty), true)).collect()
             }
+            // OpenCL leaves the result of a conversion that is out of range to the implementation.
+            CastOp::FpToSi | CastOp::FpToUi if self.launch.is_source() => {
+                let saturating = if op == CastOp::FpToSi { Intrinsic::FpToSiSat } else { Intrinsic::FpToUiSat };
+                self.uniformly_on(Operation::Intrinsic(saturating), &[value], &[parts], ty, flags)
+            }
             // A buffer descriptor is just its bits.
             CastOp::PtrToInt | CastOp::IntToPtr if !has_tag => {
                 let (from, to) = (self.shape(from)?.width, self.shape(ty)?.width);
                 Ok(parts.iter().map(|&part| self.resize(part, from, to, false)).collect())
             }
-            _ => self.uniformly(Operation::Cast(op), &[value], ty, flags),
+            _ => self.uniformly_on(Operation::Cast(op), &[value], &[parts], ty, flags),
         }
     }
 
     fn select(&mut self, condition: Value, if_true: Value, if_false: Value, flags: Flags) -> Result<Parts> {
         let [condition, first, second] = [self.value(condition)?, self.value(if_true)?, self.value(if_false)?];
-        let widths = self.widths(self.type_of(if_true))?;
+        let ty = self.type_of(if_true);
+        let floats = Floats { result: self.is_float(ty), ..Floats::default() };
+        let widths = self.widths(ty)?;
         let choose = |(index, width): (usize, u32)| {
             let operands = [condition[index.min(condition.len() - 1)], first[index], second[index]];
-            let chosen = self.apply(Operation::Select, width, &operands);
-            self.pass_on(chosen, width, flags)
+            self.compute(Compute { floats, ..Compute::new(Operation::Select, width) }, &operands)
         };
-        Ok(widths.into_iter().enumerate().map(choose).collect())
+        let chosen = widths.into_iter().enumerate().map(choose).collect();
+        self.handed_on(chosen, ty, flags | self.float_flags)
     }
 
     /// Compares an index with a position, which its type may be too narrow to hold.
@@ -184,25 +197,5 @@ impl Translator<'_> {
             *part = self.apply(Operation::Select, width, &[fits, chosen, poison]);
         }
         Ok(parts)
-    }
-
-    fn call(&mut self, callee: Value, args: &[Value], site: &CallSite, ty: Type) -> Result<Parts> {
-        if let Some(callee) =
-            self.module.as_function(callee).map(|id| &self.module[id]).filter(|callee| !callee.has_body())
-        {
-            let what = if callee.name.starts_with("llvm.") { "intrinsic" } else { "call to the undefined function" };
-            return self.refuse(format!("{what} `{}`", callee.name), ty);
-        }
-        let mut operands = self.value(callee)?;
-        for (index, &arg) in args.iter().enumerate() {
-            let parts = self.value(arg)?;
-            if self.launch.verifies() && site.params.get(index).is_some_and(|attrs| attrs.noundef) && parts.len() == 1 {
-                self.act(Action::Demand(Demand::NoUndef), &parts);
-            }
-            operands.extend(parts);
-        }
-        let results = self.fresh(ty)?;
-        self.push(Action::Call(self.module.call_signature(self.func, ty, args).into()), &operands, &results);
-        Ok(results)
     }
 }

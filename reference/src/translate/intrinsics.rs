@@ -4,10 +4,10 @@ use gcnsim_ir::{Intrinsic::*, *};
 use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
 use gcnsim_launch::abi::{DISPATCH_PACKET_ADDRESS, KERNARG_ADDRESS, QUEUE_ADDRESS};
 
-use super::floats::Floats;
 use super::instructions::one;
 use super::{Parts, Translator, unsupported};
-use crate::arithmetic::{Compute, Operation};
+use crate::arithmetic::{Compute, Floats, Operation};
+use crate::contract::Input;
 use crate::routine::{Action, Demand, Identity, Operand};
 use crate::value::Scalar;
 
@@ -20,13 +20,16 @@ impl Translator<'_> {
         flags: Flags,
         is_used: bool,
     ) -> Result<Parts> {
+        if let Some(input) = Input::of(intrinsic).filter(|_| self.launch.holds_promises()) {
+            self.act(Action::Use(input), &[]);
+        }
         if let Some(value) = self.launch_value(intrinsic) {
             return Ok(one(value));
         }
         if intrinsic.buffer_access().is_some() || intrinsic == SBufferLoad {
             return self.buffer_access(intrinsic, args, ty, is_used);
         }
-        let (mut operands, operation) = (self.all_values(args)?, Operation::Intrinsic(intrinsic));
+        let (mut operands, operation) = (self.promised_arguments(args)?, Operation::Intrinsic(intrinsic));
         match intrinsic {
             _ if intrinsic.has_side_effects() => self.effect(intrinsic, args, &operands),
             _ if intrinsic.is_convergent() => self.cross_lane(intrinsic, args, &operands, ty),
@@ -132,14 +135,15 @@ impl Translator<'_> {
     fn effect(&mut self, intrinsic: Intrinsic, args: &[Value], operands: &[Parts]) -> Result<Parts> {
         let mut flat: Parts = operands.iter().flatten().copied().collect();
         let action = match intrinsic {
-            Memcpy | Memmove => Action::Copy {
-                to: self.accessible(args[0])?,
-                from: self.accessible(args[1])?,
-                may_overlap: intrinsic == Memmove,
-            },
-            Memset => Action::Fill(self.accessible(args[0])?),
-            LifetimeStart | LifetimeEnd => Action::Forget(self.space(self.type_of(args[0]))),
-            Assume => Action::Demand(Demand::Assumption),
+            Memcpy | Memmove | Memset => self.memory_intrinsic(intrinsic, args)?,
+            LifetimeStart | LifetimeEnd => {
+                Action::Lifetime { space: self.space(self.type_of(args[0])), starts: intrinsic == LifetimeStart }
+            }
+            Assume => {
+                let bundles = self.notes().bundles.iter().filter(|_| self.launch.holds_promises());
+                bundles.collect::<Vec<_>>().into_iter().try_for_each(|bundle| self.assume_bundle(bundle))?;
+                Action::Demand(Demand::Assumption)
+            }
             Trap => Action::Trap,
             SBarrier => Action::Barrier,
             WaveBarrier => Action::WaveBarrier,
@@ -199,8 +203,9 @@ impl Translator<'_> {
             _ => Operation::Intrinsic(Minimum),
         };
         let compute = Compute { flags, ..self.launch.compute(operation, self.shape(ty)?.width) };
+        let on_floats = self.with_latitude(compute, Floats::all(2), &[]);
         let combine = |a, b| match intrinsic >= ReduceFAdd {
-            true => self.float_intrinsic(compute, &[a, b], Floats::all(2)),
+            true => self.float_operation(on_floats, &[a, b]),
             false => self.compute(compute, &[a, b]),
         };
         Ok(operands.iter().flatten().copied().reduce(combine).into_iter().collect())
@@ -216,10 +221,10 @@ impl Translator<'_> {
             return Err(Diagnostic::new(format!("the launch has no --attribute {index}.{channel}=P0,P10,P20")));
         };
         let [p0, p10, p20] = attribute.parameters.map(|parameter| self.number(parameter.to_bits()));
-        let fma = self.launch.compute(Operation::Intrinsic(Fma), 32);
+        let fma = self.with_latitude(self.launch.compute(Operation::Intrinsic(Fma), 32), Floats::all(3), &[]);
         Ok(match intrinsic {
-            InterpP1 => self.float_intrinsic(fma, &[p10, operands[0][0], p0], Floats::all(3)),
-            InterpP2 => self.float_intrinsic(fma, &[p20, operands[1][0], operands[0][0]], Floats::all(3)),
+            InterpP1 => self.float_operation(fma, &[p10, operands[0][0], p0]),
+            InterpP2 => self.float_operation(fma, &[p20, operands[1][0], operands[0][0]]),
             _ => [p10, p20, p0][which.min(2) as usize],
         })
     }

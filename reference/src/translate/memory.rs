@@ -1,15 +1,16 @@
-//! Addresses, and accesses of whole values as accesses of their scalars.
+//! Accesses of whole values as accesses of their scalars.
 
 use gcnsim_ir::*;
-use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_isa::Result;
 
 use super::{Parts, Translator, unsupported};
-use crate::arithmetic::{Compute, Operation};
-use crate::memory::Shape;
+use crate::arithmetic::Operation;
+use crate::contract::Roots;
 use crate::routine::{Access, Action, BufferForm, Operand};
+use crate::value::Shape;
 
 pub(super) fn plain_access(space: Space) -> Access {
-    Access { space, shape: Shape::integer(8), offset: 0, align: 1, volatile: false, atomic: None }
+    Access { space, shape: Shape::integer(8), offset: 0, align: 1, volatile: false, atomic: None, roots: Roots::NONE }
 }
 
 impl Translator<'_> {
@@ -26,16 +27,18 @@ impl Translator<'_> {
     }
 
     pub(super) fn access(&self, pointer: Value, align: u32, flags: Flags, atomic: Option<Atomic>) -> Result<Access> {
-        Ok(Access { align, atomic, volatile: flags.has(Flags::VOLATILE), ..plain_access(self.accessible(pointer)?) })
+        let volatile = flags.has(Flags::VOLATILE);
+        Ok(Access { align, atomic, volatile, roots: self.roots(pointer), ..plain_access(self.accessible(pointer)?) })
     }
 
     /// How a scalar or a vector lies in memory: by elements if those are whole bytes, and otherwise as packed bytes.
     fn stored_shapes(&self, field: Type) -> Result<Vec<Shape>> {
         let (shape, length) = (self.shape(field)?, self.length(field));
-        Ok(match length == 1 || shape.width.is_multiple_of(8) {
-            true => vec![shape; length],
-            false => vec![Shape::integer(8); self.module.types.store_size(field) as usize],
-        })
+        if length == 1 || !shape.has_padding() {
+            return Ok(vec![shape; length]);
+        }
+        let bits = self.module.types.bits(field) as u32;
+        Ok((0..bits).step_by(8).map(|start| Shape::integer((bits - start).min(8))).collect())
     }
 
     /// Each scalar that a store writes, with its offset.
@@ -70,10 +73,11 @@ impl Translator<'_> {
 
     /// The arguments and the dispatch packet never change, so what a load finds there is known already.
     fn launch_constant(&mut self, pointer: Operand, access: Access) -> Option<Operand> {
-        let (pointer, driver) =
-            (self.as_constant(pointer).filter(|pointer| pointer.is_exact())?, &self.launch.whole_driver);
+        let driver = &self.launch.whole_driver;
+        let pointer =
+            self.as_constant(pointer).filter(|it| it.is_exact() && it.bits.is_multiple_of(access.align.into()))?;
         let offset = u64::try_from(pointer.bits).ok()?.checked_sub(driver.address)?.checked_add(access.offset)?;
-        (offset.checked_add(access.shape.size() as u64)? <= driver.size)
+        (offset.checked_add(access.shape.size() as u64)? <= driver.size && !access.shape.has_padding())
             .then(|| self.constant(self.launch.driver.memory().load(offset as usize, access.shape)))
     }
 
@@ -101,77 +105,33 @@ impl Translator<'_> {
         Ok(pieces.map(modify).collect())
     }
 
-    pub(super) fn alloca(&mut self, allocated: Type, count: Operand, align: u32, space: Space) -> Result<Operand> {
-        let pointer = self.produce(Action::Alloca { size: self.module.types.size(allocated), align }, &[count]);
+    pub(super) fn alloca(
+        &mut self,
+        allocated: Type,
+        count: Operand,
+        align: u32,
+        space: Space,
+        is_live: bool,
+    ) -> Result<Operand> {
+        let pointer =
+            self.produce(Action::Alloca { size: self.module.types.size(allocated), align, is_live }, &[count]);
         self.cast_space(pointer, Space::PRIVATE, space, false)
     }
 
-    /// What a `byval` parameter points at.
-    pub(super) fn private_copy(&mut self, original: Operand, param: &Param, ty: Type) -> Result<Operand> {
-        let (types, space) = (&self.module.types, self.space(param.ty));
-        let (one, size) = (self.number(1u8), self.number(types.size(ty)));
-        let copy = self.alloca(ty, one, param.attrs.align.unwrap_or(1).max(types.align(ty) as u32), space)?;
-        self.act(Action::Copy { to: space, from: space, may_overlap: false }, &[copy, original, size]);
-        Ok(copy)
-    }
-
-    pub(super) fn cast_space(&mut self, pointer: Operand, from: Space, to: Space, keeps_null: bool) -> Result<Operand> {
-        let is_wide = |space| matches!(space, Space::FLAT | Space::GLOBAL | Space::CONSTANT);
-        let is_narrow = |space| matches!(space, Space::LDS | Space::PRIVATE | Space::CONSTANT_32);
-        if from == to || is_wide(from) && is_wide(to) {
-            return Ok(pointer);
+    /// Whether a marker starts the lifetime of an alloca.
+    pub(super) fn has_lifetime(&self, alloca: InstId) -> bool {
+        let Some(flow) = self.flow else { return false };
+        let mut pending = vec![alloca];
+        while let Some(pointer) = pending.pop() {
+            for &user in &flow.users[pointer] {
+                match self.func[user].op {
+                    Op::Intrinsic { intrinsic: Intrinsic::LifetimeStart, .. } => return true,
+                    Op::Cast { op: CastOp::Bitcast | CastOp::AddrSpaceCast, .. } => pending.push(user),
+                    _ => {}
+                }
+            }
         }
-        if !(is_wide(from) && is_narrow(to) || is_narrow(from) && is_wide(to)) {
-            return Err(unsupported(format!("cast from address space {} to {}", from.0, to.0)));
-        }
-        let compute = Compute::new(Operation::SpaceCast { from, to, keeps_null }, from.pointer_bits());
-        Ok(self.compute(compute.giving(to.pointer_bits()), &[pointer]))
-    }
-
-    pub(super) fn element_pointer(
-        &mut self,
-        source: Type,
-        base: Value,
-        indices: &[Value],
-        ty: Type,
-        flags: Flags,
-    ) -> Result<Parts> {
-        let (space, shape) = (self.space(ty), self.shape(ty)?);
-        let offset = self.module.gep_offset(source, indices).filter(|_| shape.is_pointer);
-        let offset = offset
-            .ok_or_else(|| Diagnostic::new(format!("unsupported `getelementptr` in address space {}", space.0)))?;
-        let bases = self.value(base)?;
-        let mut pointers: Parts = (0..self.length(ty)).map(|index| bases[index.min(bases.len() - 1)]).collect();
-        let mut terms = Vec::new();
-        for &(index, stride) in &offset.scaled {
-            terms.push((self.value(index)?, self.width(index)?, stride));
-        }
-        if offset.constant != 0 {
-            terms.push(([self.number(offset.constant as u64)].as_slice().into(), 64, 1));
-        }
-        for (index, width, stride) in terms {
-            pointers = self
-                .elementwise(&[pointers, index], |this, operands| this.offset(operands, width, stride, shape.width));
-        }
-        // A run without a verdict behaves as hardware does, and reports the access that follows.
-        if !self.launch.verifies() || !flags.has_any(Flags::INBOUNDS | Flags::NUW) || self.is_in_driver_data(bases[0]) {
-            return Ok(pointers);
-        }
-        Ok(self.elementwise(&[bases, pointers], |this, operands| this.produce(Action::Confine(space, flags), operands)))
-    }
-
-    fn is_in_driver_data(&self, base: Operand) -> bool {
-        let driver = &self.launch.whole_driver;
-        self.as_constant(base).is_some_and(|base| base.bits.wrapping_sub(driver.address.into()) < driver.size.into())
-    }
-
-    fn offset(&mut self, operands: &[Operand], index_width: u32, stride: u64, width: u32) -> Operand {
-        if let Ok(stride) = u32::try_from(stride) {
-            return self.compute(Compute::new(Operation::Offset(stride), index_width).giving(width), operands);
-        }
-        let factors = [self.resize(operands[1], index_width, 64, true), self.number(stride)];
-        let bytes = self.apply(Operation::Binary(BinOp::Mul), 64, &factors);
-        self.offset(&[operands[0], bytes], 64, 1, width)
+        false
     }
 
     /// The range is checked for each dword, or for the whole of a smaller value or of an atomic.
@@ -210,7 +170,12 @@ impl Translator<'_> {
                 address[5] = self.apply(Operation::Binary(BinOp::Add), 64, &[address[5], step]);
             }
             let pointer = self.produce(Action::BufferAddress { form, size: width / 8 }, &address);
-            let access = Access { shape: Shape::integer(width), atomic, ..plain_access(Space::GLOBAL) };
+            let access = Access {
+                shape: Shape::integer(width),
+                atomic,
+                roots: self.unknown_roots(),
+                ..plain_access(Space::GLOBAL)
+            };
             match buffer.kind {
                 BufferKind::Load => results.push(self.produce(Action::Load(access), &[pointer])),
                 BufferKind::Store => drop(self.act(Action::Store(access), &[pointer, data[0][index]])),

@@ -3,24 +3,36 @@
 //! A value of any type is a list of operands, one for each scalar in it, so taking vectors and aggregates apart and
 //! putting them together costs nothing at run time.
 
+mod addresses;
+mod builtins;
+mod calls;
 mod constants;
+mod copies;
+mod edges;
 mod floats;
 mod instructions;
 mod intrinsics;
 mod memory;
+mod promises;
+mod roots;
 mod shapes;
+mod variables;
 
+use std::sync::LazyLock;
+
+use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Result};
-use gcnsim_launch::Argument;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 pub use self::constants::initialize_globals;
-use super::arithmetic::{Compute, Operation};
-use super::launch::Launch;
-use super::routine::{self, Action, Demand, Identity, Operand, Routine, Step};
-use super::value::{Mask, Place, Scalar, Slot};
-use gcnsim_ir::*;
+use self::roots::Provenance;
+use self::variables::Variables;
+use crate::arithmetic::{Compute, Operation};
+use crate::contract::Roots;
+use crate::launch::Launch;
+use crate::routine::{self, Action, Operand, Routine, Step};
+use crate::value::{Mask, Place, Scalar, Slot};
 
 const MAX_STEPS: usize = 1 << 21;
 const MAX_SCALARS: usize = 1 << 24;
@@ -29,43 +41,102 @@ const MAX_CONSTANTS: usize = 1 << 18;
 /// The scalars of one value.
 type Parts = SmallVec<[Operand; 4]>;
 
+/// What is known of a function as a whole.
+struct Flow {
+    cycles: Cycles,
+    blocks: SecondaryMap<InstId, Option<BlockId>>,
+    users: SecondaryMap<InstId, Vec<InstId>>,
+    /// The pointers that are loaded from.
+    loaded: FxHashSet<Value>,
+    /// None where no promise is held.
+    provenance: Option<Provenance>,
+}
+
+impl Flow {
+    fn new(launch: &Launch, func: &Function, cfg: &Cfg) -> Flow {
+        let cycles = Cycles::new(cfg);
+        let mut users = SecondaryMap::<InstId, Vec<InstId>>::new();
+        let mut loaded = FxHashSet::default();
+        for id in func.inst_ids() {
+            func[id].op.for_each_operand(|operand| {
+                if let Value::Inst(used) = operand {
+                    users[used].push(id);
+                }
+            });
+            if let Op::Load { pointer, .. } = func[id].op {
+                loaded.insert(pointer);
+            }
+        }
+        let provenance = launch.holds_promises().then(|| Provenance::new(launch.module, func, cycles.order()));
+        Flow { cycles, blocks: func.inst_blocks(), users, loaded, provenance }
+    }
+}
+
 struct Translator<'t> {
     launch: &'t Launch<'t>,
     module: &'t Module,
+    id: FuncId,
     func: &'t Function,
+    /// None for the initializers of global variables.
+    flow: Option<&'t Flow>,
+    /// Those that every float operation has.
+    float_flags: Flags,
     routine: Routine,
     constants: Vec<Scalar>,
     interned: FxHashMap<Scalar, u32>,
     values: FxHashMap<Value, Parts>,
-    /// In all of `values`.
+    /// Where edges leave their values.
+    phis: FxHashMap<InstId, Parts>,
+    variables: Variables,
+    /// In all of `values` and `phis`.
     scalars: usize,
-    uses: SecondaryMap<InstId, u32>,
+    block: BlockId,
+    /// None in a constant.
+    inst: Option<InstId>,
     place: Place,
 }
 
-pub fn function(launch: &Launch, id: FuncId) -> Result<Routine> {
-    let mut translator = Translator::new(launch, id);
-    let (func, cycles) = (translator.func, Cycles::new(&Cfg::new(translator.func)));
-    translator.uses = func.use_counts();
-    translator.place = launch.place(id, func[func.entry_block()].insts[0]);
-    let arguments = translator.parameters(id == launch.entry).map_err(|error| error.or_at(func.origin.span))?;
-    for phi in cycles.order().iter().flat_map(|&block| func.phis(block)) {
-        let parts = translator.fresh(func[phi].ty);
-        parts
-            .and_then(|parts| translator.define(phi.into(), parts))
-            .map_err(|error| error.or_at(func[phi].origin.span))?;
+/// A function is translated when it is first called.
+pub fn routine<'a>(launch: &'a Launch<'a>, id: FuncId) -> Result<&'a Routine> {
+    launch.routines[id.index()].get_or_init(|| function(launch, id)).as_ref().map_err(Clone::clone)
+}
+
+fn function(launch: &Launch, id: FuncId) -> Result<Routine> {
+    let func = &launch.module[id];
+    let cfg = Cfg::new(func);
+    let flow = Flow::new(launch, func, &cfg);
+    let cycles = &flow.cycles;
+    let mut translator = Translator { flow: Some(&flow), ..Translator::new(launch, id) };
+    if launch.is_source() {
+        translator.variables = Variables::find(launch.module, func, &flow, &Dominators::new(&cfg));
     }
+    translator.place = launch.place(id, func[func.entry_block()].insts[0]);
+    let arguments = translator.parameters().map_err(|error| error.or_at(func.origin.span))?;
+    let unordered = edges::unordered_blocks(&cfg, cycles);
     let mut start = 0;
     for (position, &block) in cycles.order().iter().enumerate() {
-        for &inst in func[block].insts.iter().filter(|&&inst| !func[inst].op.is_phi()) {
+        translator.block = block;
+        for &inst in &func[block].insts {
+            translator.inst = Some(inst);
             translator.place = launch.place(id, inst);
-            translator.statement(inst, block, &cycles).map_err(|error| error.or_at(func[inst].origin.span))?;
+            translator.statement(inst, cycles).map_err(|error| error.or_at(func[inst].origin.span))?;
         }
+        let end = translator.routine.steps.len();
         let enclosing = cycles.enclosing(block).map(|cycle| &cycles.cycles[cycle].range);
-        let closes = enclosing.take_while(|range| range.end == position + 1).map(|range| range.start).collect();
-        let steps = std::mem::replace(&mut start, translator.routine.steps.len())..start;
-        translator.routine.blocks.push(routine::Block { steps, instructions: func[block].insts.len() as u64, closes });
+        translator.routine.blocks.push(routine::Block {
+            steps: start..end,
+            instructions: func[block].insts.len() as u64,
+            closes: enclosing.take_while(|range| range.end == position + 1).map(|range| range.start).collect(),
+            is_in_cycle: cycles.depth(block) > 0,
+            may_stay_apart: unordered.contains(block),
+        });
+        start = end;
     }
+    translator.routine.results = translator.leaves(func.result).map_err(|error| error.or_at(func.origin.span))?;
+    translator.routine.contract =
+        translator.contract(&func.attributes, func.params.iter().map(|param| &param.promises));
+    translator.routine.is_library =
+        !launch.module.files.is_empty() && func.inst_ids().all(|inst| func[inst].origin.source.is_none());
     Ok(translator.finish(arguments))
 }
 
@@ -75,18 +146,44 @@ fn unsupported(what: impl std::fmt::Display) -> Diagnostic {
 
 impl<'t> Translator<'t> {
     fn new(launch: &'t Launch<'t>, id: FuncId) -> Self {
+        let func = &launch.module[id];
+        let float_flags = floats::function_flags(func) | launch.options.float_flags;
         Translator {
             launch,
             module: launch.module,
-            func: &launch.module[id],
+            id,
+            func,
+            flow: None,
+            float_flags: if launch.is_foreign() { float_flags } else { Flags::NONE },
             routine: Routine::default(),
             constants: Vec::new(),
             interned: FxHashMap::default(),
             values: FxHashMap::default(),
+            phis: FxHashMap::default(),
+            variables: Variables::default(),
             scalars: 0,
-            uses: SecondaryMap::new(),
+            block: func.entry_block(),
+            inst: None,
             place: Place::default(),
         }
+    }
+
+    /// Of the instruction being translated.
+    fn notes(&self) -> &'t Annotations {
+        static NONE: LazyLock<Annotations> = LazyLock::new(Annotations::default);
+        self.inst.and_then(|id| self.func.annotations[id].as_deref()).unwrap_or(&NONE)
+    }
+
+    fn provenance(&self) -> Option<&'t Provenance> {
+        self.flow?.provenance.as_ref()
+    }
+
+    fn roots(&self, pointer: Value) -> Roots {
+        self.provenance().map_or(Roots::NONE, |provenance| provenance.of(self.module, self.func, pointer))
+    }
+
+    fn unknown_roots(&self) -> Roots {
+        self.provenance().map_or(Roots::NONE, Provenance::unknown)
     }
 
     /// Spreads over the lanes those constants that steps use.
@@ -162,9 +259,12 @@ impl<'t> Translator<'t> {
 
     fn value(&mut self, value: Value) -> Result<Parts> {
         match (self.values.get(&value), value) {
+            (Some(parts), Value::Inst(id)) => self.escaped(id, parts.clone()),
             (Some(parts), _) => Ok(parts.clone()),
             (None, Value::Const(id)) => {
+                let user = self.inst.take();
                 let parts = self.constant_parts(id)?;
+                self.inst = user;
                 self.values.insert(value, parts.clone());
                 Ok(parts)
             }
@@ -184,51 +284,33 @@ impl<'t> Translator<'t> {
         self.module.type_of(self.func, value)
     }
 
-    /// Gives the number of slots in which a caller passes the arguments.
-    fn parameters(&mut self, is_entry: bool) -> Result<usize> {
-        let params = self.func.params.iter().zip(0..);
-        for (param, index) in params.clone() {
-            let parts = if is_entry { self.launch_argument(param, index as usize)? } else { self.fresh(param.ty)? };
-            self.define(Value::Arg(index), parts)?;
-        }
-        let slots = if is_entry { 0 } else { self.routine.slots };
-        for (param, index) in params {
-            if let Some(ty) = param.attrs.byval {
-                let original = self.scalar(Value::Arg(index))?;
-                let copy = self.private_copy(original, param, ty)?;
-                self.values.insert(Value::Arg(index), [copy].as_slice().into());
-            }
-        }
-        Ok(slots)
-    }
-
-    fn launch_argument(&mut self, param: &Param, index: usize) -> Result<Parts> {
-        let address = self.number(self.launch.argument_addresses[index]);
-        if param.attrs.byref.is_some() {
-            return Ok([address].as_slice().into());
-        }
-        if self.launch.dispatch.arguments[index] == Argument::Lane {
-            let index = self.produce(Action::Identify(Identity::Index), &[]);
-            let widths = self.widths(param.ty)?;
-            return Ok(self.repack(&[index], &[32], &widths));
-        }
-        self.load(param.ty, address, memory::plain_access(Space::CONSTANT))
-    }
-
-    fn statement(&mut self, id: InstId, block: BlockId, cycles: &Cycles) -> Result<()> {
+    fn statement(&mut self, id: InstId, cycles: &Cycles) -> Result<()> {
         let inst = &self.func[id];
-        match inst.op {
-            Op::Br(target) => self.edge(None, block, target, cycles)?,
-            Op::CondBr { condition, if_true, if_false } => {
-                self.branch(condition, &[(1, if_true)], if_false, block, cycles)?
-            }
-            Op::Switch { value, default, ref cases } => self.branch(value, cases, default, block, cycles)?,
-            _ => {
-                let parts = self.instruction(&inst.op, inst.ty, inst.flags, self.uses[id] > 0)?;
-                self.define(id.into(), parts)?;
-            }
+        let notes = self.notes();
+        if let Some(promise) = notes.unknown {
+            self.give_up(format!("the promise of `{promise}` is not checked"));
         }
-        self.check_size()
+        if notes.is_chosen && self.launch.is_foreign() {
+            self.give_up("a compiler may choose the result of this intrinsic");
+        }
+        self.promise_no_capture(&inst.op);
+        // In source the flags are clang's promises, not the author's.
+        let flags = if self.launch.is_source() { inst.flags & Flags::VOLATILE } else { inst.flags };
+        let parts = match inst.op {
+            Op::Br(target) => return self.edge(None, target, cycles),
+            Op::CondBr { condition, if_true, if_false } => {
+                return self.conditional(condition, if_true, if_false, cycles);
+            }
+            Op::Switch { value, default, ref cases } => return self.branch(value, cases, default, cycles),
+            Op::Phi(_) => self.phi(id)?,
+            _ if let Some(parts) = self.on_variable(id)? => parts,
+            _ => {
+                let is_used = self.flow.is_some_and(|flow| !flow.users[id].is_empty());
+                self.instruction(&inst.op, inst.ty, flags, is_used)?
+            }
+        };
+        let parts = self.promised(parts, inst.ty, &notes.result)?;
+        self.define(id.into(), parts)
     }
 
     fn define(&mut self, value: Value, parts: Parts) -> Result<()> {
@@ -246,46 +328,5 @@ impl<'t> Translator<'t> {
         sizes.into_iter().find(|(_, count, limit)| count > limit).map_or(Ok(()), |(what, _, limit)| {
             Err(Diagnostic::new(format!("the number of {what} in a function exceeds limit {limit}")))
         })
-    }
-
-    fn branch(
-        &mut self,
-        value: Value,
-        cases: &[(u128, BlockId)],
-        default: BlockId,
-        from: BlockId,
-        cycles: &Cycles,
-    ) -> Result<()> {
-        let value = self.scalar(value)?;
-        self.act(Action::Demand(Demand::Condition), &[value]);
-        cases.iter().try_for_each(|&(case, target)| self.edge(Some((value, case)), from, target, cycles))?;
-        self.edge(None, from, default, cycles)
-    }
-
-    fn edge(&mut self, test: Option<(Operand, u128)>, from: BlockId, to: BlockId, cycles: &Cycles) -> Result<()> {
-        let (func, start) = (self.func, self.routine.steps.len());
-        let (operand, value) = test.unzip();
-        self.act(Action::Edge { value, length: 0 }, operand.as_slice());
-        let mut moves = Vec::new();
-        for phi in func.phis(to) {
-            if let Op::Phi(incoming) = &func[phi].op
-                && let Some(&(_, value)) = incoming.iter().find(|entry| entry.0 == from)
-            {
-                moves.extend(
-                    self.value(phi.into())?.into_iter().zip(self.value(value)?).filter(|(to, from)| to != from),
-                );
-            }
-        }
-        // Phis take their values all at once, so one that another reads is saved first.
-        let copy = Action::Compute(Compute::new(Operation::Copy, 128));
-        let targets: rustc_hash::FxHashSet<Operand> = moves.iter().map(|&(target, _)| target).collect();
-        for (_, source) in moves.iter_mut().filter(|(_, source)| targets.contains(source)) {
-            *source = self.produce(copy.clone(), &[*source]);
-        }
-        moves.into_iter().for_each(|(target, source)| self.push(copy.clone(), &[source], &[target]));
-        self.act(Action::Goto(cycles.position(to)), &[]);
-        self.routine.steps[start].action =
-            Action::Edge { value, length: (self.routine.steps.len() - start - 1) as u32 };
-        self.check_size()
     }
 }

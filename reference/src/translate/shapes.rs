@@ -7,8 +7,8 @@ use gcnsim_isa::{Diagnostic, Result};
 
 use super::{Parts, Translator, unsupported};
 use crate::arithmetic::Operation;
-use crate::memory::Shape;
 use crate::routine::Operand;
+use crate::value::Shape;
 
 /// Of one value.
 const MAX_MEMBERS: u64 = 1 << 16;

@@ -322,7 +322,7 @@ impl Types {
         }
     }
 
-    pub(super) fn write_fields(&self, f: &mut fmt::Formatter, fields: &[Type], packed: bool) -> fmt::Result {
+    pub(crate) fn write_fields(&self, f: &mut fmt::Formatter, fields: &[Type], packed: bool) -> fmt::Result {
         f.write_str(if packed { "<{" } else { "{" })?;
         for (index, &field) in fields.iter().enumerate() {
             write!(f, "{} {}", if index == 0 { "" } else { "," }, self.display(field))?;

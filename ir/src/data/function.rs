@@ -89,7 +89,15 @@ pub struct Param {
 
 impl Param {
     pub fn new(ty: Type) -> Self {
-        Param { ty, attrs: ParamAttrs::default(), promises: Promises::default(), name: None, source_name: None, source_type: None, base_type: None }
+        Param {
+            ty,
+            attrs: ParamAttrs::default(),
+            promises: Promises::default(),
+            name: None,
+            source_name: None,
+            source_type: None,
+            base_type: None,
+        }
     }
 }
 

@@ -168,12 +168,12 @@ impl Flags {
         (Flags::VOLATILE, "volatile"),
     ];
 
-    pub(super) fn from_keyword(word: &str) -> Option<Flags> {
+    pub(crate) fn from_keyword(word: &str) -> Option<Flags> {
         let single = || Flags::KEYWORDS.iter().find(|entry| entry.1 == word).map(|entry| entry.0);
         if word == "fast" { Some(Flags::FAST) } else { single() }
     }
 
-    pub(super) fn keywords(self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn keywords(self) -> impl Iterator<Item = &'static str> {
         Flags::KEYWORDS.iter().filter(move |entry| self.has(entry.0)).map(|entry| entry.1)
     }
 

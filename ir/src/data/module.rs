@@ -264,7 +264,7 @@ impl Module {
 }
 
 /// Bytes in double quotes, with the IR's escapes.
-pub(super) fn quoted(bytes: &[u8]) -> impl fmt::Display {
+pub(crate) fn quoted(bytes: &[u8]) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         f.write_char('"')?;
         for &byte in bytes {
@@ -278,7 +278,7 @@ pub(super) fn quoted(bytes: &[u8]) -> impl fmt::Display {
 }
 
 /// A name as it follows `%` or `@`.
-pub(super) fn quoted_if_needed(name: &str) -> impl fmt::Display {
+pub(crate) fn quoted_if_needed(name: &str) -> impl fmt::Display {
     let plain = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-$._".contains(&byte));
     fmt::from_fn(move |f| if plain { f.write_str(name) } else { write!(f, "{}", quoted(name.as_bytes())) })
