@@ -24,7 +24,7 @@ const fn mark(format: Format, leading: u32, length: u32, opcode: (u32, u32)) -> 
 /// The three flat formats differ in their segment field.
 const fn flat(format: Format, segment: u32) -> Mark {
     let mark = mark(format, 0b110111, 6, (18, 7));
-    Mark { mask: mark.mask | 3 << 14, bits: mark.bits | segment << 14, ..mark }
+    Mark { mask: mark.mask | (3 << 14), bits: mark.bits | (segment << 14), ..mark }
 }
 
 /// In each list, a mark that begins with another comes before it.
@@ -108,7 +108,7 @@ impl Header {
             return Err(Diagnostic::new(format!("{word:#010x} is in no instruction format of {cpu}")));
         };
         let format = mark.format;
-        let number = (word >> mark.opcode.0 & !(!0 << mark.opcode.1)) as u16;
+        let number = ((word >> mark.opcode.0) & !(!0 << mark.opcode.1)) as u16;
         let opcode = match promotions(cpu).into_iter().find(|(_, range)| format == Vop3 && range.contains(&number)) {
             Some((format, range)) => Opcode { format, number: number - range.start },
             None => Opcode { format, number },

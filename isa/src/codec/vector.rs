@@ -219,7 +219,7 @@ impl Wire<'_> {
     fn attribute(&mut self) -> Result<()> {
         self.immediate_within(0..=255)?;
         let given = self.given.imm as u32;
-        self.read.imm = (self.field(32, 6, given >> 2) << 2 | self.field(38, 2, given)) as i32;
+        self.read.imm = ((self.field(32, 6, given >> 2) << 2) | self.field(38, 2, given)) as i32;
         if self.row.format() == Format::Vop3 {
             self.flag(40, Flags::HIGH);
         }

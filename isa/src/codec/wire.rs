@@ -47,7 +47,7 @@ impl<'a> Wire<'a> {
         let mask = !(!0 << width) << low;
         self.walked |= mask;
         if self.is_writing {
-            self.bits = self.bits & !mask | u64::from(value) << low & mask;
+            self.bits = self.bits & !mask | (u64::from(value) << low) & mask;
         }
         ((self.bits & mask) >> low) as u32
     }
@@ -68,7 +68,7 @@ impl<'a> Wire<'a> {
 
     /// The bit of a modifier mask that speaks of source `index`.
     pub fn source_bit(&mut self, at: u32, mask: SourceMask, index: usize) {
-        let is_set = self.bit(at, *mask(&mut { self.given.modifiers }) >> index & 1 != 0);
+        let is_set = self.bit(at, (*mask(&mut { self.given.modifiers }) >> index) & 1 != 0);
         *mask(&mut self.read.modifiers) |= u8::from(is_set) << index;
     }
 
@@ -115,7 +115,7 @@ impl<'a> Wire<'a> {
     }
 
     pub fn refuse_stray_bits(&self) -> Result<()> {
-        let stray = self.bits & !self.walked & !0 >> (64 - 8 * self.size());
+        let stray = self.bits & !self.walked & (!0 >> (64 - 8 * self.size()));
         if stray == 0 {
             return Ok(());
         }

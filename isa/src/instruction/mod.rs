@@ -156,7 +156,7 @@ impl Instruction {
     /// The row's type of a source, with [`Type::Mix`] resolved.
     pub fn source_type(&self, index: usize) -> Option<Type> {
         self.info().src[index].map(|ty| match ty {
-            Type::Mix if self.modifiers.op_sel_hi >> index & 1 != 0 => Type::F16,
+            Type::Mix if (self.modifiers.op_sel_hi >> index) & 1 != 0 => Type::F16,
             Type::Mix => Type::F32,
             _ => ty,
         })

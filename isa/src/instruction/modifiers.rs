@@ -200,15 +200,15 @@ impl Waitcnt {
     }
 
     pub fn from_imm(cpu: Processor, imm: i32) -> Waitcnt {
-        let high = if cpu.has(Features::WIDE_VMCNT) { imm >> 14 & 3 } else { 0 };
-        Waitcnt { vm: (imm & 15 | high << 4) as u8, exp: (imm >> 4 & 7) as u8, lgkm: (imm >> 8 & 15) as u8 }
+        let high = if cpu.has(Features::WIDE_VMCNT) { (imm >> 14) & 3 } else { 0 };
+        Waitcnt { vm: (imm & 15 | (high << 4)) as u8, exp: ((imm >> 4) & 7) as u8, lgkm: ((imm >> 8) & 15) as u8 }
     }
 
     /// A count too large for its field becomes the largest.
     pub fn imm(self, cpu: Processor) -> i32 {
         let most = Waitcnt::none(cpu);
         let [vm, exp, lgkm] = [self.vm.min(most.vm), self.exp.min(most.exp), self.lgkm.min(most.lgkm)].map(i32::from);
-        vm & 15 | exp << 4 | lgkm << 8 | vm >> 4 << 14
+        vm & 15 | (exp << 4) | (lgkm << 8) | (vm >> 4 << 14)
     }
 }
 
@@ -231,11 +231,11 @@ impl Hwreg {
     pub const SH_MEM_BASES: u8 = 15;
 
     pub fn from_imm(imm: i32) -> Hwreg {
-        Hwreg { id: (imm & 63) as u8, offset: (imm >> 6 & 31) as u8, size: (imm >> 11 & 31) as u8 + 1 }
+        Hwreg { id: (imm & 63) as u8, offset: ((imm >> 6) & 31) as u8, size: ((imm >> 11) & 31) as u8 + 1 }
     }
 
     pub fn imm(self) -> i32 {
-        i32::from(self.id & 63) | i32::from(self.offset & 31) << 6 | i32::from(self.size.wrapping_sub(1) & 31) << 11
+        i32::from(self.id & 63) | (i32::from(self.offset & 31) << 6) | (i32::from(self.size.wrapping_sub(1) & 31) << 11)
     }
 }
 

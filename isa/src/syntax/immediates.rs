@@ -91,7 +91,7 @@ pub(super) fn print(f: &mut Formatter, cpu: Processor, kind: Immediate, imm: i32
         }
         Immediate::Sendmsg if imm & !0x37f == 0 => {
             let message = imm & 15;
-            let operation = imm >> 4 & 7;
+            let operation = (imm >> 4) & 7;
             let stream = imm >> 8;
             let operations = operations(cpu, message);
             match (name_of(cpu, MESSAGES, message), name_of(cpu, operations, operation)) {
@@ -104,7 +104,7 @@ pub(super) fn print(f: &mut Formatter, cpu: Processor, kind: Immediate, imm: i32
             }
         }
         Immediate::IndexMode => {
-            let names: Vec<_> = (0..4).filter(|bit| imm >> bit & 1 != 0).map(|bit| INDEXED[bit]).collect();
+            let names: Vec<_> = (0..4).filter(|bit| (imm >> bit) & 1 != 0).map(|bit| INDEXED[bit]).collect();
             write!(f, "gpr_idx({})", names.join(","))
         }
         Immediate::Attribute => write!(f, "attr{}.{}", imm >> 2, CHANNELS[imm as usize & 3]),

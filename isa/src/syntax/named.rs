@@ -167,7 +167,7 @@ fn print_lists(f: &mut Formatter, instruction: &Instruction) -> fmt::Result {
         ("neg_hi", modifiers.neg_hi, 0),
     ];
     lists.into_iter().filter(|(_, mask, usual)| mask != usual).try_for_each(|(name, mask, _)| {
-        let bits: Vec<_> = listed_bits(op).map(|bit| (mask >> bit & 1).to_string()).collect();
+        let bits: Vec<_> = listed_bits(op).map(|bit| ((mask >> bit) & 1).to_string()).collect();
         write!(f, " {name}:[{}]", bits.join(","))
     })
 }
@@ -279,7 +279,7 @@ impl Reader<'_, '_> {
         if name == "quad_perm" {
             let lanes = self.list(3)?;
             within(lanes.len() as i64, 4..=4, "the number of lanes")?;
-            return Ok(DppControl::QuadPerm(lanes.into_iter().rfold(0, |bits, lane| bits << 2 | lane)));
+            return Ok(DppControl::QuadPerm(lanes.into_iter().rfold(0, |bits, lane| (bits << 2) | lane)));
         }
         let number = has_value.then(|| self.integer_in(0..=255, name)).transpose()?.map(|number| number as u8);
         let control = row_and_wave_controls().find(|&control| dpp_name(control) == (name, number));

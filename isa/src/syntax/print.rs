@@ -77,7 +77,7 @@ impl Text<'_> {
 
     fn modified_source(&self, f: &mut Formatter, index: usize) -> fmt::Result {
         let Instruction { op, modifiers, src, .. } = self.instruction;
-        let [neg, abs, sext] = [modifiers.neg, modifiers.abs, modifiers.sext].map(|mask| mask >> index & 1 != 0);
+        let [neg, abs, sext] = [modifiers.neg, modifiers.abs, modifiers.sext].map(|mask| (mask >> index) & 1 != 0);
         let neg = neg && !named::lists_negation(op);
         // `-1` is another constant than a negated 1.
         let is_spelt_out = neg && !abs && src[index].bits(Type::B32).is_some();

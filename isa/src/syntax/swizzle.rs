@@ -10,13 +10,13 @@ const QUAD: i32 = 0x8000;
 const ROTATE: i32 = 0xc000;
 const FFT: i32 = 0xe000;
 /// What happens to one bit of the lane's number: its letter, and its bits of the three masks.
-const BIT_RULES: [(u8, i32); 4] = [(b'0', 0), (b'1', 1 << 5), (b'p', 1), (b'i', 1 | 1 << 10)];
+const BIT_RULES: [(u8, i32); 4] = [(b'0', 0), (b'1', 1 << 5), (b'p', 1), (b'i', 1 | (1 << 10))];
 
 /// What goes inside `swizzle()`, if the pattern has a name that gives back the same bits.
 pub(super) fn name(cpu: Processor, imm: i32) -> Option<String> {
     let and = imm & 31;
-    let or = imm >> 5 & 31;
-    let xor = imm >> 10 & 31;
+    let or = (imm >> 5) & 31;
+    let xor = (imm >> 10) & 31;
     let is_gfx9 = cpu.generation >= Generation::Gfx9;
     Some(match imm {
         _ if imm & !0x1f == FFT && is_gfx9 => format!("FFT,{and}"),
@@ -30,7 +30,7 @@ pub(super) fn name(cpu: Processor, imm: i32) -> Option<String> {
         }
         _ => {
             let letter =
-                |bit| BIT_RULES.iter().find(|rule| rule.1 == imm >> bit & 0x421).map(|rule| char::from(rule.0));
+                |bit| BIT_RULES.iter().find(|rule| rule.1 == (imm >> bit) & 0x421).map(|rule| char::from(rule.0));
             format!("BITMASK_PERM,\"{}\"", (0..5).rev().map(letter).collect::<Option<String>>()?)
         }
     })
@@ -38,7 +38,7 @@ pub(super) fn name(cpu: Processor, imm: i32) -> Option<String> {
 
 /// The lanes that the four lanes of a quad read.
 pub(super) fn quad_lanes(bits: u8) -> String {
-    [0, 2, 4, 6].map(|low| (bits >> low & 3).to_string()).join(",")
+    [0, 2, 4, 6].map(|low| ((bits >> low) & 3).to_string()).join(",")
 }
 
 impl Reader<'_, '_> {
@@ -47,16 +47,16 @@ impl Reader<'_, '_> {
         let modes = if cpu.generation >= Generation::Gfx9 { &MODES[..] } else { &MODES[..5] };
         let imm = match MODES[self.one_of(modes)?] {
             "QUAD_PERM" => {
-                (0..4).try_fold(QUAD, |imm, lane| self.next(3, "a lane").map(|from| imm | from << (2 * lane)))?
+                (0..4).try_fold(QUAD, |imm, lane| self.next(3, "a lane").map(|from| imm | (from << (2 * lane))))?
             }
             "BITMASK_PERM" => self.bit_rules()?,
-            "SWAP" => 31 | self.group_size(1, 16)? << 10,
-            "REVERSE" => 31 | (self.group_size(2, 32)? - 1) << 10,
+            "SWAP" => 31 | (self.group_size(1, 16)? << 10),
+            "REVERSE" => 31 | ((self.group_size(2, 32)? - 1) << 10),
             "BROADCAST" => {
                 let size = self.group_size(2, 32)?;
-                (32 - size) | self.next(size - 1, "the lane")? << 5
+                (32 - size) | (self.next(size - 1, "the lane")? << 5)
             }
-            "ROTATE" => ROTATE | self.next(1, "the direction")? << 10 | self.next(31, "the distance")? << 5,
+            "ROTATE" => ROTATE | (self.next(1, "the direction")? << 10) | (self.next(31, "the distance")? << 5),
             _ => FFT | self.next(31, "the pattern")?,
         };
         self.expect(")").map(|()| imm)
@@ -81,7 +81,8 @@ impl Reader<'_, '_> {
         self.expect(",")?;
         let start = self.at();
         let letters = self.string()?;
-        let add = |imm: i32, letter: &u8| BIT_RULES.iter().find(|rule| rule.0 == *letter).map(|rule| imm << 1 | rule.1);
+        let add =
+            |imm: i32, letter: &u8| BIT_RULES.iter().find(|rule| rule.0 == *letter).map(|rule| (imm << 1) | rule.1);
         let imm = if letters.len() == 5 { letters.iter().try_fold(0, add) } else { None };
         imm.ok_or_else(|| Diagnostic::at(self.since(start), "the mask is five of the letters 0, 1, p and i"))
     }

@@ -34,13 +34,13 @@ impl RegisterSet {
 
     #[inline]
     pub fn has(&self, number: u16) -> bool {
-        self.0.data[usize::from(number) / 64 % (REGISTERS / 64)] >> (number % 64) & 1 != 0
+        (self.0.data[usize::from(number) / 64 % (REGISTERS / 64)] >> (number % 64)) & 1 != 0
     }
 
     #[inline]
     pub fn set(&mut self, number: u16, is_member: bool) {
         let word = &mut self.0.data[usize::from(number) / 64 % (REGISTERS / 64)];
-        *word = *word & !(1 << (number % 64)) | u64::from(is_member) << (number % 64);
+        *word = *word & !(1 << (number % 64)) | (u64::from(is_member) << (number % 64));
     }
 
     #[inline]
@@ -138,11 +138,11 @@ impl InstructionFacts {
         let mut instruction = self.instruction;
         let row = instruction.info();
         let (places, distance) = match self.is_relative {
-            true => (u32::from(row.is(Traits::RELATIVE_SRC)) | u32::from(row.is(Traits::RELATIVE_DST)) << 3, m0),
+            true => (u32::from(row.is(Traits::RELATIVE_SRC)) | (u32::from(row.is(Traits::RELATIVE_DST)) << 3), m0),
             false => (if row.format().is_valu() { m0 >> 12 } else { 0 }, m0 & 0xff),
         };
         for (place, operand) in instruction.src.iter_mut().take(3).chain([&mut instruction.dst]).enumerate() {
-            let moves = |register: &Register| places >> place & 1 != 0 && (self.is_relative || register.is_vector());
+            let moves = |register: &Register| (places >> place) & 1 != 0 && (self.is_relative || register.is_vector());
             if let Some(register) = operand.register().filter(moves) {
                 let number = register.number(cpu).and_then(|number| number.checked_add(distance.try_into().ok()?));
                 let moved = number.and_then(|number| Register::from_number(cpu, number, register.count));

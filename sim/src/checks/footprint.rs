@@ -26,7 +26,7 @@ impl LaneMap {
     fn set(&mut self, bytes: u64, lane: usize) {
         let first = bytes.trailing_zeros() as usize;
         let last = bytes.ilog2() as usize;
-        self.0[first / 4 % 16] = lane as u8 | (first as u8) << 6;
+        self.0[first / 4 % 16] = lane as u8 | ((first as u8) << 6);
         if last / 4 > first / 4 {
             self.0[first / 4 + 1..=last / 4].fill(lane as u8);
         }
@@ -35,7 +35,7 @@ impl LaneMap {
     /// Takes over what `other` says of these bytes.
     #[inline]
     pub fn adopt(&mut self, other: &LaneMap, bytes: u64) {
-        let dwords = (bytes | bytes >> 1 | bytes >> 2 | bytes >> 3) & 0x1111_1111_1111_1111;
+        let dwords = (bytes | (bytes >> 1) | (bytes >> 2) | (bytes >> 3)) & 0x1111_1111_1111_1111;
         lanes_of(dwords).for_each(|byte| self.0[byte / 4] = other.0[byte / 4]);
     }
 
@@ -93,7 +93,7 @@ impl Pattern {
         for lane in 0..WAVE_LANES {
             let low = access.low[lane];
             let offset = self.offsets[lane];
-            strays |= (low.wrapping_sub(base) ^ offset | access.high[lane] ^ high | low >> 31) & self.active[lane];
+            strays |= (low.wrapping_sub(base) ^ offset | access.high[lane] ^ high | (low >> 31)) & self.active[lane];
         }
         strays == 0 && (self.lanes, self.width) == (access.lanes, access.bytes)
     }
@@ -105,7 +105,8 @@ impl Footprints {
         let Some(first) = lanes_of(access.lanes).next() else { return Footprint::default() };
         let base = access.low[first] & !(LINE_BYTES as u32 - 1);
         let high = access.high[first];
-        let sample = |lane: usize| if access.lanes >> lane & 1 != 0 { access.low[lane].wrapping_sub(base) } else { 1 };
+        let sample =
+            |lane: usize| if (access.lanes >> lane) & 1 != 0 { access.low[lane].wrapping_sub(base) } else { 1 };
         let key = [first, 1, 2, 5, 12, 19, 33, 63]
             .iter()
             .fold(access.lanes ^ u64::from(access.bytes), |key, &lane| key.rotate_left(7) ^ u64::from(sample(lane)));
@@ -115,7 +116,7 @@ impl Footprints {
             pattern.lanes = access.lanes;
             pattern.width = access.bytes;
             pattern.offsets = access.low.apply(|low| low.wrapping_sub(base));
-            pattern.active = Lanes::from_fn(|lane| ((access.lanes >> lane & 1) as u32).wrapping_neg());
+            pattern.active = Lanes::from_fn(|lane| (((access.lanes >> lane) & 1) as u32).wrapping_neg());
             // Offsets describe only lanes that lie in the lower half of the same 4 GiB.
             if !pattern.fits(access, base, high) {
                 pattern.lanes = 0;

@@ -299,7 +299,7 @@ impl Roles {
     pub fn find_firsts<'a>(all: impl IntoIterator<Item = (&'a Instruction, &'a mut Roles)>) {
         let mut all: Vec<_> = all.into_iter().collect();
         for (index, rule) in RULES.iter().enumerate() {
-            let seconds = all.iter().filter(|(_, roles)| roles.second >> index & 1 != 0);
+            let seconds = all.iter().filter(|(_, roles)| (roles.second >> index) & 1 != 0);
             let mut needed: Vec<Register> = seconds.flat_map(|(second, _)| (rule.second)(second)).collect();
             needed.sort_unstable();
             needed.dedup();
@@ -398,7 +398,7 @@ impl Hazards {
 fn judge(step: &Execution, earlier: &InstructionFacts, passed: u64, findings: &mut Findings) {
     let cpu = step.view.environment.program().processor();
     let candidates = earlier.hazards.first & step.facts.hazards.second;
-    for (_, rule) in RULES.iter().enumerate().filter(|(index, _)| candidates >> index & 1 != 0) {
+    for (_, rule) in RULES.iter().enumerate().filter(|(index, _)| (candidates >> index) & 1 != 0) {
         let needed = u64::from(rule.wait_states);
         if passed < needed
             && shared(&(rule.first)(&earlier.instruction), &(rule.second)(&step.facts.instruction)).is_some()

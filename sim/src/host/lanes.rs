@@ -83,12 +83,12 @@ pub(crate) fn first_lane(mask: u64) -> usize {
 
 #[inline(always)]
 pub(crate) fn has_lane(mask: u64, lane: usize) -> bool {
-    mask >> lane & 1 != 0
+    (mask >> lane) & 1 != 0
 }
 
 #[inline(always)]
 pub(crate) fn join(low: u32, high: u32) -> u64 {
-    u64::from(high) << 32 | u64::from(low)
+    (u64::from(high) << 32) | u64::from(low)
 }
 
 /// Where an operand of some type lives.
@@ -188,7 +188,7 @@ impl<T: Lane> Lane for [T; 2] {
 
     #[inline(always)]
     fn raw(self) -> u64 {
-        (self[0].raw() as u32 | (self[1].raw() as u32) << 16).into()
+        (self[0].raw() as u32 | ((self[1].raw() as u32) << 16)).into()
     }
 
     #[inline(always)]

@@ -33,7 +33,7 @@ pub(super) fn handler(op: Op) -> Option<Handler> {
 
 fn with_field(word: u32, first: u32, width: u32, value: u32) -> u32 {
     let mask = field(u32::MAX, 0, width) << first;
-    word & !mask | value << first & mask
+    word & !mask | (value << first) & mask
 }
 
 fn set_mode_bit(wave: &mut Wave, bit: u32, on: bool) -> Flow {
@@ -61,20 +61,20 @@ fn read(wave: &Wave, context: &Context, id: u8) -> Option<u32> {
         Hwreg::STATUS => {
             let has_company = prepared.waves_in_group(prepared.grid.group_id(wave.group)) > 1;
             let flags = [(wave.scc, 0), (wave.exec() == 0, 9), (wave.vcc() == 0, 10), (has_company, 11)];
-            flags.into_iter().fold(VALID, |status, (flag, bit)| status | u32::from(flag) << bit)
+            flags.into_iter().fold(VALID, |status, (flag, bit)| status | (u32::from(flag) << bit))
         }
         Hwreg::TRAPSTS => wave.trap_status,
         // As if the workgroup had a compute unit to itself, and its wavefronts were dealt to the SIMDs in turn.
-        Hwreg::HW_ID => (wave.index / 4) | (wave.index % 4) << 4,
+        Hwreg::HW_ID => (wave.index / 4) | ((wave.index % 4) << 4),
         Hwreg::GPR_ALLOC => {
-            granules_less_one(prepared.vgprs, processor.registers.vgpr_granule) << 8
-                | granules_less_one(prepared.sgprs, processor.registers.sgpr_granule) << 24
+            (granules_less_one(prepared.vgprs, processor.registers.vgpr_granule) << 8)
+                | (granules_less_one(prepared.sgprs, processor.registers.sgpr_granule) << 24)
         }
         Hwreg::LDS_ALLOC => (context.lds.size / 256) << 12,
         // Every operation has completed by the next instruction.
         Hwreg::IB_STS => 0,
         Hwreg::SH_MEM_BASES if processor.has(Features::APERTURE_REGS) => {
-            (SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48) as u32
+            ((SHARED_APERTURE >> 32) | (PRIVATE_APERTURE >> 48)) as u32
         }
         _ => return None,
     })

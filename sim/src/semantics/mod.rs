@@ -90,7 +90,7 @@ fn undefined_form(instruction: &Instruction) -> Option<&'static str> {
     let has_halves = |place: usize| is_packed(place) || row.is(Traits::OP_SEL);
     let negates_integers =
         row.format() == Format::Vop3p && row.dst == Some(Type::B32) && modifiers.neg | modifiers.neg_hi != 0;
-    if (0..4).any(|place| modifiers.op_sel >> place & 1 != 0 && !has_halves(place)) {
+    if (0..4).any(|place| (modifiers.op_sel >> place) & 1 != 0 && !has_halves(place)) {
         Some("op_sel has no defined meaning on this operand")
     } else if negates_integers {
         Some("negation has no defined meaning in an integer dot product")
@@ -117,7 +117,7 @@ fn nothing(_: &mut Wave, _: &MicroOp, _: &mut Context) -> Flow {
 /// `width` bits of a word, from bit `first` up.
 #[inline(always)]
 fn field(word: u32, first: u32, width: u32) -> u32 {
-    word >> first & !u32::MAX.unbounded_shl(width)
+    (word >> first) & !u32::MAX.unbounded_shl(width)
 }
 
 /// A field that runs past the top bit ends there, and takes its sign from it.

@@ -229,8 +229,8 @@ fn bits(op: Op) -> Option<Handler> {
         SFf1I32B64 => scalar!(|a: u64| found(a.trailing_zeros(), 64)),
         SFlbitI32B32 => scalar!(|a: u32| found(a.leading_zeros(), 32)),
         SFlbitI32B64 => scalar!(|a: u64| found(a.leading_zeros(), 64)),
-        SFlbitI32 => scalar!(|a: i32| found((a ^ a >> 31).leading_zeros(), 32)),
-        SFlbitI32I64 => scalar!(|a: i64| found((a ^ a >> 63).leading_zeros(), 64)),
+        SFlbitI32 => scalar!(|a: i32| found((a ^ (a >> 31)).leading_zeros(), 32)),
+        SFlbitI32I64 => scalar!(|a: i64| found((a ^ (a >> 63)).leading_zeros(), 64)),
         SBitset0B32 => scalar!(|bit: u32, old: u32| old & !1u32.wrapping_shl(bit)),
         SBitset0B64 => scalar!(|bit: u32, old: u64| old & !1u64.wrapping_shl(bit)),
         SBitset1B32 => scalar!(|bit: u32, old: u32| old | 1u32.wrapping_shl(bit)),
@@ -245,12 +245,12 @@ fn bits(op: Op) -> Option<Handler> {
 
 /// A bit for each group of four that has any.
 fn quads(mask: u64) -> u64 {
-    (0..16).map(|quad| u64::from(mask >> (4 * quad) & 15 != 0) << quad).sum()
+    (0..16).map(|quad| u64::from((mask >> (4 * quad)) & 15 != 0) << quad).sum()
 }
 
 /// Each bit `times` over.
 fn replicate(mask: u64, times: u32) -> u64 {
-    (0..64 / times).map(|bit| ((mask >> bit & 1) * ((1 << times) - 1)) << (times * bit)).sum()
+    (0..64 / times).map(|bit| (((mask >> bit) & 1) * ((1 << times) - 1)) << (times * bit)).sum()
 }
 
 fn masks(op: Op) -> Option<Handler> {

@@ -179,14 +179,14 @@ impl CheckedBytes<'_> {
         let word = &self.words[self.offset / 8];
         let mut old = word.load(Ordering::SeqCst);
         loop {
-            let new = old & !(mask << shift) | (change(old >> shift & mask) & mask) << shift;
+            let new = old & !(mask << shift) | ((change((old >> shift) & mask) & mask) << shift);
             if !is_shared {
                 word.store(new, Ordering::Relaxed);
             } else if let Err(current) = word.compare_exchange_weak(old, new, Ordering::SeqCst, Ordering::SeqCst) {
                 old = current;
                 continue;
             }
-            return old >> shift & mask;
+            return (old >> shift) & mask;
         }
     }
 }

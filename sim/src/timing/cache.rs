@@ -10,7 +10,7 @@ pub struct Line(u64);
 impl Line {
     #[inline(always)]
     pub fn new(arrives: u64, is_dirty: bool) -> Line {
-        Line(arrives << 1 | u64::from(is_dirty))
+        Line((arrives << 1) | u64::from(is_dirty))
     }
 
     #[inline(always)]

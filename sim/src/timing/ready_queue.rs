@@ -24,7 +24,7 @@ impl ReadyQueue {
 
     #[inline(always)]
     pub fn schedule(&mut self, slot: usize, cycle: u64) {
-        self.set(slot, cycle << SLOT_BITS | slot as u64);
+        self.set(slot, (cycle << SLOT_BITS) | slot as u64);
     }
 
     #[inline(always)]

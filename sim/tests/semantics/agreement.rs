@@ -1,5 +1,5 @@
 //! Every way of executing an instruction gives the same bits: each level of SIMD, the host's arithmetic and the exact
-//! one, and memory's short cuts and its general path.
+//! one, and memory's fast paths and its general path.
 
 use gcnsim_isa::{Instruction, Op, Operand, Processor, Register, Traits, Type};
 use gcnsim_sim::{AccessKind, Device, Lanes, MemoryAccess, Observer, SimdLevel, Space, View, Workgroup, lanes_of};

@@ -46,7 +46,7 @@ impl Observer for Trial {
                 banks: part.banks,
                 phases: Vec::new(),
                 cost: Cost::default(),
-                addresses: std::array::from_fn(|lane| (part.exec >> lane & 1 == 1).then(|| part.addresses[lane])),
+                addresses: std::array::from_fn(|lane| ((part.exec >> lane) & 1 == 1).then(|| part.addresses[lane])),
             });
             whole.phases.extend(part.phases());
             whole.cost += part.cost();

@@ -43,7 +43,7 @@ fn table(title: String, viewport: Viewport, rows: impl Fn(usize) -> Vec<Row>, ce
 }
 
 fn word(bytes: &[u8], index: usize) -> u32 {
-    bytes.iter().skip(4 * index).take(4).rev().fold(0, |word, &byte| word << 8 | u32::from(byte))
+    bytes.iter().skip(4 * index).take(4).rev().fold(0, |word, &byte| (word << 8) | u32::from(byte))
 }
 
 /// The variables in order, with what lies between them.

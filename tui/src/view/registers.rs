@@ -18,7 +18,7 @@ fn lanes(session: &Session, index: usize) -> Vec<Cell> {
     let cell = |lane: usize| Cell {
         text: session.radix.show(wave.vgprs()[index][lane]),
         is_changed: old.is_some_and(|old| old.vgprs()[index][lane] != wave.vgprs()[index][lane]),
-        is_idle: wave.exec() >> lane & 1 == 0,
+        is_idle: (wave.exec() >> lane) & 1 == 0,
         is_cursor: (index, lane) == (session.cursors.vgpr, session.debugger.lane),
         ..Cell::default()
     };
@@ -118,7 +118,7 @@ pub(super) fn exec(session: &Session) -> Line<'static> {
     let exec = session.debugger.wave().exec();
     let selected = session.debugger.lane;
     let lanes = (0..WAVE_LANES).map(|lane| {
-        let (glyph, look) = match (exec >> lane & 1 == 1, lane == selected) {
+        let (glyph, look) = match ((exec >> lane) & 1 == 1, lane == selected) {
             (true, false) => ("■", style::GOOD),
             (false, false) => ("·", style::FAINT),
             (true, true) => ("◆", style::CHANGED),

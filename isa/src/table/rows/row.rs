@@ -330,7 +330,7 @@ pub enum Predicate {
 impl Predicate {
     /// Whether it accepts the result of `partial_cmp`. `Class` accepts none.
     pub fn holds(self, ordering: Option<std::cmp::Ordering>) -> bool {
-        self as u8 >> ordering.map_or(3, |ordering| ordering as i8 + 1) & 1 != 0
+        (self as u8 >> ordering.map_or(3, |ordering| ordering as i8 + 1)) & 1 != 0
     }
 }
 

@@ -278,7 +278,7 @@ impl Judge<'_> {
         let is_contested = |address: u64| {
             address
                 .checked_sub(line)
-                .is_some_and(|byte| byte < LINE_BYTES && (earlier.bytes & own.bytes) >> byte & 1 != 0)
+                .is_some_and(|byte| byte < LINE_BYTES && ((earlier.bytes & own.bytes) >> byte) & 1 != 0)
         };
         let is_harmless = |lane: usize, address: u64| {
             let new = access.byte(lane, (address - access.address(lane)) as usize);

@@ -92,7 +92,7 @@ pub(crate) fn locate<'a, S: Simd>(
     let indices = low.apply(|low| low.wrapping_add(base as u32).rotate_right(unit.ilog2()));
     // A stray high half or top bit makes the index too large.
     let tested =
-        Lanes::from_fn(|lane| indices[lane] | (high[lane] ^ lane_page).min(1).wrapping_neg() | low[lane] & 1 << 31);
+        Lanes::from_fn(|lane| indices[lane] | (high[lane] ^ lane_page).min(1).wrapping_neg() | low[lane] & (1 << 31));
     if S::any_above(&tested, last, exec) {
         return None;
     }
@@ -219,7 +219,7 @@ fn transfer_sized<S: Simd, const BYTES: usize>(
 fn extend<const BYTES: usize>(op: &MicroOp, value: u32) -> u32 {
     let bits = 8 * unit(BYTES as u32);
     let sign = u32::from(op.access.signed) << (bits - 1);
-    (value & u32::MAX >> (32 - bits) ^ sign).wrapping_sub(sign)
+    (value & (u32::MAX >> (32 - bits)) ^ sign).wrapping_sub(sign)
 }
 
 #[inline(always)]

@@ -33,7 +33,7 @@ impl AffineRange {
         AffineRange { least: a.min(b), greatest: a.max(b), slope: self.slope.map(|slope| slope * factor) }
     }
 
-    /// None where the lanes would drift apart, or the product would bend.
+    /// None where the lanes would have different slopes, or the product would bend.
     pub fn times(self, other: AffineRange) -> Option<AffineRange> {
         match (self.as_constant(), other.as_constant()) {
             (_, Some(factor)) => Some(self.scaled(factor)),

@@ -256,7 +256,7 @@ impl<'a> TraceBuilder<'a> {
         for first in (0..slot::REGISTERS).step_by(WAVE_LANES) {
             let number = |place: usize| (first + place) as u16;
             let fixed = (0..WAVE_LANES).filter(|&place| self.facts.is_fixed(number(place), ALL_LANES));
-            let mask = fixed.fold(0, |mask, place| mask | 1 << place);
+            let mask = fixed.fold(0, |mask, place| mask | (1 << place));
             lanes_of(mask).for_each(|place| self.facts.of(number(place)).deferred = 0);
             let pattern = self.intern(Lanes::from_fn(|place| self.wave().sgprs()[first + place]));
             self.steps.push(TraceStep::Scalars { first: first as u8, mask, pattern });

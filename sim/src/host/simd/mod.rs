@@ -133,7 +133,7 @@ pub(crate) trait Simd: Sized {
     /// The top bit of each lane.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn signs(lanes: &Lanes) -> u64 {
-        let half = |half: &[u32]| half.iter().zip(0..32).fold(0, |mask, (value, bit)| mask | (value >> 31) << bit);
+        let half = |half: &[u32]| half.iter().zip(0..32).fold(0, |mask, (value, bit)| mask | ((value >> 31) << bit));
         crate::host::lanes::join(half(&lanes[..32]), half(&lanes[32..]))
     }
 
@@ -236,7 +236,7 @@ pub(crate) trait Simd: Sized {
         let mut low = word(0);
         for (bytes, next) in into.as_flattened_mut().as_chunks_mut().0.iter_mut().zip(1..) {
             let high = word(next);
-            *bytes = (low >> shift | high.unbounded_shl(64 - shift as u32)).to_le_bytes();
+            *bytes = ((low >> shift) | high.unbounded_shl(64 - shift as u32)).to_le_bytes();
             low = high;
         }
     }
@@ -251,7 +251,7 @@ pub(crate) trait Simd: Sized {
             word.store(u64::from_le_bytes(bytes), Ordering::Release);
         }
         if !head.is_empty() {
-            let value = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+            let value = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| (value << 8) | u64::from(byte));
             store_part(&words[first - 1], start % 8, head.len(), value(head));
             store_part(&words[first + whole.len()], 0, tail.len(), value(tail));
         }
@@ -321,5 +321,5 @@ pub(crate) use merge_part as store_part;
 /// Replaces `bytes` bytes (1 to 8) of a word from byte `start`, and disturbs no other whatever races with it.
 pub(crate) fn merge_part(word: &AtomicU64, start: usize, bytes: usize, value: u64) {
     let mask = u64::MAX >> (64 - 8 * bytes) << (8 * start);
-    word.update(Ordering::Release, Ordering::Relaxed, |old| old & !mask | value << (8 * start) & mask);
+    word.update(Ordering::Release, Ordering::Relaxed, |old| old & !mask | (value << (8 * start)) & mask);
 }

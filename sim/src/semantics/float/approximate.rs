@@ -64,10 +64,10 @@ const TWO_OVER_PI: [u64; 19] = [
 
 /// `v_trig_preop_f64`: the `segment`th run of 53 bits of 2/pi that matters for reducing `angle`. This one is exact.
 pub(crate) fn two_over_pi_segment(angle: f64, segment: u32) -> f64 {
-    let exponent = (angle.to_bits() >> 52 & 0x7ff) as usize;
+    let exponent = ((angle.to_bits() >> 52) & 0x7ff) as usize;
     let skipped = (segment % 32) as usize * 53 + exponent.saturating_sub(1077);
-    let bit = |index: usize| if index < 1201 { TWO_OVER_PI[index / 64] >> (63 - index % 64) & 1 } else { 0 };
-    let digits = (skipped..skipped + 53).fold(0, |digits, index| digits << 1 | bit(index));
+    let bit = |index: usize| if index < 1201 { (TWO_OVER_PI[index / 64] >> (63 - index % 64)) & 1 } else { 0 };
+    let digits = (skipped..skipped + 53).fold(0, |digits, index| (digits << 1) | bit(index));
     let scale = -53 - skipped as i32 + if exponent >= 1968 { 128 } else { 0 };
     // Digits below the smallest denormal are dropped, since the result is rounded toward zero.
     let lost = (-1074 - scale).max(0);

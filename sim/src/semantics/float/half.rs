@@ -52,11 +52,11 @@ impl Half {
             // The last place of 0.5 is that of a denormal half, so the addition does the rounding.
             (magnitude + 0.5).to_bits() - 0.5f32.to_bits()
         } else {
-            let odd = magnitude.to_bits() >> EXTRA_BITS & 1;
+            let odd = (magnitude.to_bits() >> EXTRA_BITS) & 1;
             let rounded = (magnitude.to_bits() - REBIAS + 0xfff + odd) >> EXTRA_BITS;
             if value.is_nan() { 0x7e00 } else { rounded.min(0x7c00) }
         };
-        Half((value.to_bits() >> 16 & 0x8000 | bits) as u16)
+        Half(((value.to_bits() >> 16) & 0x8000 | bits) as u16)
     }
 }
 

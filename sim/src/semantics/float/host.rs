@@ -1,4 +1,4 @@
-//! Short cuts in the host's own arithmetic, without branches, so that they vectorise.
+//! Fast paths in the host's own arithmetic, without branches, so that they vectorise.
 //!
 //! Each gives the bits of its meaning in [`Mode`] when that rounds to nearest, or else a NaN, which sends the
 //! instruction to the meaning itself.
@@ -56,7 +56,7 @@ pub(crate) fn significand(value: f32) -> f32 {
 /// An integer cannot be a NaN, so this one is right for every value.
 #[inline(always)]
 pub(crate) fn exponent(value: f32) -> i32 {
-    let wide = (value.widen().to_bits() >> 52 & 0x7ff) as i32;
+    let wide = ((value.widen().to_bits() >> 52) & 0x7ff) as i32;
     if wide == 0 || wide == 0x7ff { 0 } else { wide - 1022 }
 }
 
@@ -74,7 +74,7 @@ pub(crate) fn div_fixup<F: Float>(quotient: F, denominator: F, numerator: F) -> 
 /// The whole part of the magnitude, saturated; 0 for a NaN. Rust's own cast does not vectorise.
 #[inline(always)]
 fn whole_part(value: f32) -> u32 {
-    let digits = value.to_bits() << 8 | 1 << 31;
+    let digits = (value.to_bits() << 8) | (1 << 31);
     match 158 - value.exponent() {
         _ if value.is_nan() => 0,
         ..0 => u32::MAX,
@@ -216,11 +216,11 @@ mod tests {
             (sine, approximate::sine),
             (cosine, approximate::cosine),
         ];
-        for (place, (short_cut, meaning)) in pairs.into_iter().enumerate() {
+        for (place, (fast_path, meaning)) in pairs.into_iter().enumerate() {
             let mut declined = 0;
             for value in (0..=u32::MAX).step_by(65_521).chain((0x3c00_0000..0x4380_0000).step_by(2039)) {
                 let value = f32::from_bits(value).flushed();
-                let quick = short_cut(value).flushed();
+                let quick = fast_path(value).flushed();
                 let exact = Mode(0).through_f64(value, meaning);
                 assert!(quick.is_nan() || quick.to_bits() == exact.to_bits(), "function {place} of {value:e}");
                 declined += u32::from(quick.is_nan() && (1e-30..256.0).contains(&value));

@@ -29,7 +29,7 @@ pub(super) fn combine(atomic: Atomic, bytes: u32, mode: Mode, old: u64, [a, b]: 
         MaskOr => old & !a | b,
         Wrap => old.checked_sub(a).unwrap_or(old.wrapping_add(b)),
         ConditionalSwap => {
-            let chosen = (a >> 31 & 0x1_0000_0001) * 0xffff_ffff;
+            let chosen = ((a >> 31) & 0x1_0000_0001) * 0xffff_ffff;
             old & !chosen | a & chosen & 0x7fff_ffff_7fff_ffff
         }
         FloatCompareSwap | FloatMin | FloatMax | FloatAdd if bytes == 4 => on_floats::<f32>(atomic, mode, [old, a, b]),

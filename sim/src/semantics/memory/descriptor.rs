@@ -227,7 +227,7 @@ impl Layout<'_> {
             if transfer.action == Action::Load {
                 let before = wave.row(transfer.into + dword);
                 let loaded = wave.row(BYTE_ROW);
-                let values = Lanes::from_fn(|lane| field(before[lane], 0, shift) | loaded[lane] << shift);
+                let values = Lanes::from_fn(|lane| field(before[lane], 0, shift) | (loaded[lane] << shift));
                 wave.write_row::<Portable>(transfer.into + dword, &values, self.lanes);
             }
         }

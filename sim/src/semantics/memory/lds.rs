@@ -59,7 +59,7 @@ impl Window {
 
     /// From where M0 says to the end.
     pub fn gds(wave: &Wave) -> Window {
-        let start = wave.m0() >> 16 & !3;
+        let start = (wave.m0() >> 16) & !3;
         Window { space: Space::Gds, start, bytes: GDS_BYTES - start, alignment: 16 }
     }
 

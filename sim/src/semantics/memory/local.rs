@@ -45,7 +45,7 @@ fn load_bytes(transfer: Transfer, targets: &Targets, memory: &[u8], rows: &mut [
                 rows,
                 dword,
                 lane,
-                bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte)),
+                bytes.iter().rev().fold(0, |value, &byte| (value << 8) | u32::from(byte)),
             );
         }
     }

@@ -124,7 +124,7 @@ impl Transfer {
             let mut values = fetch(&dword_indices(targets.low, dword));
             if self.bytes < 4 {
                 let mask = if self.bytes == 1 { 0xff } else { 0xffff };
-                values = Lanes::from_fn(|lane| values[lane] >> (targets.low[lane] % 4 * 8) & mask);
+                values = Lanes::from_fn(|lane| (values[lane] >> (targets.low[lane] % 4 * 8)) & mask);
             }
             if let Some(row) = rows.get_mut(usize::from(self.into + dword)) {
                 S::blend(row, &values, targets.lanes);
@@ -227,7 +227,7 @@ impl Transfer {
     ) -> Attempt {
         let exec = wave.exec();
         let lane = first_lane(wave.exec());
-        let first = exec & 1 << lane;
+        let first = exec & (1 << lane);
         let targets = Targets { lanes: targets.lanes & first, out_of_range: targets.out_of_range & first, ..targets };
         wave.rows[usize::from(STAGING_ROW)] = Lanes::splat(value);
         let transfer = Transfer { action: Action::Atomic(atomic), bytes: 4, from: STAGING_ROW, into: NARROW_ROW };
@@ -258,6 +258,6 @@ pub(super) fn finish_load<S: Simd>(wave: &mut Wave, op: &MicroOp) {
     let loaded = wave.row(NARROW_ROW);
     let old = if op.keeps_other_half { wave.row(op.dst) } else { &Lanes::ZERO };
     let extended = |lane: usize| (loaded[lane].wrapping_shl(unused) as i32).wrapping_shr(unused) as u32;
-    let values = Lanes::from_fn(|lane| extended(lane) << shift & !kept | old[lane] & kept);
+    let values = Lanes::from_fn(|lane| (extended(lane) << shift) & !kept | old[lane] & kept);
     wave.write_row::<S>(op.dst, &values, wave.exec());
 }

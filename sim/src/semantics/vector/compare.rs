@@ -118,7 +118,7 @@ impl<F: Float> Routine for Class<F> {
         let classes = Column::of::<S, u32>(wave, &op.src[1], &mut second);
         let holds = S::mask(
             #[inline(always)]
-            |lane| classes.get::<u32>(lane) >> values.get::<F>(lane).class() & 1 != 0,
+            |lane| (classes.get::<u32>(lane) >> values.get::<F>(lane).class()) & 1 != 0,
         );
         conclude(wave, op, holds)
     }

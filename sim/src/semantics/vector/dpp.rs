@@ -20,7 +20,7 @@ fn source(control: DppControl, lane: u8) -> Option<u8> {
     let row = lane & !15;
     let place = lane & 15;
     match control {
-        QuadPerm(lanes) => Some(lane & !3 | lanes >> (lane % 4 * 2) & 3),
+        QuadPerm(lanes) => Some(lane & !3 | (lanes >> (lane % 4 * 2)) & 3),
         RowShl(count) => (place + count < 16).then_some(lane + count),
         RowShr(count) => place.checked_sub(count).map(|place| row + place),
         RowRor(count) => Some(row + place.wrapping_sub(count) % 16),

@@ -1,4 +1,4 @@
-//! Float arithmetic. [`Mode`]'s methods are the meanings, and [`host`] has the short cuts.
+//! Float arithmetic. [`Mode`]'s methods are the meanings, and [`host`] has the fast paths.
 
 use gcnsim_isa::{Op, Op::*};
 

@@ -124,7 +124,7 @@ fn logic(op: Op) -> Option<Meaning> {
         VBfiB32 => simd!(|a: u32, b: u32, c: u32| a & b | !a & c),
         VBfrevB32 => simd!(|a: u32| a.reverse_bits()),
         VFfbhU32 => simd!(|a: u32| found(a.leading_zeros(), 32)),
-        VFfbhI32 => simd!(|a: i32| found((a ^ a >> 31).leading_zeros(), 32)),
+        VFfbhI32 => simd!(|a: i32| found((a ^ (a >> 31)).leading_zeros(), 32)),
         VFfblB32 => simd!(|a: u32| found(a.trailing_zeros(), 32)),
         VBcntU32B32 => simd!(|a: u32, b: u32| a.count_ones().wrapping_add(b)),
         VMbcntLoU32B32 => simd!(|a: u32, b: u32, lane: LaneIndex| ones_below(a, lane.0).wrapping_add(b)),
@@ -142,15 +142,15 @@ fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
     #[inline(always)]
     fn byte(high: u32, low: u32, selector: u32) -> u32 {
         let (index, shift) = if selector < 8 { (selector, 24) } else { (2 * selector + 1, 31) };
-        let from_high = (index >> 2 & 1).wrapping_neg();
+        let from_high = ((index >> 2) & 1).wrapping_neg();
         let on_top = (high & from_high | low & !from_high) << (24 - index % 4 * 8);
         let kept = if selector < 12 { 0xff } else { 0 };
         let set = if selector > 12 { 0xff } else { 0 };
         (on_top as i32 >> shift) as u32 & kept | set
     }
     let first = byte(high, low, selectors & 0xff);
-    let second = byte(high, low, selectors >> 8 & 0xff);
-    first | second << 8 | byte(high, low, selectors >> 16 & 0xff) << 16 | byte(high, low, selectors >> 24) << 24
+    let second = byte(high, low, (selectors >> 8) & 0xff);
+    first | (second << 8) | (byte(high, low, (selectors >> 16) & 0xff) << 16) | (byte(high, low, selectors >> 24) << 24)
 }
 
 /// By halves, since that is how the lanes are stored. Every address in a kernel passes through here.
@@ -184,7 +184,7 @@ fn shifts(op: Op) -> Option<Meaning> {
         VBfmB32 => simd!(|a: u32, b: u32| (1u32.wrapping_shl(a) - 1).wrapping_shl(b)),
         VBfeU32 => simd!(|a: u32, b: u32, c: u32| field(a, b % 32, c % 32)),
         VBfeI32 => simd!(|a: i32, b: u32, c: u32| signed_field(a, b % 32, c % 32)),
-        VAlignbitB32 => simd!(|a: u32, b: u32, c: u32| b >> (c % 32) | a << 1 << (31 - c % 32)),
+        VAlignbitB32 => simd!(|a: u32, b: u32, c: u32| (b >> (c % 32)) | (a << 1 << (31 - c % 32))),
         VAlignbyteB32 => per_lane!(|a: u32, b: u32, c: u32| (join(b, a) >> (c % 4 * 8)) as u32),
         VPermB32 => routine!(|wave, op| match (op.src[2].is_vector(), op.src[2].dword(wave, 0)) {
             (true, _) => all_at_once::<S, _, _>(

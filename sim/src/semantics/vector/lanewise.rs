@@ -232,7 +232,7 @@ fn compute_in_pairs<I: Arguments, O: Results>(columns: [Column; 4], function: im
     #[inline(always)]
     fn split(column: Column, pair: usize) -> [u64; 2] {
         let word = |half: usize| u64::from_le_bytes(column.0[half].as_bytes().as_chunks().0[pair]);
-        [word(0) & LOW | word(1) << 32, word(0) >> 32 | word(1) & !LOW]
+        [word(0) & LOW | (word(1) << 32), (word(0) >> 32) | word(1) & !LOW]
     }
     let mut low = [0u64; PAIRS];
     let mut high = [0u64; PAIRS];
@@ -245,8 +245,8 @@ fn compute_in_pairs<I: Arguments, O: Results>(columns: [Column; 4], function: im
         let d = split(columns[3], pair);
         let (even, even_flag) = function(I::from_raw([a[0], b[0], c[0], d[0]])).parts();
         let (odd, odd_flag) = function(I::from_raw([a[1], b[1], c[1], d[1]])).parts();
-        low[pair] = even.raw() & LOW | odd.raw() << 32;
-        high[pair] = even.raw() >> 32 | odd.raw() & !LOW;
+        low[pair] = even.raw() & LOW | (odd.raw() << 32);
+        high[pair] = (even.raw() >> 32) | odd.raw() & !LOW;
         flags[pair] = if even_flag { LOW } else { 0 } | if odd_flag { !LOW } else { 0 };
         pair += 1;
     }

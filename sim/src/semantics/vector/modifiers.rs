@@ -88,7 +88,7 @@ fn input(instruction: &Instruction, place: usize) -> Option<Input> {
     let row = instruction.info();
     let modifiers = instruction.modifiers;
     let ty = row.src[place]?;
-    let has = |mask: u8| mask >> place & 1 != 0;
+    let has = |mask: u8| (mask >> place) & 1 != 0;
     let shift = |mask| 16 * u8::from(has(mask));
     let bit = |mask, bit: u32| u32::from(has(mask)) << bit;
     let sign = if ty.bits() == 16 { 15 } else { 31 };
@@ -143,7 +143,7 @@ fn placement(processor: Processor, instruction: &Instruction) -> Option<(Select,
     }
 }
 
-/// `inner` itself, unless the instruction needs adapting. It also swaps the sources, if `op` asks for that.
+/// `inner` itself, unless the instruction has modifiers. It also swaps the sources, if `op` asks for that.
 pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inner: Handler) -> Handler {
     let instruction = *op.instruction();
     let row = instruction.info();
@@ -211,7 +211,7 @@ impl Input {
             }
             Selection::Halves { low, high } => {
                 let halves =
-                    |value: u32| value.wrapping_shr(low.into()) & 0xffff | value.wrapping_shr(high.into()) << 16;
+                    |value: u32| value.wrapping_shr(low.into()) & 0xffff | (value.wrapping_shr(high.into()) << 16);
                 *into = values.apply(|value| modified(halves(value)));
             }
             Selection::Widened { first } => {
@@ -323,7 +323,7 @@ fn adjust(wave: &mut Wave, op: &MicroOp, ty: Type, lanes: u64) {
         let raw = join(wave.row(op.dst)[lane], wave.row(op.dst + 1)[lane]);
         let result = match ty {
             Type::F16 => adjusted::<Half>(op, mode, raw),
-            Type::F16x2 => adjusted::<Half>(op, mode, raw) | adjusted::<Half>(op, mode, raw >> 16) << 16,
+            Type::F16x2 => adjusted::<Half>(op, mode, raw) | (adjusted::<Half>(op, mode, raw >> 16) << 16),
             Type::F64 => adjusted::<f64>(op, mode, raw),
             _ => adjusted::<f32>(op, mode, raw),
         };

@@ -59,10 +59,11 @@ impl Avx2 {
         let Some(origin) = Self::part_origin(indices, mask, part, 2 * words.len()) else {
             let first = indices[8 * part];
             let is_first = _mm256_cmpeq_epi32(Self::split(indices)[part], _mm256_set1_epi32(first as i32));
-            if mask >> (8 * part) & 1 != 0 && _mm256_movemask_epi8(is_first) == -1 {
+            if (mask >> (8 * part)) & 1 != 0 && _mm256_movemask_epi8(is_first) == -1 {
                 return _mm256_set1_epi32(load_dword(words, first as usize) as i32);
             }
-            let load = |lane: usize| if mask >> lane & 1 != 0 { load_dword(words, indices[lane] as usize) } else { 0 };
+            let load =
+                |lane: usize| if (mask >> lane) & 1 != 0 { load_dword(words, indices[lane] as usize) } else { 0 };
             return Self::vector(each!(i in 0 1 2 3 4 5 6 7 => load(8 * part + i)));
         };
         // SAFETY: the eight dwords are inside `words`.
@@ -77,7 +78,7 @@ impl Avx2 {
             Some(origin) => unsafe {
                 Self::store_whole(words.as_ptr().cast::<u32>().cast_mut().add(origin), Self::split(values)[part]);
             },
-            None => scatter_shared_lanes(words, indices, values, mask & 0xff << (8 * part)),
+            None => scatter_shared_lanes(words, indices, values, mask & (0xff << (8 * part))),
         }
     }
 }
@@ -184,7 +185,7 @@ impl Simd for Avx2 {
         for part in 0..8 {
             match unsafe { Self::part_origin(indices, mask, part, words.len()) } {
                 Some(origin) => words[origin..][..8].copy_from_slice(&values[8 * part..][..8]),
-                None => scatter_lanes(words, indices, values, mask & 0xff << (8 * part)),
+                None => scatter_lanes(words, indices, values, mask & (0xff << (8 * part))),
             }
         }
     }
