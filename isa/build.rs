@@ -8,7 +8,7 @@ mod processor {
     mod generation;
 
     pub use self::features::Features;
-    pub use self::generation::Generation;
+    pub(crate) use self::generation::Generation;
 }
 #[path = "src/table/rows/mod.rs"]
 mod rows;

@@ -3,7 +3,7 @@
 //! `build.rs` compiles this file too.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Generation {
+pub(crate) enum Generation {
     Gfx6,
     Gfx7,
     Gfx8,

@@ -8,7 +8,7 @@ use std::{fmt, ops::Deref, str::FromStr};
 
 use self::descriptions::DESCRIPTIONS;
 pub use self::features::Features;
-pub use self::generation::Generation;
+pub(crate) use self::generation::Generation;
 use crate::{Diagnostic, Result};
 
 pub const WAVE_LANES: usize = 64;
@@ -27,7 +27,7 @@ pub struct Description {
     /// Later chips that are not simulated, whose LDS the bank model takes to be this one's.
     pub lds_relatives: &'static [&'static str],
     /// How its instructions are numbered, encoded and written.
-    pub generation: Generation,
+    pub(crate) generation: Generation,
     /// The `EF_AMDGPU_MACH` field of an ELF header's flags.
     pub elf_mach: u8,
     /// The same of the generic target whose code it runs, such as `gfx9-generic`.

@@ -11,7 +11,7 @@ pub struct Row {
     /// By generation; `None` where it does not exist.
     pub opcodes: [Option<Opcode>; 4],
     /// The mnemonics of the generations that call it something else.
-    pub older_names: [Option<&'static str>; 4],
+    pub(crate) older_names: [Option<&'static str>; 4],
     /// What a processor of those generations must have besides.
     pub needs: Features,
     /// The type of `Instruction::dst`. For memory operations it is the usual size, which modifiers may change.
@@ -36,7 +36,7 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn opcode(&self, generation: Generation) -> Option<Opcode> {
+    pub(crate) fn opcode(&self, generation: Generation) -> Option<Opcode> {
         self.opcodes[generation as usize]
     }
 
