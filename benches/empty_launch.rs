@@ -49,7 +49,7 @@ fn main() -> Result<()> {
             theirs
                 .push(unsafe { Buffer::<u32>::create(&context, flags, contents.len(), contents.as_mut_ptr().cast()) }?);
         }
-        for groups in [1, 16] {
+        for groups in [1, 16, 1024] {
             let global = groups * GROUP_ITEMS;
             let simulate = || {
                 let launch = gcnsim::Launch::new("empty", &[global], &[GROUP_ITEMS]).buffer(&ours[0]);

@@ -35,6 +35,9 @@ const YOUNGER_TURNS: usize = 4;
 const LEAST_QUANTUM: u64 = 16;
 const EQUAL_TURN_STEPS: u64 = 1 << 26;
 const MAX_BATCH: u64 = 64;
+/// Waking other threads takes about as long as this many instructions, or as starting this many wavefronts.
+const SOLO_STEPS: u64 = 4096;
+const SOLO_WAVES: u64 = 256;
 
 /// What the threads of a dispatch share.
 struct Shared<'a, O> {
@@ -86,7 +89,7 @@ pub(crate) fn run<O: Observer + Send>(
         unclaimed: AtomicU64::new(0),
         fault: LowestFault::default(),
     };
-    let mut workers = thread_pool::run(shared.threads, || Worker::new(&shared).work());
+    let mut workers = start(&shared);
     while workers.iter().any(|worker| !worker.younger.is_empty()) {
         take_equal_turns(&shared, &mut workers);
         let waiting = Mutex::new(workers);
@@ -105,6 +108,24 @@ pub(crate) fn run<O: Observer + Send>(
     }
     outcome.wave_instructions = Some(steps);
     Ok((shared.fault.conclude(outcome)?, observers))
+}
+
+/// A small grid starts on the calling thread, and wakes no other if it is soon done.
+fn start<'a, O: Observer + Send>(shared: &'a Shared<'a, O>) -> Vec<Worker<'a, O>> {
+    let grid = shared.machine.grid();
+    let waves = u64::from(grid.group_count()) * u64::from(grid.group_items()).div_ceil(WAVE_LANES as u64);
+    if shared.threads == 1 || waves > SOLO_WAVES {
+        return thread_pool::run(shared.threads, || Worker::new(shared).work());
+    }
+    let mut first = Worker::new(shared);
+    if first.finish_quickly() {
+        return vec![first];
+    }
+    let first = Mutex::new(Some(first));
+    thread_pool::run(shared.threads, || {
+        let begun = first.lock().unwrap_or_else(PoisonError::into_inner).take();
+        begun.unwrap_or_else(|| Worker::new(shared)).work()
+    })
 }
 
 /// Runs as many groups as the chip holds, in step, until those that stalled their threads have ended or seem endless.
@@ -145,6 +166,19 @@ impl<'a, O: Observer> Worker<'a, O> {
             steps: 0,
             first_wave: None,
         }
+    }
+
+    /// Runs groups for as long as each ends in one turn and little has been done. Tells whether none is left.
+    fn finish_quickly(&mut self) -> bool {
+        while self.steps < SOLO_STEPS {
+            let Some(mut resident) = self.start_next() else { return true };
+            if self.take_turn(&mut resident, self.shared.quantum) {
+                self.younger.push_front(resident);
+                return false;
+            }
+            self.retire(resident);
+        }
+        false
     }
 
     fn work(mut self) -> Self {
