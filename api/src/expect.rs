@@ -18,7 +18,8 @@ pub struct Expectation {
 impl Expectation {
     pub fn new(job: &Job, name: &str, path: &Path, ulp: Option<u64>) -> Result<Self> {
         let buffer = job.buffer(name)?;
-        let (actual, own) = (&job.memory.buffers[buffer.0], &job.memory.formats[buffer.0]);
+        let actual = &job.memory.buffers[buffer.0];
+        let own = &job.memory.formats[buffer.0];
         let (expected, theirs) = data::read(&path.to_string_lossy(), path)?;
         let describe = |buffer: &Buffer, format: &Format| format!("{} is {}", buffer.name, format.describe());
         let types_differ = own.is_typed && theirs.is_typed && own.element != theirs.element;
@@ -39,7 +40,8 @@ impl Expectation {
         let mut wrong =
             pairs.filter(|&(_, (got, want))| !self.ulp.map_or(got == want, |ulp| element.within(got, want, ulp)));
         let (index, (got, want)) = wrong.next()?;
-        let (got, want) = (element.show_exactly(got), element.show_exactly(want));
+        let got = element.show_exactly(got);
+        let want = element.show_exactly(want);
         let message = format!("{}, index {index}: the run gives {got}, {} has {want}", actual.name, self.expected.name);
         Some(Finding { count: 1 + wrong.count() as u64, ..Finding::new(FindingKind::Mismatch, message, Vec::new()) })
     }

@@ -83,8 +83,9 @@ impl Observer for Tracer<'_> {
     }
 
     fn after(&mut self, view: &View) {
-        let (wave, instruction, processor) =
-            (view.wave, &view.decoded.instruction, view.environment.program().processor());
+        let wave = view.wave;
+        let instruction = &view.decoded.instruction;
+        let processor = view.environment.program().processor();
         let whole = |register: Register| {
             if register.is_vector() || register.count > 2 { register.dwords().collect() } else { vec![register] }
         };

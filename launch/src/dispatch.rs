@@ -75,7 +75,9 @@ impl Grid {
         if items > MAX_GROUP_ITEMS.into() {
             return Err(Diagnostic::new(format!("a workgroup of {items} work-items exceeds limit {MAX_GROUP_ITEMS}")));
         }
-        let (global, local, offset) = (padded(global, 1), padded(local, 1), padded(offset, 0));
+        let global = padded(global, 1);
+        let local = padded(local, 1);
+        let offset = padded(offset, 0);
         let grid = Grid { dimensions: dimensions as u8, global, local, offset };
         let groups: u128 = grid.groups().iter().map(|&count| u128::from(count)).product();
         if groups > u32::MAX.into() {

@@ -69,7 +69,8 @@ impl CodeObject {
 
     /// The program as assembly, with each instruction's offset and words in a comment.
     pub fn listing(&self) -> String {
-        let (lister, version) = (Lister::new(self), self.version.max(4));
+        let lister = Lister::new(self);
+        let version = self.version.max(4);
         let mut out = Assembly::new(self.processor, self.os, version);
         self.source_files().iter().enumerate().for_each(|(index, name)| out.file(index, name));
         let mut sections: Vec<_> = self.sections.iter().filter(|section| section.align != 0).collect();
@@ -272,7 +273,8 @@ impl<'a> Lister<'a> {
     }
 
     fn instruction(&self, out: &mut Assembly, pc: u64, decoded: &Decoded) {
-        let (cpu, bytes) = (self.object.processor, self.object.bytes(&(pc..pc + decoded.size)));
+        let cpu = self.object.processor;
+        let bytes = self.object.bytes(&(pc..pc + decoded.size));
         let assembles_back = |text: &str| {
             let mut again = Vec::new();
             parse(cpu, text).and_then(|instruction| encode(cpu, &instruction, &mut again)).is_ok() && again == bytes
@@ -340,7 +342,8 @@ impl<'a> Lister<'a> {
             (SectionKind::Writable, name) => format!(".section {name},\"aw\",@progbits"),
         });
         out.align(section.align);
-        let (mut at, mut source) = (start, None);
+        let mut at = start;
+        let mut source = None;
         while at < end {
             if let Some(kernel) = self.descriptor_at(at) {
                 self.labels
@@ -362,8 +365,8 @@ impl<'a> Lister<'a> {
             if std::mem::replace(&mut source, line) != line {
                 match line {
                     Some((file, line)) => {
-                        let (text, name) =
-                            (format!(".loc {} {line}", file + 1), printable(&self.object.source_files()[file]));
+                        let text = format!(".loc {} {line}", file + 1);
+                        let name = printable(&self.object.source_files()[file]);
                         out.line(format_args!("{text:COMMENT_COLUMN$} ; {name}:{line}"));
                     }
                     None => out.line(".loc 1 0"),

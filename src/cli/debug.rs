@@ -54,7 +54,8 @@ impl Debug {
 }
 
 fn open(job: Job, history_bytes: usize) -> Result<Session> {
-    let (object, checks) = (job.program.code()?, check::options(&job));
+    let object = job.program.code()?;
+    let checks = check::options(&job);
     let text = |file: &String| Some((file.clone(), job.program.source_text(file)?.to_string()));
     let sources = object.source_files().iter().filter_map(text).collect();
     let radices = job.memory.formats.iter().map(radix).collect();

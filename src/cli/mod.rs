@@ -118,7 +118,8 @@ impl Command {
 /// One page, with each subcommand's options under a heading of its own.
 fn man_page() -> Result<Vec<u8>> {
     let render = || {
-        let (mut page, command) = (Vec::new(), Command::command());
+        let mut page = Vec::new();
+        let command = Command::command();
         clap_mangen::Man::new(command.clone()).render(&mut page)?;
         for subcommand in command.get_subcommands().filter(|subcommand| subcommand.get_arguments().next().is_some()) {
             let mut options = Vec::new();

@@ -144,7 +144,8 @@ pub(crate) fn launch_words() -> &'static [String] {
         else {
             return Vec::new();
         };
-        let (launch, mut words) = (LaunchOptions::augment_args(clap::Command::default()), Vec::new());
+        let launch = LaunchOptions::augment_args(clap::Command::default());
+        let mut words = Vec::new();
         for option in launch.get_arguments() {
             let id = option.get_id().as_str();
             let flag = option

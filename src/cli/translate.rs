@@ -124,7 +124,8 @@ impl Lower {
         let instrumentation = self.instrumentation()?;
         let request = self.program.request()?;
         let program = request.load(self.kernel.map_or(EntryPoints::All, |name| EntryPoints::Only(vec![Some(name)])))?;
-        let (ir, blame) = (program.ir("`lower`")?, |error| program.source.blame(error));
+        let ir = program.ir("`lower`")?;
+        let blame = |error| program.source.blame(error);
         let bytes = match self.emit {
             Emit::Asm => compile(ir, &instrumentation).and_then(|it| it.unit.to_text()).map_err(blame)?.into(),
             Emit::Obj => compile(ir, &instrumentation).and_then(|it| it.unit.to_object()).map_err(blame)?,
@@ -196,7 +197,8 @@ impl Translate {
     /// Answers each line as it comes, so that another program can hold a conversation.
     fn each_line(&self, translate: fn(Processor, &str) -> gcnsim_isa::Result<String>) -> Result<Status> {
         let processor = self.mcpu.as_deref().map(Processor::from_name).transpose()?.unwrap_or_default();
-        let (mut input, mut line) = (io::stdin().lock(), Vec::new());
+        let mut input = io::stdin().lock();
+        let mut line = Vec::new();
         let unreadable = |cause: String| files::cannot("read", Path::new("standard input"), cause);
         while input
             .by_ref()

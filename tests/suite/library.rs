@@ -197,6 +197,45 @@ fn a_report_serialises_as_the_command_prints_it() {
 }
 
 #[test]
+fn a_launch_sets_the_offset_and_the_lds_that_a_kernel_sees() {
+    let ir = "
+        define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %nothing, ptr addrspace(3) %words) {
+          %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+          %field = getelementptr i8, ptr addrspace(4) %hidden, i32 40
+          %offset = load i64, ptr addrspace(4) %field
+          %address = ptrtoint ptr addrspace(1) %nothing to i64
+          %sum = add i64 %offset, %address
+          store volatile i64 %sum, ptr addrspace(3) %words
+          %again = load volatile i64, ptr addrspace(3) %words
+          store i64 %again, ptr addrspace(1) %out
+          ret void
+        }
+        declare ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()";
+    let mut device = Device::new(&program(ir));
+    device.set_threads(3.try_into().unwrap());
+    let out = device.allocate::<u64>("out", 1).unwrap();
+    let launch = |lds| Launch::new("k", &[5], &[1]).global_offset(&[1 << 40]).buffer(&out).null().local_memory(lds);
+    is_clean(device.check(&launch(8)));
+    assert_eq!(device.read(&out).unwrap(), [1 << 40]);
+    assert_eq!(device.check(&launch(4)).unwrap().findings()[0].kind(), "lds-out-of-bounds");
+}
+
+#[test]
+fn a_profile_names_the_variable_and_the_line_that_conflict() {
+    let program = Program::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/conflict/conflict.ll"), None).unwrap();
+    let mut device = Device::new(&program);
+    let sums = device.allocate::<u32>("sums", 64).unwrap();
+    let rows = device.buffer("rows", &[1u32; 2048]).unwrap();
+    let report = device.profile(&Launch::new("row_sums", &[64], &[64]).buffer(&sums).buffer(&rows)).unwrap();
+    assert_eq!(device.read(&sums).unwrap(), [32; 64]);
+    assert_eq!(report.lds_conflict_cycles(), Some(1984));
+    assert_eq!((report.lines()[0].line, report.lines()[0].conflict_cycles), (17, 1984));
+    let tile = &report.lds_variables()[0];
+    assert_eq!(tile.name.as_deref(), Some("row_sums.tile"));
+    assert!(tile.saved_cycles > Some(0));
+}
+
+#[test]
 fn what_a_thread_makes_another_can_use() {
     fn is_shareable<T: Send + Sync>() {}
     is_shareable::<(Device, Program, Launch, Report, Error, gcnsim::Buffer<f32>)>();

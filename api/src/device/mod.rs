@@ -179,7 +179,8 @@ impl Device {
         for (allocation, index) in &launch.pointers {
             self.allocations.recognise(allocation)?;
             if *index > allocation.len {
-                let (name, len) = (&allocation.name, allocation.len);
+                let name = &allocation.name;
+                let len = allocation.len;
                 return Err(Error::new(format!("index {index} is past the end of `{name}`, which has {len} elements")));
             }
         }

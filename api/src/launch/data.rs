@@ -22,7 +22,8 @@ pub fn create(name: &str, spec: &BufferSpec, seed: u64, ordinal: u64) -> Result<
     };
     let format = Format { element, shape: vec![count], is_typed: true };
     let mut buffer = Buffer::zeroed(name, format.bytes())?;
-    let (data, stream) = (buffer.bytes_mut(), split_mix(seed, ordinal));
+    let data = buffer.bytes_mut();
+    let stream = split_mix(seed, ordinal);
     match (fill, element.class) {
         (Fill::Zero, _) => {}
         (Fill::Listed(values), _) if let [only] = values[..] => element.fill(data, |_| only),

@@ -90,7 +90,8 @@ impl Element {
         let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
         let hex = digits.strip_prefix("0x").or(digits.strip_prefix("0X"));
         let magnitude = u64::from_str_radix(hex.unwrap_or(digits), if hex.is_some() { 16 } else { 10 }).ok()?;
-        let (value, span) = (sign * i128::from(magnitude), 1i128 << self.bits());
+        let value = sign * i128::from(magnitude);
+        let span = 1i128 << self.bits();
         let range = match self.class {
             Class::Signed if hex.is_some() => -span / 2..span,
             Class::Signed => -span / 2..span / 2,
@@ -118,7 +119,8 @@ impl Element {
         if self.class != Class::Float {
             return a == b;
         }
-        let (x, y) = (self.widen(a), self.widen(b));
+        let x = self.widen(a);
+        let y = self.widen(b);
         if !(x.is_finite() && y.is_finite()) {
             return x == y || (x.is_nan() && y.is_nan());
         }

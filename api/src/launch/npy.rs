@@ -70,7 +70,8 @@ fn parse(literal: &str) -> Option<Header> {
 /// Version 1.0 of the format: the magic, a length, and a Python literal padded so that the data is 64-byte aligned.
 pub(super) fn header(format: &Format) -> Vec<u8> {
     let start = [MAGIC, &[1, 0]].concat();
-    let (name, bytes) = (format.element.to_string(), format.element.bytes);
+    let name = format.element.to_string();
+    let bytes = format.element.bytes;
     let shape: String = format.shape.iter().map(|extent| format!("{extent}, ")).collect();
     let literal = format!("{{'descr': '<{}{bytes}', 'fortran_order': False, 'shape': ({shape}), }}", &name[..1]);
     let length = (start.len() + 2 + literal.len() + 1).next_multiple_of(64) - start.len() - 2;

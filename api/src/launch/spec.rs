@@ -76,7 +76,8 @@ impl FromStr for Spec {
                 _ => Err(Diagnostic::new(format!("`{text}` is not an argument")).help(FORMS)),
             };
         };
-        let (head, rest) = (text[..at].trim_end(), &text[at + 1..]);
+        let head = text[..at].trim_end();
+        let rest = &text[at + 1..];
         match (head.split_once('@'), head) {
             _ if text[at..].starts_with('[') => buffer(head.parse()?, rest).map(Spec::Buffer),
             (_, "file") => Ok(Spec::Buffer(BufferSpec::File(rest.into()))),

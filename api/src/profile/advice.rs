@@ -51,9 +51,12 @@ impl Affine {
 
     /// In C, with a term for each run of bits whose steps double.
     fn expression(&self) -> String {
-        let (mut terms, mut bit) = (Vec::new(), 0);
+        let mut terms = Vec::new();
+        let mut bit = 0;
         for run in self.steps.chunk_by(|low, high| *high == 2 * low) {
-            let (divisor, modulus, factor) = (1 << bit, 1 << run.len(), run[0]);
+            let divisor = 1 << bit;
+            let modulus = 1 << run.len();
+            let factor = run[0];
             bit += run.len() as u32;
             let operations = [(divisor > 1, '/', divisor), (bit < LANE_BITS, '%', modulus), (factor != 1, '*', factor)];
             let needed = operations.into_iter().filter(|operation| operation.0);
@@ -129,7 +132,8 @@ impl Advice {
         let resources = measurement.dispatches.iter().map(|dispatch| dispatch.resources).max_by_key(|r| r.lds_bytes)?;
         let (start, bytes) = worst.variable.as_ref().map_or((0, resources.lds_bytes), |at| (at.offset, at.size));
         let element = tallies.iter().map(|lds| lds.worst.shape.alignment()).min()?;
-        let (pitch, limit) = (pitch(&worst.worst)?, processor.lds_limit());
+        let pitch = pitch(&worst.worst)?;
+        let limit = processor.lds_limit();
         let tile = Tile::new(bytes.div_ceil(pitch), pitch / element, element, limit).ok()?;
 
         let fit = |lds: &LdsTally| {
@@ -146,7 +150,10 @@ impl Advice {
         let layouts = tile.search(Chip::from(processor).banks(), &accesses, limit);
         let best = layouts.first()?;
 
-        let (name, rows, columns, local) = (processor.name, tile.rows, tile.columns, resources.group_items);
+        let name = processor.name;
+        let rows = tile.rows;
+        let columns = tile.columns;
+        let local = resources.group_items;
         let head = format!("gcnsim lds --mcpu {name} --local {local} --tile {rows}x{columns} --element {element}");
         let flags = patterns.iter().flat_map(|pattern| {
             [

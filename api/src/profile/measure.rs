@@ -45,7 +45,8 @@ impl Experiment<'_> {
     pub fn measure(&self, buffers: &mut AddressSpace, with_timeline: bool) -> Result<Measurement> {
         let device = self.device;
         let mut instructions = vec![InstructionTally::default(); device.program().positions()];
-        let (mut dispatches, mut room) = (Vec::new(), MAX_SPANS);
+        let mut dispatches = Vec::new();
+        let mut room = MAX_SPANS;
         let run = Run::of(self.dispatches, buffers, |dispatch, buffers| {
             let launch = device.launch(dispatch, buffers, &RunOptions::default())?;
             let model = Model::new(&launch, self.overrides);

@@ -195,7 +195,8 @@ fn instruction_rows(program: &Program, tallies: &[InstructionTally]) -> Vec<Inst
     let object = program.object();
     let mut listed: HashMap<u64, String> = object.instructions().into_iter().map(|line| (line.pc, line.text)).collect();
     let row = |decoded: &gcnsim_sim::Decoded| {
-        let (tally, source) = (&tallies[decoded.index as usize], object.line_at(decoded.pc));
+        let tally = &tallies[decoded.index as usize];
+        let source = object.line_at(decoded.pc);
         let waits = tally.waits.iter().filter_map(|&(cause, cycles)| Some(Wait { pc: program.get(cause)?.pc, cycles }));
         let mut waited_for: Vec<Wait> = waits.collect();
         waited_for.sort_by_key(|wait| (Reverse(wait.cycles), wait.pc));

@@ -14,7 +14,8 @@ pub fn details(finding: &Finding) -> String {
 }
 
 fn place(site: &Site) -> String {
-    let (source, pc) = (site.source.as_ref().map(ToString::to_string), site.pc.map(|pc| format!("{pc:#x}")));
+    let source = site.source.as_ref().map(ToString::to_string);
+    let pc = site.pc.map(|pc| format!("{pc:#x}"));
     [source, pc, Some(site.instruction.clone())].into_iter().flatten().collect::<Vec<_>>().join("  ")
 }
 
@@ -23,7 +24,7 @@ pub(super) fn who_and_what(site: &Site) -> String {
         Some(offset) => format!("byte {offset} of {variable}"),
         None => variable.clone(),
     });
-    let (wave, lane) =
-        (format!("workgroup {}, wavefront {}", site.group, site.wave), site.lane.map(|lane| format!("lane {lane}")));
+    let wave = format!("workgroup {}, wavefront {}", site.group, site.wave);
+    let lane = site.lane.map(|lane| format!("lane {lane}"));
     [Some(wave), lane, data].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

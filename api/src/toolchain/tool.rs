@@ -82,7 +82,9 @@ impl Tool {
         limit: Duration,
     ) -> Result<Finished> {
         let run = || -> io::Result<Finished> {
-            let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+            let mut stdin = tempfile::tempfile()?;
+            let stdout = tempfile::tempfile()?;
+            let stderr = tempfile::tempfile()?;
             stdin.write_all(input)?;
             stdin.rewind()?;
             let mut command = Command::new(&self.path);

@@ -48,7 +48,9 @@ fn check_against(kernel: &Kernel, parameters: &[Parameter], arguments: &[Argumen
         Some(signature) => Err(Diagnostic::new(message).help(format!("the signature is {signature}"))),
         None => Err(Diagnostic::new(message)),
     };
-    let (name, wanted, given) = (&kernel.name, parameters.len(), arguments.len());
+    let name = &kernel.name;
+    let wanted = parameters.len();
+    let given = arguments.len();
     if wanted != given {
         let plural = if wanted == 1 { "" } else { "s" };
         return refuse(format!("`{name}` takes {wanted} argument{plural}, but the launch gives {given}"));
@@ -56,7 +58,8 @@ fn check_against(kernel: &Kernel, parameters: &[Parameter], arguments: &[Argumen
     for (index, (parameter, argument)) in parameters.iter().zip(arguments).enumerate() {
         check_segment_size(parameter.size.into())?;
         if !suits(parameter, argument) {
-            let (wanted, given) = (describe_parameter(parameter), describe_argument(argument));
+            let wanted = describe_parameter(parameter);
+            let given = describe_argument(argument);
             return refuse(format!(
                 "argument {index} of `{name}` ({parameter}) {wanted}, but the launch gives {given}"
             ));
@@ -162,7 +165,8 @@ pub(super) fn describe_argument(argument: &Argument) -> String {
 /// anything else in its next SGPRs.
 fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result<Vec<Parameter>> {
     // Alignment counts from the first argument, wherever that lies.
-    let (first, mut offset) = (u64::from(os.first_argument_offset()), 0u64);
+    let first = u64::from(os.first_argument_offset());
+    let mut offset = 0u64;
     let (mut sgpr, mut vgpr): (u16, u16) = (if kernel.leading_sgprs.is_some() { 2 } else { 0 }, 0);
     let mut parameters = Vec::new();
     for argument in arguments {
@@ -253,7 +257,8 @@ fn check_segment_size(bytes: u64) -> Result<()> {
 /// The argument segment of a kernel whose parameters are known.
 pub(super) fn segment(object: &CodeObject, kernel: &Kernel, driver: &Driver, values: &[Value]) -> Result<Vec<u8>> {
     let parameters = kernel.parameters.as_deref().unwrap_or_default();
-    let (end, declared) = (explicit_end(object.os, parameters), u64::from(kernel.descriptor.kernarg_bytes));
+    let end = explicit_end(object.os, parameters);
+    let declared = u64::from(kernel.descriptor.kernarg_bytes);
     check_segment_size(end.max(declared))?;
     if declared != 0 && end > declared {
         let name = &kernel.name;

@@ -47,7 +47,8 @@ impl EntryRegisters {
         sgprs = sgprs.max(descriptor.user_sgpr_count);
         let mut system = |enabled: bool| enabled.then(|| take(&mut sgprs, 1));
         let group_id = descriptor.group_id.map(&mut system);
-        let (group_info, wave_offset) = (system(descriptor.group_info), system(descriptor.wave_offset));
+        let group_info = system(descriptor.group_info);
+        let wave_offset = system(descriptor.wave_offset);
         let item_id = [0, 1, 2].map(|axis| (axis < descriptor.item_id_vgprs).then(|| take(&mut vgprs, 1)));
         EntryRegisters { user, group_id, group_info, wave_offset, item_id, sgprs, vgprs }
     }

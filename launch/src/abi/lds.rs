@@ -29,7 +29,8 @@ impl LaunchLds {
 
     /// All of a workgroup's LDS, which must be within the processor's limit.
     pub fn total_bytes(&self, processor: Processor) -> Result<u32> {
-        let (total, limit) = (self.end, processor.lds_limit());
+        let total = self.end;
+        let limit = processor.lds_limit();
         u32::try_from(total).ok().filter(|&total| total <= limit).ok_or_else(|| {
             Diagnostic::new(format!("local memory ({total} bytes) exceeds limit ({limit}) of {}", processor.name)).help(
                 format!(

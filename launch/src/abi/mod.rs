@@ -63,7 +63,8 @@ pub struct Prepared {
 pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> Result<Prepared> {
     let kernel = object.kernel(&dispatch.kernel)?;
     check_defined(object, kernel)?;
-    let (descriptor, grid) = (&kernel.descriptor, dispatch.grid);
+    let descriptor = &kernel.descriptor;
+    let grid = dispatch.grid;
     check_group_size(kernel, &grid)?;
     let mut lds = LaunchLds::new(descriptor.lds_bytes, dispatch.dynamic_lds);
     let bound = arguments::bind(object, kernel, &dispatch.arguments, buffers, &mut lds)?;
@@ -137,9 +138,11 @@ fn check_defined(object: &CodeObject, kernel: &Kernel) -> Result<()> {
 }
 
 pub fn check_group_size(kernel: &Kernel, grid: &Grid) -> Result<()> {
-    let (name, spell) = (&kernel.name, |[x, y, z]: [u32; 3]| format!("{x},{y},{z}"));
+    let name = &kernel.name;
+    let spell = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
     if let Some(required) = kernel.required_group_size.filter(|&required| required != grid.local) {
-        let (required, given) = (spell(required), spell(grid.local));
+        let required = spell(required);
+        let given = spell(grid.local);
         let message = format!("`{name}` requires a workgroup size of {required} (reqd_work_group_size), not {given}");
         return Err(Diagnostic::new(message));
     }

@@ -90,7 +90,9 @@ fn user_value(value: UserSgpr, object: &CodeObject, kernel: &Kernel, driver: &Dr
 /// Lanes past the end of the workgroup go on counting in z.
 fn item_ids([width, height, _]: [u32; 3], wave: u32) -> [Lanes; 3] {
     let first = wave * WAVE_LANES as u32;
-    let (mut x, mut y, mut z) = (first % width, first / width % height, first / width / height);
+    let mut x = first % width;
+    let mut y = first / width % height;
+    let mut z = first / width / height;
     let mut ids = [[0; WAVE_LANES]; 3];
     for lane in 0..WAVE_LANES {
         for (axis, id) in ids.iter_mut().zip([x, y, z]) {
@@ -227,7 +229,8 @@ impl Recipe {
     #[inline(always)]
     pub fn start(&self, grid: &Grid, group_id: [u32; 3], wave: u32, registers: &mut impl FirstRegisters) {
         let size = grid.group_size(group_id);
-        let (items, first) = (size.iter().product::<u32>(), wave * WAVE_LANES as u32);
+        let items = size.iter().product::<u32>();
+        let first = wave * WAVE_LANES as u32;
         for &(code, scalar) in &self.scalars {
             let value = match scalar {
                 Scalar::Constant(value) => value,

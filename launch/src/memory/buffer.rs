@@ -76,10 +76,6 @@ impl Buffer {
     pub fn is_freed(&self) -> bool {
         self.state == State::Freed
     }
-
-    pub fn is_host_memory(&self) -> bool {
-        self.storage.is_the_hosts()
-    }
 }
 
 impl Clone for Buffer {

@@ -60,10 +60,6 @@ impl Storage {
         Storage { words, owner: Owner::Heap { _words: owned } }
     }
 
-    pub fn is_the_hosts(&self) -> bool {
-        matches!(self.owner, Owner::Host)
-    }
-
     /// The first `len` bytes.
     pub fn bytes(&self, len: usize) -> &[u8] {
         assert!(len <= 8 * self.words.len());

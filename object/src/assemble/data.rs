@@ -98,7 +98,8 @@ impl Assembler {
 
     /// Pads up to an offset in the current section.
     pub(super) fn origin(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let (expression, here) = (self.reader(cursor).expression()?, self.sections.here());
+        let expression = self.reader(cursor).expression()?;
+        let here = self.sections.here();
         let offset = self.symbols.value(&expression)?.filter(|value| value.minus.is_none()).and_then(|value| {
             let base = value.plus.map_or(Some(here), |label| self.symbols.position(label))?;
             let start = if value.plus.is_some() { base.offset } else { 0 };

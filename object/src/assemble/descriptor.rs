@@ -27,13 +27,15 @@ pub(super) struct Block {
 impl Assembler {
     pub(super) fn kernel_descriptor(&mut self, cursor: &mut Cursor) -> Result<()> {
         self.target.imply(Os::Hsa, ".amdhsa_kernel")?;
-        let (name, position, opening) = (cursor.name()?, self.sections.here(), self.site());
+        let name = cursor.name()?;
+        let position = self.sections.here();
+        let opening = self.site();
         cursor.expect_end()?;
         if !self.sections.all[position.section].has(elf::SHF_ALLOC) {
             return Err(Diagnostic::new("a kernel descriptor belongs in a section that is loaded, such as `.rodata`"));
         }
-        let (code, header) =
-            (self.symbols.id(&name)?, self.symbols.define(&format!("{name}.kd"), Meaning::Label(position))?);
+        let code = self.symbols.id(&name)?;
+        let header = self.symbols.define(&format!("{name}.kd"), Meaning::Label(position))?;
         let distance = [Term::Symbol(code, None), Term::Symbol(header, None), Term::Apply("-", 2)];
         self.defer(Patch::Data(8), position.after(ENTRY_OFFSET_AT as u64), Expression(distance[..].into()))?;
         self.sections.append(&[0; KERNEL_DESCRIPTOR_BYTES])?;
@@ -94,8 +96,9 @@ impl Assembler {
         let has_xnack = self.cpu.has(Features::XNACK) && self.target.xnack != Some(false);
         let mut is_reserved =
             |name, default: bool| self.field(block, name, default.into(), 0..=1).map(|value| value != 0);
-        let (vcc, flat_scratch, xnack) =
-            (is_reserved(vcc, true)?, is_reserved(flat_scratch, true)?, is_reserved(xnack, has_xnack)?);
+        let vcc = is_reserved(vcc, true)?;
+        let flat_scratch = is_reserved(flat_scratch, true)?;
+        let xnack = is_reserved(xnack, has_xnack)?;
         let reserved = self.cpu.reserved_sgprs(vcc, flat_scratch, xnack);
         Ok(register_blocks(self.cpu, vgprs as u16, sgprs as u16 + reserved).into())
     }

@@ -88,7 +88,8 @@ impl Assembler {
             return self.patch(patch, position, number).map(|()| None);
         }
         let relocation = self.relocation(fixup, value)?;
-        let (target, symbol) = (self.symbols.position(relocation.symbol), &self.symbols[relocation.symbol]);
+        let target = self.symbols.position(relocation.symbol);
+        let symbol = &self.symbols[relocation.symbol];
         let is_temporary =
             symbol.name.starts_with(|first: char| first.is_ascii_digit()) || symbol.name.starts_with(".L");
         if matches!(symbol.meaning, Meaning::Undefined) && (is_temporary || relocation.kind == Rel16) {
@@ -143,7 +144,8 @@ impl Assembler {
             Patch::Leb { is_signed } => leb(number, is_signed, PADDED_LEB_BYTES),
             Patch::Bits { low, width } => {
                 within(number, if width < 32 { 0..=(1 << width) - 1 } else { either_sign(width) }, "the value")?;
-                let (mask, bits) = ((!0_u64 >> (64 - width) << low).to_le_bytes(), (number << low).to_le_bytes());
+                let mask = (!0_u64 >> (64 - width) << low).to_le_bytes();
+                let bits = (number << low).to_le_bytes();
                 let old = self.sections.bytes_at(position, (low + width).div_ceil(8) as usize)?;
                 old.iter().enumerate().map(|(at, old)| old & !mask[at] | bits[at] & mask[at]).collect()
             }

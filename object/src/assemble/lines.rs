@@ -63,7 +63,8 @@ impl Assembler {
 
     /// Gives the instruction that comes next its own line, or that of the macro call that made it.
     pub(super) fn note_line(&mut self) {
-        let (site, here) = (&self.source.site, self.sections.here());
+        let site = &self.source.site;
+        let here = self.sections.here();
         let (file, line) = site.call.unwrap_or((site.line.file, site.line.number));
         self.lines.own.entry(here.section).or_default().push(LineRow { offset: here.offset, file, line });
     }

@@ -52,7 +52,8 @@ impl Assembler {
                 self.repeat("", (0..count as usize).map(|_| ""))?;
             }
             ".irp" | ".irpc" => {
-                let (parameter, mut values) = (cursor.name()?, Vec::new());
+                let parameter = cursor.name()?;
+                let mut values = Vec::new();
                 cursor.eat(",");
                 while !cursor.is_done() {
                     let value = self.macro_argument(cursor)?;
@@ -73,10 +74,12 @@ impl Assembler {
     }
 
     fn define_macro(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let (name, mut parameters) = (cursor.name()?, Vec::<Parameter>::new());
+        let name = cursor.name()?;
+        let mut parameters = Vec::<Parameter>::new();
         cursor.eat(",");
         while !cursor.is_done() {
-            let (start, name) = (cursor.at(), cursor.name()?);
+            let start = cursor.at();
+            let name = cursor.name()?;
             if parameters.iter().any(|earlier| earlier.name == name || earlier.takes_rest) {
                 return Err(Diagnostic::at(cursor.since(start), "parameters differ, and none follows a `vararg`"));
             }
@@ -101,7 +104,8 @@ impl Assembler {
     }
 
     fn repeat<'a>(&mut self, parameter: &str, values: impl ExactSizeIterator<Item = &'a str>) -> Result<()> {
-        let (body, mut lines) = (self.source.body(&REPETITIONS, &[".endr"])?, Vec::new());
+        let body = self.source.body(&REPETITIONS, &[".endr"])?;
+        let mut lines = Vec::new();
         self.source.charge(values.len().saturating_mul(body.len()), 0)?;
         for (round, value) in values.enumerate().take_while(|_| !body.is_empty()) {
             self.expand(&body, &[(parameter, value)], round, &mut lines)?;
@@ -112,12 +116,16 @@ impl Assembler {
     /// Expands the macro that the statement names, if it names one.
     pub(super) fn call_macro(&mut self, cursor: &mut Cursor) -> Result<bool> {
         let Some((called, calls)) = self.macros.defined.get_mut(cursor.peek_word()) else { return Ok(false) };
-        let (called, round, name) = (called.clone(), *calls, cursor.word());
+        let called = called.clone();
+        let round = *calls;
+        let name = cursor.word();
         *calls += 1;
-        let (parameters, mut next) = (&called.parameters, 0);
+        let parameters = &called.parameters;
+        let mut next = 0;
         let mut values = vec![String::new(); parameters.len()];
         while !cursor.is_done() {
-            let (start, mut ahead) = (cursor.at(), *cursor);
+            let start = cursor.at();
+            let mut ahead = *cursor;
             if let Some(keyword) = name_before(&mut ahead, "=").filter(|_| !ahead.sees("=")) {
                 *cursor = ahead;
                 let missing = format!("`{name}` has no parameter `{}`", keyword.escape_debug());
@@ -157,7 +165,8 @@ impl Assembler {
             return Ok(cursor.advance(end + 1)[1..end].into());
         }
         let is_operator = |character: char| "+-*/%&|^~!<>=".contains(character);
-        let (mut value, mut depth) = (String::new(), 0);
+        let mut value = String::new();
+        let mut depth = 0;
         while let Some(first) = cursor.rest().chars().next().filter(|&first| first != ',' || depth > 0) {
             let follows_space = !value.is_empty() && cursor.since(0).end < cursor.at();
             if follows_space && depth == 0 && !is_operator(first) && !value.ends_with(is_operator) {
@@ -192,7 +201,8 @@ impl Assembler {
 
     /// Replaces `\name` by its argument, `\@` by the count of all calls, `\+` by the round, and `\()` by nothing.
     fn substitute(&mut self, mut rest: &str, bindings: &[(&str, &str)], round: usize) -> Result<String> {
-        let (mut text, is_alternate) = (String::new(), self.macros.is_alternate);
+        let mut text = String::new();
+        let is_alternate = self.macros.is_alternate;
         while let Some(first) = rest.chars().next() {
             let after = rest.strip_prefix('\\').unwrap_or(rest);
             let word = &after[..after.find(|character| !is_word_character(character)).unwrap_or(after.len())];

@@ -55,7 +55,8 @@ impl Assembler {
     fn elf_symbol(&mut self, id: SymbolId) -> Option<elf::Symbol<'static>> {
         let value =
             self.symbols.value_of(id, 0).ok()?.filter(|value| value.minus.is_none() && value.modifier.is_none())?;
-        let (own, base) = (&self.symbols[id], &self.symbols[value.plus.unwrap_or(id)]);
+        let own = &self.symbols[id];
+        let base = &self.symbols[value.plus.unwrap_or(id)];
         let (definition, start, binding) = match base.meaning {
             _ if value.plus.is_none() => (Definition::Absolute, 0, elf::STB_LOCAL),
             Meaning::Label(position) => (Definition::Section(position.section), position.offset, elf::STB_LOCAL),

@@ -124,7 +124,8 @@ impl Sections {
         let section = &mut self.all[self.current];
         section.align = section.align.max(align);
         let pattern = pattern.unwrap_or(if section.has(elf::SHF_EXECINSTR) { &S_NOP } else { &[0] });
-        let (gap, length) = (section.size().next_multiple_of(align) - section.size(), pattern.len() as u64);
+        let gap = section.size().next_multiple_of(align) - section.size();
+        let length = pattern.len() as u64;
         if gap > most {
             return Ok(());
         }
@@ -183,7 +184,8 @@ fn described_section(sections: &mut Sections, cursor: &mut Cursor) -> Result<usi
         length => cursor.advance(length).into(),
     };
     let known = [(b'a', elf::SHF_ALLOC.0), (b'w', elf::SHF_WRITE.0), (b'x', elf::SHF_EXECINSTR.0)];
-    let (mut flags, mut kind) = (0, None);
+    let mut flags = 0;
+    let mut kind = None;
     while kind.is_none() && cursor.eat(",") {
         if cursor.eat("#") {
             flags |= known[cursor.one_of(&["alloc", "write", "execinstr"])?].1;

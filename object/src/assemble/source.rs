@@ -102,7 +102,9 @@ impl Source {
 
     /// The lines up to one of `ends`, as they are. Each of `openers` in between has an end of its own.
     pub fn body(&mut self, openers: &[&str], ends: &[&str]) -> Result<Vec<Line>> {
-        let (opening, mut lines, mut depth) = (self.site.clone(), Vec::new(), 0);
+        let opening = self.site.clone();
+        let mut lines = Vec::new();
+        let mut depth = 0;
         let mut closing = None;
         while closing.is_none()
             && let Some(line) = self.next_line_of_frame()
@@ -159,7 +161,8 @@ impl Source {
         let beside = [self.site.line.file, 0].map(|file| self.files[file].with_file_name("").join(name));
         let in_folders = self.include_folders.iter().map(|folder| folder.join(name));
         let path = beside.into_iter().chain([name.into()]).chain(in_folders).find(|path| path.is_file());
-        let (path, mut bytes) = (path.ok_or_else(|| refuse(&"there is no such file"))?, Vec::new());
+        let path = path.ok_or_else(|| refuse(&"there is no such file"))?;
+        let mut bytes = Vec::new();
         let file = std::fs::File::open(&path).map_err(|error| refuse(&error))?;
         file.take(MAX_EXPANDED_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| refuse(&error))?;
         self.includes.push(path.clone());
@@ -272,7 +275,8 @@ fn without_comments(line: &str, start: usize, open_comment: &mut Option<usize>) 
 
 /// The length of the quotation that `text` starts with, if it is closed.
 pub(super) fn quoted_length(text: &str) -> Option<usize> {
-    let (bytes, mut at) = (text.as_bytes(), 1);
+    let bytes = text.as_bytes();
+    let mut at = 1;
     while *bytes.get(at)? != bytes[0] {
         at += if bytes[at] == b'\\' { 2 } else { 1 };
     }

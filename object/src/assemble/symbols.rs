@@ -95,7 +95,8 @@ impl Symbols {
         if self.all.len() == MAX_SYMBOLS {
             return Err(past_limit("the number of symbols", MAX_SYMBOLS));
         }
-        let (kind, visibility) = (elf::STT_NOTYPE, elf::STV_DEFAULT);
+        let kind = elf::STT_NOTYPE;
+        let visibility = elf::STV_DEFAULT;
         self.all.push(Symbol { name: name.into(), meaning, kind, binding: None, visibility, size: 0 });
         Ok(SymbolId(self.all.len() - 1))
     }
@@ -259,7 +260,8 @@ impl Symbols {
     fn sum(&self, left: Value, right: Value) -> Result<Value> {
         let modifier = left.modifier.or(right.modifier);
         let mut number = left.number.wrapping_add(right.number);
-        let (mut pluses, mut minuses) = ([left.plus, right.plus], [left.minus, right.minus]);
+        let mut pluses = [left.plus, right.plus];
+        let mut minuses = [left.minus, right.minus];
         for plus in pluses.iter_mut().filter(|_| modifier.is_none()) {
             for minus in &mut minuses {
                 let [end, start] = [*plus, *minus].map(|symbol| self.position(symbol?));

@@ -97,7 +97,8 @@ pub(crate) fn to_yaml(value: &Value) -> Vec<String> {
     match value {
         Value::Map(pairs) => (pairs.iter())
             .flat_map(|(key, value)| {
-                let (key, lines) = (key.as_str().unwrap_or_default(), to_yaml(value));
+                let key = key.as_str().unwrap_or_default();
+                let lines = to_yaml(value);
                 match is_inline(value) {
                     true => vec![format!("{key}: {}", lines.concat())],
                     false => {

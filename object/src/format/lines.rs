@@ -31,7 +31,8 @@ impl LineTable {
             debug_str: Slice::new(&strings, LittleEndian).into(),
             ..Dwarf::default()
         };
-        let (mut table, mut offset) = (LineTable::default(), 0);
+        let mut table = LineTable::default();
+        let mut offset = 0;
         while let Ok(size) = table.read_program(&dwarf, offset) {
             offset += size;
         }
@@ -48,7 +49,9 @@ impl LineTable {
             (bytes.len() <= MAX_PATH_BYTES).then(|| String::from_utf8_lossy(bytes).into_owned())
         };
         self.directory = self.directory.take().or_else(|| program.header().directory(0).and_then(text));
-        let (mut rows, mut files, mut open) = (program.rows(), FxHashMap::default(), None::<(u64, usize, u32)>);
+        let mut rows = program.rows();
+        let mut files = FxHashMap::default();
+        let mut open = None::<(u64, usize, u32)>;
         while let Some((header, row)) = rows.next_row()? {
             if let Some((start, file, line)) = open.take().filter(|&(start, ..)| start < row.address()) {
                 self.rows.push((start..row.address(), file, line));
@@ -117,7 +120,8 @@ impl RelocateWriter for Relocating {
 
     fn relocate(&mut self, write::Relocation { offset, target, addend, .. }: write::Relocation) {
         if let RelocationTarget::Symbol(symbol) = target {
-            let (offset, symbol) = (offset as u64, Some(symbol));
+            let offset = offset as u64;
+            let symbol = Some(symbol);
             self.relocations.push(Relocation { offset, kind: RelocationKind::Abs64, symbol, addend });
         }
     }

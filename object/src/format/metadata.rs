@@ -74,7 +74,9 @@ fn describe(entry: &Value, kernel: &mut Kernel) -> Option<()> {
     if field(entry, &[".args", "Args"]).is_none() && descriptor.kernarg_bytes > 0 {
         return Some(());
     }
-    let (mut parameters, mut hidden, mut end) = (Vec::new(), Vec::new(), 0u32);
+    let mut parameters = Vec::new();
+    let mut hidden = Vec::new();
+    let mut end = 0u32;
     for argument in list(entry, &[".args", "Args"]) {
         let size = number(argument, &[".size", "Size"])?;
         let offset =

@@ -165,7 +165,8 @@ fn symbols(file: &elf::File, image: &Image) -> Vec<Symbol> {
 
 /// The kernels that have a kernel descriptor or an `amd_kernel_code_t`, and where those headers lie.
 fn header_entries(file: &elf::File, image: &Image) -> Result<(Vec<Kernel>, Vec<Range<u64>>)> {
-    let (mut kernels, mut headers) = (FxHashMap::default(), Vec::new());
+    let mut kernels = FxHashMap::default();
+    let mut headers = Vec::new();
     for (index, symbol) in file.symbols.iter().enumerate() {
         let (Some(address), Definition::Section(home)) = (image.address_of(index), symbol.definition) else { continue };
         let bytes = image.bytes.get(address as usize..).unwrap_or_default();
@@ -231,7 +232,8 @@ fn add_pipeline_entries(pipeline: &Pipeline, kernels: &mut Vec<Kernel>) -> Resul
 /// The code sections, less the headers in them.
 fn code_ranges(image: &Image, mut headers: Vec<Range<u64>>) -> Vec<Range<u64>> {
     headers.sort_by_key(|header| header.start);
-    let (mut headers, mut code) = (headers.into_iter().peekable(), Vec::new());
+    let mut headers = headers.into_iter().peekable();
+    let mut code = Vec::new();
     for section in image.sections.iter().filter(|section| section.kind == SectionKind::Code) {
         let mut start = section.range.start;
         while let Some(header) = headers.next_if(|header| header.start < section.range.end) {

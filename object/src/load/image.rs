@@ -320,7 +320,8 @@ impl<'a> Image<'a> {
         for relocation in &section.relocations {
             let symbol =
                 relocation.symbol.map(|index| self.address_of(index).unwrap_or(self.file.symbols[index].value));
-            let (value, size) = (symbol.unwrap_or(0).wrapping_add_signed(relocation.addend), relocation.kind.bytes());
+            let value = symbol.unwrap_or(0).wrapping_add_signed(relocation.addend);
+            let size = relocation.kind.bytes();
             data[relocation.offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
         }
         data

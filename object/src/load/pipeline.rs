@@ -136,7 +136,8 @@ impl Pipeline<'_> {
 
     fn entry_point(&self, function: &Symbol, stage: Stage, registers: &Registers, scratch_bytes: u32) -> Kernel {
         let [rsrc1, rsrc2] = [stage.1, stage.1 + 1].map(|number| registers.get(&number).copied().unwrap_or(0));
-        let (os, granule) = (self.file.os, self.processor.lds_granule());
+        let os = self.file.os;
+        let granule = self.processor.lds_granule();
         let mut descriptor = match stage {
             COMPUTE => Descriptor::from_compute_registers(rsrc1, rsrc2),
             _ => Descriptor { wave_offset: scratch_bytes > 0, ..Descriptor::from_rsrc1(rsrc1) },

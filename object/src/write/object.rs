@@ -78,13 +78,16 @@ impl Writer {
         if section.kind == elf::SHT_NOBITS {
             section.zeros = start + size;
         } else {
-            let (data, padding) = (section.data.to_mut(), if home == TEXT { S_NOP } else { [0; 4] });
+            let data = section.data.to_mut();
+            let padding = if home == TEXT { S_NOP } else { [0; 4] };
             data.extend(padding.iter().cycle().take(start as usize - data.len()));
             data.extend(bytes);
             data.resize((start + size) as usize, 0);
         }
-        let (index, kind) = (self.symbol(name), if home == TEXT { elf::STT_FUNC } else { elf::STT_OBJECT });
-        let (symbol, definition) = (&mut self.file.symbols[index], Definition::Section(home));
+        let index = self.symbol(name);
+        let kind = if home == TEXT { elf::STT_FUNC } else { elf::STT_OBJECT };
+        let symbol = &mut self.file.symbols[index];
+        let definition = Definition::Section(home);
         *symbol = Symbol { kind, definition, value: start, size, ..Symbol::undefined(name.to_owned()) };
         symbol
     }
@@ -126,11 +129,13 @@ impl Writer {
     }
 
     fn descriptor(&mut self, unit: &Unit, kernel: &Kernel) {
-        let (home, size) = (self.home(Home::Constants), KERNEL_DESCRIPTOR_BYTES as u64);
+        let home = self.home(Home::Constants);
+        let size = KERNEL_DESCRIPTOR_BYTES as u64;
         let bytes = kernel.descriptor.to_kernel_descriptor(unit.processor);
         let symbol = self.append(&format!("{}.kd", kernel.name), home, size, &bytes, size);
         (symbol.binding, symbol.visibility) = (elf::STB_GLOBAL, elf::STV_PROTECTED);
-        let (field, code) = (symbol.value + ENTRY_OFFSET_AT as u64, self.symbol(&kernel.name));
+        let field = symbol.value + ENTRY_OFFSET_AT as u64;
+        let code = self.symbol(&kernel.name);
         self.relocate(home, field, RelocationKind::Rel64, code, ENTRY_OFFSET_AT as i64);
     }
 

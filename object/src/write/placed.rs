@@ -40,7 +40,9 @@ impl<'a> Placed<'a> {
     }
 
     fn encode(unit: &Unit, function: &'a Function, items: Cow<'a, [Item]>) -> Result<Self> {
-        let (mut code, mut offsets, mut labels) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let mut code = Vec::new();
+        let mut offsets = Vec::new();
+        let mut labels = FxHashMap::default();
         for item in items.iter() {
             offsets.push(code.len() as u64);
             match item {
@@ -80,7 +82,9 @@ impl<'a> Placed<'a> {
 
     /// The index of the first item of each stretch.
     fn stretches(&self) -> Vec<usize> {
-        let (mut starts, mut start, mut pinned) = (vec![0], 0, 0usize);
+        let mut starts = vec![0];
+        let mut start = 0;
+        let mut pinned = 0usize;
         for (index, (item, &offset)) in self.items.iter().zip(&self.offsets).enumerate() {
             let (Item::Instruction(instruction) | Item::Branch(instruction, _) | Item::Relocated(instruction, _)) =
                 item
@@ -102,12 +106,14 @@ impl<'a> Placed<'a> {
         let mut unused = (0..).map(Label).filter(|label| !self.labels.contains_key(label));
         let mut fresh = move || unused.next().unwrap_or(Label(u32::MAX));
         let jump = |label| Item::Branch(Instruction::new(Op::SBranch), label);
-        let (mut items, mut islands) = (self.items.to_vec(), vec![Vec::new(); starts.len()]);
+        let mut items = self.items.to_vec();
+        let mut islands = vec![Vec::new(); starts.len()];
         let mut hops = FxHashMap::default();
         for (item, &offset) in items.iter_mut().zip(&self.offsets) {
             let Item::Branch(_, label) = item else { continue };
             // The route is laid backwards from the target, so that branches to one label share it.
-            let (from, mut at) = (stretch_at(offset), stretch_at(self.labels[label]));
+            let from = stretch_at(offset);
+            let mut at = stretch_at(self.labels[label]);
             while from.abs_diff(at) > STRETCHES_PER_HOP {
                 at = if at < from { at + STRETCHES_PER_HOP } else { at - STRETCHES_PER_HOP };
                 *label = *hops.entry((at, *label)).or_insert_with(|| {

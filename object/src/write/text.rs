@@ -33,7 +33,8 @@ pub(super) fn write(unit: &Unit, kernels: &[Kernel], functions: &[Placed]) -> St
 
 /// `has_line` tells whether an earlier `.loc` still holds.
 fn function(out: &mut Assembly, unit: &Unit, index: usize, placed: &Placed, has_line: &mut bool) {
-    let (cpu, name) = (unit.processor, symbol(&placed.function.name));
+    let cpu = unit.processor;
+    let name = symbol(&placed.function.name);
     let local = |label: &Label| format!(".LBB{index}_{}", label.0);
     out.gap();
     if placed.function.entry.is_some() {

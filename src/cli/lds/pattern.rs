@@ -80,7 +80,9 @@ fn offsets(flags: &Lds, op: Op, swept: Swept) -> Result<Vec<u32>> {
 
 impl Pattern {
     fn new(flags: &Lds, chip: Chip, op: Op, swept: Swept) -> Result<Pattern> {
-        let (shape, exec, offsets) = (Shape::of(op), flags.exec(swept)?, offsets(flags, op, swept)?);
+        let shape = Shape::of(op);
+        let exec = flags.exec(swept)?;
+        let offsets = offsets(flags, op, swept)?;
         let text = match (flags.address.as_deref(), addressing(op)) {
             (Some(_), Addressing::Lane) => {
                 let error =
@@ -92,7 +94,8 @@ impl Pattern {
             (None, Addressing::Lane) => "lane * 4",
             (None, _) => return Err(Error::new("--op needs --address").help("for example --address 'lane*4'")),
         };
-        let (formula, limit) = (Formula::parse("--address", text)?, chip.processor.lds_limit());
+        let formula = Formula::parse("--address", text)?;
+        let limit = chip.processor.lds_limit();
         let alignment = chip.forced_alignment(shape);
         let mut pattern = Pattern { chip, shape, exec, parts: Vec::new(), misaligned: false };
         for offset in offsets {

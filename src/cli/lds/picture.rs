@@ -33,6 +33,7 @@ fn line(phase: &Phase, cycle: usize) -> String {
 
 /// Such as `0-3 and 20-23`.
 fn ranges(lanes: u64) -> String {
-    let (firsts, lasts) = (lanes_of(lanes & !(lanes << 1)), lanes_of(lanes & !(lanes >> 1)));
+    let firsts = lanes_of(lanes & !(lanes << 1));
+    let lasts = lanes_of(lanes & !(lanes >> 1));
     firsts.zip(lasts).map(|(first, last)| format!("{first}-{last}")).collect::<Vec<_>>().join(" and ")
 }

@@ -34,7 +34,8 @@ impl Sweep {
     fn read(text: &str) -> gcnsim_isa::Result<Sweep> {
         let usage = || Diagnostic::new("a sweep is NAME=VALUES").help("for example stride=4..=128:4, or pad=0,1,2,4");
         let (name, _) = text.split_once('=').ok_or_else(usage)?;
-        let (start, name) = (name.len() + 1, name.trim());
+        let start = name.len() + 1;
+        let name = name.trim();
         if name == "lane"
             || !Expr::parse(name).is_ok_and(|expr| expr.names() == [(name, 0..name.len())])
             || name.contains('[')

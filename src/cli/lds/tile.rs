@@ -53,7 +53,8 @@ pub(super) fn run(flags: &Lds, chip: Chip, size: &str, sweep: Option<&Sweep>) ->
     let describe = |Candidate { layout, bytes, cost }| {
         let resources = Resources { lds_bytes: bytes, group_items: flags.local, ..Resources::default() };
         let occupancy = Occupancy::of(chip.processor, resources).waves_per_simd;
-        let (address, index) = (layout.address_expression(tile), layout.index_expression(tile));
+        let address = layout.address_expression(tile);
+        let index = layout.index_expression(tile);
         Row { kind: layout.name(), address, index, elements: layout.elements(tile), bytes, cost, occupancy }
     };
     let layouts: Vec<Row> = tile.search(chip.banks(), &accesses, limit).into_iter().map(describe).collect();

@@ -17,7 +17,8 @@ pub(super) fn table(title: &str, heads: &[&str], numbers: usize, rows: impl Iter
         (0..heads.len()).filter_map(|column| Some((column, width(column)?.max(heads[column].len())))).collect();
     let line = |cell: &dyn Fn(usize) -> String| {
         let set = |&(column, width): &(usize, usize)| {
-            let (text, pad) = (cell(column), " ".repeat(width - cell(column).chars().count()));
+            let text = cell(column);
+            let pad = " ".repeat(width - cell(column).chars().count());
             if column < numbers { format!("  {pad}{text}") } else { format!("  {text}{pad}") }
         };
         columns.iter().map(set).collect::<String>().trim_end().to_owned() + "\n"

@@ -33,7 +33,8 @@ impl Page<'_> {
     fn totals(&self, measurement: &Measurement) -> String {
         let mut text = String::new();
         for dispatch in &measurement.dispatches {
-            let (name, resources) = (paint(BOLD, &demangle(&dispatch.kernel)), dispatch.resources);
+            let name = paint(BOLD, &demangle(&dispatch.kernel));
+            let resources = dispatch.resources;
             let units = counted(dispatch.busy_units.into(), "compute unit");
             text += &format!("{name}: {} on {units}\n", counted(dispatch.timing.cycles, "cycle"));
             text += &format!(
@@ -47,7 +48,8 @@ impl Page<'_> {
         }
         let levels = [("L1", lines.l1_hits, lines.l1_misses), ("L2", lines.l2_hits, lines.l2_misses)];
         for (level, hits, misses) in levels.into_iter().filter(|level| level.1 + level.2 > 0) {
-            let (count, share) = (counted(hits + misses, "line"), percent(hits as f64, hits + misses));
+            let count = counted(hits + misses, "line");
+            let share = percent(hits as f64, hits + misses);
             text += &format!("  {level}: {count} asked for, {share} hits\n");
         }
         if lds.instructions > 0 {
@@ -95,7 +97,8 @@ impl Page<'_> {
             [cost(row.conflict_cycles, Some(row.degree), row.saved_cycles), cells].concat()
         });
         let saved = profile.saved_cycles.map(|saved| {
-            let (cycles, share) = (profile.cycles as i64 - saved, percent(saved.abs() as f64, profile.cycles));
+            let cycles = profile.cycles as i64 - saved;
+            let share = percent(saved.abs() as f64, profile.cycles);
             match saved {
                 1.. => format!("Without any conflict the run would take {cycles} cycles, {share} fewer.\n"),
                 _ => format!("The conflicts hide behind other work: without them the run takes {cycles} cycles.\n"),

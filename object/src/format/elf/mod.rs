@@ -154,7 +154,8 @@ pub(crate) fn damaged(offset: u64, what: impl std::fmt::Display) -> Diagnostic {
 
 impl<'a> Section<'a> {
     pub fn new(name: impl Into<Cow<'a, str>>, kind: SectionType, flags: SectionFlags) -> Self {
-        let (name, data) = (name.into(), Cow::Owned(Vec::new()));
+        let name = name.into();
+        let data = Cow::Owned(Vec::new());
         Section { name, kind, flags, address: 0, align: 1, data, zeros: 0, relocations: Vec::new(), file_offset: 0 }
     }
 

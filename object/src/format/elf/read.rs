@@ -37,7 +37,8 @@ impl<'a> File<'a> {
         }
         let header = Header::parse(bytes).and_then(|header| header.endian().map(|_| header));
         let header = header.map_err(|error| damaged(0, error))?;
-        let (os_abi, abi_version) = (header.e_ident.os_abi.0, header.e_ident.abi_version);
+        let os_abi = header.e_ident.os_abi.0;
+        let abi_version = header.e_ident.abi_version;
         let os = OS_ABIS.iter().find(|(_, number)| *number == os_abi).map(|&(os, _)| os);
         let os = os.ok_or_else(|| foreign(format!("the OS ABI at offset 0x7 is {os_abi}")))?;
         if os == Os::Hsa && abi_version > 4 {
@@ -130,7 +131,8 @@ impl<'a> Reader<'a> {
             }
             let symbols = tables.iter().find(|(table, _)| *table == header.link(LE).0).map(|(_, range)| range.clone());
             for (at, entry, has_addend) in self.relocation_entries(header)? {
-                let (number, place) = (entry.r_type(LE, false).0, entry.r_offset.get(LE));
+                let number = entry.r_type(LE, false).0;
+                let place = entry.r_offset.get(LE);
                 if number == 0 {
                     continue;
                 }

@@ -35,7 +35,8 @@ impl File<'_> {
         writer.reserve_file_header();
         let placed: Vec<_> = (self.sections.iter().zip(&rela_names))
             .map(|(section, rela_name)| {
-                let (index, name) = (writer.reserve_section_index(), writer.add_section_name(section.name.as_bytes()));
+                let index = writer.reserve_section_index();
+                let name = writer.add_section_name(section.name.as_bytes());
                 let rela_name = (!section.relocations.is_empty()).then(|| {
                     writer.reserve_section_index();
                     writer.add_section_name(rela_name.as_bytes())
@@ -83,7 +84,8 @@ impl File<'_> {
         for section in relocated() {
             writer.write_align_relocation();
             for &Relocation { offset: r_offset, kind, symbol, addend: r_addend } in &section.relocations {
-                let (r_sym, r_type) = (symbol.map_or(0, |index| numbered[index].0), elf::RelocationType(kind as u32));
+                let r_sym = symbol.map_or(0, |index| numbered[index].0);
+                let r_type = elf::RelocationType(kind as u32);
                 writer.write_relocation(true, &Rel { r_offset, r_sym, r_type, r_addend });
             }
         }
