@@ -7,7 +7,7 @@ use gcnsim_isa::{Result, WAVE_LANES};
 use gcnsim_launch::{AddressSpace, Dispatch, Export};
 use gcnsim_object::{CodeObject, RegisterScalar};
 use gcnsim_reference::Sink;
-use gcnsim_sim::{Device, Machine, Observer, RunOptions, View, Workgroup, lanes_of};
+use gcnsim_sim::{Device, Environment, Observer, RunOptions, View, Workgroup, lanes_of};
 
 /// The dispatch, the workgroup, the wavefront and the lane.
 pub(super) type Lane = (usize, u32, usize, usize);
@@ -43,7 +43,7 @@ impl Observer for Collector<'_> {
         }
     }
 
-    fn end_group(&mut self, _: &Machine, group: &Workgroup) {
+    fn end_group(&mut self, _: &Environment, group: &Workgroup) {
         for wave in &group.waves {
             for (position, scalar) in self.results.iter().enumerate() {
                 for lane in 0..WAVE_LANES {

@@ -18,7 +18,7 @@ pub(super) const HUGE_PAGE_BYTES: usize = 2 << 20;
 #[derive(Debug)]
 pub(super) struct Storage {
     pub words: NonNull<[AtomicU64]>,
-    owner: Owner,
+    _owner: Owner,
 }
 
 /// Keeps the words alive. Nothing goes through it to them.
@@ -51,13 +51,13 @@ impl Storage {
             pages.advise(memmap2::Advice::HugePage).ok();
         }
         let words = NonNull::slice_from_raw_parts(NonNull::new(pages.as_mut_ptr())?.cast(), count);
-        Some(Storage { words, owner: Owner::Mapping { _pages: pages } })
+        Some(Storage { words, _owner: Owner::Mapping { _pages: pages } })
     }
 
     fn on_heap(mut owned: Vec<u64>) -> Storage {
         let start = NonNull::new(owned.as_mut_ptr()).expect("a vector's pointer is never null");
         let words = NonNull::slice_from_raw_parts(start.cast(), owned.len());
-        Storage { words, owner: Owner::Heap { _words: owned } }
+        Storage { words, _owner: Owner::Heap { _words: owned } }
     }
 
     /// The first `len` bytes.
@@ -92,6 +92,6 @@ impl HostMemory {
     pub unsafe fn new(bytes: NonNull<[u8]>) -> Option<HostMemory> {
         let start = Some(bytes.cast::<AtomicU64>()).filter(|start| start.is_aligned())?;
         let words = NonNull::slice_from_raw_parts(start, bytes.len().div_ceil(8));
-        Some(HostMemory { storage: Storage { words, owner: Owner::Host }, len: bytes.len() })
+        Some(HostMemory { storage: Storage { words, _owner: Owner::Host }, len: bytes.len() })
     }
 }

@@ -88,10 +88,12 @@ struct WaveClock {
     fenced: Option<FencedSpaces>,
 }
 
+type ByWave = SmallVec<[(usize, Release); 1]>;
+
 #[derive(Default)]
 pub struct Releases {
-    /// By address and workgroup, for each wavefront.
-    by_group: FxHashMap<(u64, u32), SmallVec<[(usize, Release); 1]>>,
+    /// By address and workgroup.
+    by_group: FxHashMap<(u64, u32), ByWave>,
     /// Addresses that pass on what was acquired at another.
     chained: FxHashSet<u64>,
 }

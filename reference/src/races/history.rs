@@ -149,7 +149,7 @@ impl History {
             if cells.is_empty() {
                 cells.resize(PAGE_BYTES / 4, Cell::default());
             }
-            if (start | end) % 4 != 0 && cells.len() < PAGE_BYTES {
+            if !(start | end).is_multiple_of(4) && cells.len() < PAGE_BYTES {
                 *cells = cells.iter().flat_map(|cell| std::iter::repeat_n(cell, 4)).cloned().collect();
             }
             let touched = if cells.len() < PAGE_BYTES { start / 4..end / 4 } else { start..end };

@@ -132,7 +132,6 @@ fn adverse_result(device: &Device, dispatch: &Dispatch, backwards: bool) -> Opti
         }
         machine.release_barrier(&mut group, None);
     }
-    drop(machine);
     Some(buffers)
 }
 
