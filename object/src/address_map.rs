@@ -86,7 +86,7 @@ mod tests {
     /// The figures of `docs/code-objects.md`.
     #[test]
     fn no_32_bit_index_spans_the_distance_between_the_first_buffers() {
-        for (buffers, element_bytes) in [(2, 8192), (3, 4096), (5, 2048), (8, 1024), (21, 512), (34, 256), (144, 64)] {
+        for (buffers, element_bytes) in [(2, 8192), (5, 2048), (9, 1024), (22, 512), (34, 256), (90, 128), (213, 64)] {
             for (first, second) in (0..buffers).flat_map(|second| (0..second).map(move |first| (first, second))) {
                 let distance = BUFFERS.address(first).abs_diff(BUFFERS.address(second));
                 assert!(distance >= (element_bytes << 32) + MAX_BUFFER_BYTES, "buffers {first} and {second}");

@@ -27,6 +27,7 @@ impl Program {
     /// From the text of LLVM IR.
     ///
     /// ```
+    /// # use gcnsim_api as gcnsim;
     /// let error = gcnsim::Program::from_ir("define amdgpu_kernel void @k() {\n  ret i32\n}", None).unwrap_err();
     /// assert!(error.to_string().starts_with("<ir>:"));
     /// ```

@@ -58,7 +58,6 @@ pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: Mayb
         Step::Fault(fault) => Some(fault),
         _ => None,
     };
-    drop(machine);
     let buffer = buffers[0].clone();
     Finished { group, buffer, fault }
 }
