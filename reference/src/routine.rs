@@ -266,6 +266,8 @@ pub struct Routine {
     pub contract: Contract,
     /// It has no source lines, so what it does is laid at the line that calls it.
     pub is_library: bool,
+    /// A shader or an `amdgpu_gfx` function, which LLVM hands none of a kernel's inputs.
+    pub is_graphics: bool,
 }
 
 impl Routine {

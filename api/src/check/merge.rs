@@ -89,6 +89,8 @@ pub(super) fn findings(judged: Judged, mut machine: Vec<Finding>) -> Vec<Finding
     let is_overruled = |finding: &Finding| match finding.kind {
         LdsRace | GlobalRace | LdsUninitialized => judged.is_complete,
         UninitializedRegister => judged.is_complete && (judged.is_source || !source.is_empty()),
+        // Lanes that miss one barrier often meet another.
+        BarrierDivergence => judged.is_complete && source.iter().any(|other| other.kind == BarrierDivergence),
         _ => false,
     };
     machine.retain(|finding| !is_overruled(finding) && !source.iter().any(|other| are_related(finding, other)));

@@ -17,7 +17,7 @@ const CORE: &str = concat!(
 );
 
 /// Each part, with the beginnings of the names that call for it.
-const PARTS: [(&str, &[&str]); 7] = [
+const PARTS: [(&str, &[&str]); 6] = [
     (include_str!("builtins/vector_data.cl"), &["vload", "vstore"]),
     (include_str!("builtins/half_data.cl"), &["vload_half", "vloada_half", "vstore_half", "vstorea_half"]),
     (include_str!("builtins/atomics.cl"), &["atomic_"]),
@@ -26,7 +26,6 @@ const PARTS: [(&str, &[&str]); 7] = [
         &["fract", "frexp", "modf", "sincos", "remquo", "remainder", "lgamma", "__to_", "get_fence"],
     ),
     (include_str!("builtins/media.cl"), &["amd_"]),
-    (include_str!("builtins/copies.cl"), &["async_work_group", "wait_group_events", "prefetch"]),
     (include_str!("builtins/printf.cl"), &["printf"]),
 ];
 
@@ -37,17 +36,15 @@ pub(super) fn complete(symbols: &[&str]) -> String {
 
 /// What we add to ROCm's libraries, if anything, given IR that was linked with them and the symbols that it lacks.
 pub(super) fn rocm_supplement(ir: &str, missing: &[&str]) -> Option<String> {
-    // ROCm's copies are aliases of nameless functions, and the source checks know a copy by its name. Its saturating
-    // conversions round their limit to a half, so that 32768 wraps.
+    // ROCm's saturating conversions do not make zero of every NaN, and wrap a half of 32768.
     let is_replaced = |symbol: &&str| {
         let name = function_name(symbol);
-        name.starts_with("async_work_group")
-            || name == "wait_group_events"
-            || name == "printf"
-            || (name.contains("_sat") && symbol.ends_with("Dh"))
+        name == "printf"
+            || (name.starts_with("convert_")
+                && name.contains("_sat")
+                && ["Dh", "f", "d"].iter().any(|ty| symbol.ends_with(ty)))
     };
-    let mentioned = ir.split('@').filter_map(|rest| rest.split(['(', ' ']).next());
-    let parts = parts_for(&Vec::from_iter(missing.iter().copied().chain(mentioned.filter(is_replaced))));
+    let parts = parts_for(&Vec::from_iter(missing.iter().copied().chain(mentioned(ir).filter(is_replaced))));
     (!parts.is_empty()).then(|| [OVERLOADS, ROUNDING, &parts].concat())
 }
 
@@ -55,6 +52,17 @@ pub(super) fn rocm_supplement(ir: &str, missing: &[&str]) -> Option<String> {
 pub(super) fn rocm_replacements(ir: &str) -> Option<String> {
     let replaced = ["@__ockl_get_local_linear_id(", "@__ockl_qsad_u64(", "@__ockl_mqsad_u64("];
     replaced.iter().any(|name| ir.contains(name)).then(|| [OVERLOADS, include_str!("builtins/rocm.cl")].concat())
+}
+
+/// The asynchronous copies, if IR has any. They replace a device library's, as the source checks know a copy by its
+/// name, and ROCm's are aliases of nameless functions.
+pub(super) fn copies(ir: &str) -> Option<String> {
+    let is_copy = |name: &str| name.starts_with("async_work_group") || matches!(name, "wait_group_events" | "prefetch");
+    mentioned(ir).map(function_name).any(is_copy).then(|| [OVERLOADS, include_str!("builtins/copies.cl")].concat())
+}
+
+fn mentioned(ir: &str) -> impl Iterator<Item = &str> {
+    ir.split('@').filter_map(|rest| rest.split(['(', ' ']).next())
 }
 
 fn parts_for(symbols: &[&str]) -> String {

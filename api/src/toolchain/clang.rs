@@ -17,6 +17,7 @@ use crate::files::{self, cannot};
 
 /// The first to know code object version 5, whose hidden arguments the built-ins read.
 const OLDEST_CLANG: u32 = 15;
+const LIBRARY_STANDARD: &str = "CL2.0";
 
 const IR_AS_TEXT: [&str; 3] = ["-S", "-emit-llvm", "-fno-discard-value-names"];
 
@@ -122,7 +123,8 @@ impl<'a> Clang<'a> {
             return self.link_rocm(level, opencl, others);
         }
         let unlinked = self.translate(level, &[])?;
-        let mut libraries = vec![self.library("builtins", &builtins::complete(&declared(&unlinked)))?];
+        let mut libraries = Vec::from_iter(self.copies(&unlinked)?);
+        libraries.push(self.library("builtins", &builtins::complete(&declared(&unlinked)), LIBRARY_STANDARD)?);
         if let Some(DeviceLibrary::Libclc(libclc)) = installed {
             libraries.push(libclc);
         }
@@ -135,16 +137,28 @@ impl<'a> Clang<'a> {
         let ir = self.translate(level, &libraries)?;
         let replacements = builtins::rocm_replacements(&ir);
         let supplement = builtins::rocm_supplement(&ir, &declared(&ir));
-        if replacements.is_none() && supplement.is_none() {
+        let copies = self.copies(&ir)?;
+        if replacements.is_none() && supplement.is_none() && copies.is_none() {
             return Ok(ir);
         }
         if let Some(text) = replacements {
-            libraries.insert(1, self.library("replacements", &text)?);
+            libraries.insert(1, self.library("replacements", &text, LIBRARY_STANDARD)?);
         }
         if let Some(text) = supplement {
-            libraries.insert(0, self.library("builtins", &text)?);
+            libraries.insert(0, self.library("builtins", &text, LIBRARY_STANDARD)?);
         }
+        libraries.splice(0..0, copies);
         self.translate(level, &libraries)
+    }
+
+    /// They are built in the kernel's own version of the language, which decides what type `event_t` is.
+    fn copies(&self, ir: &str) -> Result<Option<PathBuf>> {
+        let standard = if self.standard().contains("++") { LIBRARY_STANDARD } else { self.standard() };
+        builtins::copies(ir).map(|text| self.library("copies", &text, standard)).transpose()
+    }
+
+    fn standard(&self) -> &str {
+        self.unit.options.standard.as_deref().unwrap_or("CL1.2")
     }
 
     fn translate(&self, level: &str, libraries: &[PathBuf]) -> Result<String> {
@@ -167,7 +181,7 @@ impl<'a> Clang<'a> {
 
     fn language_arguments(&self, level: &str) -> Vec<String> {
         let options = &self.unit.options;
-        let standard = options.standard.as_deref().unwrap_or("CL1.2");
+        let standard = self.standard();
         let mut arguments = vec![format!("-cl-std={standard}"), format!("-O{level}")];
         // In C99 a function that is only `inline` has its definition in another file, and a kernel has no other.
         if !standard.contains("++") {
@@ -184,9 +198,10 @@ impl<'a> Clang<'a> {
     }
 
     /// Compiles built-ins to a file of bitcode, which is optimised only once it is linked.
-    fn library(&self, name: &str, text: &str) -> Result<PathBuf> {
+    fn library(&self, name: &str, text: &str, standard: &str) -> Result<PathBuf> {
         let mut arguments = self.target_arguments("cl");
-        let fixed = ["-cl-std=CL2.0", "-w", "-O2", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "-"];
+        let fixed =
+            [&format!("-cl-std={standard}"), "-w", "-O2", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "-"];
         arguments.extend(fixed.map(Into::into));
         if uses_mesa(self.unit.processor) {
             arguments.push("-DGCNSIM_MESA".into());

@@ -85,6 +85,8 @@ pub(super) fn error(compute: &Compute, [a, b, _]: [u128; 3], result: u128) -> Er
         {
             ulps(0.5)
         }
+        // Nothing says how a NaN is clamped, and LLVM makes the largest number of it from gfx8 on.
+        Operation::Intrinsic(RsqClamp) if is_foreign && value.is_nan() => return Error::Any,
         Operation::Intrinsic(Rcp | Rsq | RsqClamp | AmdSqrt | AmdExp2 | AmdLog) => ulps(1.0),
         Operation::Intrinsic(AmdSin | AmdCos) if x.is_finite() => {
             return Error::Within { ulps: 1.0, absolute: epsilon };

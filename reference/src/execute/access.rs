@@ -204,7 +204,10 @@ impl<'a> Executor<'_, 'a> {
         for lane in lanes(self.writers()) {
             let target = self.locate(self.input(step, 0, lane), lane, &mut reach)?;
             let Target::At(at) = target else {
-                self.output(step).set(lane, stand_in(target, shape.width));
+                // The hardware gives zero out of range, and a compiler that merges lanes' atomics adds to that.
+                let is_open = matches!(target, Target::Dropped) && self.launch.is_foreign();
+                let old = if is_open { Scalar::unspecified(0, shape.width) } else { stand_in(target, shape.width) };
+                self.output(step).set(lane, old);
                 continue;
             };
             let _guard = self.hold(access, at, ModRef::ANY);

@@ -5,6 +5,7 @@ use gcnsim_isa::BufferRangeCheck;
 use gcnsim_launch::Finding;
 
 use super::Executor;
+use super::faults::quoted;
 use super::pointers::{Extent, flat_address};
 use crate::findings::Key;
 use crate::memory::Home;
@@ -91,7 +92,7 @@ impl Executor<'_, '_> {
             let kind = self.fault_kind(self.extent_of(pointer, space).map(|extent| extent.home));
             self.report(lane, Key::at(kind, self.place), |this| {
                 let site = this.site_at("indexed", lane, Tag::of(pointer.bits), flat_address(pointer.bits, space));
-                let owner = site.variable.as_ref().map_or("a struct".to_owned(), |name| format!("`{name}`"));
+                let owner = site.variable.as_deref().map_or("a struct".to_owned(), quoted);
                 Finding::new(kind, format!("index {index} is outside an array of {length} in {owner}"), vec![site])
             })?;
             self.output(step).set(lane, Scalar::open(pointer.bits, space.pointer_bits(), Cause::Fault));

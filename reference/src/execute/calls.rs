@@ -203,6 +203,9 @@ impl<'a> Executor<'_, 'a> {
     }
 
     pub(super) fn use_input(&mut self, input: Input) -> Result<(), Stop> {
+        if self.launch.is_foreign() && self.frames().any(|frame| frame.routine.is_graphics) {
+            self.give_up(self.first_lane(), || "graphics code uses an input that only a kernel is sure to get".into());
+        }
         let forgoes =
             |frame: &Frame| frame.contract.forgoes(input) && (frame.call.is_some() || !input.is_always_given());
         if !self.frames().any(forgoes) {

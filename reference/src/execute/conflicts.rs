@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use gcnsim_launch::{Finding, FindingKind, Site};
 
 use super::Executor;
+use super::faults::quoted;
 use super::pointers::Location;
 use crate::findings::Key;
 use crate::memory::Home;
@@ -110,8 +111,8 @@ impl Executor<'_, '_> {
             Distance::Waves => format!("another wavefront, with no barrier for {memory} between them"),
             _ => "another lane, with no fence or barrier between them".to_owned(),
         };
-        let name = later.variable.as_deref().unwrap_or(memory);
-        let message = format!("{}-{} race on `{name}` with {whom}", other.role, later.role);
+        let name = later.variable.as_deref().map_or(memory.to_owned(), quoted);
+        let message = format!("{}-{} race on {name} with {whom}", other.role, later.role);
         Finding::new(kind, message, vec![later, other])
     }
 }

@@ -9,6 +9,11 @@ use crate::report::{Inconclusive, Stop};
 use crate::routine::{Demand, Operand};
 use crate::value::{Cause, Definedness, Place, Scalar, lanes};
 
+/// A variable's name in a message. What has no name goes by a phrase, such as "argument 1".
+pub(super) fn quoted(name: &str) -> String {
+    if name.contains(' ') { name.to_owned() } else { format!("`{name}`") }
+}
+
 impl Executor<'_, '_> {
     pub(super) fn site(&self, role: &str, lane: usize) -> Site {
         self.launch.site(role, self.place, self.group.index, self.item(lane))
@@ -107,7 +112,7 @@ impl Executor<'_, '_> {
             let Some(Origin { site, .. }) = this.group.report.findings.origins.get(&read) else {
                 return Finding::new(kind, format!("{what} depends on a value that nothing has set"), vec![used]);
             };
-            let name = site.variable.as_ref().map_or("memory".to_owned(), |name| format!("`{name}`"));
+            let name = site.variable.as_deref().map_or("memory".to_owned(), quoted);
             let message = format!("{name} is read before it is written, and {what} depends on it");
             Finding::new(kind, message, vec![site.clone(), used])
         })

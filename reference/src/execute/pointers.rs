@@ -5,11 +5,11 @@ use gcnsim_launch::{BufferId, Finding, FindingKind, Site};
 use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, IMAGES, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS};
 
 use super::Executor;
+use super::faults::quoted;
 use crate::contract::Roots;
 use crate::findings::Key;
 use crate::launch::Variable;
-use crate::memory::Home;
-use crate::memory::Memory;
+use crate::memory::{Home, Memory};
 use crate::report::Stop;
 use crate::routine::{Access, Span};
 use crate::value::{Definedness, Mask, Scalar, Tag};
@@ -273,13 +273,13 @@ impl Executor<'_, '_> {
                     }
                     _ => format!("has {size} bytes"),
                 };
-                let name = name.map_or("an alloca".to_owned(), |name| format!("`{name}`"));
+                let name = name.as_deref().map_or("an alloca".to_owned(), quoted);
                 format!("offset {offset} of {name}, which {why}")
             }
             None if tag.is_private() => "an alloca whose function has returned".to_owned(),
             None => format!("address {address:#x}, where there is no buffer or variable"),
         };
-        let message = format!("a {role} of {} bytes at {whence}", reach.size);
+        let message = format!("{role} of {} bytes at {whence}", reach.size);
         Finding::new(self.fault_kind(found.map(|found| found.0)), message, vec![self.site_at(role, lane, tag, address)])
     }
 }

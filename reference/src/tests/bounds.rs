@@ -51,6 +51,16 @@ fn another_compiler_has_freedom_only_where_the_choices_differ() {
 }
 
 #[test]
+fn another_compiler_is_not_held_to_what_only_the_hardware_settles() {
+    let clamped_nan = "call float @llvm.amdgcn.rsq.clamp.f32(float -1.0)";
+    assert_eq!(knowledge(Mode::VerifyForeign, "float", clamped_nan, ""), Some(ByteState::Unbounded));
+    let out_of_range =
+        "call i32 @llvm.amdgcn.raw.buffer.atomic.add.i32(i32 1, <4 x i32> zeroinitializer, i32 0, i32 0, i32 0)";
+    assert!(knowledge(Mode::VerifyForeign, "i32", out_of_range, "").is_some());
+    assert_eq!(knowledge(Mode::Verify, "i32", out_of_range, ""), None);
+}
+
+#[test]
 fn bounds_are_as_tight_as_the_choices() {
     let fused = "call float @llvm.fmuladd.f32(float 4097.0, float 4097.0, float -16785408.0)";
     assert_eq!(ends(bounds(fused, "")), [0.0, 1.0]);

@@ -139,3 +139,14 @@ fn what_the_kernel_cannot_reach_does_not_stop_it() {
         assert!(error.message.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn graphics_code_has_no_claim_to_a_kernels_inputs() {
+    for (convention, is_inconclusive) in [("amdgpu_gfx", true), ("fastcc", false)] {
+        let callee =
+            format!("define {convention} i32 @f() {{ %id = call i32 @llvm.amdgcn.workgroup.id.y()|ret i32 %id }}");
+        let case = kernel(&format!("%id = call {convention} i32 @f()|store i32 %id, ptr addrspace(1) %own"), &callee);
+        assert!(!case.run().is_inconclusive);
+        assert_eq!(case.mode(Mode::VerifyForeign).run().is_inconclusive, is_inconclusive);
+    }
+}

@@ -31,6 +31,13 @@ impl Translator<'_> {
         Ok(Access { align, atomic, volatile, roots: self.roots(pointer), ..plain_access(self.accessible(pointer)?) })
     }
 
+    fn part_of(&self, whole: Access, shape: Shape, offset: u64) -> Access {
+        // Before OpenCL C 2.0, clang gives `event_t` four bytes and says that each is aligned to eight.
+        let may_be_event = self.launch.is_source() && shape.is_pointer;
+        let align = if may_be_event { whole.align.min(shape.size() as u32) } else { whole.align };
+        Access { shape, offset, align, ..whole }
+    }
+
     /// How a scalar or a vector lies in memory: by elements if those are whole bytes, and otherwise as packed bytes.
     fn stored_shapes(&self, field: Type) -> Result<Vec<Shape>> {
         let (shape, length) = (self.shape(field)?, self.length(field));
@@ -58,7 +65,7 @@ impl Translator<'_> {
         for (field, offset) in self.fields(ty)? {
             let shapes = self.stored_shapes(field)?;
             let load = |(shape, index): (Shape, u64)| {
-                let access = Access { shape, offset: offset + index * shape.size() as u64, ..access };
+                let access = self.part_of(access, shape, offset + index * shape.size() as u64);
                 (
                     self.launch_constant(pointer, access)
                         .unwrap_or_else(|| self.produce(Action::Load(access), &[pointer])),
@@ -84,7 +91,7 @@ impl Translator<'_> {
     pub(super) fn store(&mut self, value: Value, pointer: Operand, access: Access) -> Result<Parts> {
         let parts = self.value(value)?;
         for (part, shape, offset) in self.stored_pieces(self.type_of(value), &parts)? {
-            self.act(Action::Store(Access { shape, offset, ..access }), &[pointer, part]);
+            self.act(Action::Store(self.part_of(access, shape, offset)), &[pointer, part]);
         }
         Ok(Parts::new())
     }

@@ -135,6 +135,7 @@ fn function(launch: &Launch, id: FuncId) -> Result<Routine> {
     translator.routine.results = translator.leaves(func.result).map_err(|error| error.or_at(func.origin.span))?;
     translator.routine.contract =
         translator.contract(&func.attributes, func.params.iter().map(|param| &param.promises));
+    translator.routine.is_graphics = func.convention.is_shader() || func.convention == Convention::Gfx;
     translator.routine.is_library =
         !launch.module.files.is_empty() && func.inst_ids().all(|inst| func[inst].origin.source.is_none());
     Ok(translator.finish(arguments))

@@ -1,5 +1,6 @@
 // Macros that define a built-in for every vector width from its scalar form.
 // The files that a kernel needs are compiled as one, as OpenCL C 2.0 and in the order of builtins.rs, and linked into it.
+// copies.cl is compiled apart, in any version.
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
