@@ -82,13 +82,13 @@ fn causes(asm: &Instruction, cpu: Processor) -> SmallVec<[(Cause, u32); 2]> {
 }
 
 /// With XNACK, a run of memory instructions of one kind may be replayed whole, so none may overwrite what one reads.
-fn breaks_replay(before: &[Inst], asm: &Instruction, cpu: Processor) -> bool {
+fn breaks_replay<'a>(latest_first: impl Iterator<Item = &'a Inst>, asm: &Instruction, cpu: Processor) -> bool {
     let kind = |asm: &Instruction| (asm.info().format() == Format::Smem, asm.info().format().is_vector_memory());
     if !cpu.has(Features::XNACK) || kind(asm) == (false, false) {
         return false;
     }
     const LONGEST_RUN: usize = 32;
-    let run = before.iter().rev().map(|inst| &inst.asm).take_while(|other| kind(other) == kind(asm));
+    let run = latest_first.map(|inst| &inst.asm).take_while(|other| kind(other) == kind(asm));
     let mut reads = asm.reads(cpu);
     let mut writes = asm.writes();
     let mut length = 0;
@@ -107,6 +107,15 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// The instructions that lead into `block` with no jump between, the latest first.
+    fn fallen_through(&self, block: BlockId) -> impl Iterator<Item = &Inst> {
+        let above = |&block: &BlockId| {
+            let falls = |from: &BlockId| from.following() == block && self.code.blocks[*from].branch.is_none();
+            self.predecessors[block].iter().copied().find(falls)
+        };
+        std::iter::successors(above(&block), above).flat_map(|block| self.code.blocks[block].insts.iter().rev())
+    }
+
     /// How many of `states` wait states are lacking after `insts`, which are the start of `block`. What ran in another
     /// function is taken to be the cause.
     fn lacking(&self, block: BlockId, insts: &[Inst], cause: &Cause, mut states: u32) -> u32 {
@@ -139,7 +148,8 @@ pub fn insert(code: &mut Function, cpu: Processor, is_entry: bool) {
         for inst in &code.blocks[block].insts {
             let causes = causes(&inst.asm, cpu);
             let lacking = causes.iter().map(|(cause, states)| search.lacking(block, &out, cause, *states));
-            let states = lacking.fold(u32::from(breaks_replay(&out, &inst.asm, cpu)), u32::max);
+            let earlier = out.iter().rev().chain(search.fallen_through(block));
+            let states = lacking.fold(u32::from(breaks_replay(earlier, &inst.asm, cpu)), u32::max);
             if states > 0 {
                 out.push(Inst::new(Op::SNop).imm(states as i32 - 1).at(inst.notes.origin));
             }

@@ -52,10 +52,10 @@ pub(super) fn error(compute: &Compute, [a, b, _]: [u128; 3], result: u128) -> Er
                 Error::None
             };
         }
-        // Newton's steps without scaling make a NaN of what is not a normal number.
+        // Newton's steps without scaling make a NaN of what is not a normal number, and lose the sign of a zero.
         Operation::Binary(BinOp::FDiv) if is_approximated && compute.from == 64 => {
             let is_tame = y.is_normal() && y.recip().is_normal() && value.is_finite();
-            return if is_tame { ulps(3.0) } else { Error::Any };
+            return if is_tame { Error::Within { ulps: 3.0, absolute: f64::from_bits(1) } } else { Error::Any };
         }
         Operation::Binary(BinOp::FDiv) if is_approximated || flags.has(Flags::ARCP) => {
             ulps(f64::from(latitude.ulps).max(1.5) + 1.5)

@@ -3,6 +3,8 @@
 //! The hardware does not check these dependencies, so software must put other instructions between. Each rule is a
 //! row of the wait-state table in `docs/hardware.md`.
 
+use std::collections::VecDeque;
+
 use gcnsim_isa::{
     Action, Addressing, Encoding, Features, Flags, Format, Hwreg, Instruction, Op, Operand, Processor, Register,
     Special, Traits,
@@ -323,40 +325,56 @@ struct Recent {
     clock: u64,
     /// Each instruction's index, and the clock just after it.
     firsts: Vec<(u32, u64)>,
-    clause: Option<Clause>,
+    clause: Clause,
 }
 
-/// A run of memory instructions of one kind. With XNACK on it may be replayed, so it must not overwrite what it reads.
+/// The end of a run of memory instructions of one kind. With XNACK on it may be replayed, so it must not overwrite what
+/// it reads. LLVM is the only source for this rule, and looks no further back than for any other.
+#[derive(Default)]
 struct Clause {
     is_scalar: bool,
-    first: u32,
+    members: VecDeque<Member>,
+}
+
+struct Member {
+    pc: u32,
     reads: RegisterSet,
     writes: RegisterSet,
 }
 
-impl Recent {
-    fn extend_clause(&mut self, step: &Execution, findings: &mut Findings) {
+impl Clause {
+    fn extend(&mut self, step: &Execution, findings: &mut Findings) {
         let facts = step.facts;
-        let format = format(&step.facts.instruction);
+        let format = format(&facts.instruction);
         let is_scalar = format == Format::Smem;
-        let reads = RegisterSet::of(&facts.inputs);
-        match &mut self.clause {
-            _ if !is_scalar && !format.is_vector_memory() => self.clause = None,
-            Some(clause) if clause.is_scalar == is_scalar => {
-                // As in LLVM, the run's first result may overwrite anything, if it is also its last.
-                let has_results = clause.writes.meets(&RegisterSet::all());
-                clause.reads.add(&reads);
-                clause.writes.add(&facts.writes);
-                if has_results && clause.reads.meets(&clause.writes) {
-                    let spots = [step.spot("too soon"), step.spot("after").at(clause.first)];
-                    findings.report(FindingKind::Hazard, &spots, || {
-                        "with XNACK on, a run of memory instructions may be replayed, and this one overwrites what it reads".into()
-                    });
-                    self.clause = None;
-                }
-            }
-            _ => self.clause = Some(Clause { is_scalar, first: facts.pc, reads, writes: facts.writes }),
+        if !is_scalar && !format.is_vector_memory() {
+            return self.members.clear();
         }
+        if std::mem::replace(&mut self.is_scalar, is_scalar) != is_scalar {
+            self.members.clear();
+        }
+        let newest = Member { pc: facts.pc, reads: RegisterSet::of(&facts.inputs), writes: facts.writes };
+        let mut reads = newest.reads;
+        let mut writes = RegisterSet::default();
+        for member in &self.members {
+            reads.add(&member.reads);
+            writes.add(&member.writes);
+        }
+        // As in LLVM, the run's first result may overwrite anything, if it is also its last.
+        let has_results = writes.meets(&RegisterSet::all());
+        writes.add(&newest.writes);
+        if has_results && reads.meets(&writes) {
+            let spots = [step.spot("too soon"), step.spot("after").at(self.members[0].pc)];
+            findings.report(FindingKind::Hazard, &spots, || {
+                "with XNACK on, a run of memory instructions may be replayed, and this one overwrites what it reads"
+                    .into()
+            });
+            return self.members.clear();
+        }
+        if self.members.len() as u64 == LONGEST {
+            self.members.pop_front();
+        }
+        self.members.push_back(newest);
     }
 }
 
@@ -368,14 +386,14 @@ impl Hazards {
         self.0.resize_with(group.waves.len(), Recent::default);
         self.0.iter_mut().for_each(|recent| {
             recent.firsts.clear();
-            recent.clause = None;
+            recent.clause.members.clear();
         });
     }
 
     #[inline]
     pub fn issue(&mut self, step: &Execution, program: &[InstructionFacts], findings: &mut Findings) {
         if step.view.environment.program().object().xnack {
-            self.0[step.wave].extend_clause(step, findings);
+            self.0[step.wave].clause.extend(step, findings);
         }
         let roles = step.facts.hazards;
         let Recent { clock, firsts, .. } = &mut self.0[step.wave];

@@ -57,4 +57,9 @@ fn a_run_that_xnack_may_replay_keeps_its_operands_once_it_has_a_result() {
     assert_eq!(with_xnack(&format!("global_store_dword v1, v0, s[8:9]|{overwrite}")), NONE);
     let one_more = "global_load_dword v4, v[2:3], off";
     assert_eq!(with_xnack(&format!("global_store_dword v1, v0, s[8:9]|{overwrite}|{one_more}")), ["hazard"]);
+    for (between, kinds) in [(4, &["hazard"][..]), (5, &[])] {
+        let others: String = (0..between).map(|index| format!("global_load_dword v1{index}, v0, s[8:9]|")).collect();
+        let code = format!("global_load_dword v4, v1, s[8:9]|{others}global_load_dword v1, v0, s[8:9]");
+        assert_eq!(with_xnack(&code), kinds, "{between}");
+    }
 }
