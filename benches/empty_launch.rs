@@ -57,7 +57,8 @@ fn main() -> Result<()> {
                 Ok(())
             };
             let enqueue = || {
-                let (global, local) = (global as usize, GROUP_ITEMS as usize);
+                let global = global as usize;
+                let local = GROUP_ITEMS as usize;
                 // SAFETY: the kernel takes one buffer, and the grid has one dimension.
                 unsafe {
                     kernel.set_arg(0, &theirs[0].get())?;

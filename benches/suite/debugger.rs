@@ -43,7 +43,8 @@ pub fn reverse_step(criterion: &mut Criterion) {
         let session = arrived.get_or_insert_with(|| {
             let mut session = open();
             execute(&mut session, "continue");
-            let (time, bytes) = (session.debugger.state().time, session.debugger.history_bytes());
+            let time = session.debugger.state().time;
+            let bytes = session.debugger.history_bytes();
             println!("\nhistory at time {time}: {} MiB", bytes >> 20);
             assert!(time >= INSTRUCTIONS && bytes < 256 << 20);
             session

@@ -26,7 +26,8 @@ const LINES: [&str; 16] = [
 ];
 
 pub fn instructions(criterion: &mut Criterion) {
-    let (instructions, mut code) = (LINES.map(|line| parse(CPU, line).unwrap()), Vec::new());
+    let instructions = LINES.map(|line| parse(CPU, line).unwrap());
+    let mut code = Vec::new();
     let encode_all = |code: &mut Vec<u8>| {
         code.clear();
         black_box(&instructions).iter().for_each(|instruction| encode(CPU, instruction, code).unwrap());

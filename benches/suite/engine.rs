@@ -64,7 +64,8 @@ fn dispatch(global: u32, local: u32) -> Dispatch {
 pub fn execution(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("execution");
     group.throughput(Throughput::Elements((COPIES * ROUNDS) as u64));
-    let (mut dispatch, mut buffers) = (dispatch(64, 64), AddressSpace::from([Buffer::zeroed("data", 4096).unwrap()]));
+    let mut dispatch = dispatch(64, 64);
+    let mut buffers = AddressSpace::from([Buffer::zeroed("data", 4096).unwrap()]);
     (dispatch.dynamic_lds, dispatch.presets) = (4096, vec![("s[0:3]".into(), Argument::Buffer(BufferId(0)))]);
     for (name, setup, instruction) in CLASSES {
         let body =
@@ -72,7 +73,8 @@ pub fn execution(criterion: &mut Criterion) {
         let back = fragment(&body).image.len() / 4 + 1;
         let object = fragment(&format!("{PRELUDE}; {setup}; {body}; s_cbranch_scc1 -{back}"));
         for simd in SimdLevel::available() {
-            let (id, device) = (BenchmarkId::new(name, format!("{simd:?}")), Device::with_simd(object.clone(), simd));
+            let id = BenchmarkId::new(name, format!("{simd:?}"));
+            let device = Device::with_simd(object.clone(), simd);
             group.bench_function(id, |bencher| bencher.iter(|| run(&device, &dispatch, &mut buffers)));
         }
     }
@@ -87,7 +89,8 @@ pub fn launch(criterion: &mut Criterion) {
         [("empty", "s_endpgm"), ("four barriers", "s_barrier; s_barrier; s_barrier; s_barrier; s_endpgm")]
     {
         for local in [64, 256] {
-            let (device, dispatch) = (Device::new(fragment(text)), dispatch(64 * WAVES, local));
+            let device = Device::new(fragment(text));
+            let dispatch = dispatch(64 * WAVES, local);
             group.bench_function(BenchmarkId::new(name, local), |bencher| {
                 bencher.iter(|| run(&device, &dispatch, &mut AddressSpace::default()))
             });

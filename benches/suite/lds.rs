@@ -60,12 +60,13 @@ impl Stream {
 pub fn patterns(criterion: &mut Criterion) {
     let chip = Chip::from(Processor::GFX900);
     let mut group = criterion.benchmark_group("lds");
-    let (mut table, mut has_run) =
-        (String::from("| pattern | 32 bits | 64 bits | 128 bits |\n| --- | --- | --- | --- |\n"), false);
+    let mut table = String::from("| pattern | 32 bits | 64 bits | 128 bits |\n| --- | --- | --- | --- |\n");
+    let mut has_run = false;
     for (name, is_atomic, element) in PATTERNS {
         table += &format!("| {name} |");
         for bytes in WIDTHS {
-            let (bits, data) = (bytes * 8, format!("v[4:{}]", 3 + bytes / 4));
+            let bits = bytes * 8;
+            let data = format!("v[4:{}]", 3 + bytes / 4);
             let instruction = match is_atomic {
                 true if bytes > 8 => {
                     table += " |";

@@ -159,7 +159,8 @@ impl<'m> Builder<'m> {
 
     /// A phi after those that the block has already.
     pub fn phi(&mut self, ty: Type, incoming: Vec<(BlockId, Value)>) -> Value {
-        let (block, position) = (self.block, self.function().phis(self.block).count());
+        let block = self.block;
+        let position = self.function().phis(self.block).count();
         let phi = self.push(Op::Phi(incoming), ty);
         self.function_mut()[block].insts[position..].rotate_right(1);
         phi

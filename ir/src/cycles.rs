@@ -79,7 +79,8 @@ impl Cycles {
         let mut cycle = nesting.outer.and_then(|header| self.innermost[header]);
         if nesting.is_header {
             let depth = cycle.map_or(1, |parent| self.cycles[parent].depth + 1);
-            let (range, reducible) = (position..position, !nesting.irreducible);
+            let range = position..position;
+            let reducible = !nesting.irreducible;
             cycle = Some(self.cycles.push(Cycle { header: block, parent: cycle, depth, range, reducible }));
         }
         self.innermost[block] = cycle;

@@ -297,7 +297,8 @@ impl<'m> Printer<'m> {
     }
 
     fn operands(self, f: &mut Formatter, op: &Op, ty: Type, in_constant: bool) -> fmt::Result {
-        let (operands, result) = (op.operands(), self.ty(ty));
+        let operands = op.operands();
+        let result = self.ty(ty);
         let all = self.all_typed(&operands);
         match op {
             Op::Binary { lhs, rhs, .. } | Op::ICmp { lhs, rhs, .. } | Op::FCmp { lhs, rhs, .. } if !in_constant => {

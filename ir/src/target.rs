@@ -28,7 +28,9 @@ impl Target {
         let shader = module.functions.values().find(|func| func.is_entry() && func.convention.is_shader());
         let default = if shader.is_some() || !processor.has(Features::FLAT_ADDRESS_SPACE) { Os::Bare } else { Os::Hsa };
         let os = given.or(own).map_or(default, |triple| triple.os);
-        if let Some(shader) = shader.filter(|_| os == Os::Hsa) {
+        if let Some(shader) = shader
+            && os == Os::Hsa
+        {
             let message = format!("unsupported non-compute shaders with HSA: `{}` is a shader", shader.name);
             return Err(Diagnostic::at(shader.origin.span, message).help("use `--mtriple amdgcn--`"));
         }

@@ -223,7 +223,8 @@ impl Typing<'_> {
     }
 
     fn check(&self, inst: &Inst) -> Result<()> {
-        let (ty, types) = (inst.ty, &self.module.types);
+        let ty = inst.ty;
+        let types = &self.module.types;
         self.check_flags(inst)?;
         match inst.op {
             Op::Binary { op, lhs, rhs } if op.is_float() => {
@@ -290,7 +291,8 @@ impl Typing<'_> {
         use Class::*;
         let types = &self.module.types;
         let classes = (self.class(from), self.class(to));
-        let (from_bits, to_bits) = (types.bits(from), types.bits(to));
+        let from_bits = types.bits(from);
+        let to_bits = types.bits(to);
         let same_element = types.scalar(from) == types.scalar(to);
         let valid = match op {
             CastOp::Trunc => classes == (Int, Int) && from_bits > to_bits,

@@ -256,7 +256,9 @@ impl<'a> Lister<'a> {
     /// What stands for the instruction's branch offset or literal, if anything does.
     fn operand(&self, pc: u64, size: u64, instruction: &Instruction) -> Option<String> {
         let external = self.references.get(&pc).filter(|reference| matches!(reference.target, Referent::External(_)));
-        if let Some(reference) = external.filter(|_| instruction.branch_target(pc).is_some()) {
+        if let Some(reference) = external
+            && instruction.branch_target(pc).is_some()
+        {
             return self.expression(reference);
         }
         match self.branch_target(pc, instruction) {

@@ -123,7 +123,8 @@ impl<'a> Launch<'a> {
         }
         let history = |size| if options.mode == Mode::Run { History::default() } else { History::global(size) };
         let share = |(index, (buffer, marks)): (usize, (&'a mut Buffer, &'a Marks))| {
-            let (address, size) = (gcnsim_launch::BufferId(index).address(), buffer.bytes().len());
+            let address = gcnsim_launch::BufferId(index).address();
+            let size = buffer.bytes().len();
             let variable = Variable::new(&buffer.name, Home::Buffer(index), address, size as u64);
             let is_freed = buffer.is_freed();
             let bytes = <[AtomicU8]>::mut_from_bytes(buffer.bytes_mut()).expect("bytes need no alignment");
@@ -173,8 +174,11 @@ impl<'a> Launch<'a> {
 
     /// Lays out the arguments, from the IR alone.
     fn signature(&mut self) -> Result<Kernel> {
-        let (func, types, os) = (&self.module[self.entry], &self.module.types, self.options.target.os);
-        let (start, mut end) = (u64::from(os.first_argument_offset()), 0u64);
+        let func = &self.module[self.entry];
+        let types = &self.module.types;
+        let os = self.options.target.os;
+        let start = u64::from(os.first_argument_offset());
+        let mut end = 0u64;
         let mut parameters = Vec::new();
         for param in &func.params {
             if param.attrs.byref.is_some()
@@ -224,7 +228,8 @@ impl<'a> Launch<'a> {
     }
 
     fn global_variable(&self, id: GlobalId, frame: &lds::Frame) -> Option<Variable> {
-        let (global, tag) = (&self.module[id], Tag::variable(id.index()));
+        let global = &self.module[id];
+        let tag = Tag::variable(id.index());
         let (home, address, is_known) = match self.image.offsets[id] {
             Some(offset) => global.initializer.map(|_| (Home::Image, IMAGE + offset, false))?,
             None => {
@@ -241,8 +246,10 @@ impl<'a> Launch<'a> {
     /// Places the LDS that the launch adds, and writes the driver's data.
     fn bind(&mut self, frame: &lds::Frame, pointers: &[Vec<u8>]) -> Result<()> {
         let size = (self.hidden_arguments - DRIVER_DATA) as usize + self.hidden_block().bytes as usize;
-        let (storage, func) = (Storage::zeroed(size)?, &self.module[self.entry]);
-        let (memory, static_bytes) = (storage.memory(), frame.static_bytes.min(u32::MAX.into()) as u32);
+        let storage = Storage::zeroed(size)?;
+        let func = &self.module[self.entry];
+        let memory = storage.memory();
+        let static_bytes = frame.static_bytes.min(u32::MAX.into()) as u32;
         let mut lds = LaunchLds::new(static_bytes, self.dispatch.dynamic_lds);
         for (index, (argument, param)) in self.dispatch.arguments.iter().zip(&func.params).enumerate() {
             let offset = (self.argument_addresses[index] - DRIVER_DATA) as usize;
@@ -252,8 +259,8 @@ impl<'a> Launch<'a> {
                 Argument::Local(size) => {
                     let name = param.source_name.clone().or(param.name.clone()).unwrap_or(format!("argument {index}"));
                     let align = param.attrs.align.unwrap_or(1);
-                    let (address, tag) =
-                        (lds.place(name.clone(), size, align).into(), Tag::variable(self.variables.len()));
+                    let address = lds.place(name.clone(), size, align).into();
+                    let tag = Tag::variable(self.variables.len());
                     let tag = if frame.is_known { tag } else { tag.floating(align.into()) };
                     let variable = Variable::new(name, Home::Lds, SHARED_APERTURE + address, size.into());
                     self.variables.push(Some(Variable { tag, ..variable }));
@@ -329,7 +336,8 @@ impl<'a> Launch<'a> {
 
     /// Whether a buffer is given twice where a compiler may assume that it is not. Its uses may still never meet.
     pub fn broken_noalias(&self) -> Option<Inconclusive> {
-        let (params, arguments) = (&self.module[self.entry].params, &self.dispatch.arguments);
+        let params = &self.module[self.entry].params;
+        let arguments = &self.dispatch.arguments;
         let is_shared = |index: usize| {
             let is_alias = |other: usize| {
                 other != index
@@ -379,7 +387,8 @@ impl<'a> Launch<'a> {
     }
 
     pub fn site(&self, role: &str, place: Place, group: u32, item: usize) -> Site {
-        let (wave, lane) = (item / gcnsim_isa::WAVE_LANES, item % gcnsim_isa::WAVE_LANES);
+        let wave = item / gcnsim_isa::WAVE_LANES;
+        let lane = item % gcnsim_isa::WAVE_LANES;
         let mut site = Site { role: role.into(), group, wave: wave as u32, lane: Some(lane as u32), ..Site::default() };
         if let Some((func, inst)) = self.instruction_at(place) {
             let origin = self.module[func][inst].origin;

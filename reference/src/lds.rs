@@ -51,8 +51,10 @@ fn fault_of(module: &Module, frame: &Frame) -> Option<String> {
     placed.sort_unstable();
     let mut previous: Option<(u64, &Global)> = None;
     for (address, id) in placed {
-        let (global, align) = (&module[id], module.global_align(id));
-        let (name, end) = (&global.name, address + module.types.size(global.ty));
+        let global = &module[id];
+        let align = module.global_align(id);
+        let name = &global.name;
+        let end = address + module.types.size(global.ty);
         match (global.absolute_address, previous) {
             (Some(fixed), _) if fixed != address => return Some(format!("`{name}` has left its fixed address")),
             (None, _) if address % align != 0 => {
@@ -78,8 +80,9 @@ fn own_frame(module: &Module, entry: FuncId, variables: &[(GlobalId, &Global)]) 
         variables.iter().filter_map(|&(id, global)| Some((id, global.absolute_address?))).collect();
     let is_known = claimed.is_some() && addresses.len() == variables.len();
     // After layout, a callee also names the variables of other entry points, so only the claim counts.
-    let fixed_ends = addresses.iter().map(|(&id, address)| address.saturating_add(size(id))).filter(|_| !is_known);
-    let mut end = fixed_ends.fold(claimed.unwrap_or(0), u64::max).min(u32::MAX.into());
+    let fixed_ends = addresses.iter().map(|(&id, address)| address.saturating_add(size(id)));
+    let fixed_end = if is_known { 0 } else { fixed_ends.max().unwrap_or(0) };
+    let mut end = fixed_end.max(claimed.unwrap_or(0)).min(u32::MAX.into());
     let unplaced = variables.iter().map(|&(id, _)| id).filter(|id| !addresses.contains_key(id));
     let (dynamic, mut sized): (Vec<_>, Vec<_>) = unplaced.partition(|&id| module.is_dynamic_lds(id));
     sized.sort_by_key(|&id| std::cmp::Reverse(module.global_align(id)));

@@ -4,8 +4,11 @@ use gcnsim_ir::*;
 
 /// The globals that an entry point can name. An indirect call may reach any function of its type whose address is taken.
 pub fn globals(module: &Module, entry: FuncId) -> EntitySet<GlobalId> {
-    let (mut globals, mut seen) = (EntitySet::new(), EntitySet::new());
-    let (mut functions, mut constants, mut entered) = (vec![entry], Vec::new(), EntitySet::new());
+    let mut globals = EntitySet::new();
+    let mut seen = EntitySet::new();
+    let mut functions = vec![entry];
+    let mut constants = Vec::new();
+    let mut entered = EntitySet::new();
     let taken = address_taken(module);
     while let Some(id) = functions.pop() {
         if !entered.insert(id) {
@@ -26,8 +29,9 @@ pub fn globals(module: &Module, entry: FuncId) -> EntitySet<GlobalId> {
     }
     while let Some(id) = constants.pop() {
         if let Constant::Global(global) = module.constants[id] {
-            constants.extend(module[global].initializer.filter(|_| globals.insert(global)));
-            globals.insert(global);
+            if globals.insert(global) {
+                constants.extend(module[global].initializer);
+            }
         } else if seen.insert(id) {
             module.constants.for_each_part(id, |part| constants.push(part));
         }

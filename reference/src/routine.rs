@@ -286,7 +286,8 @@ impl Routine {
             slots_of(step).into_iter().for_each(|slot| spans[slot] = (spans[slot].0.min(index), index));
         }
         let mut renamed: Vec<_> = (0..self.slots).map(|slot| (slot < arguments).then_some(slot as u32)).collect();
-        let (mut count, mut free) = (arguments as u32, Vec::new());
+        let mut count = arguments as u32;
+        let mut free = Vec::new();
         for block in &self.blocks {
             let is_local = |slot: usize| {
                 slot >= arguments && block.steps.contains(&spans[slot].0) && block.steps.contains(&spans[slot].1)

@@ -22,7 +22,8 @@ fn family(kind: FindingKind) -> FindingKind {
 }
 
 fn are_related(machine: &Finding, source: &Finding) -> bool {
-    let (own, other) = (lines(machine), lines(source));
+    let own = lines(machine);
+    let other = lines(source);
     // In a library's code the machine knows no line.
     family(machine.kind) == family(source.kind)
         && (own.is_empty() || matches!(source.kind, Trap | StepLimit) || !own.is_disjoint(&other))

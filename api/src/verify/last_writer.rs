@@ -37,9 +37,11 @@ impl Observer for Watcher<'_> {
 }
 
 fn writer(view: &View, lane: usize) -> Writer {
-    let (wave, grid) = (view.wave, view.environment.grid());
+    let wave = view.wave;
+    let grid = view.environment.grid();
     let group = grid.group_id(wave.group());
-    let (size, item) = (grid.group_size(group), wave.index() * WAVE_LANES as u32 + lane as u32);
+    let size = grid.group_size(group);
+    let item = wave.index() * WAVE_LANES as u32 + lane as u32;
     let local = [item % size[0], item / size[0] % size[1], item / size[0] / size[1]];
     let global = |axis: usize| {
         grid.offset[axis].wrapping_add(u64::from(group[axis] * grid.local[axis]) + u64::from(local[axis]))

@@ -167,7 +167,9 @@ impl Types {
                 (self.size(element).saturating_mul(len).saturating_mul(8), self.align(element), self.depth(element) + 1)
             }
             TypeKind::Struct { fields, packed, .. } => {
-                let (mut end, mut align, mut depth) = (0, 1, 0);
+                let mut end = 0;
+                let mut align = 1;
+                let mut depth = 0;
                 for &field in fields {
                     let field_align = if *packed { 1 } else { self.align(field) };
                     let offset = round_up(end, field_align);

@@ -49,7 +49,8 @@ impl Parser<'_> {
     }
 
     fn literal(&mut self, ty: Type) -> Result<Option<ConstId>> {
-        let (text, types) = (self.peek(), &self.module.types);
+        let text = self.peek();
+        let types = &self.module.types;
         let is_integer = self.kind() == Kind::Int || text.starts_with("u0x") || text.starts_with("s0x");
         let constant = match (text, &types[ty]) {
             (_, TypeKind::Void) => None,

@@ -61,7 +61,8 @@ fn pass_by_reference(module: &mut Module, id: FuncId) {
         let Some(ty) = param.attrs.byval.take() else { continue };
         param.attrs.byref = Some(ty);
         let align = *param.attrs.align.get_or_insert(module.types.align(ty) as u32);
-        let (argument, pointer_type) = (Value::Arg(index as u32), std::mem::replace(&mut param.ty, Type::PTR_CONSTANT));
+        let argument = Value::Arg(index as u32);
+        let pointer_type = std::mem::replace(&mut param.ty, Type::PTR_CONSTANT);
         let entry = module[id].entry_block();
         let mut b = Builder::new(module, id, entry);
         let rest = b.function()[entry].insts.len();

@@ -143,7 +143,8 @@ impl Parser<'_> {
 
     fn compare(&mut self, float: bool, predicate: usize) -> Result<(Op, Type)> {
         let word = self.text_at(predicate);
-        let (int_predicate, float_predicate) = (IntPredicate::from_name(word), FloatPredicate::from_name(word));
+        let int_predicate = IntPredicate::from_name(word);
+        let float_predicate = FloatPredicate::from_name(word);
         let operands = self.operand_pair();
         let (ty, op) = match (float, int_predicate, float_predicate) {
             (false, Some(predicate), _) => operands.map(|(ty, lhs, rhs)| (ty, Op::ICmp { predicate, lhs, rhs }))?,
@@ -255,7 +256,8 @@ impl Parser<'_> {
     }
 
     fn load(&mut self) -> Result<Inst> {
-        let (is_atomic, flags) = (self.eat("atomic"), self.flags());
+        let is_atomic = self.eat("atomic");
+        let flags = self.flags();
         let ty = self.ty()?;
         let pointer = self.next_operand()?;
         let atomic = is_atomic.then(|| self.atomic()).transpose()?;
@@ -263,7 +265,8 @@ impl Parser<'_> {
     }
 
     fn store(&mut self) -> Result<Inst> {
-        let (is_atomic, flags) = (self.eat("atomic"), self.flags());
+        let is_atomic = self.eat("atomic");
+        let flags = self.flags();
         let (ty, value) = self.typed_value()?;
         let pointer = self.next_operand()?;
         let atomic = is_atomic.then(|| self.atomic()).transpose()?;
@@ -296,7 +299,9 @@ impl Parser<'_> {
         let (_, pointer) = self.typed_value()?;
         self.expect(",")?;
         let (ty, expected) = self.typed_value()?;
-        let (new, atomic, failure) = (self.next_operand()?, self.atomic()?, self.ordering()?);
+        let new = self.next_operand()?;
+        let atomic = self.atomic()?;
+        let failure = self.ordering()?;
         let align = self.align_or(self.module.types.store_size(ty))?;
         let result = self.module.types.structure(&[ty, Type::I1]);
         Ok(with_flags(Op::CmpXchg { pointer, expected, new, atomic, failure, align }, result, flags))

@@ -71,7 +71,8 @@ impl<'t> Parser<'t> {
 
     /// The file and line of a `DILocation`.
     pub(super) fn source_line(&mut self, location: Node) -> Option<(FileId, u32)> {
-        let (line, scope) = (self.field(location, "line:")?, self.field(location, "scope:")?);
+        let line = self.field(location, "line:")?;
+        let scope = self.field(location, "scope:")?;
         let line = self.text_at(line).parse().ok().filter(|&line| line != 0)?;
         Some((self.scope_file(self.node_at(scope)?)?, line))
     }

@@ -89,7 +89,8 @@ impl<'t> Parser<'t> {
     fn index(&mut self) -> Result<()> {
         let mut in_header = false;
         while self.kind() != Kind::End {
-            let (name, defines) = (self.peek(), self.peek_second() == "=");
+            let name = self.peek();
+            let defines = self.peek_second() == "=";
             match self.kind() {
                 Kind::Word if matches!(name, "define" | "declare") => in_header = true,
                 Kind::Global if defines || std::mem::take(&mut in_header) => {

@@ -218,7 +218,8 @@ fn descriptor_as_vector(b: &mut Builder, value: Value) -> Value {
     if b.ty(value) != Type::PTR_BUFFER_RESOURCE {
         return value;
     }
-    let (bits, vector) = (b.cast(CastOp::PtrToInt, value, Type::I128), b.types.vector(Type::I32, 4));
+    let bits = b.cast(CastOp::PtrToInt, value, Type::I128);
+    let vector = b.types.vector(Type::I32, 4);
     b.bitcast(bits, vector)
 }
 

@@ -126,7 +126,9 @@ impl Assembler {
         while !cursor.is_done() {
             let start = cursor.at();
             let mut ahead = *cursor;
-            if let Some(keyword) = name_before(&mut ahead, "=").filter(|_| !ahead.sees("=")) {
+            if let Some(keyword) = name_before(&mut ahead, "=")
+                && !ahead.sees("=")
+            {
                 *cursor = ahead;
                 let missing = format!("`{name}` has no parameter `{}`", keyword.escape_debug());
                 let place = parameters.iter().position(|parameter| parameter.name == keyword);

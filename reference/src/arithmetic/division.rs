@@ -18,13 +18,15 @@ fn step(format: Format) -> i32 {
 
 /// One of the two operands, scaled; and whether the quotient will have to be scaled back.
 pub(super) fn scale(format: Format, numerator: u128, denominator: u128, of_numerator: bool) -> (u128, bool) {
-    let (above, below, step) = (format.value(numerator), format.value(denominator), step(format));
+    let above = format.value(numerator);
+    let below = format.value(denominator);
+    let step = step(format);
     if above == 0.0 || below == 0.0 {
         return (format.invalid(), false);
     }
     let least_normal = format.value(1 << format.fraction_bits());
-    let (quotient_vanishes, reciprocal_vanishes) =
-        ((above / below).abs() <= least_normal, below.abs() * least_normal > 1.0);
+    let quotient_vanishes = (above / below).abs() <= least_normal;
+    let reciprocal_vanishes = below.abs() * least_normal > 1.0;
     let (of_above, of_below) = match (quotient_vanishes, reciprocal_vanishes) {
         _ if format.exponent(numerator) - format.exponent(denominator) >= (bias(format) + 1) * 3 / 4 => (0, step),
         _ if format.exponent(denominator) == 0 => (step, step),
@@ -58,7 +60,8 @@ pub(super) fn scaled_fma(format: Format, a: u128, b: u128, c: u128) -> u128 {
 
 /// The quotient as it was worked out, unless the operands make it a special case.
 pub(super) fn fix_up(format: Format, quotient: u128, denominator: u128, numerator: u128) -> u128 {
-    let (above, below) = (format.value(numerator), format.value(denominator));
+    let above = format.value(numerator);
+    let below = format.value(denominator);
     let is_special = |value: f64| value == 0.0 || !value.is_finite();
     if is_special(above) || is_special(below) {
         return format.binary(gcnsim_ir::BinOp::FDiv, numerator, denominator);
@@ -80,7 +83,8 @@ static TWO_OVER_PI: LazyLock<Vec<bool>> = LazyLock::new(|| {
     // Fixed point, highest word first. pi/2 = 1 + 1/3 (1 + 2/5 (1 + 3/7 (...))), and each term adds a bit.
     let mut half_pi = [0u64; 42];
     for term in (1..32 * half_pi.len() as u64).rev() {
-        let (mut carry, mut rest) = (0, 0);
+        let mut carry = 0;
+        let mut rest = 0;
         for word in half_pi.iter_mut().rev() {
             (*word, carry) = ((*word * term + carry) % (1 << 32), (*word * term + carry) >> 32);
         }

@@ -133,7 +133,8 @@ impl Format {
 
     #[inline(always)]
     pub fn compare(self, predicate: FloatPredicate, a: u128, b: u128) -> bool {
-        let (x, y) = (self.value(a), self.value(b));
+        let x = self.value(a);
+        let y = self.value(b);
         let relation = u8::from(x == y) | u8::from(x > y) << 1 | u8::from(x < y) << 2;
         predicate as u8 & if relation == 0 { 8 } else { relation } != 0
     }
@@ -190,7 +191,8 @@ fn to_integer(whole: f64, width: u32, is_signed: bool, flaw: Flaw) -> Answer {
 }
 
 pub(super) fn convert(op: CastOp, compute: &Compute, a: u128) -> Answer {
-    let (from, to) = (compute.mode.format(compute.from), compute.mode.format(compute.width));
+    let from = compute.mode.format(compute.from);
+    let to = compute.mode.format(compute.width);
     match op {
         CastOp::FpToSi | CastOp::FpToUi => {
             to_integer(from.value(a).trunc(), to.width, op == CastOp::FpToSi, Flaw::Poison)

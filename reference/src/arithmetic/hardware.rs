@@ -33,7 +33,8 @@ fn sine_or_cosine(is_sine: bool, turns: f64, features: Features) -> f64 {
 }
 
 fn on_floats(intrinsic: Intrinsic, compute: &Compute, [a, b, c]: [u128; 3]) -> Option<u128> {
-    let (format, mode) = (compute.mode.format(compute.from), compute.mode);
+    let format = compute.mode.format(compute.from);
+    let mode = compute.mode;
     // On floats these take no denormals, whatever the mode.
     let approximate =
         |f: fn(f64) -> f64| if format.width == 32 { format.flushing(true) } else { format }.operate([a], |[x]| f(x));
@@ -88,7 +89,8 @@ fn cube(intrinsic: Intrinsic, format: Format, direction @ [x, y, z]: [u128; 3]) 
 
 /// Those with two results give one at a time.
 fn packing(intrinsic: Intrinsic, compute: &Compute, [a, b, c]: [u128; 3]) -> Option<u128> {
-    let (single, half) = (compute.mode.format(32), compute.mode.format(16));
+    let single = compute.mode.format(32);
+    let half = compute.mode.format(16);
     let value = single.value(a);
     Some(match intrinsic {
         CvtPkRtz if !value.is_finite() => single.convert(half, a),
@@ -110,8 +112,8 @@ fn fields(a: u128, b: u128, width: u32) -> impl Iterator<Item = (u128, u128)> {
 fn on_integers(intrinsic: Intrinsic, compute: &Compute, [a, b, c]: [u128; 3]) -> Option<u128> {
     let width = compute.from;
     let distance = |width| fields(a, b, width).map(|(x, y)| x.abs_diff(y)).sum::<u128>();
-    let (signed_product, product) =
-        (signed(a & ones(24), 24) * signed(b & ones(24), 24), (a & ones(24)) * (b & ones(24)));
+    let signed_product = signed(a & ones(24), 24) * signed(b & ones(24), 24);
+    let product = (a & ones(24)) * (b & ones(24));
     // The clamp operand arrives as a flag.
     let dot = |width, is_signed| {
         let number = |bits, width| if is_signed { signed(bits, width) } else { bits as i128 };

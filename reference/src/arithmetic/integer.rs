@@ -9,7 +9,8 @@ use crate::value::{Tag, ones, signed};
 #[inline(always)]
 fn wraps(op: BinOp, width: u32, a: u128, b: u128, result: u128) -> (bool, bool) {
     let is_negative = |bits: u128| bits >> (width - 1) & 1 != 0;
-    let (x, y) = (signed(a, width), signed(b, width));
+    let x = signed(a, width);
+    let y = signed(b, width);
     match op {
         BinOp::Add => (result < a, is_negative((a ^ result) & (b ^ result))),
         BinOp::Sub => (a < b, is_negative((a ^ b) & (a ^ result))),
@@ -21,7 +22,8 @@ fn wraps(op: BinOp, width: u32, a: u128, b: u128, result: u128) -> (bool, bool) 
 #[inline(always)]
 pub(super) fn binary(op: BinOp, width: u32, flags: Flags, a: u128, b: u128) -> Answer {
     let mask = ones(width);
-    let (a, b) = (a & mask, b & mask);
+    let a = a & mask;
+    let b = b & mask;
     let breaks = |(unsigned, signed): (bool, bool)| flags.has(Flags::NUW) & unsigned | flags.has(Flags::NSW) & signed;
     let wrapping = |result: u128| (result & mask, breaks(wraps(op, width, a, b, result & mask)));
     let (bits, is_poison) = match op {
@@ -63,7 +65,8 @@ fn divide(op: BinOp, width: u32, flags: Flags, a: u128, b: u128) -> Answer {
 pub(super) fn compare(predicate: IntPredicate, width: u32, flags: Flags, a: u128, b: u128) -> Answer {
     use IntPredicate::*;
     let bias = u128::from(predicate.is_signed()) << (width - 1);
-    let (x, y) = ((a ^ bias) & ones(width), (b ^ bias) & ones(width));
+    let x = (a ^ bias) & ones(width);
+    let y = (b ^ bias) & ones(width);
     let holds = (x < y) & matches!(predicate, Ne | Ult | Ule | Slt | Sle)
         | (x == y) & matches!(predicate, Eq | Ule | Uge | Sle | Sge)
         | (x > y) & matches!(predicate, Ne | Ugt | Uge | Sgt | Sge);
@@ -104,7 +107,9 @@ fn checked(intrinsic: Intrinsic) -> Option<(BinOp, Flags)> {
 pub(super) fn intrinsic(intrinsic: Intrinsic, compute: &Compute, [a, b, c]: [u128; 3]) -> Option<Answer> {
     use Intrinsic::*;
     let width = compute.from;
-    let (x, y, lowest) = (signed(a, width), signed(b, width), 1u128 << (width - 1));
+    let x = signed(a, width);
+    let y = signed(b, width);
+    let lowest = 1u128 << (width - 1);
     let bits = match intrinsic {
         Abs => x.unsigned_abs(),
         SMax => x.max(y) as u128,

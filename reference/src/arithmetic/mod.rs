@@ -378,7 +378,8 @@ fn cast_space(from: Space, to: Space, keeps_null: bool, pointer: u128) -> u128 {
         Space::PRIVATE => Some(PRIVATE_APERTURE),
         _ => None,
     };
-    let (tag, address) = (Tag::of(pointer), pointer as u64);
+    let tag = Tag::of(pointer);
+    let address = pointer as u64;
     match (aperture(from), aperture(to)) {
         (Some(_), None) if keeps_null && address == u64::from(u32::MAX) => 0,
         (Some(aperture), None) => tag.at(aperture | address),

@@ -61,7 +61,9 @@ impl<'a> Executor<'_, 'a> {
 
     /// Ends a read by all lanes.
     fn acquire(&mut self, access: &Access) {
-        if let Some(atomic) = access.atomic.filter(|_| self.launch.is_watching()) {
+        if let Some(atomic) = access.atomic
+            && self.launch.is_watching()
+        {
             self.group.clock.acquire(self.wave.number, atomic, FencedSpaces::ALL);
         }
     }

@@ -54,12 +54,14 @@ impl Executor<'_, '_> {
         let is_inbounds = flags.has(Flags::INBOUNDS);
         let is_signed = flags.has_any(Flags::INBOUNDS | Flags::NUSW);
         let fits = |number: i128| signed(number as u128, width) == number;
-        let (start, address) = (flat_address(base, space), (base & ones(width)) as i128);
+        let start = flat_address(base, space);
+        let address = (base & ones(width)) as i128;
         // The driver's data is several objects to a compiler, and larger ones than the launch needs.
         let is_within = |offset: i128| {
             extent.map(|extent| extent.home == Home::Driver || extent.holds(start.wrapping_add(offset as u64), 0))
         };
-        let (mut offset, mut has_left) = (0i128, false);
+        let mut offset = 0i128;
+        let mut has_left = false;
         for (position, &(index_width, stride)) in terms.iter().enumerate() {
             let index = signed(self.slot(step.operands[2 + position]).bits[lane], index_width);
             if index == 0 || stride == 0 {

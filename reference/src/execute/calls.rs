@@ -159,7 +159,8 @@ impl<'a> Executor<'_, 'a> {
         // Old front ends mark a call of what was once a kernel with the kernel's convention.
         let is_same = |convention: Convention| convention == func.convention || convention.is_entry();
         if !is_same(call.convention) {
-            let (given, own) = (call.convention.name(), func.convention.name());
+            let given = call.convention.name();
+            let own = func.convention.name();
             self.undefined(lane, || format!("`{name}` has the convention `{own}`, and is called with `{given}`"))?;
         }
         if routine.contract.norecurse && self.frames().any(|frame| std::ptr::eq(frame.routine, routine)) {
@@ -232,11 +233,15 @@ impl<'a> Executor<'_, 'a> {
         extent: &Extent,
         needs: ModRef,
     ) -> Result<(), Stop> {
+        if extent.is_constant {
+            return Ok(());
+        }
         let permits = |allowed: ModRef| allowed & needs == needs;
         // What a function reads of its own writes does not count as reading.
         let forbids = |allowed: ModRef| !allowed.writes && !permits(allowed);
-        let (mut is_broken, mut is_doubtful) = (false, false);
-        for (frame, roots) in self.roots_by_frame(roots, extent.home).filter(|_| !extent.is_constant) {
+        let mut is_broken = false;
+        let mut is_doubtful = false;
+        for (frame, roots) in self.roots_by_frame(roots, extent.home) {
             is_broken |= frame.contract.allowed(roots).all(forbids);
             is_doubtful |= !frame.contract.allowed(roots).all(permits);
         }

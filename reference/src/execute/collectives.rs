@@ -217,7 +217,8 @@ impl Executor<'_, '_> {
     pub(super) fn wait_for_events(&mut self, step: &Step, space: Space, event_bits: u32) -> Result<(), Stop> {
         let events = |this: &mut Self, lane: usize| {
             let count = this.decided(this.input(step, 0, lane), lane, "a count of events")? as i32;
-            let (shape, count) = (Shape::integer(event_bits), count.max(0) as usize);
+            let shape = Shape::integer(event_bits);
+            let count = count.max(0) as usize;
             let size = (count * shape.size()) as u128;
             let list = this.input(step, 1, lane);
             let at = if count == 0 { None } else { this.locate_bytes(list, span(space), size, lane, ModRef::READ)? };

@@ -13,7 +13,9 @@ const ZERO: Scalar = Scalar { bits: 0, state: Definedness::Exact };
 
 /// The lane that a DPP control makes `lane` read, if any. The outer None is a control that these processors lack.
 fn dpp_source(control: usize, lane: usize) -> Option<Option<usize>> {
-    let (row, column, count) = (lane & !15, lane & 15, control & 15);
+    let row = lane & !15;
+    let column = lane & 15;
+    let count = control & 15;
     Some(match control {
         0..=0xff => Some(lane & !3 | control >> (2 * (lane & 3)) & 3),
         0x101..=0x10f => (column + count < 16).then_some(lane + count),
@@ -131,8 +133,9 @@ impl Executor<'_, '_> {
             }
             Intrinsic::UpdateDpp => {
                 let source = dpp_source(number(2), lane)?.and_then(|source| self.active_input(step, 1, source));
-                let is_enabled = number(3) >> (lane / 16) & number(4) >> (lane / 4 % 4) & 1 != 0;
-                source.or((number(5) != 0).then_some(ZERO)).filter(|_| is_enabled).unwrap_or(input(0))
+                let is_enabled = (number(3) >> (lane / 16)) & (number(4) >> (lane / 4 % 4)) & 1 != 0;
+                let written = source.or((number(5) != 0).then_some(ZERO));
+                if is_enabled { written.unwrap_or(input(0)) } else { input(0) }
             }
             Intrinsic::DsSwizzle => {
                 let source = swizzle_source(
@@ -154,7 +157,8 @@ impl Executor<'_, '_> {
                 chosen_by(open_lanes(addresses, self.frame.active), value, width)
             }
             _ => {
-                let (votes, quad) = (self.slot(step.operands[0]), self.frame.active & 15 << (lane & !3));
+                let votes = self.slot(step.operands[0]);
+                let quad = self.frame.active & 15 << (lane & !3);
                 let vote = Scalar::exact((votes.select(quad, |bits| bits != 0) != 0).into());
                 chosen_by(open_lanes(votes, quad), vote, 1)
             }

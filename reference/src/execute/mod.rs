@@ -134,7 +134,8 @@ fn split<'s>(
 ) -> (&'s mut Slot, impl Fn(Operand) -> &'s Slot) {
     let (below, rest) = slots.split_at_mut(result);
     let (output, above) = rest.split_at_mut(1);
-    let (below, above) = (&*below, &*above);
+    let below = &*below;
+    let above = &*above;
     let read = move |operand| match operand {
         Operand::Constant(index) => &routine.constants[index as usize],
         Operand::Slot(slot) => {

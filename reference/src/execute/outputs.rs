@@ -23,7 +23,8 @@ impl Executor<'_, '_> {
         if self.launch.checks() {
             self.published(value, width, lane, "a shader's result")?;
         } else if self.launch.verifies() {
-            let (group, wave) = (self.group.index, self.wave.number);
+            let group = self.group.index;
+            let wave = self.wave.number;
             self.group.report.outputs.push(Output { dispatch: 0, group, wave, lane, sink: sink.clone(), value, width });
         }
         Ok(())

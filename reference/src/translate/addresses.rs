@@ -88,7 +88,8 @@ impl Translator<'_> {
         let (picks, _) = self.picks(source, indices).filter(|_| shape.is_pointer).ok_or_else(refusal)?;
         let bases = self.value(base)?;
         let mut pointers: Parts = (0..self.length(ty)).map(|index| bases[index.min(bases.len() - 1)]).collect();
-        let (mut operands, mut terms) = (Vec::new(), Vec::new());
+        let mut operands = Vec::new();
+        let mut terms = Vec::new();
         let zero = self.number(0u8);
         for (&pick, &index) in picks.iter().zip(indices) {
             let (parts, width, stride) = match pick {

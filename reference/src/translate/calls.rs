@@ -49,7 +49,8 @@ impl Translator<'_> {
 
     pub(super) fn call(&mut self, callee: Value, args: &[Value], site: &CallSite, ty: Type) -> Result<Parts> {
         let direct = self.module.as_function(callee).map(|id| &self.module[id]);
-        if let Some(callee) = direct.filter(|_| self.launch.is_source())
+        if let Some(callee) = direct
+            && self.launch.is_source()
             && let Some(parts) = self.builtin(callee, args, ty)?
         {
             return Ok(parts);
@@ -60,9 +61,9 @@ impl Translator<'_> {
         }
         let notes = self.notes();
         let arguments = self.promised_arguments(args)?;
-        for (index, parts) in arguments.iter().enumerate().filter(|_| self.launch.is_foreign()) {
+        for (index, parts) in arguments.iter().enumerate() {
             let own = direct.and_then(|callee| callee.params.get(index)).map(|param| &param.attrs);
-            if own.into_iter().chain(site.params.get(index)).any(|attrs| attrs.inreg) {
+            if self.launch.is_foreign() && own.into_iter().chain(site.params.get(index)).any(|attrs| attrs.inreg) {
                 parts.iter().for_each(|&part| self.demand(Demand::Uniform, part));
             }
         }
@@ -101,8 +102,11 @@ impl Translator<'_> {
             if param.promises.returned {
                 self.demand_returned(&parts, &argument, func.result)?;
             }
-            for bytes in param.promises.initializes.iter().filter(|_| self.launch.options.audits_aliasing) {
-                if let Some(space) = self.module.types.space(param.ty).filter(|_| argument.len() == 1) {
+            if self.launch.options.audits_aliasing
+                && argument.len() == 1
+                && let Some(space) = self.module.types.space(param.ty)
+            {
+                for bytes in &param.promises.initializes {
                     self.act(Action::Initialized(space, bytes.clone()), &argument);
                 }
             }

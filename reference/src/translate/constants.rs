@@ -38,7 +38,8 @@ pub fn initialize_globals(launch: &Launch) {
 
 /// One whose address depends on the entry point.
 fn lds_variable_in(module: &Module, constant: ConstId) -> Option<&Global> {
-    let (mut pending, mut seen) = (vec![constant], rustc_hash::FxHashSet::default());
+    let mut pending = vec![constant];
+    let mut seen = rustc_hash::FxHashSet::default();
     while let Some(id) = pending.pop() {
         match module.as_global(id.into()).map(|global| &module[global]) {
             Some(global) if global.space == Space::LDS && global.absolute_address.is_none() => return Some(global),
@@ -50,7 +51,8 @@ fn lds_variable_in(module: &Module, constant: ConstId) -> Option<&Global> {
 
 impl Translator<'_> {
     fn write_constant(&mut self, memory: Memory, offset: usize, id: ConstId) -> Result<()> {
-        let (types, ty) = (&self.module.types, self.module.constants.type_of(id));
+        let types = &self.module.types;
+        let ty = self.module.constants.type_of(id);
         let range = offset..offset + types.store_size(ty) as usize;
         match &self.module.constants[id] {
             Constant::Zero => {}

@@ -32,7 +32,10 @@ impl Translator<'_> {
 
     fn members(&self, args: &[Value]) -> Option<Members> {
         let types = &self.module.types;
-        let length = u64::try_from(self.module.as_int(args[2]).filter(|_| self.launch.checks())?).ok()?;
+        if !self.launch.checks() {
+            return None;
+        }
+        let length = u64::try_from(self.module.as_int(args[2])?).ok()?;
         let fields = self.notes().fields.as_deref();
         let is_copied = |&ty: &Type| types.is_aggregate(ty) && length.is_multiple_of(types.size(ty));
         let Some(ty) = args[..2].iter().filter_map(|&pointer| self.pointee(pointer)).find(is_copied) else {
@@ -66,7 +69,8 @@ impl Translator<'_> {
         let types = &self.module.types;
         let param = &self.func.params[index as usize];
         let space = self.space(param.ty);
-        let (one, size) = (self.number(1u8), self.number(types.size(ty)));
+        let one = self.number(1u8);
+        let size = self.number(types.size(ty));
         let align = param.attrs.align.unwrap_or(1).max(types.align(ty) as u32);
         let copy = self.alloca(ty, one, align, space, true)?;
         let span = Span { space, align: 1, roots: Roots::NONE };

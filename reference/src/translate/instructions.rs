@@ -30,7 +30,8 @@ impl Translator<'_> {
             Op::ExtractElement { vector, index } => self.extract_element(vector, index)?,
             Op::InsertElement { vector, element, index } => self.insert_element(vector, element, index)?,
             Op::ShuffleVector { lhs, rhs, ref mask } => {
-                let (both, poison) = ([&self.value(lhs)?[..], &self.value(rhs)?[..]].concat(), self.poison(self.place));
+                let both = [&self.value(lhs)?[..], &self.value(rhs)?[..]].concat();
+                let poison = self.poison(self.place);
                 mask.iter()
                     .map(|index| index.and_then(|index| both.get(index as usize).copied()).unwrap_or(poison))
                     .collect()
@@ -39,7 +40,8 @@ impl Translator<'_> {
                 self.value(aggregate)?[self.member_range(self.type_of(aggregate), indices)?].into()
             }
             Op::InsertValue { aggregate, element, ref indices } => {
-                let (mut parts, element) = (self.value(aggregate)?, self.value(element)?);
+                let mut parts = self.value(aggregate)?;
+                let element = self.value(element)?;
                 parts[self.member_range(ty, indices)?].copy_from_slice(&element);
                 parts
             }
@@ -126,7 +128,8 @@ impl Translator<'_> {
     }
 
     fn cast(&mut self, op: CastOp, value: Value, ty: Type, flags: Flags) -> Result<Parts> {
-        let (parts, from) = (self.value(value)?, self.type_of(value));
+        let parts = self.value(value)?;
+        let from = self.type_of(value);
         let has_tag = self.shape(from)?.is_pointer || self.shape(ty)?.is_pointer;
         match op {
             CastOp::Bitcast => Ok(self.repack(&parts, &self.widths(from)?, &self.widths(ty)?)),
@@ -140,7 +143,8 @@ impl Translator<'_> {
             }
             // A buffer descriptor is just its bits.
             CastOp::PtrToInt | CastOp::IntToPtr if !has_tag => {
-                let (from, to) = (self.shape(from)?.width, self.shape(ty)?.width);
+                let from = self.shape(from)?.width;
+                let to = self.shape(ty)?.width;
                 Ok(parts.iter().map(|&part| self.resize(part, from, to, false)).collect())
             }
             _ => self.uniformly_on(Operation::Cast(op), &[value], &[parts], ty, flags),
@@ -167,7 +171,9 @@ impl Translator<'_> {
     }
 
     fn extract_element(&mut self, vector: Value, index: Value) -> Result<Parts> {
-        let (parts, width, mut chosen) = (self.value(vector)?, self.width(vector)?, self.poison(self.place));
+        let parts = self.value(vector)?;
+        let width = self.width(vector)?;
+        let mut chosen = self.poison(self.place);
         if let Some(position) = self.module.as_int(index) {
             return Ok(one(position
                 .try_into()
@@ -184,12 +190,15 @@ impl Translator<'_> {
     }
 
     fn insert_element(&mut self, vector: Value, element: Value, index: Value) -> Result<Parts> {
-        let (mut parts, width, element) = (self.value(vector)?, self.width(vector)?, self.scalar(element)?);
+        let mut parts = self.value(vector)?;
+        let width = self.width(vector)?;
+        let element = self.scalar(element)?;
         if let Some(position) = self.module.as_int(index).filter(|&position| position < parts.len() as u128) {
             parts[position as usize] = element;
             return Ok(parts);
         }
-        let (index, poison) = (self.scalar(index)?, self.poison(self.place));
+        let index = self.scalar(index)?;
+        let poison = self.poison(self.place);
         let fits = self.compare_index(IntPredicate::Ult, index, parts.len());
         for (position, part) in parts.iter_mut().enumerate() {
             let is_here = self.compare_index(IntPredicate::Eq, index, position);

@@ -20,7 +20,9 @@ impl Translator<'_> {
         flags: Flags,
         is_used: bool,
     ) -> Result<Parts> {
-        if let Some(input) = Input::of(intrinsic).filter(|_| self.launch.holds_promises()) {
+        if let Some(input) = Input::of(intrinsic)
+            && self.launch.holds_promises()
+        {
             self.act(Action::Use(input), &[]);
         }
         if let Some(value) = self.launch_value(intrinsic) {
@@ -29,19 +31,22 @@ impl Translator<'_> {
         if intrinsic.buffer_access().is_some() || intrinsic == SBufferLoad {
             return self.buffer_access(intrinsic, args, ty, is_used);
         }
-        let (mut operands, operation) = (self.promised_arguments(args)?, Operation::Intrinsic(intrinsic));
+        let mut operands = self.promised_arguments(args)?;
+        let operation = Operation::Intrinsic(intrinsic);
         match intrinsic {
             _ if intrinsic.has_side_effects() => self.effect(intrinsic, args, &operands),
             _ if intrinsic.is_convergent() => self.cross_lane(intrinsic, args, &operands, ty),
             _ if (ReduceAdd..=ReduceFMinimum).contains(&intrinsic) => self.reduce(intrinsic, &operands, ty, flags),
             Wqm | SoftWqm | ArithmeticFence => Ok(operands.swap_remove(0)),
             AddrSpaceCastNonNull => {
-                let (from, to) = (self.space(self.type_of(args[0])), self.space(ty));
+                let from = self.space(self.type_of(args[0]));
+                let to = self.space(ty);
                 operands[0].iter().map(|&pointer| self.cast_space(pointer, from, to, false)).collect()
             }
             _ if self.module.types.is_aggregate(ty) => {
                 let member = |index| self.module.types.member_at(ty, &[index]).unwrap_or(Type::VOID);
-                let (first, second) = (member(0), member(1));
+                let first = member(0);
+                let second = member(1);
                 let mut parts = self.uniformly_on(operation, args, &operands, first, flags)?;
                 parts.extend(self.uniformly_on(Operation::Second(intrinsic), args, &operands, second, flags)?);
                 Ok(parts)
@@ -124,7 +129,10 @@ impl Translator<'_> {
 
     /// As an `i32`, saturated.
     fn exponent(&mut self, mut exponent: Operand, width: u32) -> Operand {
-        for (bound, limit) in [(SMin, i32::MAX), (SMax, i32::MIN)].into_iter().filter(|_| width > 32) {
+        if width <= 32 {
+            return self.resize(exponent, width, 32, true);
+        }
+        for (bound, limit) in [(SMin, i32::MAX), (SMax, i32::MIN)] {
             let limit = self.number(limit as u32);
             let operands = [exponent, self.resize(limit, 32, width, true)];
             exponent = self.apply(Operation::Intrinsic(bound), width, &operands);
@@ -140,8 +148,9 @@ impl Translator<'_> {
                 Action::Lifetime { space: self.space(self.type_of(args[0])), starts: intrinsic == LifetimeStart }
             }
             Assume => {
-                let bundles = self.notes().bundles.iter().filter(|_| self.launch.holds_promises());
-                bundles.collect::<Vec<_>>().into_iter().try_for_each(|bundle| self.assume_bundle(bundle))?;
+                if self.launch.holds_promises() {
+                    self.notes().bundles.iter().try_for_each(|bundle| self.assume_bundle(bundle))?;
+                }
                 Action::Demand(Demand::Assumption)
             }
             Trap => Action::Trap,
@@ -153,7 +162,8 @@ impl Translator<'_> {
                 Action::Kill
             }
             Export | ExportCompr => {
-                let (widths, count) = (self.widths(self.type_of(args[2]))?, if intrinsic == Export { 4 } else { 2 });
+                let widths = self.widths(self.type_of(args[2]))?;
+                let count = if intrinsic == Export { 4 } else { 2 };
                 flat.truncate(2);
                 for channel in 0..4 {
                     flat.push(self.repack(&operands[2 + channel * count / 4], &widths, &[32])[0]);
@@ -213,7 +223,9 @@ impl Translator<'_> {
 
     fn interpolate(&mut self, intrinsic: Intrinsic, args: &[Value], operands: &[Parts]) -> Result<Operand> {
         let immediate = |position: usize| self.module.as_int(args[position]).unwrap_or(0);
-        let (channel, index, which) = (immediate(args.len() - 3), immediate(args.len() - 2), immediate(0));
+        let channel = immediate(args.len() - 3);
+        let index = immediate(args.len() - 2);
+        let which = immediate(0);
         let mut attributes = self.launch.dispatch.attributes.iter().rev();
         let Some(attribute) = attributes.find(|given| (given.index.into(), given.channel.into()) == (index, channel))
         else {

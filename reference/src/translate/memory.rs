@@ -40,7 +40,8 @@ impl Translator<'_> {
 
     /// How a scalar or a vector lies in memory: by elements if those are whole bytes, and otherwise as packed bytes.
     fn stored_shapes(&self, field: Type) -> Result<Vec<Shape>> {
-        let (shape, length) = (self.shape(field)?, self.length(field));
+        let shape = self.shape(field)?;
+        let length = self.length(field);
         if length == 1 || !shape.has_padding() {
             return Ok(vec![shape; length]);
         }
@@ -52,7 +53,8 @@ impl Translator<'_> {
     pub(super) fn stored_pieces(&mut self, ty: Type, mut parts: &[Operand]) -> Result<Vec<(Operand, Shape, u64)>> {
         let mut pieces = Vec::new();
         for (field, offset) in self.fields(ty)? {
-            let (shapes, own) = (self.stored_shapes(field)?, parts.split_off(..self.length(field)).unwrap_or_default());
+            let shapes = self.stored_shapes(field)?;
+            let own = parts.split_off(..self.length(field)).unwrap_or_default();
             let widths: Vec<_> = shapes.iter().map(|shape| shape.width).collect();
             let packed = self.repack(own, &self.widths(field)?, &widths).into_iter().zip(shapes).zip(0..);
             pieces.extend(packed.map(|((part, shape), index)| (part, shape, offset + index * shape.size() as u64)));
@@ -161,7 +163,8 @@ impl Translator<'_> {
             address.insert(4, zero);
         }
         address.resize(7, zero);
-        let (widths, bytes) = (self.widths(data_type)?, self.module.types.store_size(data_type) as u32);
+        let widths = self.widths(data_type)?;
+        let bytes = self.module.types.store_size(data_type) as u32;
         let is_atomic = matches!(buffer.kind, BufferKind::Atomic(_) | BufferKind::CmpSwap);
         let unit = if is_atomic { bytes } else { 4 };
         let pieces: Vec<u32> = (0..bytes).step_by(unit as usize).map(|start| 8 * unit.min(bytes - start)).collect();
@@ -171,7 +174,8 @@ impl Translator<'_> {
         let data: Vec<Parts> =
             self.all_values(&args[..first])?.iter().map(|parts| self.repack(parts, &widths, &pieces)).collect();
         let atomic = is_atomic.then_some(Atomic { ordering: Ordering::Monotonic, scope: Scope::Agent });
-        let (mut results, step) = (Parts::new(), self.number(unit));
+        let mut results = Parts::new();
+        let step = self.number(unit);
         for (index, &width) in pieces.iter().enumerate() {
             if index > 0 {
                 address[5] = self.apply(Operation::Binary(BinOp::Add), 64, &[address[5], step]);

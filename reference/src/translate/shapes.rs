@@ -32,7 +32,9 @@ impl Translator<'_> {
     /// The scalars and vectors in a type, with their offsets in bytes.
     pub(super) fn fields(&self, ty: Type) -> Result<Vec<(Type, u64)>> {
         let types = &self.module.types;
-        let (mut fields, mut pending, mut members) = (Vec::new(), vec![(ty, 0)], 0u64);
+        let mut fields = Vec::new();
+        let mut pending = vec![(ty, 0)];
+        let mut members = 0u64;
         while let Some((ty, offset)) = pending.pop() {
             members = members.saturating_add(types.member_count(ty));
             if members > MAX_MEMBERS {
@@ -95,9 +97,11 @@ impl Translator<'_> {
 
     /// The same bits, lowest first, cut into other widths. Zeros follow the last.
     pub(super) fn repack(&mut self, parts: &[Operand], from: &[u32], to: &[u32]) -> Parts {
-        let (mut index, mut used) = (0, 0);
+        let mut index = 0;
+        let mut used = 0;
         let mut cut = |this: &mut Self, width: u32| {
-            let (mut joined, mut filled) = (None, 0);
+            let mut joined = None;
+            let mut filled = 0;
             while filled < width && index < parts.len() {
                 let piece = this.shift(BinOp::LShr, parts[index], from[index], used);
                 let piece = this.resize(piece, from[index], width, false);

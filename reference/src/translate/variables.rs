@@ -66,7 +66,8 @@ fn whole_uses(
     alloca: InstId,
     ty: Type,
 ) -> Option<(Vec<InstId>, Vec<InstId>)> {
-    let (mut names, mut uses) = (vec![alloca], Vec::new());
+    let mut names = vec![alloca];
+    let mut uses = Vec::new();
     let mut next = 0;
     while let Some(&name) = names.get(next) {
         next += 1;
