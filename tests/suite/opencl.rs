@@ -129,6 +129,14 @@ fn flags_streams_and_bitcode_reach_the_tools() {
 
 #[test]
 #[ignore = "needs LLVM"]
+fn a_pointer_that_older_compilers_converted_is_an_error_only_on_request() {
+    let sandbox = Sandbox::with("k.cl", "kernel void k(global int *out) { global int2 *pair = out; *pair = 7; }");
+    sandbox.run("run k.cl --global 1 --arg i32[2] --print 0").exits(0).prints("7 7");
+    sandbox.run("run k.cl -Werror --global 1 --arg i32[2]").refuses("incompatible pointer types");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
 fn a_missing_built_in_is_named_with_its_package() {
     let sandbox = Sandbox::with("k.cl", "kernel void k(global float *x) { *x = erf(*x); }");
     sandbox.run("run k.cl --no-device-libs --arg f32[1]").refuses("`erf(float)`").refuses("rocm-device-libs");

@@ -188,7 +188,8 @@ impl<'a> Clang<'a> {
             arguments.extend(["-Dinline=", "-D__inline=", "-D__inline__="].map(Into::into));
         }
         if !options.has(BuildOption::WarningsAreErrors) {
-            arguments.push("-w".into());
+            // Kernels in the wild convert pointers freely, which clang has refused only since versions 15 and 22.
+            arguments.extend(["-w", "-Wno-int-conversion", "-Wno-incompatible-pointer-types"].map(Into::into));
         }
         // The first is in the level. clang lacks the second, which only waives a promise.
         let withheld = [BuildOption::OptDisable, BuildOption::NoSubgroupIfp];
