@@ -204,6 +204,8 @@ impl<'a> Clang<'a> {
         let fixed =
             [&format!("-cl-std={standard}"), "-w", "-O2", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "-"];
         arguments.extend(fixed.map(Into::into));
+        // Or LLVM would make `sincos` of the `sin` and the `cos` that define it.
+        arguments.push("-fno-builtin".into());
         if uses_mesa(self.unit.processor) {
             arguments.push("-DGCNSIM_MESA".into());
         }

@@ -177,7 +177,8 @@ impl Hull {
         }
         // An output need never be flushed. An input must be, unless it is handed on as it is.
         let flushes_input = compute.mode.format(compute.from).flush.inputs;
-        let may_flush = is_optional || compute.floats.result && compute.mode.format(compute.width).flush.outputs;
+        let may_flush = is_optional && !compute.latitude.keeps_result
+            || compute.floats.result && compute.mode.format(compute.width).flush.outputs;
         let flushing = |inputs| Compute { mode: compute.mode.flushing(Flush { inputs, outputs: false }), ..*compute };
         self.add_results(&flushing(flushes_input), point, own, spread, may_flush);
         if !inputs.iter().any(|&bits| encoding.is_denormal(bits as u64)) {

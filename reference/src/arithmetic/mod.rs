@@ -192,6 +192,8 @@ pub struct Latitude {
     /// It may be regrouped with another.
     pub is_reassociated: bool,
     pub flushing_is_optional: bool,
+    /// But a conversion's result is not, as its own type keeps denormals.
+    pub keeps_result: bool,
     /// The first two operands are one value.
     pub is_square: bool,
     /// Its operand comes straight from memory or from the launch, so no compiler can take it to be canonical.

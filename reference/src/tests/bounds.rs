@@ -44,6 +44,11 @@ fn another_compiler_has_freedom_only_where_the_choices_differ() {
         ("fdiv arcp float 1.0, 3.0", "", true),
         ("fmul float 0x36A0000000000000, 1.0", FLUSH, true),
         ("fmul float 3.0, 1.0", FLUSH, false),
+        (
+            "%h = fptrunc float 0x3E70000000000000 to half|%i = bitcast half %h to i16|uitofp i16 %i to float",
+            FLUSH,
+            false,
+        ),
     ] {
         assert_eq!(knowledge(Mode::VerifyForeign, "float", code, rest).is_some(), is_open, "{code}");
         assert_eq!(knowledge(Mode::Verify, "float", code, rest), None, "{code}");

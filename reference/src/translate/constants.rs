@@ -70,6 +70,10 @@ impl Translator<'_> {
                     let value = self.as_constant(part).ok_or_else(|| unsupported("expression in an initializer"))?;
                     memory.store(offset + within as usize, shape, value);
                 }
+                // LLVM repeats a vector's bytes through its padding, where they are all the same.
+                if self.launch.is_foreign() {
+                    memory.fill(range.end..offset + types.size(ty) as usize, 0, Mark::PADDING);
+                }
             }
         }
         Ok(())

@@ -86,14 +86,14 @@ impl Translator<'_> {
         if modes.as_flattened().contains(&"positive-zero") {
             compute.flags |= Flags::NSZ;
         }
+        let is_lax = flags.has(Flags::AFN) || self.launch.options.denormals_are_open;
         compute.latitude = Latitude {
             freedom: Freedom::All,
             ulps: self.notes().ulps.unwrap_or(0.0),
             is_unrounded: may_fuse && flags.has(Flags::CONTRACT) && !self.is_result_final(),
             is_reassociated: may_regroup && flags.has(Flags::REASSOC) && self.has_partner(args),
-            flushing_is_optional: flags.has(Flags::AFN)
-                || self.launch.options.denormals_are_open
-                || !self.is_flushing_fixed(compute, args),
+            flushing_is_optional: is_lax || !self.is_flushing_fixed(compute, args),
+            keeps_result: !is_lax && matches!(operation, Operation::Cast(_)) && self.keeps_denormals(compute.width),
             is_square: is_product && matches!(args, [a, b, ..] if a == b),
             reads_memory: args.first().is_some_and(|&arg| match arg {
                 Value::Inst(id) => matches!(self.func[id].op, Op::Load { .. }),
@@ -103,14 +103,19 @@ impl Translator<'_> {
         };
     }
 
+    /// Those of this function, and of the entry point.
+    fn denormal_modes(&self, width: u32) -> [[&str; 2]; 2] {
+        let ty = if width == 32 { Type::FLOAT } else { Type::DOUBLE };
+        [self.func, &self.module[self.launch.entry]].map(|func| func.denormal_modes(ty))
+    }
+
+    fn keeps_denormals(&self, width: u32) -> bool {
+        self.denormal_modes(width) == [["ieee"; 2]; 2]
+    }
+
     /// Whether the IR says what becomes of a denormal operand.
     fn is_flushing_fixed(&self, compute: &Compute, args: &[Value]) -> bool {
-        let entry = &self.module[self.launch.entry];
-        let type_of = |width| if width == 32 { Type::FLOAT } else { Type::DOUBLE };
-        let result = if compute.floats.result { compute.width } else { compute.from };
-        let modes =
-            [compute.from, result].map(|width| [self.func, entry].map(|func| func.denormal_modes(type_of(width))));
-        if modes.as_flattened().as_flattened().iter().all(|&mode| mode == "ieee") {
+        if self.keeps_denormals(compute.from) && (!compute.floats.result || self.keeps_denormals(compute.width)) {
             return !matches!(compute.operation, Operation::Intrinsic(Pow | Powi | FDivFast));
         }
         let is_one_instruction = matches!(
@@ -119,7 +124,7 @@ impl Translator<'_> {
                 | Operation::FCmp(_)
                 | Operation::Intrinsic(Fma | FMulAdd | Canonicalize)
         );
-        let [[own, launched], _] = modes;
+        let [own, launched] = self.denormal_modes(compute.from);
         let is_folded = args.iter().any(|arg| matches!(arg, Value::Const(_)));
         is_one_instruction && !is_folded && compute.from != 16 && own == launched && !own.contains(&"dynamic")
     }
