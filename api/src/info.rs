@@ -66,7 +66,7 @@ pub fn describe(request: &JobRequest, entry_points: EntryPoints) -> Result<Progr
         let chosen = names.iter().map(|name| program.entry_point(name.as_deref())).collect::<Result<Vec<_>>>()?;
         kernels.retain(|kernel| chosen.iter().any(|chosen| chosen.name == kernel.name));
     }
-    let first = kernels.iter().find(|kernel| !is_for_the_runtime(&kernel.name));
+    let first = kernels.iter().find(|kernel| !is_for_the_runtime(&kernel.name)).or(kernels.first());
     Ok(ProgramInfo {
         mcpu: code.processor.name,
         os: code.os,

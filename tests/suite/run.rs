@@ -110,6 +110,12 @@ fn the_starter_launch_file_runs() {
 }
 
 #[test]
+fn a_kernel_of_the_runtime_gets_a_starter_if_it_is_asked_for() {
+    let sandbox = Sandbox::with("k.ll", "define amdgpu_kernel void @amdgcn.device.init() { ret void }");
+    sandbox.run("info k.ll --kernel amdgcn.device.init --starter").exits(0).prints("amdgcn.device.init");
+}
+
+#[test]
 fn mistakes_are_named() {
     let sandbox = scale();
     sandbox.write("bad.ll", SCALE.replace("fmul", "fmull"));
