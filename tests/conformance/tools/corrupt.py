@@ -105,7 +105,7 @@ def case_samples(suffix: str, commands: list[str]) -> Iterator[Sample]:
     """Each case with the launch of each of its plain `run` and `check` lines."""
     name = "input" + suffix
     for path in sorted((ROOT / "tests/conformance/cases").rglob("*" + suffix)):
-        runs = [run for block in cases.parse(path) if block.status() != 2 for run in cases.expand(block.run)]
+        runs = [run for block in cases.parse(path) if 2 not in block.statuses() for run in cases.expand(block.run)]
         plain = {re.sub(r"^\w+ \{\}| --engine \w+", "", run) for run in runs if re.match(r"(run|check) [^&]*$", run)}
         contents = re.sub(rb"(?m)^;.*\n", b"", path.read_bytes())
         for flags in sorted(plain):
