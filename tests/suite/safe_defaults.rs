@@ -274,6 +274,28 @@ fn arguments_that_are_not_described_are_neither_misplaced_nor_left_out() {
 
 #[test]
 #[ignore = "needs LLVM"]
+fn a_mesa_header_settles_the_layout_only_where_one_fits_its_size() {
+    let run = |ty: &str, attributes: &str, value: &str| {
+        let kernel = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %out, {ty} %value) {attributes} {{
+               store {ty} %value, ptr addrspace(1) %out
+               ret void
+             }}"
+        );
+        let sandbox = Sandbox::with("k.ll", kernel);
+        sandbox.tool("llc-22 -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx600 -filetype=obj k.ll -o k.o");
+        sandbox.run(&format!("run k.o --global 1 --arg u32[8] --arg {value} --print 0"))
+    };
+    for attributes in ["", r#""amdgpu-no-implicitarg-ptr""#] {
+        run("<4 x i32>", attributes, "u32:1,2,3,4").exits(0).prints("1 2 3 4");
+        run("[4 x i32]", attributes, "u32:1,2,3,4").refuses("give its alignment");
+    }
+    // This and its hidden arguments take as much as a vector of eight without them.
+    run("[2 x <4 x i32>]", "", "u32:1,2,3,4,5,6,7,8").refuses("give its alignment");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
 fn printf_is_refused_by_name_and_only_where_it_is_reached() {
     let source =
         "kernel void loud(global int *p) { printf(\"%d\", *p); }\nkernel void quiet(global int *p) { *p = 1; }";

@@ -1,10 +1,15 @@
 //! Checks a launch's arguments against the kernel's parameters, and turns them into bytes.
 
+use std::collections::BTreeSet;
+
 use gcnsim_isa::{Diagnostic, Hint, Result};
 use gcnsim_object::{CodeObject, EntryKind, HiddenBlock, Kernel, Os, Parameter, ParameterKind, Place, explicit_end};
 
 use super::{Driver, LaunchLds, MAX_KERNARG_BYTES, buffer_descriptor};
 use crate::{Argument, Buffer, BufferId};
+
+/// A Mesa header gives the size of all arguments, with or without these hidden ones.
+const MESA_HIDDEN_BYTES: u64 = 16;
 
 pub(super) enum Value {
     /// As many bytes as the parameter has.
@@ -207,6 +212,9 @@ pub fn check_layout_is_certain(
     if kernel.parameters.is_some() || kernel.kind != EntryKind::Kernel {
         return Ok(());
     }
+    if os == Os::Mesa && size_settles_layout(kernel, arguments, element_bytes)? {
+        return Ok(());
+    }
     let starts = |arguments: &[Argument]| -> Result<Vec<Place>> {
         let parameters = implied_parameters(os, kernel, arguments)?;
         let hidden_align = if os == Os::Hsa { 8 } else { 4 };
@@ -232,9 +240,41 @@ pub fn check_layout_is_certain(
     check_none_is_missing(os, kernel, &implied_parameters(os, kernel, arguments)?)
 }
 
-/// A missing argument would read as zero. Under Mesa the header gives the size of all, with or without the hidden ones.
+/// Whether a Mesa header's size fits the implied layout, and none in which an argument lies elsewhere.
+fn size_settles_layout(kernel: &Kernel, arguments: &[Argument], element_bytes: &[Option<u32>]) -> Result<bool> {
+    let declared = u64::from(kernel.descriptor.kernarg_bytes);
+    let fits = |end: u64| [0, MESA_HIDDEN_BYTES].map(|hidden| end.next_multiple_of(4) + hidden).contains(&declared);
+    let mut implied_end = 0;
+    // Where the arguments so far may end, and whether any of them has then moved.
+    let mut ends = BTreeSet::from([(0u64, false)]);
+    let parameters = implied_parameters(Os::Mesa, kernel, arguments)?;
+    for (index, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
+        let room = u64::from(parameter.size);
+        let (size, least, most) = match *argument {
+            Argument::Value { align: Some(align), .. } => (room, align.into(), align.into()),
+            Argument::Value { ref bytes, .. } => {
+                (bytes.len() as u64, element_bytes.get(index).copied().flatten().unwrap_or(1).into(), room)
+            }
+            _ => (room, room, room),
+        };
+        let implied_start = u64::next_multiple_of(implied_end, most);
+        implied_end = implied_start + room;
+        let aligns = std::iter::successors(Some(least), |align| Some(2 * align)).take_while(|&align| align < most);
+        let shapes: Vec<(u64, u64)> = aligns.map(|align| (align, size)).chain([(most, room)]).collect();
+        let place = |&(end, has_moved): &(u64, bool), &(align, size): &(u64, u64)| {
+            let start = end.next_multiple_of(align);
+            (start + size, has_moved || start != implied_start)
+        };
+        ends = ends.iter().flat_map(|end| shapes.iter().map(move |shape| place(end, shape))).collect();
+    }
+    let is_rival = |&(end, has_moved): &(u64, bool)| {
+        fits(end) && (has_moved || end.next_multiple_of(4) != implied_end.next_multiple_of(4))
+    };
+    Ok(fits(implied_end) && !ends.iter().any(is_rival))
+}
+
+/// A missing argument would read as zero.
 fn check_none_is_missing(os: Os, kernel: &Kernel, parameters: &[Parameter]) -> Result<()> {
-    const MESA_HIDDEN_BYTES: u64 = 16;
     let given = explicit_end(os, parameters).next_multiple_of(4);
     let declared = u64::from(kernel.descriptor.kernarg_bytes);
     if os == Os::Mesa && declared > given && declared != given + MESA_HIDDEN_BYTES {
