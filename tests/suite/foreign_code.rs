@@ -235,3 +235,23 @@ fn how_llc_ends_decides_whether_it_is_blamed() {
         assert!(format!("{}{}", ran.stdout, ran.stderr).contains(text), "{script}: {ran:?}");
     }
 }
+
+#[test]
+#[ignore = "needs LLVM"]
+fn llc_is_not_blamed_for_dropping_a_function_of_a_later_processor() {
+    let ir = r#"
+        define void @later(ptr addrspace(1) %out) "target-features"="+gfx10-insts" {
+          store i32 1, ptr addrspace(1) %out
+          ret void
+        }
+        define amdgpu_kernel void @caller(ptr addrspace(1) %out) {
+          call void @later(ptr addrspace(1) %out)
+          ret void
+        }
+        define amdgpu_kernel void @neighbour(ptr addrspace(1) %out) {
+          store i32 2, ptr addrspace(1) %out
+          ret void
+        }"#;
+    against_llc(&ir.replace("@caller", "@k"), "--local 1 --arg u32[1]").refuses("removing function 'later'");
+    matches(&ir.replace("@neighbour", "@k"), "--local 1 --arg u32[1]");
+}

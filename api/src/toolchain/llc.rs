@@ -99,6 +99,8 @@ impl Llc {
             format!("-mtriple={triple}"),
             format!("-mcpu={processor}"),
             "-filetype=obj".into(),
+            // Or it says nothing when it drops a function whose "target-features" the processor lacks.
+            "-pass-remarks=amdgpu-remove-incompatible-functions".into(),
             "-o".into(),
             "-".into(),
         ];
@@ -117,6 +119,9 @@ impl Llc {
         }
         if let Some(feature) = self.unknown_feature(errors) {
             return Err(Error::new(format!("{name} does not take these flags: it knows no feature {feature}")));
+        }
+        if let Some(removal) = errors.lines().find_map(|line| Some(&line[line.find("removing function '")?..])) {
+            return Ok(LlcResult::Unsupported(removal.into()));
         }
         if status.success() {
             return Ok(LlcResult::Object(finished.output));
