@@ -66,6 +66,12 @@ fn another_compiler_is_not_held_to_what_only_the_hardware_settles() {
 }
 
 #[test]
+fn an_approximate_quotient_of_doubles_may_lose_the_sign_of_a_zero() {
+    let quotient = knowledge(Mode::VerifyForeign, "double", "fdiv afn double 0x8000000000000001, 4.0", "");
+    assert!(matches!(quotient, Some(ByteState::Float(bounds)) if bounds.admits(0) && bounds.admits(1 << 63)));
+}
+
+#[test]
 fn bounds_are_as_tight_as_the_choices() {
     let fused = "call float @llvm.fmuladd.f32(float 4097.0, float 4097.0, float -16785408.0)";
     assert_eq!(ends(bounds(fused, "")), [0.0, 1.0]);
