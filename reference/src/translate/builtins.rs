@@ -99,15 +99,11 @@ impl Translator<'_> {
         }))
     }
 
-    /// The width of `event_t`, which depends on the version of the language, and may be another in the library.
+    /// The width of `event_t`, which depends on the version of the language.
     fn event_bits(&self) -> u32 {
-        let is_copy = |callee: Value| {
-            let name = self.module.as_function(callee).and_then(|id| demangled(&self.module[id].name));
-            name.is_some_and(|(name, _)| name.starts_with("async_work_group"))
-        };
-        let in_source =
-            self.module.functions.values().flat_map(|func| func.insts.values()).filter(|it| it.origin.source.is_some());
-        let mut copies = in_source.filter(|inst| matches!(inst.op, Op::Call { callee, .. } if is_copy(callee)));
-        copies.find_map(|copy| self.shape(copy.ty).ok()).map_or(32, |shape| shape.width)
+        let is_copy =
+            |func: &&Function| demangled(&func.name).is_some_and(|(name, _)| name.starts_with("async_work_group"));
+        let mut copies = self.module.functions.values().filter(is_copy);
+        copies.find_map(|copy| self.shape(copy.result).ok()).map_or(32, |shape| shape.width)
     }
 }
