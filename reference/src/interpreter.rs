@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gcnsim_ir::Module;
 use gcnsim_isa::{Diagnostic, Result};
-use gcnsim_launch::{Buffer, BufferId, Dispatch, Outcome};
+use gcnsim_launch::{Buffer, Dispatch, Outcome};
 
 use crate::image::Image;
 use crate::launch::Launch;
@@ -152,11 +152,6 @@ impl<'m> Interpreter<'m> {
     /// Whether a check has left some of the program unrun, after a finding.
     pub fn is_partial(&self) -> bool {
         self.is_partial
-    }
-
-    /// Makes a buffer exact again, after the host has overwritten it.
-    pub fn forget(&mut self, buffer: BufferId) {
-        self.buffer_marks.get_mut(buffer.0).map(std::mem::take);
     }
 
     /// The first reason, in any dispatch so far, why a difference from these results would prove nothing.
