@@ -16,6 +16,7 @@ mod parse;
 mod print;
 mod target;
 mod verify;
+mod whole_wave;
 
 pub use builder::{Builder, Rewrite};
 pub use cfg::{Cfg, Dominators};
@@ -25,3 +26,4 @@ pub use data::*;
 pub use parse::parse;
 pub use target::Target;
 pub use verify::{verify, verify_function};
+pub use whole_wave::WholeWaveSlice;

@@ -44,6 +44,9 @@ impl Display for Module {
                     let name = intrinsic.mangled(&self.types, &signature);
                     signature.truncate(1 + written_operands(intrinsic, args).len());
                     intrinsics.insert(name, signature);
+                } else if let Op::Image { access, ref args } = inst.op {
+                    let signature = self.call_signature(func, inst.ty, args);
+                    intrinsics.insert(access.mangled(&self.types, inst.ty, &signature[1..]), signature);
                 }
             }
         }
@@ -172,6 +175,10 @@ impl<'m> Printer<'m> {
             &Constant::Float(bits) => write_float(f, ty, bits),
             Constant::Zero if self.module.types.space(ty).is_some() => f.write_str("null"),
             Constant::Zero => f.write_str("zeroinitializer"),
+            Constant::Wide(words) => {
+                f.write_str("u0x")?;
+                words.iter().rev().try_for_each(|word| write!(f, "{word:016X}"))
+            }
             Constant::Undef => f.write_str("undef"),
             Constant::Poison => f.write_str("poison"),
             Constant::Aggregate(members) => {
@@ -328,7 +335,14 @@ impl<'m> Printer<'m> {
             Op::Fence(atomic) => write!(f, "{}", ordering(Some(*atomic))),
             Op::Call { callee, args, site } => self.call(f, ty, *callee, args, site),
             Op::Intrinsic { intrinsic, args } => self.intrinsic(f, ty, *intrinsic, args),
-            Op::InlineAsm { text, .. } => write!(f, "{result} {text}({all})"),
+            Op::Image { access, args } => {
+                let operands: Vec<Type> = args.iter().map(|&arg| self.type_of(arg)).collect();
+                write!(f, "{result} @{}({all})", access.mangled(&self.module.types, ty, &operands))
+            }
+            Op::InlineAsm { asm, .. } => {
+                let [template, constraints] = [&asm.template, &asm.constraints].map(|text| quoted(text.as_bytes()));
+                write!(f, "{result} asm sideeffect {template}, {constraints}({all})")
+            }
             Op::Br(target) => write!(f, "label {}", self.block(*target)),
             Op::CondBr { if_true, if_false, .. } => {
                 write!(f, "{all}, label {}, label {}", self.block(*if_true), self.block(*if_false))
@@ -434,6 +448,7 @@ fn write_float(f: &mut Formatter, ty: Type, bits: u64) -> fmt::Result {
     let single = f32::from_bits(bits as u32);
     let double = match ty {
         Type::HALF => return write!(f, "0xH{bits:04X}"),
+        Type::BFLOAT => return write!(f, "0xR{bits:04X}"),
         Type::FLOAT if single.is_nan() => (bits >> 31 << 63) | (0x7ff << 52) | ((bits & 0x7f_ffff) << 29),
         Type::FLOAT => f64::from(single).to_bits(),
         _ => bits,

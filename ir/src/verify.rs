@@ -180,6 +180,19 @@ impl Typing<'_> {
         self.module.types.display(ty)
     }
 
+    fn image(&self, access: ImageAccess, args: &[Value], ty: Type) -> Result<()> {
+        let operands: Vec<Type> = args.iter().map(|&arg| self.ty(arg)).collect();
+        let at = access.operands();
+        let mut immediates =
+            at.dmask.into_iter().chain(at.sampler.map(|sampler| sampler + 1)).chain(at.fail_control..args.len());
+        if access.admits(&self.module.types, ty, &operands)
+            && immediates.all(|at| self.module.as_int(args[at]).is_some())
+        {
+            return Ok(());
+        }
+        Err(Diagnostic::new("these operands do not fit the intrinsic"))
+    }
+
     /// Of a scalar, or of a vector's elements.
     fn class(&self, ty: Type) -> Class {
         let types = &self.module.types;
@@ -264,6 +277,7 @@ impl Typing<'_> {
             }
             Op::Call { callee, ref args, ref site } => self.call(callee, args, site),
             Op::Intrinsic { intrinsic, ref args } => self.intrinsic(intrinsic, args, ty),
+            Op::Image { access, ref args } => self.image(access, args, ty),
             Op::CondBr { condition, .. } => self.all(&[condition], Type::I1),
             Op::Switch { value, ref cases, .. } => {
                 let distinct: FxHashSet<u128> = cases.iter().map(|case| case.0).collect();

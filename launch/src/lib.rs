@@ -6,7 +6,9 @@ pub mod abi;
 mod dispatch;
 mod memory;
 mod outcome;
+mod snippet;
 
 pub use dispatch::*;
 pub use memory::*;
 pub use outcome::*;
+pub use snippet::Snippet;

@@ -6,13 +6,13 @@ use gcnsim_isa::{Features, Processor, Result};
 use gcnsim_object::Kernel;
 
 use crate::finish::resources::Resources;
-use crate::finish::{frame, hazards, jumps, waits};
+use crate::finish::{assembly, frame, hazards, jumps, waits};
 use crate::lds::{self, Strategy};
 use crate::mir::verify::Form;
 use crate::mir::{self, cluster, constants, dead_code, form_ds2};
 use crate::optimise::address_spaces::{self, InFlat};
 use crate::optimise::{self, hoist, merge_accesses};
-use crate::prepare::{constant_expressions, inline, prune, runtime, stack};
+use crate::prepare::{self, constant_expressions, gds, inline, prune, runtime, stack};
 use crate::select::plan::ModulePlan;
 use crate::{legalise, regalloc, select};
 
@@ -26,8 +26,12 @@ pub static PASSES: &[Pass] = &[
     module("expand-constants", "makes instructions of constant expressions", |m| m.apply(constant_expressions::run)),
     module("inline", "inlines direct calls, callees first", |m| m.apply(inline::run)),
     PRUNE,
+    module("gds-layout", "gives each GDS variable its address", |m| gds::lay_out(&mut m.module)),
     LDS_LAYOUT,
     // Legalise and optimise.
+    function("drop-blank-asm", "removes inline assembly that has no instruction", |f| {
+        prepare::assembly::drop_blank(f.module, f.id)
+    }),
     function("check-support", "refuses what no later pass can express", |f| legalise::check_support(f.module, f.id)),
     function("expand-switches", "makes branches of switches", |f| f.apply(legalise::expand_switches)),
     function("drop-hints", "removes lifetimes and assumptions", |f| f.apply(legalise::drop_hints)),
@@ -50,7 +54,11 @@ pub static PASSES: &[Pass] = &[
         Ok(())
     }),
     function("scalarise", "takes vectors and aggregates apart", |f| f.apply(legalise::scalarise)),
+    function("expand-bfloats", "computes bfloats as floats", |f| f.apply(legalise::expand_bfloats)),
     function("expand-addresses", "makes byte offsets of getelementptr", |f| f.apply(legalise::expand_addresses)),
+    function("split-fat-pointers", "makes buffer accesses of those through fat pointers", |f| {
+        f.apply(legalise::split_fat_pointers)
+    }),
     CLEAN_UP,
     function("expand-operations", "expands the operations that the processor lacks", |f| {
         f.has_expanded = legalise::expand_operations(f.module, f.id, f.target);
@@ -87,6 +95,7 @@ pub static PASSES: &[Pass] = &[
         m.resources = frame::complete(&mut m.code, m.plan.target.processor, &m.used, m.entry.is_some());
         Ok(())
     }),
+    machine("expand-asm", "puts in the instructions of inline assembly", Form::Expanded, |m| m.apply(assembly::expand)),
     machine("shorten-jumps", "leads jumps past empty blocks", Form::Expanded, |m| m.apply(jumps::shorten)),
     machine("insert-waits", "inserts s_waitcnt", Form::Final, |m| {
         waits::insert(&mut m.code, m.plan.target.processor);

@@ -96,6 +96,12 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// The bits of the least value and of the greatest, if it cannot be a NaN.
+    pub(crate) fn end_bits(self) -> Option<[u64; 2]> {
+        (self.nan == Nan::None && self.low <= self.high)
+            .then(|| [self.low, self.high].map(|rank| self.encoding.at_rank(rank)))
+    }
+
     pub(crate) fn empty(width: u32) -> Bounds {
         let encoding = Encoding(width as u8);
         let infinity = encoding.infinity() as i64;

@@ -25,7 +25,7 @@ impl Image {
         let mut end = 0u64;
         for (id, global) in module.live_globals() {
             faults[id] = OnceLock::new();
-            if !matches!(global.space, Space::FLAT | Space::GLOBAL | Space::CONSTANT) {
+            if !matches!(global.space, Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::REGION) {
                 continue;
             }
             let offset = end.next_multiple_of(module.global_align(id));

@@ -99,6 +99,7 @@ fn pointer_arguments(module: &Module, entry: FuncId, dispatch: &Dispatch, buffer
     let bytes = |(argument, param): (&Argument, &Param)| match module.types.size(param.attrs.byref.unwrap_or(param.ty))
     {
         _ if argument.address().is_none() => Ok(Vec::new()),
+        4 => abi::short_address_bytes(argument, buffers).map(Vec::from),
         16 => abi::descriptor_bytes(argument, buffers).map(Vec::from),
         _ => abi::address_bytes(argument, buffers).map(Vec::from),
     };
@@ -200,9 +201,9 @@ impl<'a> Launch<'a> {
                 name: param.source_name.clone().or(param.name.clone()).unwrap_or_default(),
                 type_name: param.source_type.clone().unwrap_or_else(|| types.display(ty).to_string()),
                 kind: match types.space(ty) {
-                    None | Some(Space::BUFFER_RESOURCE) => ParameterKind::Value,
                     Some(Space::LDS) => ParameterKind::Local { align: param.attrs.align.unwrap_or(1) },
-                    Some(_) => ParameterKind::Global,
+                    Some(Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32) => ParameterKind::Global,
+                    _ => ParameterKind::Value,
                 },
                 size: types.size(ty) as u32,
                 place: match func.convention.is_kernel() {

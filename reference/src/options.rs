@@ -2,7 +2,8 @@
 
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{Flags, Target};
-use gcnsim_launch::FindingKind;
+use gcnsim_isa::Result;
+use gcnsim_launch::{FindingKind, Snippet};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -39,6 +40,8 @@ pub struct Options {
     pub strict_lanes: bool,
     /// Writes of one and the same value race too.
     pub strict_writes: bool,
+    /// Runs the arithmetic of inline assembly, which has no meaning but the machine's.
+    pub simulator: Option<fn(&mut Snippet) -> Result<()>>,
     /// Global variables that earlier launches have changed: the name, the first bytes, and the bytes now.
     pub changed_variables: Vec<(String, Vec<u8>, Vec<u8>)>,
 }

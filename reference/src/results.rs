@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 
-use gcnsim_ir::Global;
+use gcnsim_ir::{Global, Space};
 use gcnsim_launch::BufferId;
 
 use crate::interpreter::Interpreter;
@@ -65,7 +65,8 @@ impl Interpreter<'_> {
         let Some(image) = &self.image else { return Vec::new() };
         let memory = image.storage.memory();
         let variable = |(id, global): (_, &'_ Global)| {
-            let start = image.offsets[id].filter(|_| !global.is_constant && global.initializer.is_some())? as usize;
+            let is_result = !global.is_constant && global.initializer.is_some() && global.space != Space::REGION;
+            let start = is_result.then_some(image.offsets[id]).flatten()? as usize;
             Some(start..start + self.module.types.size(global.ty) as usize)
         };
         let placed = self.module.live_globals().filter_map(|(id, global)| Some((global, variable((id, global))?)));

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use gcnsim_ir::{Atomic, Convention, Flags, Intrinsic, ParamAttrs, RmwOp, Space, Type};
-use gcnsim_isa::Diagnostic;
+use gcnsim_ir::{Atomic, Convention, Flags, ImageAccess, Intrinsic, ParamAttrs, RmwOp, Space, Type};
+use gcnsim_isa::{AddressField, Diagnostic, Instruction, Register};
 use smallvec::SmallVec;
 
-use super::arithmetic::Compute;
+use super::arithmetic::{Compute, WideCompute};
 use super::contract::{Contract, Input, Roots};
 use super::value::{Place, Shape, Slot};
 
@@ -126,6 +126,53 @@ pub enum BufferForm {
     Scalar,
 }
 
+/// The data of an access that converts it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Channels {
+    pub count: usize,
+    pub is_narrow: bool,
+}
+
+/// The operands are those of [`Action::BufferAddress`], and then the data of a store.
+#[derive(Clone, Copy, Debug)]
+pub struct TypedBuffer {
+    pub form: BufferForm,
+    /// None takes the descriptor's.
+    pub format: Option<u32>,
+    pub channels: Channels,
+    pub roots: Roots,
+}
+
+/// The operands are the dwords of the descriptor and of any sampler, the address, and the data of a store.
+#[derive(Clone, Debug)]
+pub struct ImageStep {
+    pub access: ImageAccess,
+    pub fields: Vec<AddressField>,
+    pub dmask: u8,
+    pub is_unnormalized: bool,
+    pub channels: Channels,
+    pub atomic_bytes: u32,
+    pub roots: Roots,
+}
+
+/// Instructions that touch no memory, with the registers of the step's operands and results.
+#[derive(Clone, Debug, Default)]
+pub struct MachineCode {
+    pub instructions: Vec<Instruction>,
+    pub inputs: Vec<Register>,
+    /// The others that they use.
+    pub unset: Vec<Register>,
+    pub outputs: Vec<Register>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ActiveLanes {
+    All,
+    WholeQuads,
+    /// Those that were active before.
+    Own,
+}
+
 /// A use of a value that has no meaning unless the value is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Demand {
@@ -143,7 +190,12 @@ pub enum Demand {
 #[derive(Clone, Debug)]
 pub enum Action {
     Compute(Compute),
+    Wide(Box<WideCompute>),
+    MachineCode(Box<MachineCode>),
     Identify(Identity),
+    Activate(ActiveLanes),
+    /// The first operand in the lanes that were active before, and the second in those that have been activated.
+    SetInactive,
     /// Operands as in the IR, but for a comparison, which arrives as a ballot. The number is the result's width.
     CrossLane(Intrinsic, u32),
     Demand(Demand),
@@ -185,6 +237,7 @@ pub enum Action {
         access: Access,
         op: RmwOp,
         is_used: bool,
+        is_bfloat: bool,
     },
     CompareExchange(Access),
     Copy {
@@ -198,7 +251,11 @@ pub enum Action {
     BufferAddress {
         form: BufferForm,
         size: u32,
+        /// Whether the range check takes all its dwords at once.
+        is_whole: bool,
     },
+    TypedBuffer(TypedBuffer),
+    Image(Box<ImageStep>),
     /// The operand is OpenCL's flags: 1 for LDS, 2 for global memory.
     Fence(Atomic),
     WaveBarrier,

@@ -35,6 +35,12 @@ pub fn signed(bits: u128, width: u32) -> i128 {
     }
 }
 
+/// How an integer is cut into scalars.
+pub fn limb_widths(width: u32) -> impl Iterator<Item = u32> {
+    let limb = if width > 128 { 64 } else { width };
+    (0..width).step_by(limb as usize).map(move |start| limb.min(width - start))
+}
+
 /// An instruction's number in the whole module, from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place(pub u32);

@@ -20,6 +20,7 @@ pub use engine::launch::{Launch, RunOptions, SharedState};
 pub use engine::lowest_fault::LowestFault;
 pub use engine::machine::{Machine, Step};
 pub use engine::residency::resident_groups;
+pub use engine::snippet::run_snippet;
 pub use host::lanes::{ALL_LANES, Lanes, lanes_of};
 pub use host::simd::SimdLevel;
 pub use semantics::is_supported;

@@ -241,7 +241,9 @@ impl Loaded {
         let is_ours = !matches!(options.mode, Mode::VerifyForeign | Mode::CheckSource);
         // Where our compiler refuses the module, that is for it to say: the IR may still have a meaning.
         let layout = is_ours.then(|| ir.lay_out().ok()).flatten().map(|(_, layout)| layout);
-        let options = reference::Options { target: ir.target, layout, file: self.source.name.to_string(), ..options };
+        let file = self.source.name.to_string();
+        let options =
+            reference::Options { target: ir.target, layout, file, simulator: Some(gcnsim_sim::run_snippet), ..options };
         Ok(Interpreter::new(&ir.module, options))
     }
 

@@ -3,9 +3,10 @@
 use std::ops::Index;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
-use super::{Flags, FuncId, GlobalId, Op, Type, TypeKind, Types, Value};
+use super::{Flags, FuncId, GlobalId, MAX_INT_BITS, Op, Type, TypeKind, Types, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConstId(u32);
@@ -15,6 +16,8 @@ entity_impl!(ConstId, "const");
 pub enum Constant {
     /// A scalar integer, zero-extended from its width.
     Int(u128),
+    /// One of more than 128 bits: all its 64-bit words, lowest first.
+    Wide(Vec<u64>),
     /// A scalar float's bits, in its own format.
     Float(u64),
     /// `null` or `zeroinitializer`. Never of a scalar integer or float type.
@@ -29,8 +32,17 @@ pub enum Constant {
     Function(FuncId),
     /// A constant expression: an operation whose operands are all [`Value::Const`].
     Expr(Op, Flags),
-    /// One that parses and does not run, as it is spelt: an integer past 128 bits, a `bfloat`, metadata.
+    /// One that parses and does not run, as it is spelt: an `fp128`, metadata.
     Other(String),
+}
+
+impl Constant {
+    /// The low bits of a number.
+    pub fn wide(number: &BigInt, width: u32) -> Constant {
+        let mut words = (number & ((BigInt::from(1) << width) - 1u8)).to_u64_digits().1;
+        words.resize(width.div_ceil(64) as usize, 0);
+        Constant::Wide(words)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -75,6 +87,7 @@ impl Constants {
     }
 
     /// The scalar with these low bits, or a vector filled with it. The element is an integer or a float.
+    /// An integer of more than 128 bits gets their sign in the rest.
     pub fn with_bits(&mut self, types: &Types, ty: Type, bits: u128) -> ConstId {
         let low = |width: u64| if width >= 128 { bits } else { bits & ((1 << width) - 1) };
         match types[ty] {
@@ -82,6 +95,7 @@ impl Constants {
                 let element = self.with_bits(types, element, bits);
                 self.intern(ty, Constant::Aggregate(vec![element; len as usize]))
             }
+            TypeKind::Int(width @ 129..=MAX_INT_BITS) => self.intern(ty, Constant::wide(&(bits as i128).into(), width)),
             TypeKind::Int(width) => self.intern(ty, Constant::Int(low(width.into()))),
             _ => self.intern(ty, Constant::Float(low(types.bits(ty)) as u64)),
         }
@@ -89,7 +103,7 @@ impl Constants {
 
     /// The value of any type whose bits are all zero.
     pub fn zero(&mut self, types: &Types, ty: Type) -> ConstId {
-        if types.int_bits(ty).is_some() || types.is_float(ty) {
+        if types.int_bits(ty).is_some() || types.is_float(ty) || ty == Type::BFLOAT {
             self.with_bits(types, ty, 0)
         } else {
             self.intern(ty, Constant::Zero)

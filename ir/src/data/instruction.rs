@@ -6,7 +6,7 @@ use cranelift_entity::entity_impl;
 use gcnsim_isa::Span;
 use smallvec::SmallVec;
 
-use super::{BlockId, ConstId, Convention, FileId, Intrinsic, ParamAttrs, Type, keywords};
+use super::{BlockId, ConstId, Convention, FileId, ImageAccess, Intrinsic, ParamAttrs, Type, keywords};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InstId(u32);
@@ -225,6 +225,12 @@ pub struct CallSite {
     pub fixed_args: Option<u32>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct InlineAsm {
+    pub template: String,
+    pub constraints: String,
+}
+
 /// Alignments are in bytes, and always given.
 #[rustfmt::skip]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -259,9 +265,8 @@ pub enum Op {
     /// [`Intrinsic`] lacks is called like any other function that has no body.
     Call { callee: Value, args: Vec<Value>, site: Box<CallSite> },
     Intrinsic { intrinsic: Intrinsic, args: Vec<Value> },
-    /// Parses and does not run. `text` is what stands between the result type and the arguments.
-    InlineAsm { text: String, args: Vec<Value> },
-
+    Image { access: ImageAccess, args: Vec<Value> },
+    InlineAsm { asm: Box<InlineAsm>, args: Vec<Value> },
     Br(BlockId),
     CondBr { condition: Value, if_true: BlockId, if_false: BlockId },
     Switch { value: Value, default: BlockId, cases: Vec<(u128, BlockId)> },
@@ -306,7 +311,7 @@ macro_rules! visit_operands {
                     $visit(operand);
                 }
             }
-            Op::Intrinsic { args, .. } | Op::InlineAsm { args, .. } => {
+            Op::Intrinsic { args, .. } | Op::Image { args, .. } | Op::InlineAsm { args, .. } => {
                 for operand in args {
                     $visit(operand);
                 }
@@ -388,7 +393,7 @@ impl Op {
             Op::AtomicRmw { .. } => "atomicrmw",
             Op::CmpXchg { .. } => "cmpxchg",
             Op::Fence(_) => "fence",
-            Op::Call { .. } | Op::Intrinsic { .. } | Op::InlineAsm { .. } => "call",
+            Op::Call { .. } | Op::Intrinsic { .. } | Op::Image { .. } | Op::InlineAsm { .. } => "call",
             Op::Br(_) | Op::CondBr { .. } => "br",
             Op::Switch { .. } => "switch",
             Op::Ret(_) => "ret",
@@ -467,6 +472,7 @@ impl Inst {
         match &self.op {
             Op::Load { atomic, .. } => atomic.is_some() || self.flags.has(Flags::VOLATILE),
             Op::Intrinsic { intrinsic, .. } => intrinsic.has_side_effects(),
+            Op::Image { access, .. } => access.operation.writes(),
             Op::Store { .. } | Op::AtomicRmw { .. } | Op::CmpXchg { .. } | Op::Fence(_) => true,
             Op::Call { .. } | Op::InlineAsm { .. } => true,
             op => op.is_terminator(),

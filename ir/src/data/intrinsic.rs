@@ -264,6 +264,12 @@ intrinsics! {
         /// Byte address of the lane, value.
         DsPermute "amdgcn.ds.permute" [I32, I32, I32],
         DsBpermute "amdgcn.ds.bpermute" [I32, I32, I32],
+        /// The value, and what inactive lanes have in its place in whole-wave mode.
+        SetInactive "amdgcn.set.inactive" [Any, T, T],
+        /// Its operand is computed with all lanes active.
+        StrictWwm "amdgcn.strict.wwm" [Any, T],
+        /// The same, with all lanes of each quad that has an active one.
+        StrictWqm "amdgcn.strict.wqm" [Any, T],
         WqmVote "amdgcn.wqm.vote" [I1, I1],
         WaveReduceUMin "amdgcn.wave.reduce.umin" [Any, T, IMM32],
         WaveReduceUMax "amdgcn.wave.reduce.umax" [Any, T, IMM32],
@@ -279,6 +285,11 @@ intrinsics! {
         RawBufferLoad "amdgcn.raw.buffer.load" [Any, DESCRIPTOR, I32, I32, IMM32],
         /// Descriptor, index, offset, scalar offset, cache bits.
         StructBufferLoad "amdgcn.struct.buffer.load" [Any, DESCRIPTOR, I32, I32, I32, IMM32],
+        RawBufferLoadFormat "amdgcn.raw.buffer.load.format" [Any, DESCRIPTOR, I32, I32, IMM32],
+        StructBufferLoadFormat "amdgcn.struct.buffer.load.format" [Any, DESCRIPTOR, I32, I32, I32, IMM32],
+        /// The format comes before the cache bits.
+        RawTBufferLoad "amdgcn.raw.tbuffer.load" [Any, DESCRIPTOR, I32, I32, IMM32, IMM32],
+        StructTBufferLoad "amdgcn.struct.tbuffer.load" [Any, DESCRIPTOR, I32, I32, I32, IMM32, IMM32],
         SBufferLoad "amdgcn.s.buffer.load" [Any, DESCRIPTOR, I32, IMM32],
     }
     Acts {
@@ -294,6 +305,8 @@ intrinsics! {
         ReadCycleCounter "readcyclecounter" [I64],
         SMemTime "amdgcn.s.memtime" [I64],
         SMemRealTime "amdgcn.s.memrealtime" [I64],
+        SGetPc "amdgcn.s.getpc" [I64],
+        SGetReg "amdgcn.s.getreg" [I32, IMM32],
         SSleep "amdgcn.s.sleep" [VOID, IMM32],
         SNop "amdgcn.s.nop" [VOID, Imm(Type::I16)],
         SSetPrio "amdgcn.s.setprio" [VOID, Imm(Type::I16)],
@@ -306,6 +319,10 @@ intrinsics! {
         /// Data first, then as for the load.
         RawBufferStore "amdgcn.raw.buffer.store" [VOID, Any, DESCRIPTOR, I32, I32, IMM32],
         StructBufferStore "amdgcn.struct.buffer.store" [VOID, Any, DESCRIPTOR, I32, I32, I32, IMM32],
+        RawBufferStoreFormat "amdgcn.raw.buffer.store.format" [VOID, Any, DESCRIPTOR, I32, I32, IMM32],
+        StructBufferStoreFormat "amdgcn.struct.buffer.store.format" [VOID, Any, DESCRIPTOR, I32, I32, I32, IMM32],
+        RawTBufferStore "amdgcn.raw.tbuffer.store" [VOID, Any, DESCRIPTOR, I32, I32, IMM32, IMM32],
+        StructTBufferStore "amdgcn.struct.tbuffer.store" [VOID, Any, DESCRIPTOR, I32, I32, I32, IMM32, IMM32],
         RawBufferAtomicSwap "amdgcn.raw.buffer.atomic.swap" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicAdd "amdgcn.raw.buffer.atomic.add" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicSub "amdgcn.raw.buffer.atomic.sub" [Any, T, DESCRIPTOR, I32, I32, IMM32],
@@ -318,6 +335,8 @@ intrinsics! {
         RawBufferAtomicXor "amdgcn.raw.buffer.atomic.xor" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicInc "amdgcn.raw.buffer.atomic.inc" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicDec "amdgcn.raw.buffer.atomic.dec" [Any, T, DESCRIPTOR, I32, I32, IMM32],
+        RawBufferAtomicFMin "amdgcn.raw.buffer.atomic.fmin" [Any, T, DESCRIPTOR, I32, I32, IMM32],
+        RawBufferAtomicFMax "amdgcn.raw.buffer.atomic.fmax" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicCmpSwap "amdgcn.raw.buffer.atomic.cmpswap" [Any, T, T, DESCRIPTOR, I32, I32, IMM32],
         StructBufferAtomicSwap "amdgcn.struct.buffer.atomic.swap" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicAdd "amdgcn.struct.buffer.atomic.add" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
@@ -331,6 +350,8 @@ intrinsics! {
         StructBufferAtomicXor "amdgcn.struct.buffer.atomic.xor" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicInc "amdgcn.struct.buffer.atomic.inc" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicDec "amdgcn.struct.buffer.atomic.dec" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
+        StructBufferAtomicFMin "amdgcn.struct.buffer.atomic.fmin" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
+        StructBufferAtomicFMax "amdgcn.struct.buffer.atomic.fmax" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicCmpSwap "amdgcn.struct.buffer.atomic.cmpswap" [Any, T, T, DESCRIPTOR, I32, I32, I32, IMM32],
         /// Target, channel mask, four values, done, valid mask.
         Export "amdgcn.exp" [VOID, IMM32, IMM32, Any, T, T, T, IMM1, IMM1],
@@ -342,33 +363,6 @@ intrinsics! {
         /// Lanes whose operand is false end here.
         Kill "amdgcn.kill" [VOID, I1],
         EndPgm "amdgcn.endpgm" [VOID],
-    }
-}
-
-/// What a buffer intrinsic does. Its operands are the data (none for a load, two for `CmpSwap`: new, then expected),
-/// the descriptor, the index if `indexed`, the offset, the scalar offset and the cache bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BufferAccess {
-    pub kind: BufferKind,
-    pub indexed: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BufferKind {
-    Load,
-    Store,
-    Atomic(super::RmwOp),
-    CmpSwap,
-}
-
-impl BufferAccess {
-    /// The position of the descriptor among the operands.
-    pub fn descriptor(self) -> usize {
-        match self.kind {
-            BufferKind::Load => 0,
-            BufferKind::Store | BufferKind::Atomic(_) => 1,
-            BufferKind::CmpSwap => 2,
-        }
     }
 }
 
@@ -402,24 +396,6 @@ impl Intrinsic {
         matches!(self.row().1.get(position + 1), Some(Imm(_)))
     }
 
-    /// For the `raw.buffer` and `struct.buffer` families. The parser makes their `ptr` forms into these.
-    pub fn buffer_access(self) -> Option<BufferAccess> {
-        use super::RmwOp;
-        let (family, action) = self.name().strip_prefix("amdgcn.")?.split_once(".buffer.")?;
-        let kind = match action.strip_prefix("atomic.").unwrap_or(action) {
-            "load" if family != "s" => BufferKind::Load,
-            "store" => BufferKind::Store,
-            "cmpswap" => BufferKind::CmpSwap,
-            "swap" => BufferKind::Atomic(RmwOp::Xchg),
-            "smin" => BufferKind::Atomic(RmwOp::Min),
-            "smax" => BufferKind::Atomic(RmwOp::Max),
-            "inc" => BufferKind::Atomic(RmwOp::UIncWrap),
-            "dec" => BufferKind::Atomic(RmwOp::UDecWrap),
-            other => BufferKind::Atomic(RmwOp::from_name(other)?),
-        };
-        Some(BufferAccess { kind, indexed: family == "struct" })
-    }
-
     /// The types that a call leaves open, or `None` if `signature` (the result, then the operands) does not fit.
     pub fn open_types(self, types: &Types, signature: &[Type]) -> Option<Vec<Type>> {
         let slots = self.row().1;
@@ -437,12 +413,12 @@ impl Intrinsic {
     }
 }
 
-fn mangle(types: &Types, ty: Type) -> String {
+pub(super) fn mangle(types: &Types, ty: Type) -> String {
     match types[ty] {
         TypeKind::Half | TypeKind::Float | TypeKind::Double => format!("f{}", types.bits(ty)),
         TypeKind::Ptr(Space(space)) => format!("p{space}"),
         TypeKind::Vector { element, len } => format!("v{len}{}", mangle(types, element)),
-        TypeKind::Other { bits: 16, .. } => "bf16".to_owned(),
+        TypeKind::BFloat => "bf16".to_owned(),
         TypeKind::Other { bits, .. } => format!("f{bits}"),
         _ => types.display(ty).to_string(),
     }

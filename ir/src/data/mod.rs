@@ -1,20 +1,24 @@
 //! The IR as data. Its parts name each other by handles.
 
+mod buffer;
 mod constant;
 mod function;
+mod image;
 mod instruction;
 mod intrinsic;
 mod module;
 mod promise;
 mod types;
 
+pub use buffer::*;
 pub use constant::{ConstId, Constant, Constants};
 pub use function::*;
+pub use image::*;
 pub use instruction::*;
-pub use intrinsic::{BufferAccess, BufferKind, Intrinsic};
+pub use intrinsic::Intrinsic;
 pub use module::*;
 pub use promise::*;
-pub use types::{Space, Type, TypeKind, Types};
+pub use types::{MAX_INT_BITS, Space, Type, TypeKind, Types};
 
 /// Defines an enum whose variants each have one spelling in the text.
 macro_rules! keywords {

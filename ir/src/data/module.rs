@@ -192,6 +192,7 @@ impl Module {
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
         let bits = match self.types.scalar(ty) {
             Type::HALF => half::f16::from_f64(value).to_bits().into(),
+            Type::BFLOAT => half::bf16::from_f64(value).to_bits().into(),
             Type::FLOAT => (value as f32).to_bits().into(),
             _ => value.to_bits().into(),
         };

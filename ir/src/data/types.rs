@@ -5,6 +5,9 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 
+/// The widest integer that runs.
+pub const MAX_INT_BITS: u32 = 4096;
+
 /// An address space, by today's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Space(pub u32);
@@ -42,7 +45,7 @@ impl Space {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Type(u32);
 
-const FIRST_POINTER: u32 = 10;
+const FIRST_POINTER: u32 = 11;
 const FIXED_SPACES: u32 = 10;
 
 impl Type {
@@ -56,23 +59,27 @@ impl Type {
     pub const HALF: Type = Type(7);
     pub const FLOAT: Type = Type(8);
     pub const DOUBLE: Type = Type(9);
+    pub const BFLOAT: Type = Type(10);
     pub const PTR_FLAT: Type = Type(FIRST_POINTER);
     pub const PTR_GLOBAL: Type = Type(FIRST_POINTER + 1);
+    pub const PTR_REGION: Type = Type(FIRST_POINTER + 2);
     pub const PTR_LDS: Type = Type(FIRST_POINTER + 3);
     pub const PTR_CONSTANT: Type = Type(FIRST_POINTER + 4);
     pub const PTR_PRIVATE: Type = Type(FIRST_POINTER + 5);
     pub const PTR_CONSTANT_32: Type = Type(FIRST_POINTER + 6);
+    pub const PTR_BUFFER_FAT: Type = Type(FIRST_POINTER + 7);
     pub const PTR_BUFFER_RESOURCE: Type = Type(FIRST_POINTER + 8);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TypeKind {
     Void,
-    /// Any width parses; only those up to 128 bits run.
+    /// Any width parses; only those up to [`MAX_INT_BITS`] run.
     Int(u32),
     Half,
     Float,
     Double,
+    BFloat,
     Ptr(Space),
     Vector {
         element: Type,
@@ -87,7 +94,7 @@ pub enum TypeKind {
         packed: bool,
         name: Option<String>,
     },
-    /// A type that parses and does not run, as it is spelt: `bfloat`, `fp128`, `token`, `metadata`, `target(..)`, an
+    /// A type that parses and does not run, as it is spelt: `fp128`, `token`, `metadata`, `target(..)`, an
     /// opaque struct. `bits` is 0 where it has no size.
     Other {
         text: String,
@@ -114,7 +121,7 @@ impl Default for Types {
     fn default() -> Self {
         let mut types = Types { entries: Vec::new(), interned: FxHashMap::default() };
         let ints = [1, 8, 16, 32, 64, 128].map(TypeKind::Int);
-        let floats = [TypeKind::Half, TypeKind::Float, TypeKind::Double];
+        let floats = [TypeKind::Half, TypeKind::Float, TypeKind::Double, TypeKind::BFloat];
         let pointers = (0..FIXED_SPACES).map(|space| TypeKind::Ptr(Space(space)));
         for kind in [TypeKind::Void].into_iter().chain(ints).chain(floats).chain(pointers) {
             types.intern(kind);
@@ -157,7 +164,7 @@ impl Types {
         let (bits, align, depth) = match &kind {
             TypeKind::Void => (0, 1, 0),
             &TypeKind::Int(bits) => (bits.into(), natural(bits.into()).1.min(8), 0),
-            TypeKind::Half => natural(16),
+            TypeKind::Half | TypeKind::BFloat => natural(16),
             TypeKind::Float => natural(32),
             TypeKind::Double => natural(64),
             TypeKind::Ptr(space) => natural(space.pointer_bits().into()),
@@ -292,9 +299,14 @@ impl Types {
         matches!(ty, Type::HALF | Type::FLOAT | Type::DOUBLE)
     }
 
-    /// The same, or one of the float types that do not run.
+    /// The same, or `bfloat`, or one of the float types that do not run.
     pub fn is_any_float(&self, ty: Type) -> bool {
-        self.is_float(ty) || matches!(self[ty], TypeKind::Other { bits: 1.., .. })
+        self.is_float(ty) || matches!(self[ty], TypeKind::BFloat | TypeKind::Other { bits: 1.., .. })
+    }
+
+    /// Whether it is a scalar integer that no `u128` holds.
+    pub fn is_wide(&self, ty: Type) -> bool {
+        matches!(self[ty], TypeKind::Int(129..))
     }
 
     /// Whether it is an array or a struct.
@@ -314,6 +326,7 @@ impl Types {
             TypeKind::Half => f.write_str("half"),
             TypeKind::Float => f.write_str("float"),
             TypeKind::Double => f.write_str("double"),
+            TypeKind::BFloat => f.write_str("bfloat"),
             TypeKind::Ptr(Space::FLAT) => f.write_str("ptr"),
             TypeKind::Ptr(space) => write!(f, "ptr addrspace({})", space.0),
             TypeKind::Vector { element, len } => write!(f, "<{len} x {}>", self.display(*element)),

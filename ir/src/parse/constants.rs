@@ -1,6 +1,7 @@
 //! Constants and constant expressions.
 
 use gcnsim_isa::{Diagnostic, Result};
+use num_bigint::BigInt;
 
 use super::lexer::{Kind, unescape};
 use super::{Parser, Symbol, bare, floats};
@@ -58,7 +59,7 @@ impl Parser<'_> {
             (_, TypeKind::Other { .. }) if self.kind() == Kind::Float || text == "none" => {
                 Some(Constant::Other(text.into()))
             }
-            _ if self.kind() == Kind::Float && types.is_float(ty) => Some(Constant::Float(self.float(ty)?)),
+            _ if self.kind() == Kind::Float && types.is_any_float(ty) => Some(Constant::Float(self.float(ty)?)),
             ("true" | "false", TypeKind::Int(1)) => Some(Constant::Int((text == "true").into())),
             ("undef", _) => Some(Constant::Undef),
             ("poison", _) => Some(Constant::Poison),
@@ -198,18 +199,23 @@ impl Parser<'_> {
 
 /// Like LLVM, keeps the low bits of a number that is too wide.
 fn integer(text: &str, bits: u32) -> Option<Constant> {
+    if let Ok(short) = text.parse::<i64>()
+        && bits <= 128
+    {
+        return Some(Constant::Int(i128::from(short) as u128 & (u128::MAX >> (128 - bits))));
+    }
     let (digits, radix) = text.split_once("0x").map_or((text.trim_start_matches('-'), 10), |(_, digits)| (digits, 16));
-    if bits > 128 {
-        let fits = u128::from_str_radix(digits, radix).ok().filter(|_| !text.starts_with(['-', 's']));
-        return Some(fits.map_or_else(|| Constant::Other(text.into()), Constant::Int));
+    if bits > MAX_INT_BITS || digits.len() > MAX_INT_BITS as usize {
+        return Some(Constant::Other(text.into()));
     }
-    let push =
-        |value: u128, digit: char| Some(value.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()));
-    let mut value = digits.chars().try_fold(0, push)?;
+    let mut value = BigInt::parse_bytes(digits.as_bytes(), radix)?;
     if text.starts_with('-') {
-        value = value.wrapping_neg();
-    } else if text.starts_with('s') && value != 0 {
-        value |= u128::MAX << value.ilog2();
+        value = -value;
+    } else if text.starts_with('s') && value.bits() > 0 {
+        value -= BigInt::from(1) << value.bits();
     }
-    Some(Constant::Int(value & (u128::MAX >> (128 - bits))))
+    if bits > 128 {
+        return Some(Constant::wide(&value, bits));
+    }
+    u128::try_from(value & BigInt::from(u128::MAX >> (128 - bits))).ok().map(Constant::Int)
 }

@@ -1,6 +1,6 @@
 //! Float literals, as LLVM 22 writes them and as later versions do.
 
-use rustc_apfloat::ieee::{Double, Half, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 use crate::Type;
@@ -9,6 +9,7 @@ use crate::Type;
 pub fn bits(text: &str, ty: Type) -> Option<u64> {
     match ty {
         Type::HALF => text.strip_prefix("0xH").map_or_else(|| read::<Half>(text), hexadecimal::<Half>),
+        Type::BFLOAT => text.strip_prefix("0xR").map_or_else(|| read::<BFloat>(text), hexadecimal::<BFloat>),
         Type::FLOAT => read::<Single>(text),
         _ => read::<Double>(text),
     }

@@ -351,7 +351,8 @@ impl Parser<'_> {
             if !known.keeps_operands() {
                 self.body.notes.args.clear();
             }
-            self.body.notes.is_chosen = matches!(known, Known::Zero | Known::ObjectSize);
+            self.body.notes.is_chosen =
+                matches!(known, Known::Zero | Known::ObjectSize) && self.module.types.bits(ty) > 0;
             if name.starts_with("@llvm.invariant.start") {
                 self.body.notes.unknown = Some("llvm.invariant.start");
             }
@@ -404,17 +405,15 @@ impl Parser<'_> {
     }
 
     fn inline_asm(&mut self) -> Result<Op> {
-        let start = self.position;
         while self.kind() == Kind::Word {
             self.advance();
         }
-        self.string()?;
+        let template = self.string()?;
         self.expect(",")?;
-        self.string()?;
-        let text = self.text[self.span_from(start).range()].to_owned();
+        let asm = Box::new(InlineAsm { template, constraints: self.string()? });
         let (args, _) = self.arguments()?;
         self.call_suffix(false)?;
-        Ok(Op::InlineAsm { text, args })
+        Ok(Op::InlineAsm { asm, args })
     }
 
     fn arguments(&mut self) -> Result<(Vec<Value>, Vec<ParamAttrs>)> {

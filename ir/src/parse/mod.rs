@@ -11,6 +11,7 @@ mod cursor;
 mod entry_points;
 mod floats;
 mod instructions;
+mod lds_intrinsics;
 mod lexer;
 mod metadata;
 mod promises;

@@ -113,7 +113,7 @@ impl Parser<'_> {
             "float" => return Ok(Type::FLOAT),
             "double" => return Ok(Type::DOUBLE),
             "ptr" => return self.address_space().map(|space| self.module.types.ptr(space)),
-            word @ "bfloat" => other(word, 16),
+            "bfloat" => return Ok(Type::BFLOAT),
             word @ ("fp128" | "ppc_fp128" | "x86_fp80") => other(word, 128),
             word @ ("metadata" | "token" | "label") => other(word, 0),
             "target" => {

@@ -14,7 +14,14 @@ pub enum Known {
     Identity,
     /// It gives zero, or null.
     Zero,
+    /// `llvm.get.rounding`, where nothing can change the mode.
+    RoundsToNearest,
     ObjectSize,
+    Image(ImageAccess),
+    Constrained(Constrained),
+    /// From a pointer, or by this buffer intrinsic.
+    LoadToLds(Option<Intrinsic>),
+    CountLanes(RmwOp),
     MovDpp,
     Atomic(RmwOp),
     /// A buffer intrinsic whose descriptor is a pointer.
@@ -27,6 +34,15 @@ pub enum Known {
     ReadRegister,
     ToHalfBits,
     FromHalfBits,
+}
+
+/// The operation of a constrained intrinsic. No exception is ever raised, so it differs only by what it assumes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constrained {
+    Binary(BinOp),
+    Cast(CastOp),
+    Compare,
+    Intrinsic(Intrinsic),
 }
 
 impl Known {
@@ -50,7 +66,7 @@ pub fn recognize(name: &str) -> Option<Known> {
         // The pointee in an old suffix may have dots of its own.
         let (shorter, suffix) = stem.rsplit_once('.')?;
         let is_type = suffix.trim_start_matches(['v', 'i', 'b', 'f', 'p']).starts_with(|c: char| c.is_ascii_digit());
-        if !is_type && !shorter.contains("s_") {
+        if !is_type && !suffix.starts_with("sl_") && !shorter.contains("s_") {
             return None;
         }
         stem = shorter;
@@ -62,6 +78,8 @@ fn recognize_stem(stem: &str) -> Option<Known> {
     let axis =
         |prefix| stem.strip_prefix(prefix).and_then(|axis| ["x", "y", "z"].iter().position(|name| *name == axis));
     let buffer = |family, action| Intrinsic::from_name(&format!("amdgcn.{family}.buffer.{action}"));
+    // A load that is marked as atomic is only kept from moving.
+    let by_vector = stem.replace(".ptr.", ".").replace(".atomic.buffer.", ".buffer.");
     Some(match stem {
         "dbg.declare"
         | "dbg.value"
@@ -79,6 +97,14 @@ fn recognize_stem(stem: &str) -> Option<Known> {
         | "stackrestore"
         | "amdgcn.sched.barrier"
         | "amdgcn.sched.group.barrier"
+        | "amdgcn.s.dcache.wb"
+        | "amdgcn.s.dcache.wb.vol"
+        | "amdgcn.s.dcache.inv.vol"
+        | "amdgcn.buffer.wbinvl1.sc"
+        | "amdgcn.s.incperflevel"
+        | "amdgcn.s.decperflevel"
+        | "amdgcn.s.ttracedata"
+        | "amdgcn.unreachable"
         | "amdgcn.iglp.opt" => Known::Dropped,
         "expect"
         | "expect.with.probability"
@@ -86,7 +112,22 @@ fn recognize_stem(stem: &str) -> Option<Known> {
         | "ptr.annotation"
         | "launder.invariant.group"
         | "strip.invariant.group" => Known::Identity,
-        "invariant.start" | "is.constant" | "stacksave" => Known::Zero,
+        "invariant.start"
+        | "is.constant"
+        | "stacksave"
+        | "returnaddress"
+        | "frameaddress"
+        | "allow.runtime.check"
+        | "allow.ubsan.check"
+        | "experimental.convergence.entry"
+        | "experimental.convergence.anchor"
+        | "experimental.convergence.loop" => Known::Zero,
+        "get.rounding" | "flt.rounds" => Known::RoundsToNearest,
+        "readsteadycounter" => Known::Plain(ReadCycleCounter),
+        "amdgcn.wwm" => Known::Plain(StrictWwm),
+        "amdgcn.global.load.lds" | "amdgcn.load.to.lds" => Known::LoadToLds(None),
+        "amdgcn.ds.append" => Known::CountLanes(RmwOp::Add),
+        "amdgcn.ds.consume" => Known::CountLanes(RmwOp::Sub),
         "objectsize" => Known::ObjectSize,
         "memcpy.inline" => Known::Plain(Memcpy),
         "memset.inline" => Known::Plain(Memset),
@@ -110,12 +151,15 @@ fn recognize_stem(stem: &str) -> Option<Known> {
         _ if let Some(axis) = axis("r600.read.local.size.") => Known::Packet(4 + 2 * axis as i64, Type::I16),
         _ if let Some(axis) = axis("r600.read.global.size.") => Known::Packet(12 + 4 * axis as i64, Type::I32),
         _ if let Some(action) = stem.strip_prefix("amdgcn.buffer.") => Known::OldBuffer(buffer("struct", action)?),
-        _ if let Some(action) = stem.strip_prefix("amdgcn.raw.ptr.buffer.") => {
-            Known::PointerBuffer(buffer("raw", action)?)
-        }
-        _ if let Some(action) = stem.strip_prefix("amdgcn.struct.ptr.buffer.") => {
-            Known::PointerBuffer(buffer("struct", action)?)
-        }
+        _ if let Some(load) = by_vector.strip_suffix(".lds") => Known::LoadToLds(Some(Intrinsic::from_name(load)?)),
+        _ if stem.contains("buffer.") => Known::PointerBuffer(Intrinsic::from_name(&by_vector)?),
+        _ if let Some(name) = stem.strip_prefix("amdgcn.image.") => Known::Image(ImageAccess::from_name(name)?),
+        _ if let Some(name) = stem.strip_prefix("experimental.constrained.") => Known::Constrained(match name {
+            "fcmp" | "fcmps" => Constrained::Compare,
+            _ if let Some(op) = BinOp::from_name(name) => Constrained::Binary(op),
+            _ if let Some(op) = CastOp::from_name(name) => Constrained::Cast(op),
+            _ => Constrained::Intrinsic(Intrinsic::from_name(name)?),
+        }),
         _ => {
             let action = stem.strip_prefix("experimental.vector.reduce.")?.trim_start_matches("v2.");
             Known::Plain(Intrinsic::from_name(&format!("vector.reduce.{action}"))?)
@@ -136,6 +180,17 @@ pub fn upgrade(b: &mut Builder, known: Known, call: OldCall) -> Result<Option<In
     let OldCall { ref args, ty, flags, .. } = call;
     let copy = |value| Op::Cast { op: CastOp::Bitcast, value };
     let op = match (known, &args[..]) {
+        _ if let Some(data) = data_beside_status(b, known, ty) => {
+            let mut args = call.args;
+            if let Known::Image(access) = known
+                && let Some(control) = args.get_mut(access.operands().fail_control)
+            {
+                *control = b.i32(0);
+            }
+            let Some(load) = upgrade(b, known, OldCall { args, ty: data, ..call })? else { return Ok(None) };
+            // Every page is resident, so the status is zero.
+            Op::InsertValue { aggregate: b.zero(ty), element: b.push(load.op, data), indices: vec![0] }
+        }
         (Known::Plain(intrinsic @ (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)), &[.., pointer]) => {
             let Some(alloca) = alloca_behind(b.function(), pointer) else { return Ok(None) };
             Op::Intrinsic { intrinsic, args: vec![alloca] }
@@ -146,7 +201,17 @@ pub fn upgrade(b: &mut Builder, known: Known, call: OldCall) -> Result<Option<In
         }
         (Known::Dropped, _) => return Ok(None),
         (Known::Identity, &[value, ..]) => copy(value),
-        (Known::Zero, _) => copy(b.zero(ty)),
+        (Known::Zero, _) => Op::Freeze(b.zero(ty)),
+        (Known::RoundsToNearest, _) => copy(b.i32(1)),
+        (Known::Image(access), _) => Op::Image { access, args: call.args },
+        (Known::Constrained(operation), _) if let Some(op) = unconstrained(b, operation, args) => {
+            return Ok(Some(Inst { flags: flags & op.allowed_flags(), ..Inst::new(op, ty) }));
+        }
+        (Known::LoadToLds(buffer), _) => {
+            let args: Vec<Value> = args.iter().map(|&arg| descriptor_as_vector(b, arg)).collect();
+            super::lds_intrinsics::load_to_lds(b, buffer, &args)?
+        }
+        (Known::CountLanes(op), &[pointer, _]) => super::lds_intrinsics::count_lanes(b, op, pointer),
         (Known::ObjectSize, &[_, least, ..]) if b.types.int_bits(ty).is_some() => {
             let size = if b.as_int(least) == Some(1) { 0 } else { -1 };
             copy(b.int(ty, size))
@@ -186,6 +251,39 @@ pub fn upgrade(b: &mut Builder, known: Known, call: OldCall) -> Result<Option<In
         _ => return Err(Diagnostic::new("these operands do not fit the intrinsic")),
     };
     Ok(Some(Inst::new(op, ty)))
+}
+
+/// The type of the data, for a load that also says whether its pages are resident.
+fn data_beside_status(module: &Module, known: Known, ty: Type) -> Option<Type> {
+    let can_ask = match known {
+        Known::Plain(intrinsic) | Known::PointerBuffer(intrinsic) => intrinsic.buffer_access().is_some(),
+        _ => matches!(known, Known::Image(_)),
+    };
+    if can_ask { module.types.member_at(ty, &[0]) } else { None }
+}
+
+fn unconstrained(b: &mut Builder, operation: Constrained, all: &[Value]) -> Option<Op> {
+    let word = |&arg: &Value| match b.as_constant(arg)? {
+        Constant::Other(text) => text.split('"').nth(1).map(str::to_owned),
+        _ => None,
+    };
+    let words: Vec<String> = all.iter().filter_map(word).collect();
+    let args = &all[..all.len() - words.len()];
+    // The mode is promised, not set.
+    if words.iter().any(|word| word.strip_prefix("round.").is_some_and(|mode| !matches!(mode, "tonearest" | "dynamic")))
+    {
+        let never = b.bool(false);
+        b.intrinsic(Intrinsic::Assume, Type::VOID, &[never]);
+    }
+    Some(match (operation, args) {
+        (Constrained::Binary(op), &[lhs, rhs]) => Op::Binary { op, lhs, rhs },
+        (Constrained::Cast(op), &[value]) => Op::Cast { op, value },
+        (Constrained::Compare, &[lhs, rhs]) => {
+            Op::FCmp { predicate: FloatPredicate::from_name(words.first()?)?, lhs, rhs }
+        }
+        (Constrained::Intrinsic(intrinsic), _) => Op::Intrinsic { intrinsic, args: args.to_vec() },
+        _ => return None,
+    })
 }
 
 /// A lifetime marker once took any pointer, and now takes only the alloca itself.

@@ -22,12 +22,14 @@
 //!   there: 0 for P10, 1 for P20, 2 for P0.
 
 mod effects;
+mod image;
 mod modifiers;
 mod operand;
 mod register;
 mod sync_role;
 
 pub use self::effects::Registers;
+pub use self::image::{AddressField, AddressPart, Dimension};
 pub use self::modifiers::*;
 pub use self::operand::{InlineFloat, Operand, Special};
 pub use self::register::{Register, RegisterFile};

@@ -108,5 +108,9 @@ bitflags::bitflags! {
         const READ_ZERO_FLAG_HAZARD = 1 << 52;
         /// Two `s_setreg` of one register need two wait states between them, not one.
         const SLOW_SETREG = 1 << 53;
+        /// An image descriptor names its layout, where others have an index into the driver's table of tilings.
+        const SWIZZLE_MODES = 1 << 54;
+        /// An image's address may have parts of 16 bits.
+        const A16 = 1 << 55;
     }
 }

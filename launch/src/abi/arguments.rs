@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use gcnsim_isa::{Diagnostic, Hint, Result};
+use gcnsim_object::address_map::{SHORT_POINTER_BYTES, short_pointer};
 use gcnsim_object::{CodeObject, EntryKind, HiddenBlock, Kernel, Os, Parameter, ParameterKind, Place, explicit_end};
 
 use super::{Driver, LaunchLds, MAX_KERNARG_BYTES, buffer_descriptor};
@@ -84,7 +85,7 @@ fn suits(parameter: &Parameter, argument: &Argument) -> bool {
         (ParameterKind::Value, Argument::Buffer(_) | Argument::Address(_) | Argument::Null) => {
             takes_descriptor(parameter)
         }
-        (ParameterKind::Global, Argument::Buffer(_) | Argument::Address(_)) => size == 8,
+        (ParameterKind::Global, Argument::Buffer(_) | Argument::Address(_)) => matches!(size, 4 | 8),
         (ParameterKind::Global, Argument::Null) => true,
         (ParameterKind::Local { .. }, Argument::Local(_) | Argument::Null) => true,
         _ => false,
@@ -104,6 +105,9 @@ fn value(
         (_, Argument::Value { bytes, .. }) => bytes.clone(),
         (ParameterKind::Value, Argument::Buffer(_) | Argument::Address(_)) => {
             descriptor_bytes(argument, buffers)?.into()
+        }
+        (_, Argument::Buffer(_) | Argument::Address(_)) if parameter.size == 4 => {
+            short_address_bytes(argument, buffers)?.into()
         }
         (_, Argument::Buffer(_) | Argument::Address(_)) => address_bytes(argument, buffers)?.into(),
         (ParameterKind::Local { align }, Argument::Local(bytes)) => {
@@ -132,6 +136,16 @@ pub fn address_bytes(argument: &Argument, buffers: &[Buffer]) -> Result<[u8; 8]>
     }
 }
 
+/// The same as a 32-bit constant pointer.
+pub fn short_address_bytes(argument: &Argument, buffers: &[Buffer]) -> Result<[u8; 4]> {
+    let address = u64::from_le_bytes(address_bytes(argument, buffers)?);
+    let size = argument.buffer().and_then(|id| buffers.get(id.0)).map_or(0, |buffer| buffer.bytes().len() as u64);
+    match short_pointer(address) {
+        Some(pointer) if size <= SHORT_POINTER_BYTES => Ok(pointer.to_le_bytes()),
+        _ => Err(Diagnostic::new("a 32-bit pointer reaches only the first 127 buffers, of up to 16 MiB each")),
+    }
+}
+
 /// The descriptor of what lies between an argument's address and the end of its buffer.
 pub fn descriptor_bytes(argument: &Argument, buffers: &[Buffer]) -> Result<[u8; 16]> {
     let address = u64::from_le_bytes(address_bytes(argument, buffers)?);
@@ -149,7 +163,7 @@ fn describe_parameter(parameter: &Parameter) -> String {
     match &parameter.kind {
         ParameterKind::Value if takes_descriptor(parameter) => "takes a buffer or a value of 16 bytes".into(),
         ParameterKind::Value => format!("takes a value of {} bytes", parameter.size),
-        ParameterKind::Global if parameter.size == 8 => "takes a buffer or `null`".into(),
+        ParameterKind::Global if matches!(parameter.size, 4 | 8) => "takes a buffer or `null`".into(),
         ParameterKind::Global => format!("is a {}-byte pointer, which cannot reach a buffer", parameter.size),
         ParameterKind::Local { .. } => "takes `local:BYTES`".into(),
         ParameterKind::Unsupported(what) => format!("is of kind `{what}`, which is not supported"),

@@ -13,7 +13,7 @@ mod lds;
 mod presets;
 mod start;
 
-pub use arguments::{address_bytes, check_arguments, check_layout_is_certain, descriptor_bytes};
+pub use arguments::{address_bytes, check_arguments, check_layout_is_certain, descriptor_bytes, short_address_bytes};
 pub use driver::*;
 pub use entry_registers::EntryRegisters;
 pub use lds::LaunchLds;
@@ -21,7 +21,7 @@ pub use start::{EXEC_LO, FirstRegisters};
 
 use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
 use gcnsim_object::address_map::DRIVER_DATA;
-use gcnsim_object::{CodeObject, EntryKind, Kernel, LdsVariable, Os, demangle, scratch_descriptor};
+use gcnsim_object::{CodeObject, EntryKind, Kernel, LdsVariable, Os, ParameterKind, demangle, scratch_descriptor};
 
 use self::start::Recipe;
 use crate::{Buffer, Dispatch, Grid};
@@ -57,6 +57,8 @@ pub struct Prepared {
     pub private_element_bytes: u8,
     /// A fragment's registers and LDS start as zeros, and count as initialised.
     pub zeroed: bool,
+    /// Whether an argument is a 32-bit constant pointer.
+    pub has_short_pointers: bool,
     recipe: Recipe,
 }
 
@@ -104,6 +106,11 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
         mode,
         private_element_bytes: descriptor.private_element_bytes.unwrap_or(4),
         zeroed: kernel.kind == EntryKind::Fragment,
+        has_short_pointers: kernel
+            .parameters
+            .iter()
+            .flatten()
+            .any(|it| it.kind == ParameterKind::Global && it.size == 4),
         recipe,
     })
 }

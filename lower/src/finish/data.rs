@@ -42,6 +42,11 @@ fn write(module: &Module, variable: &mut Variable, bit: u64, id: ConstId) -> Opt
     match &module.constants[id] {
         Constant::Zero | Constant::Undef | Constant::Poison => {}
         Constant::Bytes(bytes) => room(variable, bit, 8 * bytes.len() as u64).copy_from_slice(bytes),
+        Constant::Wide(words) => {
+            bit.is_multiple_of(8).then_some(())?;
+            let bytes = words.iter().flat_map(|word| word.to_le_bytes());
+            room(variable, bit, types.bits(ty)).iter_mut().zip(bytes).for_each(|(byte, value)| *byte = value);
+        }
         Constant::Aggregate(members) => {
             for (index, &member) in (0..).zip(members) {
                 let (element, bytes) = types.member(ty, index)?;

@@ -65,6 +65,10 @@ impl Emitter<'_> {
         if !variables.is_empty() {
             self.items.push(Item::Comment(format!("LDS {}", variables.join(", "))));
         }
+        if inst.kind == Kind::Verbatim {
+            self.items.push(Item::Instruction(inst.asm));
+            return Ok(());
+        }
         let shortest = inst.asm.shortest(self.cpu).map_err(|error| error.or_at(inst.notes.origin.span))?;
         self.items.push(Item::Instruction(shortest));
         Ok(())

@@ -2,7 +2,7 @@
 //! listed; `docs/hardware.md` has them all.
 
 use gcnsim_ir::SecondaryMap;
-use gcnsim_isa::{Encoding, Features, Format, Instruction, Op, Processor, Register, Registers};
+use gcnsim_isa::{Encoding, Features, Flags, Format, Instruction, Op, Processor, Register, Registers};
 use smallvec::SmallVec;
 
 use crate::mir::{Bank, BlockId, Function, Inst, Kind};
@@ -66,6 +66,7 @@ fn causes(asm: &Instruction, cpu: Processor) -> SmallVec<[(Cause, u32); 2]> {
                 causes.push((Cause::ScalarWrite(named(false)), 4));
             }
         }
+        Format::Ds if asm.has(Flags::GDS) => causes.push((Cause::ScalarWrite(only(Register::M0)), 1)),
         Format::Vintrp if cpu.has(Features::READ_M0_MOVREL_INTERP_HAZARD) => {
             causes.push((Cause::ScalarWrite(only(Register::M0)), 1))
         }
@@ -150,7 +151,9 @@ pub fn insert(code: &mut Function, cpu: Processor, is_entry: bool) {
             let lacking = causes.iter().map(|(cause, states)| search.lacking(block, &out, cause, *states));
             let earlier = out.iter().rev().chain(search.fallen_through(block));
             let states = lacking.fold(u32::from(breaks_replay(earlier, &inst.asm, cpu)), u32::max);
-            if states > 0 {
+            let is_inside_assembly =
+                inst.kind == Kind::Verbatim && out.last().is_some_and(|it: &Inst| it.kind == Kind::Verbatim);
+            if states > 0 && !is_inside_assembly {
                 out.push(Inst::new(Op::SNop).imm(states as i32 - 1).at(inst.notes.origin));
             }
             out.push(inst.clone());

@@ -1,5 +1,6 @@
 //! From allocated machine IR to the items of a code object.
 
+pub mod assembly;
 pub mod data;
 pub mod emit;
 pub mod frame;

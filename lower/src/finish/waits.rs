@@ -96,6 +96,11 @@ impl Scoreboard {
     /// Passes through a block, and calls `emit` with each instruction and the wait that it needs.
     fn run(&mut self, block: &Block, cpu: Processor, mut emit: impl FnMut(&Inst, WaitCounts)) {
         for inst in &block.insts {
+            // Inline assembly does its own waiting.
+            if inst.kind == Kind::Verbatim {
+                emit(inst, [None; 3]);
+                continue;
+            }
             let limits = self.limits(inst, cpu);
             self.0.iter_mut().zip(limits).for_each(|(counter, limit)| limit.into_iter().for_each(|n| counter.wait(n)));
             self.issue(&inst.asm, cpu);
@@ -120,7 +125,7 @@ pub fn insert(code: &mut Function, cpu: Processor) {
         let mut out: Vec<Inst> = Vec::with_capacity(block.insts.len());
         state.run(block, cpu, |inst, limits| {
             if limits != [None; 3] {
-                let earlier = out.pop_if(|last| last.asm.op == Op::SWaitcnt);
+                let earlier = out.pop_if(|last| last.asm.op == Op::SWaitcnt && last.kind != Kind::Verbatim);
                 let earlier = earlier.map_or(Waitcnt::none(cpu), |wait| Waitcnt::from_imm(cpu, wait.asm.imm));
                 let [vm, lgkm, exp] = limits.map(|limit| limit.unwrap_or(u8::MAX));
                 let wait = Waitcnt { vm: vm.min(earlier.vm), lgkm: lgkm.min(earlier.lgkm), exp: exp.min(earlier.exp) };

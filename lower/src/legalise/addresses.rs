@@ -36,14 +36,15 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
             Some(e.bits_as(e.resize(value, e.int_type(e.type_bits(inst.ty))), inst.ty))
         }
         Op::Intrinsic { intrinsic: Intrinsic::PtrMask, ref args } => {
-            let address = e.to_bits(args[0]);
+            let address = e.resize(e.to_bits(args[0]), e.space(args[0])?.index_type());
             let cleared = e.and(address, e.resize(e.not(args[1]), e.ty(address)));
             Some(e.offset(args[0], e.neg(cleared)))
         }
         Op::Intrinsic { intrinsic: Intrinsic::MakeBufferRsrc, ref args } => {
             let base = e.resize(e.to_bits(args[0]), Type::I64);
             let second = e.or(e.and(e.high(base), 0xffff), e.shl(e.low(args[1]), 16));
-            Some(from_dwords(e, &[e.low(base), second, e.low(args[2]), args[3]], inst.ty))
+            let descriptor = from_dwords(e, &[e.low(base), second, e.low(args[2]), args[3]], Type::PTR_BUFFER_RESOURCE);
+            Some(e.cast(CastOp::AddrSpaceCast, descriptor, inst.ty))
         }
         _ => None,
     }

@@ -34,7 +34,7 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
 }
 
 /// The float next to a double whose last bit is set, unless one equals it. Rounding that again is as good as once.
-fn round_to_odd(e: &Emit, double: Value) -> Value {
+pub(super) fn round_to_odd(e: &Emit, double: Value) -> Value {
     let nearest = e.cast(FpTrunc, double, Type::FLOAT);
     let back = e.cast(FpExt, nearest, Type::DOUBLE);
     let bits = e.to_bits(nearest);
@@ -77,6 +77,10 @@ fn to_integer(e: &Emit, value: Value, to: Type, signed: bool) -> Value {
     let mut dwords = Parts::new();
     for index in (1..bits.div_ceil(32)).rev() {
         let weight = 2f64.powi(32 * index as i32);
+        if weight > if e.ty(value) == Type::FLOAT { f32::MAX.into() } else { f64::MAX } {
+            dwords.insert(0, e.i32(0));
+            continue;
+        }
         let dword = e.cast(FpToUi, e.fmul(rest, weight.recip()), Type::I32);
         rest = e.fma(e.cast(UiToFp, dword, e.ty(value)), -weight, rest);
         dwords.insert(0, dword);

@@ -27,9 +27,9 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
         _ if inst.ty == Type::I64 && (WaveReduceUMin..=WaveReduceXor).contains(&intrinsic) => {
             return Some(reduce_qword(e, intrinsic, args[0], args[1]));
         }
-        ReadFirstLane | ReadLane | Wqm | SoftWqm => &[0],
+        ReadFirstLane | ReadLane | Wqm | SoftWqm | StrictWwm | StrictWqm => &[0],
         WriteLane => &[0, 2],
-        UpdateDpp => &[0, 1],
+        UpdateDpp | SetInactive => &[0, 1],
         _ => return None,
     };
     if inst.ty == Type::I32 {

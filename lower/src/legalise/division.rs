@@ -15,7 +15,7 @@ pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
     let [x, y] = [lhs, rhs].map(|value| e.extend(value, wide, signed));
     let constant = e.raw().as_signed(rhs).filter(|divisor| divisor.unsigned_abs() > 1);
     if signed
-        && wide != Type::I128
+        && e.type_bits(wide) <= 64
         && let Some(divisor) = constant
     {
         let quotient = signed_by_constant(e, x, divisor.unsigned_abs());

@@ -5,7 +5,7 @@ use gcnsim_ir::Intrinsic::*;
 use gcnsim_ir::*;
 
 use crate::utils::bits::{Parts, dwords, from_dwords};
-use crate::utils::emit::{Emit, low_mask};
+use crate::utils::emit::Emit;
 
 pub(super) fn expand(e: &Emit, inst: &Inst) -> Option<Value> {
     match inst.op {
@@ -67,7 +67,8 @@ fn unary(e: &Emit, intrinsic: Intrinsic, value: Value) -> Option<Value> {
         }
         Ctlz => e.resize(e.sub(count(Ctlz, dwords(e, value)), padded - bits), ty),
         Cttz => {
-            let stopped = e.or(e.resize(value, e.int_type(padded)), !low_mask(bits));
+            let stopped =
+                e.or(e.resize(value, e.int_type(padded)), e.not(e.resize(e.like(value, -1), e.int_type(padded))));
             e.resize(count(Cttz, dwords(e, stopped).into_iter().rev().collect()), ty)
         }
         Bitreverse => reversed(&|dword| e.call(Bitreverse, &[dword])),
@@ -92,8 +93,9 @@ fn binary(e: &Emit, intrinsic: Intrinsic, a: Value, b: Value, result: Type) -> O
     let order = |less, greater| e.unless(e.resize(e.icmp(greater, a, b), result), e.icmp(less, a, b), -1);
     let signed_sum = || (e.add(a, b), e.xor(e.icmp(Slt, b, 0), e.icmp(Slt, e.add(a, b), a)));
     let signed_difference = || (e.sub(a, b), e.xor(e.icmp(Sgt, b, 0), e.icmp(Slt, e.sub(a, b), a)));
+    let largest = || if bits == 1 { e.like(a, 0) } else { e.lshr(e.like(a, -1), 1) };
     // A signed sum, difference or shift that overflows does so on the side of its first operand.
-    let saturate = |(value, overflow)| e.unless(value, overflow, e.xor(e.sign_mask(a), low_mask(bits - 1)));
+    let saturate = |(value, overflow)| e.unless(value, overflow, e.xor(e.sign_mask(a), largest()));
     let flagged = |(value, overflow)| e.structure(result, &[value, overflow]);
     Some(match intrinsic {
         SMax => extreme(Sgt),
@@ -119,7 +121,7 @@ fn binary(e: &Emit, intrinsic: Intrinsic, a: Value, b: Value, result: Type) -> O
     })
 }
 
-/// The high half of the unsigned product of two integers of 32, 64 or 128 bits.
+/// The high half of the unsigned product of two integers whose width is a power of two, from 32.
 pub(super) fn product_high(e: &Emit, a: Value, b: Value) -> Value {
     let ty = e.ty(a);
     let half = e.bits(a) / 2;

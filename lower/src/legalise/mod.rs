@@ -3,10 +3,12 @@
 
 mod addresses;
 mod atomics;
+mod bfloats;
 mod block_memory;
 mod conversions;
 mod cross_lane;
 mod division;
+mod fat_pointers;
 mod floats;
 mod integers;
 mod maths;
@@ -19,6 +21,7 @@ mod widths;
 
 use gcnsim_ir::*;
 
+pub use self::fat_pointers::run as split_fat_pointers;
 pub use self::scalarise::run as scalarise;
 pub use self::support::check as check_support;
 pub use self::switches::run as expand_switches;
@@ -42,6 +45,10 @@ pub fn expand_atomics(module: &mut Module, func: FuncId, target: &Target, flat_m
     if flat_may_be_private {
         atomics::guard_flat(module, func);
     }
+}
+
+pub fn expand_bfloats(module: &mut Module, func: FuncId) {
+    expand(module, func, bfloats::expand);
 }
 
 pub fn expand_addresses(module: &mut Module, func: FuncId) {

@@ -122,7 +122,8 @@ impl Scheme for Scalars {
             {
                 parts
             }
-            Op::Call { .. } | Op::Ret(_) => return None,
+            Op::Intrinsic { intrinsic, .. } if intrinsic.buffer_access().is_some() => return None,
+            Op::Call { .. } | Op::Ret(_) | Op::Image { .. } | Op::InlineAsm { .. } => return None,
             _ => {
                 let model = inst.op.operands().into_iter().find(|&operand| is_vector(operand))?;
                 elementwise(e, values, inst, vector_len(e, e.ty(model))?)
@@ -214,8 +215,10 @@ fn whole_intrinsic(e: &Emit, values: &Values, inst: &Inst, intrinsic: Intrinsic,
 
 fn buffer_access(e: &Emit, values: &Values, inst: &Inst, intrinsic: Intrinsic, args: &[Value]) -> Option<Parts> {
     let is_scalar_load = intrinsic == Intrinsic::SBufferLoad;
-    let scalar_load = BufferAccess { kind: BufferKind::Load, indexed: false };
-    let access = if is_scalar_load { scalar_load } else { intrinsic.buffer_access()? };
+    let access = if is_scalar_load { BufferAccess::PLAIN_LOAD } else { intrinsic.buffer_access()? };
+    if access.format.is_some() {
+        return None;
+    }
     let data = &args[..access.descriptor()];
     let descriptor = e.vector(&values.parts(e, args[access.descriptor()]));
     let call = |ty: Type, data: &[Value], offset: u32| {

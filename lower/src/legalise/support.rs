@@ -31,7 +31,6 @@ fn unsupported_operation(module: &Module, func: &Function, inst: &Inst) -> Optio
             .then(|| format!("an atomic access to `{}` with alignment {align}", module.types.display(ty)))
     };
     match inst.op {
-        Op::InlineAsm { .. } => Some("inline assembly".into()),
         Op::Call { ref site, .. } if site.fixed_args.is_some() => Some("a call with variable arguments".into()),
         Op::Call { callee, .. } => {
             let callee = &module[module.as_function(callee)?];
@@ -41,6 +40,15 @@ fn unsupported_operation(module: &Module, func: &Function, inst: &Inst) -> Optio
         }
         Op::Intrinsic { intrinsic: name @ (Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow), .. } => {
             (module.types.scalar(inst.ty) == Type::DOUBLE).then(|| format!("`llvm.{}` on `double`", name.name()))
+        }
+        Op::Intrinsic { intrinsic: name @ (FpToSiSat | FpToUiSat | SShlSat | Ldexp | Powi), ref args }
+            if args
+                .iter()
+                .map(|&arg| module.type_of(func, arg))
+                .chain([inst.ty])
+                .any(|ty| module.types.is_wide(module.types.scalar(ty))) =>
+        {
+            Some(format!("`llvm.{}` on an integer of more than 128 bits", name.name()))
         }
         Op::Load { align, atomic: Some(_), .. } => atomic(inst.ty, align),
         Op::Store { value, align, atomic: Some(_), .. }
@@ -68,7 +76,8 @@ fn unsupported_type(module: &Module, ty: Type, scalars: &mut u64) -> Option<Stri
 
 fn first_unsupported(types: &Types, ty: Type, left: &mut u64) -> Option<Type> {
     match types[ty] {
-        TypeKind::Int(129..) | TypeKind::Other { .. } | TypeKind::Ptr(Space(2 | 7 | 9..)) => Some(ty),
+        TypeKind::Int(bits) if bits > MAX_INT_BITS => Some(ty),
+        TypeKind::Other { bits: 1.., .. } | TypeKind::Ptr(Space(9..)) => Some(ty),
         _ => (0..types.member_count(ty)).find_map(|index| {
             let Some(fewer) = left.checked_sub(1) else { return Some(ty) };
             *left = fewer;

@@ -1,7 +1,8 @@
 //! Legal IR: the contract between these passes and the code generator, and its check.
 //!
-//! - **Register types** are `i1`, `i32`, `i64`, `half`, `float`, `double` and pointers of spaces 0, 1, 3, 4, 5 and 6.
-//!   Only they are computed with, selected or merged by phis. On `i1` there is only logic; on `half`, nothing before gfx8.
+//! - **Register types** are `i1`, `i32`, `i64`, the floats, and pointers of spaces 0 to 6.
+//!   Only they are computed with, selected or merged by phis. On `i1` there is only logic; on `bfloat` nothing,
+//!   nor on `half` before gfx8.
 //! - **Other types** only pass through: they are arguments, results, loaded or stored values and operands of
 //!   intrinsics, built and taken apart by casts and by inserts and extracts at constant indices. No signature changes.
 //! - There is no integer division, `frem`, `switch`, shuffle or constant expression.
@@ -17,7 +18,8 @@ use gcnsim_isa::{Diagnostic, Features, Result};
 
 pub(super) fn is_register_type(ty: Type) -> bool {
     let is_address = (Type::PTR_FLAT..=Type::PTR_CONSTANT_32).contains(&ty);
-    is_address || matches!(ty, Type::I1 | Type::I32 | Type::I64 | Type::HALF | Type::FLOAT | Type::DOUBLE)
+    is_address
+        || matches!(ty, Type::I1 | Type::I32 | Type::I64 | Type::HALF | Type::BFLOAT | Type::FLOAT | Type::DOUBLE)
 }
 
 pub fn run(module: &Module, func: FuncId, target: &Target) -> Result<()> {
@@ -51,7 +53,7 @@ fn is_legal(module: &Module, func: &Function, inst: &Inst, target: &Target) -> b
         },
         Op::FNeg(value) | Op::FCmp { lhs: value, .. } => is_float(ty(value)),
         Op::ICmp { lhs, .. } => ty(lhs) != Type::I1 && is_register_type(ty(lhs)),
-        Op::Select { .. } | Op::Phi(_) | Op::Freeze(_) => is_register_type(inst.ty),
+        Op::Select { .. } | Op::Phi(_) | Op::Freeze(_) => is_register_type(inst.ty) || types.bits(inst.ty) == 0,
         Op::Cast { op, value } => match op {
             CastOp::FpExt | CastOp::FpTrunc => ty(value) == Type::FLOAT || inst.ty == Type::FLOAT,
             CastOp::FpToSi | CastOp::FpToUi => inst.ty == Type::I32 && ty(value) != Type::HALF,
@@ -82,7 +84,7 @@ fn is_legal(module: &Module, func: &Function, inst: &Inst, target: &Target) -> b
                 _ => intrinsic.name().starts_with("amdgcn."),
             }
         }
-        Op::Switch { .. } | Op::ShuffleVector { .. } | Op::InlineAsm { .. } => false,
+        Op::Switch { .. } | Op::ShuffleVector { .. } => false,
         _ => true,
     }
 }

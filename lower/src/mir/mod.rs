@@ -97,6 +97,8 @@ pub struct Virtual {
     pub whole: Slice,
     /// The register that it must have. A pinned value is copied in or out at once, so two never collide.
     pub pin: Option<u16>,
+    /// It is written in lanes that are elsewhere in the program.
+    pub is_whole_wave: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -132,6 +134,10 @@ pub enum Kind {
     Drain(Counters),
     /// `dst` gets the stack pointer that a callee will have.
     FrameEnd,
+    /// The function's block with this number. Its own instruction is a `s_nop` that goes first, unless the count is 0.
+    InlineAssembly(usize),
+    /// An instruction of such a block, which no pass may change or wait for.
+    Verbatim,
     Call,
     Return,
     /// Keeps `src[0]` in a slot: for an SGPR a lane of a VGPR, for a VGPR the dword at this offset in the frame.
@@ -357,6 +363,7 @@ pub struct Function {
     pub frame_bytes: u32,
     /// Whether it takes more at run time.
     pub grows: bool,
+    pub inline_assembly: Vec<Vec<Instruction>>,
 }
 
 /// What a register allocation has taken. Counts are one more than the highest register.
@@ -374,14 +381,14 @@ impl Function {
     pub fn register(&mut self, bank: Bank, dwords: u8, pin: Option<u16>) -> Slice {
         let whole = Slice { first: self.cells.next_key(), dwords, bank };
         for _ in 0..dwords {
-            self.cells.push(Virtual { whole, pin });
+            self.cells.push(Virtual { whole, pin, is_whole_wave: false });
         }
         whole
     }
 
     /// The registers that a slice must have, if it is pinned.
     pub fn pin_of(&self, slice: Slice) -> Option<Register> {
-        let Virtual { whole, pin } = *self.cells.get(slice.first)?;
+        let Virtual { whole, pin, .. } = *self.cells.get(slice.first)?;
         Some(slice.bank.register(pin? + slice.offset_in(whole), slice.dwords))
     }
 

@@ -53,7 +53,7 @@ fn block_comment(block: &Block) -> String {
 }
 
 pub fn instruction(module: &Module, cpu: Processor, code: &Function, inst: &Inst) -> String {
-    if inst.kind == Kind::Plain
+    if matches!(inst.kind, Kind::Plain | Kind::Verbatim)
         && inst.virtuals.is_empty()
         && let Ok(asm) = inst.asm.shortest(cpu)
     {
@@ -108,7 +108,8 @@ pub fn instruction(module: &Module, cpu: Processor, code: &Function, inst: &Inst
 /// As in LLVM, what is not yet a machine instruction is in capitals.
 fn operation(module: &Module, inst: &Inst) -> String {
     match inst.kind {
-        Kind::Plain => inst.asm.op.name().into(),
+        Kind::InlineAssembly(number) => format!("INLINE_ASM[{number}]"),
+        Kind::Plain | Kind::Verbatim => inst.asm.op.name().into(),
         Kind::Copy => "COPY".into(),
         Kind::Marker => "MARKER".into(),
         Kind::Address(constant) => match module.constants[constant] {

@@ -44,7 +44,7 @@ pub fn function(module: &Module, cpu: Processor, code: &Function, form: Form) ->
             };
             verifier.instruction(inst).map_err(malformed)?;
             let row = inst.asm.info();
-            if row.reads.contains(Implicit::SCC) && !has_scc {
+            if row.reads.contains(Implicit::SCC) && !has_scc && inst.kind != Kind::Verbatim {
                 return Err(malformed("nothing in the block has set SCC"));
             }
             has_scc = row.writes.contains(Implicit::SCC) || (has_scc && inst.kind != Kind::Call);
@@ -109,6 +109,8 @@ impl Verifier<'_> {
 
     fn instruction(&mut self, inst: &Inst) -> Result<(), &'static str> {
         let forms = match inst.kind {
+            Kind::Verbatim => Form::Expanded..=Form::Final,
+            Kind::InlineAssembly(_) => Form::Virtual..=Form::Expanded,
             Kind::Copy | Kind::Marker | Kind::FrameEnd => Form::Virtual..=Form::Allocated,
             Kind::Spill(..) | Kind::Reload(..) => Form::Allocated..=Form::Allocated,
             Kind::Drain(_) => Form::Virtual..=Form::Expanded,

@@ -50,7 +50,11 @@ fn holds(predicate: IntPredicate, order: std::cmp::Ordering) -> bool {
 impl Simplifier<'_> {
     pub fn fold(&mut self, inst: &Inst) -> Option<Value> {
         let is_scalar = self.b.types.vector_len(inst.ty).is_none();
+        // Numbers here have 128 bits. A wider one is folded once it has been split.
+        let is_wide = |ty| self.b.types.bits(self.b.types.scalar(ty)) > 128 && !self.b.types.is_aggregate(ty);
+        let has_wide = is_wide(inst.ty) || inst.op.operands().first().is_some_and(|&first| is_wide(self.b.ty(first)));
         match inst.op {
+            _ if has_wide => None,
             Op::Binary { op, lhs, rhs } if self.b.types.int_bits(inst.ty).is_some() => {
                 self.fold_binary(op, lhs, rhs, inst.flags)
             }

@@ -95,7 +95,7 @@ fn groups_in(module: &Module, func: &Function, block: BlockId) -> Vec<Group> {
             }
             Op::Intrinsic { intrinsic, .. } if intrinsic.is_pure() => continue,
             ref op => {
-                if inst.has_side_effects() || matches!(op, Op::Intrinsic { .. }) {
+                if inst.has_side_effects() || matches!(op, Op::Intrinsic { .. } | Op::Image { .. }) {
                     closed.append(&mut open);
                 }
                 continue;

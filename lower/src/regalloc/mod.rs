@@ -21,7 +21,9 @@ use crate::mir::convention::{self, SET_ASIDE};
 use crate::mir::{Bank, Function, Inst, Kind, Role, Slice, Used, VCC};
 
 /// Enough for the operands of any one instruction.
-const HELD_BACK: u16 = 12;
+const HELD_BACK: u16 = 16;
+/// What a function with whole-wave mode keeps for it, above all the others.
+const WHOLE_WAVE_VGPRS: u16 = 12;
 /// What the slots of SGPRs must leave: a call's registers, and those that are held back.
 const LEAST_VGPRS: u16 = convention::CLOBBERED + HELD_BACK;
 
@@ -106,8 +108,10 @@ impl Allocator {
             if unassigned.is_empty() {
                 return Ok(Some(self.substitute(code, &webs, &places)));
             }
-            if unassigned.iter().any(|&id| webs.all[id].temporary) {
-                return Err(Diagnostic::new("one instruction needs more registers than there are"));
+            if unassigned.iter().any(|&id| webs.all[id].temporary || webs.all[id].is_whole_wave) {
+                return Err(Diagnostic::new(
+                    "one instruction, or whole-wave mode, needs more registers than there are",
+                ));
             }
             spill::rewrite(code, self.bank, &webs, &unassigned, &mut self.slots);
         }
@@ -118,24 +122,32 @@ impl Allocator {
         order.sort_by_cached_key(|&id| {
             let web = &webs.all[id];
             let urgency = if spilling { u64::MAX - web.density() } else { web.start().into() };
-            (web.pin.is_none(), !web.temporary, urgency)
+            (web.is_whole_wave, web.pin.is_none(), !web.temporary, urgency)
         });
         let mut places = Assignment::with_capacity(webs.all.len());
         let mut occupancy = Occupancy::new(webs.positions);
+        let has_whole_wave = order.last().is_some_and(|&id| webs.all[id].is_whole_wave);
+        let ordinary_limit = self.limit - if has_whole_wave { WHOLE_WAVE_VGPRS } else { 0 };
+        let mut ordinary_end = 0;
         for id in order {
             let web = &webs.all[id];
             places[id] = web.pin.or_else(|| {
+                if web.is_whole_wave {
+                    let start = if spilling { ordinary_limit } else { ordinary_end };
+                    return (start..=self.limit - web.width()).find(|&first| occupancy.is_free(web, first.into()));
+                }
                 let hints = web.partners.iter().filter_map(|&(own, other)| {
                     let (other_web, column) = webs.of(other);
                     (places[other_web]? + column).checked_sub(webs.of(own).1)
                 });
-                let limit = if spilling && !web.temporary { self.limit - HELD_BACK } else { self.limit };
+                let limit = if spilling && !web.temporary { ordinary_limit - HELD_BACK } else { ordinary_limit };
                 let from_either_end = (0..limit).map(|first| if web.temporary { limit - 1 - first } else { first });
                 let mut candidates = hints.chain(web.is_mask.then_some(VCC)).chain(from_either_end);
                 candidates.find(|&first| self.admits(web, first, limit) && occupancy.is_free(web, first.into()))
             });
             if let Some(first) = places[id] {
                 occupancy.take(web, first.into());
+                ordinary_end = ordinary_end.max(if web.is_whole_wave { 0 } else { first + web.width() });
             }
         }
         places

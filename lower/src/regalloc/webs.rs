@@ -20,6 +20,7 @@ pub struct Web {
     pub pin: Option<u16>,
     /// It carries a spilled value to or from one instruction.
     pub temporary: bool,
+    pub is_whole_wave: bool,
     /// A vector instruction writes it as a lane mask, which has a short encoding if it is VCC.
     pub is_mask: bool,
     /// The copies that remain: its own cell and the other.
@@ -74,6 +75,7 @@ impl Webs {
                 members: SmallVec::from_slice(&[whole]),
                 pin: register.pin,
                 temporary: cell >= first_temporary,
+                is_whole_wave: code.cells[cell].is_whole_wave,
                 ..Web::default()
             });
             whole.cells().zip(0..).for_each(|(cell, column)| webs.places[cell] = (id, column));
@@ -115,7 +117,7 @@ impl Webs {
             return inner_column == outer_column;
         };
         let Some(shift) = outer_column.checked_sub(inner_column) else { return false };
-        let is_fixed = |web: &Web| web.pin.is_some() || web.temporary;
+        let is_fixed = |web: &Web| web.pin.is_some() || web.temporary || web.is_whole_wave;
         let fits = shift + inner.width() <= outer.width() && shift.is_multiple_of(bank.alignment(inner.width() as u8));
         let agrees = |(own, other): (&Segments, &Segments)| {
             own.iter().all(|segment| other[overlapping(other, segment)].iter().all(|it| it.value == segment.value))

@@ -27,19 +27,21 @@ pub struct AddressOperands {
     pub scalar_offset: Option<Arg>,
     pub offset: i32,
     pub flags: Flags,
+    /// Of a typed buffer access: 4 bits, and above them the number format.
+    pub data_format: Option<u8>,
 }
 
 impl AddressOperands {
     pub fn new(format: Format, address: Option<Slice>, offset: i32) -> Self {
         let scalar_offset = (format == Format::Mubuf).then_some(Operand::Integer(0).into());
-        AddressOperands { format, address, base: None, scalar_offset, offset, flags: Flags::empty() }
+        AddressOperands { format, address, base: None, scalar_offset, offset, flags: Flags::empty(), data_format: None }
     }
 }
 
 impl Selector<'_> {
     pub(super) fn space(&self, pointer: Value) -> Result<Space> {
         match self.module.types.space(self.ty(pointer)) {
-            Some(Space(space @ (2 | 7..))) => unsupported(format!("an access to address space {space}")),
+            Some(Space(space @ 7..)) => unsupported(format!("an access to address space {space}")),
             Some(space) => Ok(space),
             None => unsupported("an access through a vector of pointers"),
         }
@@ -217,6 +219,14 @@ impl Selector<'_> {
                     self.near(pointer, extra, u16::MAX.into(), !self.b.has(Features::USABLE_DS_OFFSET));
                 AddressOperands::new(Format::Ds, Some(self.b.vgprs(&[base])), offset)
             }
+            Space::REGION => {
+                let address = self.dword(pointer);
+                let address = self.b.add(address, Const(extra));
+                AddressOperands {
+                    flags: Flags::GDS,
+                    ..AddressOperands::new(Format::Ds, Some(self.b.vgprs(&[address])), 0)
+                }
+            }
             Space::PRIVATE => {
                 let (base, offset) = self.near(pointer, extra, MAX_BUFFER_OFFSET, true);
                 let address = (base != ZERO).then(|| self.b.vgprs(&[base]));
@@ -311,7 +321,7 @@ impl Selector<'_> {
             _ if align < 4 => align,
             Space::PRIVATE => 4,
             Space::FLAT if self.plan.flat_scratch => 4,
-            Space::LDS | Space::FLAT => align.min(if wide { 16 } else { 8 }),
+            Space::LDS | Space::REGION | Space::FLAT => align.min(if wide { 16 } else { 8 }),
             _ => 16,
         };
         if left / 4 == 3 && most == 16 && wide { 12 } else { 1 << left.min(most).ilog2() }

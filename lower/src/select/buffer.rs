@@ -1,7 +1,7 @@
 //! The buffer intrinsics, which access memory through a descriptor.
 
-use gcnsim_ir::{BufferAccess, BufferKind, InstId, Space, Value};
-use gcnsim_isa::{Access, Action, Addressing, Atomic, Flags, Format, Result};
+use gcnsim_ir::{BufferAccess, BufferFormat, BufferKind, InstId, Space, Value};
+use gcnsim_isa::{Access, Action, Addressing, Atomic, Flags, Format, Half, Result};
 
 use super::address::AddressOperands;
 use super::builder::{Part, Part::Const, Parts, ZERO};
@@ -17,18 +17,24 @@ struct Operands {
     offset: Value,
     scalar_offset: Option<Value>,
     cache_bits: u32,
+    /// With the immediate, if that is where it is.
+    format: Option<(BufferFormat, u8)>,
 }
+
+/// In the cache bits.
+const VOLATILE: u32 = 1 << 31;
 
 impl Selector<'_> {
     pub(super) fn buffer(&mut self, id: InstId, buffer: BufferAccess, args: &[Value]) -> Result<Parts> {
         let (data, rest) = args.split_at(buffer.descriptor());
-        let offsets = &rest[rest.len() - 3..];
+        let offsets = &args[buffer.offset()..];
         let operands = Operands {
             descriptor: rest[0],
             index: buffer.indexed.then_some(rest[1]),
             offset: offsets[0],
             scalar_offset: Some(offsets[1]),
-            cache_bits: self.immediate(offsets[2]),
+            cache_bits: self.immediate(rest[rest.len() - 1]),
+            format: buffer.format.map(|format| (format, self.immediate(offsets[2]) as u8)),
         };
         let action = match buffer.kind {
             BufferKind::Load => Action::Load,
@@ -43,8 +49,14 @@ impl Selector<'_> {
         let ty = self.func[id].ty;
         let bytes = self.module.types.store_size(ty) as u32;
         if !self.is_uniform(args[0]) || !self.is_uniform(args[1]) || !matches!(bytes, 4 | 8 | 16 | 32) {
-            let operands =
-                Operands { descriptor: args[0], index: None, offset: args[1], scalar_offset: None, cache_bits: 0 };
+            let operands = Operands {
+                descriptor: args[0],
+                index: None,
+                offset: args[1],
+                scalar_offset: None,
+                cache_bits: 0,
+                format: None,
+            };
             return self.buffer_access(id, Action::Load, &[], &operands);
         }
         let descriptor = self.value(args[0]);
@@ -73,7 +85,11 @@ impl Selector<'_> {
         let mut stored = Parts::new();
         for &value in data {
             let parts = self.value(value);
-            stored.extend(self.pack(ty, &parts));
+            stored.extend(if operands.format.is_some() {
+                self.channels_to_registers(value)
+            } else {
+                self.pack(ty, &parts)
+            });
         }
         let (offset, constant) = self.buffer_offset(operands.offset, bytes);
         let mut address: Parts = operands.index.map(|index| self.dword(index)).into_iter().collect();
@@ -89,23 +105,33 @@ impl Selector<'_> {
             let address = (!address.is_empty()).then(|| s.b.vgprs(&address));
             let base = Some(s.b.sgprs(&scalars[..4]).into());
             let scalar_offset = Some(s.b.scalar_arg(&[scalars.get(4).copied().unwrap_or(Const(0))]));
+            let notes = Notes { ordered: operands.cache_bits & VOLATILE != 0, ..Notes::default() };
+            let at = |format, offset: u32| AddressOperands {
+                base,
+                scalar_offset,
+                flags,
+                ..AddressOperands::new(format, address, (constant + offset) as i32)
+            };
+            if let Some((source, immediate)) = operands.format {
+                let half = s.has_narrow_channels(ty).then_some(Half::Low);
+                let converting = Access { components: s.width(ty) as u8, half, ..access(action, 0) };
+                let at = match source {
+                    BufferFormat::Descriptor => at(Format::Mubuf, 0),
+                    BufferFormat::Immediate => AddressOperands { data_format: Some(immediate), ..at(Format::Mtbuf, 0) },
+                };
+                return s.access(at, converting, &stored, returns, notes);
+            }
             let mut loaded = Parts::from_elem(ZERO, bytes.div_ceil(4) as usize);
             let mut done = 0;
             while done < bytes {
                 let size = s.piece(Space::GLOBAL, bytes - done, 4);
-                let at = AddressOperands {
-                    base,
-                    scalar_offset,
-                    flags,
-                    ..AddressOperands::new(Format::Mubuf, address, (constant + done) as i32)
-                };
                 let data = match action {
                     Action::Store => {
                         (done..done + size).step_by(4).map(|at| s.b.bits_at(&stored, 8 * at, 8 * size.min(4))).collect()
                     }
                     _ => stored.clone(),
                 };
-                let parts = s.access(at, access(action, size), &data, returns, Notes::default())?;
+                let parts = s.access(at(Format::Mubuf, done), access(action, size), &data, returns, notes)?;
                 for (part, offset) in parts.into_iter().zip((done..).step_by(4)) {
                     s.b.put_bits(&mut loaded, 8 * offset, 8 * size.min(4), part, true);
                 }
@@ -113,6 +139,11 @@ impl Selector<'_> {
             }
             Ok(loaded)
         })?;
-        Ok(self.unpack(self.func[id].ty, &loaded))
+        let result = self.func[id].ty;
+        Ok(if operands.format.is_some() {
+            self.channels_from_registers(result, loaded)
+        } else {
+            self.unpack(result, &loaded)
+        })
     }
 }

@@ -182,6 +182,12 @@ impl Builder {
         }
     }
 
+    /// For where the active lanes change within a block.
+    pub fn forget_results(&mut self) {
+        self.computed.clear();
+        self.makers.clear();
+    }
+
     pub fn block(&mut self) -> &mut Block {
         self.code.blocks.values_mut().next_back().expect("selection starts with a block")
     }

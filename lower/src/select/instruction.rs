@@ -30,7 +30,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn operation(&mut self, id: InstId) -> Result<Parts> {
+    pub(super) fn operation(&mut self, id: InstId) -> Result<Parts> {
         let ty = self.func[id].ty;
         match self.func[id].op {
             Op::Binary { op, lhs, rhs } if op.is_float() => self.float_binary(op, ty, lhs, rhs),
@@ -62,7 +62,8 @@ impl Selector<'_> {
             Op::Fence(atomic) => Ok(self.fence(atomic)),
             Op::Call { callee, ref args, .. } => self.call(callee, args, ty),
             Op::Intrinsic { intrinsic, ref args } => self.intrinsic(id, intrinsic, args),
-            Op::InlineAsm { .. } => unsupported("inline assembly"),
+            Op::Image { access, ref args } => self.image(id, access, args),
+            Op::InlineAsm { ref asm, ref args } => self.inline_assembly(asm, args, ty),
             Op::Gep { .. } | Op::ShuffleVector { .. } | Op::Switch { .. } => {
                 unsupported("an instruction that is not legalised")
             }

@@ -79,6 +79,11 @@ impl Selector<'_> {
             I::SBufferLoad => self.scalar_buffer_load(id, args),
             I::InterpP1 | I::InterpP2 | I::InterpMov => self.interpolate(intrinsic, args),
             I::ReadCycleCounter | I::SMemTime => Ok(self.b.define(Bank::Scalar, 2, Inst::new(SMemtime).ordered())),
+            I::SGetPc => Ok(self.b.define(Bank::Scalar, 2, Inst::new(SGetpcB64))),
+            I::SGetReg => {
+                let read = Inst::new(SGetregB32).imm((self.immediate(args[0]) & 0xffff) as i32);
+                Ok(self.b.define(Bank::Scalar, 1, read.ordered()))
+            }
             I::SMemRealTime => Ok(self.b.define(Bank::Scalar, 2, Inst::new(SMemrealtime).ordered())),
             _ => self.action(intrinsic, args, ty).map(|()| Parts::new()),
         }
@@ -156,6 +161,10 @@ impl Selector<'_> {
         let value = self.dword(value);
         self.set_m0(value);
         self.b.push(inst);
+        self.restore_m0();
+    }
+
+    pub(super) fn restore_m0(&mut self) {
         if self.b.has(Features::LDS_REQUIRES_M0_INIT) && (self.plan.needs[self.id].lds || !self.func.is_entry()) {
             self.set_m0(ONES);
         }

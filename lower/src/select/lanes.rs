@@ -195,7 +195,8 @@ impl Selector<'_> {
             Intrinsic::Wqm if !self.func.is_entry() => {
                 return unsupported("`llvm.amdgcn.wqm` in a function that is called");
             }
-            Intrinsic::Wqm | Intrinsic::SoftWqm => self.value(args[0]),
+            Intrinsic::Wqm | Intrinsic::SoftWqm | Intrinsic::SetInactive => self.value(args[0]),
+            Intrinsic::StrictWwm | Intrinsic::StrictWqm => self.whole_wave(intrinsic, args[0])?,
             Intrinsic::ReadFirstLane => self.map_dwords(args, |s, parts| s.first_lane(parts[0])),
             Intrinsic::ReadLane => {
                 let lane = self.dword(args[1]);

@@ -11,6 +11,7 @@ use super::address::AddressOperands;
 use super::builder::{Part, Parts, ZERO, pair, parts_of};
 use super::selector::{Selector, unsupported};
 use crate::mir::{Bank, Inst, Kind, Notes};
+use crate::prepare::gds::GDS_BYTES;
 
 pub fn access(action: Action, bytes: u32) -> Access {
     Access { action, bytes: bytes as u8, signed: false, half: None, components: 0, addressing: Addressing::Plain }
@@ -32,6 +33,8 @@ pub fn machine_atomic(op: RmwOp) -> Result<gcnsim_isa::Atomic> {
         RmwOp::UIncWrap => Inc,
         RmwOp::UDecWrap => Dec,
         RmwOp::FAdd => FloatAdd,
+        RmwOp::FMin => FloatMin,
+        RmwOp::FMax => FloatMax,
         _ => return unsupported(format!("`atomicrmw {}`", op.name())),
     })
 }
@@ -60,7 +63,13 @@ impl Selector<'_> {
             .into_iter()
             .enumerate()
             .fold(inst, |inst, (index, arg)| arg.into_iter().fold(inst, |i, arg| i.src(index, arg)));
-        let dwords = usize::from(access.bytes.div_ceil(4));
+        let is_packed = access.half.is_some() && self.b.has(Features::PACKED_D16);
+        let channels = if is_packed { access.components.div_ceil(2) } else { access.components };
+        let dwords = usize::from(access.bytes.div_ceil(4).max(channels));
+        if let Some(format) = at.data_format {
+            inst.asm.modifiers.dfmt = format & 15;
+            inst.asm.modifiers.nfmt = (format >> 4) & 7;
+        }
         let is_atomic = matches!(access.action, Action::Atomic(_));
         let returns = if at.format == Format::Ds { op.info().dst.is_some() } else { returns };
         let mut result = None;
@@ -83,15 +92,23 @@ impl Selector<'_> {
                 .flags
                 .set(Flags::GLC, at.flags.contains(Flags::GLC) || is_atomic && at.format != Format::Ds);
         }
+        let is_gds = at.flags.contains(Flags::GDS);
+        if is_gds {
+            self.set_m0(Part::Const(GDS_BYTES));
+            inst = inst.ordered();
+        }
         if access.action == Action::Load {
             self.b.push(inst)
         } else {
             self.push_for_live_lanes(inst)
         }
+        if is_gds {
+            self.restore_m0();
+        }
         let parts = result.map_or_else(|| Parts::from_elem(ZERO, dwords), parts_of);
         if access.signed {
             self.b.short_signed.insert(parts[0]);
-        } else if access.bytes < 4 {
+        } else if matches!(access.bytes, 1 | 2) {
             self.b.bounded(parts[0], (1 << (8 * access.bytes)) - 1);
         }
         Ok(parts)
@@ -173,7 +190,8 @@ impl Selector<'_> {
             }
         }
         self.release(atomic.filter(|atomic| atomic.ordering == Ordering::SeqCst));
-        let bypasses_cache = space != Space::LDS && atomic.map_or(notes.ordered, |atomic| atomic.scope >= Scope::Agent);
+        let bypasses_cache = !matches!(space, Space::LDS | Space::REGION)
+            && atomic.map_or(notes.ordered, |atomic| atomic.scope >= Scope::Agent);
         let mut dwords = Parts::from_elem(ZERO, bytes.div_ceil(4) as usize);
         let mut done = 0;
         while done < bytes {

@@ -6,6 +6,7 @@
 
 mod address;
 mod arithmetic;
+mod assembly;
 mod bits;
 mod buffer;
 mod builder;
@@ -15,6 +16,7 @@ mod control;
 mod entry;
 mod float;
 mod flow;
+mod image;
 mod instruction;
 mod integer;
 mod intrinsics;
@@ -23,6 +25,7 @@ mod memory;
 pub mod plan;
 mod selector;
 pub mod signature;
+mod whole_wave;
 
 use std::collections::BTreeMap;
 
@@ -65,6 +68,7 @@ pub fn run(plan: &ModulePlan, id: FuncId, stack: bool) -> Result<(mir::Function,
         grown: None,
         preloads: Preloads::default(),
         live: None,
+        in_whole_wave: false,
         memory_changed: !func.is_entry(),
     };
     func.params.iter().map(|param| param.ty).chain([func.result]).try_for_each(|ty| selector.check_type(ty))?;

@@ -72,7 +72,7 @@ impl Needs {
         for id in func.inst_ids() {
             let op = &func[id].op;
             let accessed = op.pointer().and_then(space);
-            needs.lds |= matches!(accessed, Some(Space::LDS | Space::FLAT));
+            needs.lds |= matches!(accessed, Some(Space::LDS | Space::FLAT)) || matches!(op, Op::InlineAsm { .. });
             needs.stack |= accessed == Some(Space::PRIVATE) || matches!(op, Op::Alloca { .. } | Op::Call { .. });
             let cast_from = match op {
                 Op::Cast { op: CastOp::AddrSpaceCast, value } => space(*value),

@@ -41,6 +41,8 @@ pub struct Selector<'a> {
     pub preloads: Preloads,
     /// In whole-quad mode, the lanes that are not helpers.
     pub live: Option<Pair>,
+    /// While it is set, `values` has just what whole-wave mode may use.
+    pub in_whole_wave: bool,
     /// Whether global memory may have changed since the launch, which the scalar cache would not see.
     pub memory_changed: bool,
 }
@@ -105,7 +107,7 @@ impl<'a> Selector<'a> {
     /// The operation that makes a value, if its operands may be read here in its place.
     pub fn definition(&self, value: Value) -> Option<&'a Op> {
         let Value::Inst(id) = value else { return None };
-        (!self.graph.leaves_cycle(self.graph.node_of[id], self.node)).then(|| &self.func[id].op)
+        (!self.in_whole_wave && !self.graph.leaves_cycle(self.graph.node_of[id], self.node)).then(|| &self.func[id].op)
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {
@@ -120,7 +122,7 @@ impl<'a> Selector<'a> {
         match value {
             Value::Arg(index) => self.args[index as usize].clone(),
             Value::Const(id) => self.constant(id),
-            Value::Inst(id) if self.is_current(id) => self.values[id].clone(),
+            Value::Inst(id) if self.in_whole_wave || self.is_current(id) => self.values[id].clone(),
             Value::Inst(id) => self.with_masks(self.func[id].ty, &self.escaped[&id].clone()),
         }
     }
@@ -145,6 +147,7 @@ impl<'a> Selector<'a> {
             &Constant::Int(bits) => bits,
             &Constant::Float(bits) => bits.into(),
             Constant::Aggregate(members) => return members.iter().flat_map(|&member| self.constant(member)).collect(),
+            Constant::Wide(words) => return words.iter().flat_map(|&word| wide(word)).take(self.width(ty)).collect(),
             Constant::Bytes(bytes) => return bytes.iter().map(|&byte| Part::Const(byte.into())).collect(),
             &Constant::Global(global) if let Some(address) = self.module[global].absolute_address => address.into(),
             Constant::Global(_) | Constant::Function(_) => {

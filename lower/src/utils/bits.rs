@@ -19,9 +19,10 @@ pub fn from_dwords(e: &Emit, dwords: &[Value], ty: Type) -> Value {
         [only] => only,
         [low, high] => e.pair(low, high),
         _ => {
-            let [low, high] =
-                [&dwords[..2], &dwords[2..]].map(|half| e.resize(from_dwords(e, half, Type::I64), Type::I128));
-            e.or(low, e.shl(high, 64))
+            let whole = e.int_type(64 * dwords.len().div_ceil(2) as u32);
+            let placed =
+                |(pair, index): (&[Value], u32)| e.shl(e.resize(from_dwords(e, pair, Type::I64), whole), 64 * index);
+            dwords.chunks(2).zip(0..).map(placed).reduce(|low, high| e.or(low, high)).expect("there are dwords")
         }
     };
     e.bits_as(e.resize(whole, e.int_type(e.type_bits(ty))), ty)

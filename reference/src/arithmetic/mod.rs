@@ -1,6 +1,7 @@
 //! Operations on scalars. Each is one function on exact bits; [`propagate`] then says what is open about the result.
 
 mod accuracy;
+mod bfloat;
 mod division;
 mod elementary;
 mod float;
@@ -8,14 +9,18 @@ mod hardware;
 mod integer;
 mod intervals;
 mod propagate;
+mod wide;
 
 use gcnsim_ir::{BinOp, CastOp, Flags, FloatPredicate, Flush, Function, IntPredicate, Intrinsic, RmwOp, Space, Type};
 use gcnsim_isa::{Features, Processor};
 use gcnsim_object::address_map::{PRIVATE_APERTURE, SHARED_APERTURE};
+use gcnsim_object::mode;
 
 pub use self::accuracy::is_approximate;
+pub use self::bfloat::Bfloat;
 use self::float::Format;
 pub use self::propagate::join;
+pub use self::wide::{WideCompute, WideResult};
 use super::value::{Mask, Place, Scalar, Slot, Tag, first_lane, lanes, ones, signed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +57,7 @@ pub enum Operation {
     },
     /// A float, or poison where the flags exclude it.
     Exclude,
+    Bfloat(Bfloat),
 }
 
 impl Operation {
@@ -88,7 +94,7 @@ enum Flaw {
     Undefined,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Answer {
     bits: u128,
     flaw: Flaw,
@@ -137,6 +143,15 @@ impl FloatMode {
         // Without 16-bit instructions a half is only ever converted, which flushes nothing.
         let half = if processor.has(Features::INSTS_16_BIT) { double } else { Self::KEEP };
         FloatMode { half, single: entry.flush(Type::FLOAT), double, ieee, features: processor.features }
+    }
+
+    /// As the hardware's MODE holds it.
+    pub fn register(self) -> u32 {
+        let kept = |flush: Flush, field: u32| {
+            (u32::from(!flush.inputs) | (u32::from(!flush.outputs) << 1)) << field.trailing_zeros()
+        };
+        let denormals = kept(self.single, mode::KEEP_F32_DENORMALS) | kept(self.double, mode::KEEP_F64_F16_DENORMALS);
+        denormals | mode::DX10_CLAMP | if self.ieee { mode::IEEE } else { 0 }
     }
 
     fn flushing(self, flush: Flush) -> FloatMode {
@@ -271,6 +286,7 @@ impl Compute {
                 Intrinsic::DivFmas => division::scaled_fma(format, a, b, c).into(),
                 _ => integer::overflows(intrinsic, from, a, b).into(),
             },
+            Operation::Bfloat(how) => bfloat::evaluate(how, self, [a, b, c]),
             Operation::Atomic(op) => integer::atomic(op, width, a, b).into(),
             Operation::PoisonUnless => Answer::from(a).with(Flaw::Poison, b == 0),
             Operation::PointerIs { align, nonnull } => {

@@ -7,7 +7,7 @@
 use gcnsim_ir::{BinOp, CastOp, Flags, IntPredicate, Intrinsic};
 
 use super::intervals::{self, bounds_of};
-use super::{Answer, Compute, Flaw, Freedom, Operation, Undefined};
+use super::{Answer, Bfloat, Compute, Flaw, Freedom, Operation, Undefined};
 use crate::bounds::{Bounds, Nan};
 use crate::value::{Cause, Definedness, Place, Scalar, Tag, ones, signed};
 
@@ -36,6 +36,13 @@ pub(super) fn result(
             && let Some(state) = intervals::evaluate(compute, operands, answer) =>
         {
             state
+        }
+        Operation::Bfloat(Bfloat::FromFloat)
+            if let Definedness::Float(bounds) = a.state
+                && let Some(ends) = bounds.end_bits()
+                && ends.iter().all(|&end| compute.evaluate(end.into(), 0, 0) == answer) =>
+        {
+            of_flaw(compute, a, answer.flaw, place)
         }
         _ if is_exact => of_flaw(compute, a, answer.flaw, place),
         _ if let Some(scalar) = with_address(compute, a, b, answer.bits) => return Ok(scalar),

@@ -6,7 +6,7 @@ use gcnsim_ir::{FencedSpaces, IntPredicate, ModRef, Ordering, RmwOp};
 
 use super::Executor;
 use super::pointers::{Location, Reach, Target};
-use crate::arithmetic::{Compute, Floats, Freedom, Latitude, Operation, join};
+use crate::arithmetic::{Bfloat, Compute, Floats, Freedom, Latitude, Operation, join};
 use crate::memory::Home;
 use crate::races::{Effect, Manner, lock};
 use crate::report::Stop;
@@ -169,21 +169,55 @@ impl<'a> Executor<'_, 'a> {
     }
 
     pub(super) fn store(&mut self, step: &Step, access: &Access) -> Result<(), Stop> {
-        let shape = access.shape;
         let mut reach = Reach::of(access, ModRef::WRITE);
         let manner = self.announce(access, ModRef::WRITE);
         for lane in lanes(self.writers()) {
             let Target::At(at) = self.locate(self.input(step, 0, lane), lane, &mut reach)? else { continue };
-            let value = self.input(step, 1, lane);
-            let _guard = self.hold(access, at, ModRef::WRITE);
-            self.audit(at, shape.size(), lane, access.roots, access.space, true);
-            if self.is_watched(at.home) {
-                let effect = self.effect_of_write(self.memory(at.home).holds(at.offset, shape, value));
-                self.watch(at, shape.size(), lane, manner, effect)?;
-            }
-            self.write(at, shape, lane, value)?;
+            self.store_at(at, self.input(step, 1, lane), access, manner, lane)?;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn store_at(
+        &mut self,
+        at: Location,
+        value: Scalar,
+        access: &Access,
+        manner: Manner,
+        lane: usize,
+    ) -> Result<(), Stop> {
+        let shape = access.shape;
+        let _guard = self.hold(access, at, ModRef::WRITE);
+        self.audit(at, shape.size(), lane, access.roots, access.space, true);
+        if self.is_watched(at.home) {
+            let effect = self.effect_of_write(self.memory(at.home).holds(at.offset, shape, value));
+            self.watch(at, shape.size(), lane, manner, effect)?;
+        }
+        self.write(at, shape, lane, value)
+    }
+
+    /// A plain write by one lane.
+    pub(super) fn store_lane(
+        &mut self,
+        pointer: Scalar,
+        value: Scalar,
+        access: &Access,
+        lane: usize,
+    ) -> Result<(), Stop> {
+        let Target::At(at) = self.locate(pointer, lane, &mut Reach::of(access, ModRef::WRITE))? else { return Ok(()) };
+        self.store_at(at, value, access, Manner::Plain, lane)
+    }
+
+    /// A plain read by one lane.
+    pub(super) fn load_lane(&mut self, pointer: Scalar, access: &Access, lane: usize) -> Result<Scalar, Stop> {
+        let target = self.locate(pointer, lane, &mut Reach::of(access, ModRef::READ))?;
+        let Target::At(at) = target else { return Ok(stand_in(target, access.shape.width)) };
+        self.audit(at, access.shape.size(), lane, access.roots, access.space, false);
+        if self.is_watched(at.home) {
+            self.watch(at, access.shape.size(), lane, Manner::Plain, Effect::Read)?;
+        }
+        Ok(self.read(at, access.shape, lane))
     }
 
     /// `atomicrmw`, or with no `op`, `cmpxchg`.
@@ -193,6 +227,7 @@ impl<'a> Executor<'_, 'a> {
         access: &Access,
         op: Option<RmwOp>,
         is_used: bool,
+        is_bfloat: bool,
     ) -> Result<(), Stop> {
         self.refuse_forks(self.frame.active)?;
         let shape = access.shape;
@@ -214,7 +249,11 @@ impl<'a> Executor<'_, 'a> {
             };
             let _guard = self.hold(access, at, ModRef::ANY);
             let old = self.read(at, shape, lane);
-            let new = self.modified(step, lane, op, shape, old);
+            let value = self.input(step, 1, lane);
+            let new = match op {
+                Some(op) if is_bfloat && op.is_float() => self.modified_bfloat(step, lane, op, [old, value]),
+                _ => self.modified(step, lane, op, shape, [old, value]),
+            };
             self.audit(at, shape.size(), lane, access.roots, access.space, true);
             if self.is_watched(at.home) {
                 if op.is_none() {
@@ -232,9 +271,24 @@ impl<'a> Executor<'_, 'a> {
         Ok(())
     }
 
+    fn modified_bfloat(&self, step: &Step, lane: usize, op: RmwOp, operands: [Scalar; 2]) -> Option<Scalar> {
+        let widen = |value: Scalar| match value.state.cause() {
+            Some(cause) => Scalar::open(value.bits << 16, 32, cause),
+            None => Scalar { bits: value.bits << 16, ..value },
+        };
+        let wide = self.modified(step, lane, Some(op), Shape::integer(32), operands.map(widen))?;
+        self.launch.compute(Operation::Bfloat(Bfloat::FromFloat), 32).giving(16).on_scalars([wide; 3], self.place).ok()
+    }
+
     /// None if a `cmpxchg` fails.
-    fn modified(&self, step: &Step, lane: usize, op: Option<RmwOp>, shape: Shape, old: Scalar) -> Option<Scalar> {
-        let value = self.input(step, 1, lane);
+    fn modified(
+        &self,
+        step: &Step,
+        lane: usize,
+        op: Option<RmwOp>,
+        shape: Shape,
+        [old, value]: [Scalar; 2],
+    ) -> Option<Scalar> {
         let apply = |compute: Compute, operands| compute.on_scalars(operands, self.place).unwrap_or_default();
         let compute = |operation| self.launch.compute(operation, shape.width);
         Some(match op {

@@ -1,7 +1,6 @@
-//! What is promised of an address before anything is accessed there, and the addresses that buffer descriptors give.
+//! What is promised of an address before anything is accessed there.
 
 use gcnsim_ir::{Flags, Space};
-use gcnsim_isa::BufferRangeCheck;
 use gcnsim_launch::Finding;
 
 use super::Executor;
@@ -10,7 +9,7 @@ use super::pointers::{Extent, flat_address};
 use crate::findings::Key;
 use crate::memory::Home;
 use crate::report::Stop;
-use crate::routine::{BufferForm, Confinement, Step};
+use crate::routine::{Confinement, Step};
 use crate::value::{Cause, Definedness, Scalar, Tag, lanes, ones, signed};
 
 impl Executor<'_, '_> {
@@ -124,36 +123,6 @@ impl Executor<'_, '_> {
             if start(0).is_some() && start(0) == start(1) {
                 self.undefined(lane, || "pointers that are assumed to have separate storage share it".into())?;
             }
-        }
-        Ok(())
-    }
-
-    pub(super) fn buffer_address(&mut self, step: &Step, form: BufferForm, size: u32) -> Result<(), Stop> {
-        const SWIZZLE: u64 = 1 << 31;
-        const ADD_LANE: u64 = 1 << 23;
-        for lane in lanes(self.frame.active) {
-            let mut words = [0; 7];
-            for (position, word) in words.iter_mut().enumerate() {
-                *word = self.decided(self.input(step, position, lane), lane, "a buffer's descriptor or offset")? as u64;
-            }
-            let [low, high, records, options, index, offset, scalar_offset] = words;
-            if high & SWIZZLE != 0 || options & ADD_LANE != 0 {
-                return Err(self.unsupported("unsupported buffer descriptor: it swizzles, or adds the lane".into()));
-            }
-            let base = ((high & 0xffff) << 32) | low;
-            let stride = (high >> 16) & 0x3fff;
-            let within = index * stride + offset;
-            let end = within + u64::from(size);
-            let in_range = match (self.launch.options.target.processor.buffer_range_check, form) {
-                (_, BufferForm::Scalar) => end <= records * stride.max(1),
-                (BufferRangeCheck::Strided, _) if stride == 0 => end <= records,
-                (BufferRangeCheck::Strided, BufferForm::Indexed) => index < records && offset < stride,
-                (BufferRangeCheck::Strided, _) => index < records,
-                (BufferRangeCheck::Indexed, BufferForm::Indexed) if stride != 0 => index < records,
-                _ => end + scalar_offset <= records,
-            };
-            let pointer = if in_range { Tag::NONE.at(base + within + scalar_offset) } else { Tag::DROPPED.at(0) };
-            self.output(step).set(lane, Scalar::exact(pointer));
         }
         Ok(())
     }

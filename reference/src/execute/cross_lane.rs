@@ -6,7 +6,7 @@ use gcnsim_isa::{Features, WAVE_LANES};
 use super::Executor;
 use crate::arithmetic::{Compute, Operation};
 use crate::report::Stop;
-use crate::routine::Step;
+use crate::routine::{ActiveLanes, Step};
 use crate::value::{Cause, Definedness, Mask, Scalar, Slot, lanes, ones};
 
 const ZERO: Scalar = Scalar { bits: 0, state: Definedness::Exact };
@@ -75,6 +75,24 @@ impl Executor<'_, '_> {
             self.output(step).set(lane, value);
         }
         Ok(())
+    }
+
+    pub(super) fn activate(&mut self, which: ActiveLanes) -> Result<(), Stop> {
+        self.converge()?;
+        let own = std::mem::replace(&mut self.wave.state.own_lanes, self.frame.active);
+        self.frame.active = match which {
+            ActiveLanes::All => Mask::MAX,
+            ActiveLanes::WholeQuads => lanes(self.frame.active).fold(0, |quads, lane| quads | (15 << (lane & !3))),
+            ActiveLanes::Own => own,
+        };
+        Ok(())
+    }
+
+    pub(super) fn set_inactive(&mut self, step: &Step) {
+        for lane in lanes(self.frame.active) {
+            let value = self.input(step, usize::from((self.wave.state.own_lanes >> lane) & 1 == 0), lane);
+            self.output(step).set(lane, value);
+        }
     }
 
     /// An operand that must be the same in all lanes.

@@ -6,6 +6,8 @@
 mod access;
 mod addresses;
 mod aliasing;
+mod assembly;
+mod buffers;
 mod calls;
 mod collectives;
 mod conflicts;
@@ -18,6 +20,8 @@ mod group;
 mod outputs;
 mod pointers;
 mod stack;
+mod textures;
+mod wide;
 
 use gcnsim_isa::WAVE_LANES;
 use gcnsim_launch::FindingKind;
@@ -66,6 +70,8 @@ struct WaveState {
     /// Lanes that are on both sides of an undecided branch.
     forked: Mask,
     forked_instructions: u64,
+    /// In whole-wave mode, the lanes that were active before it.
+    own_lanes: Mask,
     has_diverged: bool,
     /// In this turn it has read global memory in a way that another workgroup could answer.
     has_polled: bool,
@@ -161,6 +167,10 @@ impl<'a> Executor<'_, 'a> {
     fn take(&mut self, step: &'a Step) -> Result<Option<Pause>, Stop> {
         match step.action {
             Action::Compute(ref compute) => self.compute(step, compute)?,
+            Action::Wide(ref compute) => self.compute_wide(step, compute)?,
+            Action::MachineCode(ref code) => self.machine_code(step, code)?,
+            Action::Activate(lanes) => self.activate(lanes)?,
+            Action::SetInactive => self.set_inactive(step),
             Action::Identify(identity) => self.identify(step, identity),
             Action::CrossLane(intrinsic, width) => self.cross_lanes(step, intrinsic, width)?,
             Action::Demand(demand) => self.demand(step.operands[0], demand)?,
@@ -177,11 +187,15 @@ impl<'a> Executor<'_, 'a> {
             Action::ReadVariable(alloca) => self.read_variable(step, alloca),
             Action::Load(ref access) => self.load(step, access)?,
             Action::Store(ref access) => self.store(step, access)?,
-            Action::Modify { ref access, op, is_used } => self.modify(step, access, Some(op), is_used)?,
-            Action::CompareExchange(ref access) => self.modify(step, access, None, true)?,
+            Action::Modify { ref access, op, is_used, is_bfloat } => {
+                self.modify(step, access, Some(op), is_used, is_bfloat)?
+            }
+            Action::CompareExchange(ref access) => self.modify(step, access, None, true, false)?,
             Action::Copy { to, from, may_overlap, ref members } => self.copy(step, to, from, may_overlap, members)?,
             Action::Fill(span) => self.fill(step, span)?,
-            Action::BufferAddress { form, size } => self.buffer_address(step, form, size)?,
+            Action::BufferAddress { form, size, is_whole } => self.buffer_address(step, form, size, is_whole)?,
+            Action::TypedBuffer(buffer) => self.typed_buffer(step, buffer)?,
+            Action::Image(ref image) => self.image(step, image)?,
             Action::Fence(atomic) => self.fence(step, atomic),
             Action::WaveBarrier => self.wave_barrier(),
             Action::Barrier => return self.barrier().map(Some),
@@ -228,7 +242,12 @@ impl<'a> Executor<'_, 'a> {
 
     #[inline]
     fn output(&mut self, step: &Step) -> &mut Slot {
-        &mut self.wave.slots[self.frame.base + step.results[0] as usize]
+        self.result(step, 0)
+    }
+
+    #[inline]
+    fn result(&mut self, step: &Step, position: usize) -> &mut Slot {
+        &mut self.wave.slots[self.frame.base + step.results[position] as usize]
     }
 
     /// Makes the first operand the result, in some lanes.

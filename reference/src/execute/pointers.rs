@@ -2,7 +2,9 @@
 
 use gcnsim_ir::{ModRef, Space};
 use gcnsim_launch::{BufferId, Finding, FindingKind, Site};
-use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, IMAGES, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS};
+use gcnsim_object::address_map::{
+    DRIVER_DATA, IMAGE, IMAGES, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS, short_pointer_target,
+};
 
 use super::Executor;
 use super::faults::quoted;
@@ -70,6 +72,9 @@ pub fn flat_address(pointer: u128, space: Space) -> u64 {
     match space {
         Space::LDS => SHARED_APERTURE + u64::from(pointer as u32),
         Space::PRIVATE => PRIVATE_APERTURE + u64::from(pointer as u32),
+        // Variables of GDS lie among the global ones. Nothing else of it can be reached.
+        Space::REGION if Tag::of(pointer) != Tag::NONE => IMAGE + u64::from(pointer as u32),
+        Space::CONSTANT_32 => short_pointer_target(pointer as u64).unwrap_or(pointer as u64),
         _ => pointer as u64,
     }
 }

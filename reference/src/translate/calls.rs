@@ -44,7 +44,7 @@ impl Translator<'_> {
             let widths = self.widths(param.ty)?;
             return Ok(self.repack(&[index], &[32], &widths));
         }
-        self.load(param.ty, address, plain_access(Space::CONSTANT))
+        self.load(param.ty, &[address], plain_access(Space::CONSTANT))
     }
 
     pub(super) fn call(&mut self, callee: Value, args: &[Value], site: &CallSite, ty: Type) -> Result<Parts> {

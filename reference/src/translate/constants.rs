@@ -88,6 +88,7 @@ impl Translator<'_> {
         let widths = self.widths(ty)?.into_iter();
         Ok(match self.module.constants[id] {
             Constant::Int(bits) => widths.map(|_| self.number(bits)).collect(),
+            Constant::Wide(ref words) => words.iter().map(|&word| self.number(word)).collect(),
             Constant::Float(bits) => widths.map(|_| self.number(bits)).collect(),
             Constant::Zero => widths.map(|_| self.number(0u8)).collect(),
             Constant::Undef => {

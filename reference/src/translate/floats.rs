@@ -40,9 +40,12 @@ impl Translator<'_> {
         if !flags.has_any(Flags::NNAN | Flags::NINF | Flags::NSZ) || self.launch.is_source() {
             return Ok(parts);
         }
-        let fields = self.fields(ty)?.into_iter().flat_map(|(field, _)| std::iter::repeat_n(field, self.length(field)));
-        let fields: Vec<Type> = fields.collect();
-        for (part, field) in parts.iter_mut().zip(fields) {
+        for (part, field) in parts.iter_mut().zip(self.leaf_types(ty)?) {
+            if self.is_bfloat(field) {
+                let wide = Parts::from_elem(self.widened(*part), 1);
+                let wide = self.handed_on(wide, Type::FLOAT, flags)?;
+                *part = self.repack(&wide, &[32], &[16, 16])[1];
+            }
             if !self.is_float(field) {
                 continue;
             }

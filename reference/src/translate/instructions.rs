@@ -1,7 +1,7 @@
 //! The instructions that are not branches.
 
 use gcnsim_ir::*;
-use gcnsim_isa::Result;
+use gcnsim_isa::{Diagnostic, Result};
 
 use super::{Parts, Translator, unsupported};
 use crate::arithmetic::{Compute, Floats, Operation};
@@ -13,10 +13,13 @@ pub(super) fn one(operand: Operand) -> Parts {
 
 impl Translator<'_> {
     pub(super) fn instruction(&mut self, op: &Op, ty: Type, flags: Flags, is_used: bool) -> Result<Parts> {
+        if let Some(parts) = self.on_fat_pointer(op, ty, flags)? {
+            return Ok(parts);
+        }
         Ok(match *op {
             Op::Binary { op, lhs, rhs } => self.uniformly(Operation::Binary(op), &[lhs, rhs], ty, flags)?,
             Op::FNeg(value) => self.uniformly(Operation::FNeg, &[value], ty, flags)?,
-            Op::ICmp { predicate, lhs, rhs } if self.shape(self.type_of(lhs))?.is_pointer => {
+            Op::ICmp { predicate, lhs, rhs } if self.limbs(self.type_of(lhs))?[0].is_pointer => {
                 self.uniformly(Operation::PointerCompare(predicate), &[lhs, rhs], ty, flags)?
             }
             Op::ICmp { predicate, lhs, rhs } => self.uniformly(Operation::ICmp(predicate), &[lhs, rhs], ty, flags)?,
@@ -31,10 +34,10 @@ impl Translator<'_> {
             Op::InsertElement { vector, element, index } => self.insert_element(vector, element, index)?,
             Op::ShuffleVector { lhs, rhs, ref mask } => {
                 let both = [&self.value(lhs)?[..], &self.value(rhs)?[..]].concat();
-                let poison = self.poison(self.place);
-                mask.iter()
-                    .map(|index| index.and_then(|index| both.get(index as usize).copied()).unwrap_or(poison))
-                    .collect()
+                let limbs = self.limbs(ty)?.len();
+                let poison = vec![self.poison(self.place); limbs];
+                let element = |index: &Option<u32>| index.and_then(|index| both.chunks(limbs).nth(index as usize));
+                mask.iter().flat_map(|index| element(index).unwrap_or(&poison)).copied().collect()
             }
             Op::ExtractValue { aggregate, ref indices } => {
                 self.value(aggregate)?[self.member_range(self.type_of(aggregate), indices)?].into()
@@ -52,21 +55,23 @@ impl Translator<'_> {
             }
             Op::Gep { source, base, ref indices } => self.element_pointer(source, base, indices, ty, flags)?,
             Op::Load { pointer, align, atomic } => {
-                let address = self.scalar(pointer)?;
-                self.load(ty, address, self.access(pointer, align, flags, atomic)?)?
+                let address = self.value(pointer)?;
+                self.load(ty, &address, self.access(pointer, align, flags, atomic)?)?
             }
             Op::Store { value, pointer, align, atomic } => {
-                let address = self.scalar(pointer)?;
-                self.store(value, address, self.access(pointer, align, flags, atomic)?)?
+                let address = self.value(pointer)?;
+                self.store(value, &address, self.access(pointer, align, flags, atomic)?)?
             }
             Op::AtomicRmw { op, pointer, value, align, atomic } => {
-                let address = self.scalar(pointer)?;
-                self.modify(op, address, value, self.access(pointer, align, flags, Some(atomic))?, is_used)?
+                let address = self.value(pointer)?;
+                self.modify(op, &address, value, self.access(pointer, align, flags, Some(atomic))?, is_used)?
             }
             Op::CmpXchg { pointer, expected, new, align, atomic, .. } => {
                 let shape = self.shape(self.type_of(new))?;
                 let access = Access { shape, ..self.access(pointer, align, flags, Some(atomic))? };
-                let operands = [self.scalar(pointer)?, self.scalar(expected)?, self.scalar(new)?];
+                let address = self.value(pointer)?;
+                let (address, access) = self.reached(&address, access);
+                let operands = [address, self.scalar(expected)?, self.scalar(new)?];
                 if flags.has(Flags::WEAK) && self.launch.is_foreign() {
                     self.give_up("a weak `cmpxchg` may fail for no reason");
                 }
@@ -84,7 +89,8 @@ impl Translator<'_> {
                 self.handed_on(results, ty, flags)?
             }
             Op::Intrinsic { intrinsic, ref args } => self.intrinsic(intrinsic, args, ty, flags, is_used)?,
-            Op::InlineAsm { .. } => self.refuse("inline assembly", ty)?,
+            Op::Image { access, ref args } => self.image(access, args, ty, is_used)?,
+            Op::InlineAsm { ref asm, ref args } => self.inline_assembly(asm, args, ty)?,
             Op::Ret(value) => self.return_value(value)?,
             Op::Unreachable => self.act(Action::Unreachable, &[]),
             Op::Phi(_) | Op::Br(_) | Op::CondBr { .. } | Op::Switch { .. } => return Err(unsupported(op.name())),
@@ -93,9 +99,13 @@ impl Translator<'_> {
 
     /// Stops the run if a lane gets here.
     pub(super) fn refuse(&mut self, what: impl std::fmt::Display, ty: Type) -> Result<Parts> {
+        self.stop_here(unsupported(what), ty)
+    }
+
+    pub(super) fn stop_here(&mut self, error: Diagnostic, ty: Type) -> Result<Parts> {
         let span = self.launch.instruction_at(self.place).map(|(_, inst)| self.func[inst].origin.span);
         let results = self.fresh(ty)?;
-        self.push(Action::Unsupported(Box::new(unsupported(what).or_at(span.unwrap_or_default()))), &[], &results);
+        self.push(Action::Unsupported(Box::new(error.or_at(span.unwrap_or_default()))), &[], &results);
         Ok(results)
     }
 
@@ -114,6 +124,18 @@ impl Translator<'_> {
         ty: Type,
         flags: Flags,
     ) -> Result<Parts> {
+        let types: Vec<Type> = [ty].into_iter().chain(args.iter().map(|&arg| self.type_of(arg))).collect();
+        if types.iter().any(|&ty| self.has_limbs(ty)) {
+            return self.on_wide(operation, args, ty, flags);
+        }
+        if types.iter().any(|&ty| self.is_bfloat(ty)) {
+            let scalars: Vec<Type> = types.iter().map(|&ty| self.module.types.scalar(ty)).collect();
+            let element =
+                |index: usize| operands.iter().map(|parts| parts[index.min(parts.len() - 1)]).collect::<Parts>();
+            return (0..self.length(ty))
+                .map(|index| self.on_bfloats(operation, &scalars, &element(index), flags))
+                .collect();
+        }
         let arity = operands.len();
         let float_operands = args.iter().take(arity).take_while(|&&arg| self.is_float(self.type_of(arg))).count();
         let compute =
@@ -130,8 +152,12 @@ impl Translator<'_> {
     fn cast(&mut self, op: CastOp, value: Value, ty: Type, flags: Flags) -> Result<Parts> {
         let parts = self.value(value)?;
         let from = self.type_of(value);
-        let has_tag = self.shape(from)?.is_pointer || self.shape(ty)?.is_pointer;
+        let has_tag = self.limbs(from)?[0].is_pointer || self.limbs(ty)?[0].is_pointer;
+        let keeps_low_bits = matches!(op, CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr);
         match op {
+            _ if keeps_low_bits && flags == Flags::NONE && (self.has_limbs(from) || self.has_limbs(ty)) => {
+                self.recut(value, ty)
+            }
             CastOp::Bitcast => Ok(self.repack(&parts, &self.widths(from)?, &self.widths(ty)?)),
             CastOp::AddrSpaceCast => {
                 parts.iter().map(|&part| self.cast_space(part, self.space(from), self.space(ty), true)).collect()
@@ -156,8 +182,9 @@ impl Translator<'_> {
         let ty = self.type_of(if_true);
         let floats = Floats { result: self.is_float(ty), ..Floats::default() };
         let widths = self.widths(ty)?;
+        let per_condition = widths.len() / condition.len();
         let choose = |(index, width): (usize, u32)| {
-            let operands = [condition[index.min(condition.len() - 1)], first[index], second[index]];
+            let operands = [condition[index / per_condition], first[index], second[index]];
             self.compute(Compute { floats, ..Compute::new(Operation::Select, width) }, &operands)
         };
         let chosen = widths.into_iter().enumerate().map(choose).collect();
@@ -172,38 +199,40 @@ impl Translator<'_> {
 
     fn extract_element(&mut self, vector: Value, index: Value) -> Result<Parts> {
         let parts = self.value(vector)?;
-        let width = self.width(vector)?;
-        let mut chosen = self.poison(self.place);
+        let limbs = self.limbs(self.type_of(vector))?;
+        let mut chosen = Parts::from_elem(self.poison(self.place), limbs.len());
+        let mut elements = parts.chunks(limbs.len());
         if let Some(position) = self.module.as_int(index) {
-            return Ok(one(position
-                .try_into()
-                .ok()
-                .and_then(|position: usize| parts.get(position).copied())
-                .unwrap_or(chosen)));
+            return Ok(elements.nth(position.try_into().unwrap_or(usize::MAX)).map_or(chosen, Parts::from));
         }
         let index = self.scalar(index)?;
-        for (position, part) in parts.into_iter().enumerate() {
+        for (position, element) in elements.enumerate() {
             let is_here = self.compare_index(IntPredicate::Eq, index, position);
-            chosen = self.apply(Operation::Select, width, &[is_here, part, chosen]);
+            for ((chosen, &part), limb) in chosen.iter_mut().zip(element).zip(&limbs) {
+                *chosen = self.apply(Operation::Select, limb.width, &[is_here, part, *chosen]);
+            }
         }
-        Ok(one(chosen))
+        Ok(chosen)
     }
 
     fn insert_element(&mut self, vector: Value, element: Value, index: Value) -> Result<Parts> {
         let mut parts = self.value(vector)?;
-        let width = self.width(vector)?;
-        let element = self.scalar(element)?;
-        if let Some(position) = self.module.as_int(index).filter(|&position| position < parts.len() as u128) {
-            parts[position as usize] = element;
+        let limbs = self.limbs(self.type_of(vector))?;
+        let length = self.length(self.type_of(vector));
+        let new = self.value(element)?;
+        if let Some(position) = self.module.as_int(index).filter(|&position| position < length as u128) {
+            parts[position as usize * limbs.len()..][..limbs.len()].copy_from_slice(&new);
             return Ok(parts);
         }
         let index = self.scalar(index)?;
         let poison = self.poison(self.place);
-        let fits = self.compare_index(IntPredicate::Ult, index, parts.len());
-        for (position, part) in parts.iter_mut().enumerate() {
+        let fits = self.compare_index(IntPredicate::Ult, index, length);
+        for (position, element) in parts.chunks_mut(limbs.len()).enumerate() {
             let is_here = self.compare_index(IntPredicate::Eq, index, position);
-            let chosen = self.apply(Operation::Select, width, &[is_here, element, *part]);
-            *part = self.apply(Operation::Select, width, &[fits, chosen, poison]);
+            for ((part, &new), limb) in element.iter_mut().zip(&new).zip(&limbs) {
+                let chosen = self.apply(Operation::Select, limb.width, &[is_here, new, *part]);
+                *part = self.apply(Operation::Select, limb.width, &[fits, chosen, poison]);
+            }
         }
         Ok(parts)
     }

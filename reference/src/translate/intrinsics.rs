@@ -8,7 +8,7 @@ use super::instructions::one;
 use super::{Parts, Translator, unsupported};
 use crate::arithmetic::{Compute, Floats, Operation};
 use crate::contract::Input;
-use crate::routine::{Action, Demand, Identity, Operand};
+use crate::routine::{Action, ActiveLanes, Demand, Identity, Operand};
 use crate::value::Scalar;
 
 impl Translator<'_> {
@@ -34,6 +34,9 @@ impl Translator<'_> {
         let mut operands = self.promised_arguments(args)?;
         let operation = Operation::Intrinsic(intrinsic);
         match intrinsic {
+            StrictWwm => self.whole_wave(args[0], ActiveLanes::All, ty),
+            StrictWqm => self.whole_wave(args[0], ActiveLanes::WholeQuads, ty),
+            SetInactive => Ok(operands.swap_remove(0)),
             _ if intrinsic.has_side_effects() => self.effect(intrinsic, args, &operands),
             _ if intrinsic.is_convergent() => self.cross_lane(intrinsic, args, &operands, ty),
             _ if (ReduceAdd..=ReduceFMinimum).contains(&intrinsic) => self.reduce(intrinsic, &operands, ty, flags),
@@ -81,7 +84,7 @@ impl Translator<'_> {
                 let flags = if self.module.as_int(args[3]) == Some(1) { Flags::NSW } else { Flags::NONE };
                 Ok(one(self.compute(Compute { flags, ..Compute::new(operation, 32) }, &[a, b, operands[2][0]])))
             }
-            MakeBufferRsrc if ty == Type::PTR_BUFFER_RESOURCE => {
+            MakeBufferRsrc if matches!(ty, Type::PTR_BUFFER_RESOURCE | Type::PTR_BUFFER_FAT) => {
                 let address = Compute::new(Operation::Cast(CastOp::PtrToInt), self.width(args[0])?).giving(48);
                 let fields = [
                     self.compute(address, &operands[0]),
@@ -89,7 +92,11 @@ impl Translator<'_> {
                     self.resize(operands[2][0], 64, 32, false),
                     operands[3][0],
                 ];
-                Ok(self.repack(&fields, &[48, 16, 32, 32], &[128]))
+                let mut parts = self.repack(&fields, &[48, 16, 32, 32], &[128]);
+                if ty == Type::PTR_BUFFER_FAT {
+                    parts.insert(0, self.number(0u8));
+                }
+                Ok(parts)
             }
             MakeBufferRsrc => Err(unsupported(format!("type `{}`", self.module.types.display(ty)))),
             InterpP1 | InterpP2 | InterpMov => self.interpolate(intrinsic, args, &operands).map(one),
@@ -122,7 +129,8 @@ impl Translator<'_> {
                 let id = self.module[self.launch.entry].attributes.get("amdgpu-lds-kernel-id");
                 id.and_then(|id| id.parse::<u32>().ok()).map_or(Scalar::unspecified(0, 32), |id| exact(id.into()))
             }
-            ReadCycleCounter | SMemTime | SMemRealTime => Scalar::unspecified(0, 64),
+            ReadCycleCounter | SMemTime | SMemRealTime | SGetPc => Scalar::unspecified(0, 64),
+            SGetReg => Scalar::unspecified(0, 32),
             _ => return None,
         })
     }
@@ -212,6 +220,13 @@ impl Translator<'_> {
             ReduceFMaximum => Operation::Intrinsic(Maximum),
             _ => Operation::Intrinsic(Minimum),
         };
+        if self.is_bfloat(ty) {
+            let mut all = operands.iter().flatten().copied();
+            let first = all.next().into_iter().collect();
+            return all.try_fold(first, |sum: Parts, next| {
+                self.on_bfloats(operation, &[ty; 3], &[sum[0], next], flags).map(one)
+            });
+        }
         let compute = Compute { flags, ..self.launch.compute(operation, self.shape(ty)?.width) };
         let on_floats = self.with_latitude(compute, Floats::all(2), &[]);
         let combine = |a, b| match intrinsic >= ReduceFAdd {

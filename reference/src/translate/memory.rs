@@ -21,14 +21,16 @@ impl Translator<'_> {
     /// The address space of a pointer that is about to be followed.
     pub(super) fn accessible(&self, pointer: Value) -> Result<Space> {
         match self.space(self.type_of(pointer)) {
-            space @ (Space::FLAT | Space::GLOBAL | Space::LDS | Space::CONSTANT | Space::PRIVATE) => Ok(space),
+            space @ Space(..=6) => Ok(space),
             Space(other) => Err(unsupported(format!("access to address space {other}"))),
         }
     }
 
     pub(super) fn access(&self, pointer: Value, align: u32, flags: Flags, atomic: Option<Atomic>) -> Result<Access> {
         let volatile = flags.has(Flags::VOLATILE);
-        Ok(Access { align, atomic, volatile, roots: self.roots(pointer), ..plain_access(self.accessible(pointer)?) })
+        let is_fat = self.type_of(pointer) == Type::PTR_BUFFER_FAT;
+        let space = if is_fat { Space::BUFFER_FAT } else { self.accessible(pointer)? };
+        Ok(Access { align, atomic, volatile, roots: self.roots(pointer), ..plain_access(space) })
     }
 
     fn part_of(&self, whole: Access, shape: Shape, offset: u64) -> Access {
@@ -39,14 +41,14 @@ impl Translator<'_> {
     }
 
     /// How a scalar or a vector lies in memory: by elements if those are whole bytes, and otherwise as packed bytes.
-    fn stored_shapes(&self, field: Type) -> Result<Vec<Shape>> {
-        let shape = self.shape(field)?;
-        let length = self.length(field);
-        if length == 1 || !shape.has_padding() {
-            return Ok(vec![shape; length]);
+    fn stored_shapes(&self, field: Type) -> Result<Vec<(Shape, u64)>> {
+        let mut shapes = self.leaves(field)?;
+        if self.length(field) > 1 && shapes.iter().any(|shape| shape.has_padding()) {
+            let bits = self.module.types.bits(field) as u32;
+            shapes = (0..bits).step_by(8).map(|start| Shape::integer((bits - start).min(8))).collect();
         }
-        let bits = self.module.types.bits(field) as u32;
-        Ok((0..bits).step_by(8).map(|start| Shape::integer((bits - start).min(8))).collect())
+        let place = |next: &mut u64, shape: Shape| Some((shape, std::mem::replace(next, *next + shape.size() as u64)));
+        Ok(shapes.into_iter().scan(0, place).collect())
     }
 
     /// Each scalar that a store writes, with its offset.
@@ -54,27 +56,25 @@ impl Translator<'_> {
         let mut pieces = Vec::new();
         for (field, offset) in self.fields(ty)? {
             let shapes = self.stored_shapes(field)?;
-            let own = parts.split_off(..self.length(field)).unwrap_or_default();
-            let widths: Vec<_> = shapes.iter().map(|shape| shape.width).collect();
-            let packed = self.repack(own, &self.widths(field)?, &widths).into_iter().zip(shapes).zip(0..);
-            pieces.extend(packed.map(|((part, shape), index)| (part, shape, offset + index * shape.size() as u64)));
+            let own_widths = self.widths(field)?;
+            let own = parts.split_off(..own_widths.len()).unwrap_or_default();
+            let widths: Vec<_> = shapes.iter().map(|(shape, _)| shape.width).collect();
+            let packed = self.repack(own, &own_widths, &widths).into_iter().zip(shapes);
+            pieces.extend(packed.map(|(part, (shape, within))| (part, shape, offset + within)));
         }
         Ok(pieces)
     }
 
-    pub(super) fn load(&mut self, ty: Type, pointer: Operand, access: Access) -> Result<Parts> {
+    pub(super) fn load(&mut self, ty: Type, pointer: &[Operand], access: Access) -> Result<Parts> {
         let mut parts = Parts::new();
         for (field, offset) in self.fields(ty)? {
             let shapes = self.stored_shapes(field)?;
-            let load = |(shape, index): (Shape, u64)| {
-                let access = self.part_of(access, shape, offset + index * shape.size() as u64);
-                (
-                    self.launch_constant(pointer, access)
-                        .unwrap_or_else(|| self.produce(Action::Load(access), &[pointer])),
-                    shape.width,
-                )
+            let load = |(shape, within): (Shape, u64)| {
+                let (pointer, access) = self.reached(pointer, self.part_of(access, shape, offset + within));
+                let known = self.launch_constant(pointer, access);
+                (known.unwrap_or_else(|| self.produce(Action::Load(access), &[pointer])), shape.width)
             };
-            let (loaded, widths): (Parts, Vec<_>) = shapes.into_iter().zip(0..).map(load).unzip();
+            let (loaded, widths): (Parts, Vec<_>) = shapes.into_iter().map(load).unzip();
             parts.extend(self.repack(&loaded, &widths, &self.widths(field)?));
         }
         Ok(parts)
@@ -90,10 +90,11 @@ impl Translator<'_> {
             .then(|| self.constant(self.launch.driver.memory().load(offset as usize, access.shape)))
     }
 
-    pub(super) fn store(&mut self, value: Value, pointer: Operand, access: Access) -> Result<Parts> {
+    pub(super) fn store(&mut self, value: Value, pointer: &[Operand], access: Access) -> Result<Parts> {
         let parts = self.value(value)?;
         for (part, shape, offset) in self.stored_pieces(self.type_of(value), &parts)? {
-            self.act(Action::Store(self.part_of(access, shape, offset)), &[pointer, part]);
+            let (pointer, access) = self.reached(pointer, self.part_of(access, shape, offset));
+            self.act(Action::Store(access), &[pointer, part]);
         }
         Ok(Parts::new())
     }
@@ -101,15 +102,17 @@ impl Translator<'_> {
     pub(super) fn modify(
         &mut self,
         op: RmwOp,
-        pointer: Operand,
+        pointer: &[Operand],
         value: Value,
         access: Access,
         is_used: bool,
     ) -> Result<Parts> {
         let parts = self.value(value)?;
         let pieces = self.stored_pieces(self.type_of(value), &parts)?.into_iter();
+        let is_bfloat = self.is_bfloat(self.type_of(value));
         let modify = |(part, shape, offset)| {
-            self.produce(Action::Modify { access: Access { shape, offset, ..access }, op, is_used }, &[pointer, part])
+            let (pointer, access) = self.reached(pointer, Access { shape, offset, ..access });
+            self.produce(Action::Modify { access, op, is_used, is_bfloat }, &[pointer, part])
         };
         Ok(pieces.map(modify).collect())
     }
@@ -153,7 +156,7 @@ impl Translator<'_> {
     ) -> Result<Parts> {
         let (buffer, form) = match intrinsic.buffer_access() {
             Some(buffer) => (buffer, if buffer.indexed { BufferForm::Indexed } else { BufferForm::Raw }),
-            None => (BufferAccess { kind: BufferKind::Load, indexed: false }, BufferForm::Scalar),
+            None => (BufferAccess::PLAIN_LOAD, BufferForm::Scalar),
         };
         let first = buffer.descriptor();
         let data_type = if first == 0 { ty } else { self.type_of(args[0]) };
@@ -163,6 +166,9 @@ impl Translator<'_> {
             address.insert(4, zero);
         }
         address.resize(7, zero);
+        if buffer.format.is_some() {
+            return self.typed_buffer(buffer, form, &address, args, ty);
+        }
         let widths = self.widths(data_type)?;
         let bytes = self.module.types.store_size(data_type) as u32;
         let is_atomic = matches!(buffer.kind, BufferKind::Atomic(_) | BufferKind::CmpSwap);
@@ -173,31 +179,37 @@ impl Translator<'_> {
         }
         let data: Vec<Parts> =
             self.all_values(&args[..first])?.iter().map(|parts| self.repack(parts, &widths, &pieces)).collect();
-        let atomic = is_atomic.then_some(Atomic { ordering: Ordering::Monotonic, scope: Scope::Agent });
         let mut results = Parts::new();
         let step = self.number(unit);
         for (index, &width) in pieces.iter().enumerate() {
             if index > 0 {
                 address[5] = self.apply(Operation::Binary(BinOp::Add), 64, &[address[5], step]);
             }
-            let pointer = self.produce(Action::BufferAddress { form, size: width / 8 }, &address);
-            let access = Access {
-                shape: Shape::integer(width),
-                atomic,
-                roots: self.unknown_roots(),
-                ..plain_access(Space::GLOBAL)
-            };
-            match buffer.kind {
-                BufferKind::Load => results.push(self.produce(Action::Load(access), &[pointer])),
-                BufferKind::Store => drop(self.act(Action::Store(access), &[pointer, data[0][index]])),
-                BufferKind::Atomic(op) => {
-                    results.push(self.produce(Action::Modify { access, op, is_used }, &[pointer, data[0][0]]))
-                }
-                BufferKind::CmpSwap => {
-                    results.push(self.produce(Action::CompareExchange(access), &[pointer, data[1][0], data[0][0]]))
-                }
-            }
+            let pointer = self.produce(Action::BufferAddress { form, size: width / 8, is_whole: true }, &address);
+            let data: Parts = data.iter().map(|pieces| pieces[index]).collect();
+            results.extend(self.through_descriptor(buffer.kind, pointer, width, &data, is_used));
         }
         Ok(self.repack(&results, &pieces, &self.widths(ty)?))
+    }
+
+    /// An access at a pointer that a descriptor has given.
+    pub(super) fn through_descriptor(
+        &mut self,
+        kind: BufferKind,
+        pointer: Operand,
+        width: u32,
+        data: &[Operand],
+        is_used: bool,
+    ) -> Option<Operand> {
+        let plain = Access { shape: Shape::integer(width), roots: self.unknown_roots(), ..plain_access(Space::GLOBAL) };
+        let access = Access { atomic: Some(Atomic { ordering: Ordering::Monotonic, scope: Scope::Agent }), ..plain };
+        Some(match kind {
+            BufferKind::Load => self.produce(Action::Load(plain), &[pointer]),
+            BufferKind::Store => return self.act(Action::Store(plain), &[pointer, data[0]]).pop(),
+            BufferKind::Atomic(op) => {
+                self.produce(Action::Modify { access, op, is_used, is_bfloat: false }, &[pointer, data[0]])
+            }
+            BufferKind::CmpSwap => self.produce(Action::CompareExchange(access), &[pointer, data[1], data[0]]),
+        })
     }
 }

@@ -4,6 +4,8 @@
 //! putting them together costs nothing at run time.
 
 mod addresses;
+mod assembly;
+mod bfloats;
 mod builtins;
 mod calls;
 mod constants;
@@ -16,7 +18,10 @@ mod memory;
 mod promises;
 mod roots;
 mod shapes;
+mod textures;
 mod variables;
+mod whole_wave;
+mod wide;
 
 use std::sync::LazyLock;
 

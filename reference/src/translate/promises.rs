@@ -47,8 +47,9 @@ impl Translator<'_> {
         let shape = self.shape(ty)?;
         let mut tests: Parts =
             promises.ranges.iter().map(|ranges| self.is_in_ranges(value, shape.width, ranges)).collect();
-        if promises.nofpclass != 0 && self.is_float(ty) {
-            let class = Compute::new(Operation::Intrinsic(Intrinsic::IsFpClass), shape.width).giving(1);
+        if promises.nofpclass != 0 && (self.is_float(ty) || self.is_bfloat(ty)) {
+            let (value, width) = if self.is_bfloat(ty) { (self.widened(value), 32) } else { (value, shape.width) };
+            let class = Compute::new(Operation::Intrinsic(Intrinsic::IsFpClass), width).giving(1);
             let operands = [value, self.number(!promises.nofpclass)];
             tests.push(
                 self.compute(Compute { floats: Floats { operands: 1, arity: 2, result: false }, ..class }, &operands),
@@ -73,9 +74,16 @@ impl Translator<'_> {
         if !self.launch.holds_promises() || *promises == Promises::default() {
             return Ok(parts);
         }
-        let fields = self.fields(ty)?.into_iter().flat_map(|(field, _)| std::iter::repeat_n(field, self.length(field)));
-        let fields: Vec<Type> = fields.collect();
-        for (part, field) in parts.iter_mut().zip(fields) {
+        for (part, field) in parts.iter_mut().zip(self.leaf_types(ty)?) {
+            if self.has_limbs(field) {
+                if !promises.ranges.is_empty() {
+                    self.give_up("the range of an integer of more than 128 bits is not checked");
+                }
+                if promises.noundef {
+                    self.demand(Demand::NoUndef, *part);
+                }
+                continue;
+            }
             let shape = self.shape(field)?;
             for test in self.tests(*part, field, promises)? {
                 if self.as_constant(test).is_none_or(|test| !test.is_exact() || test.bits == 0) {

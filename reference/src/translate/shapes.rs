@@ -8,7 +8,7 @@ use gcnsim_isa::{Diagnostic, Result};
 use super::{Parts, Translator, unsupported};
 use crate::arithmetic::Operation;
 use crate::routine::Operand;
-use crate::value::Shape;
+use crate::value::{Shape, limb_widths};
 
 /// Of one value.
 const MAX_MEMBERS: u64 = 1 << 16;
@@ -23,6 +23,16 @@ impl Translator<'_> {
             (TypeKind::Other { .. }, _) | (_, 0 | 129..) => Err(unsupported(format!("type `{}`", types.display(ty)))),
             (_, width) => Ok(Shape::integer(width)),
         }
+    }
+
+    /// The slots that hold a scalar, or a vector's element.
+    pub(super) fn limbs(&self, ty: Type) -> Result<Vec<Shape>> {
+        let types = &self.module.types;
+        Ok(match types[types.scalar(ty)] {
+            TypeKind::Ptr(Space::BUFFER_FAT) => super::wide::FAT_POINTER.map(Shape::integer).into(),
+            TypeKind::Int(width @ 129..=MAX_INT_BITS) => limb_widths(width).map(Shape::integer).collect(),
+            _ => vec![self.shape(ty)?],
+        })
     }
 
     pub(super) fn width(&self, value: Value) -> Result<u32> {
@@ -43,7 +53,7 @@ impl Translator<'_> {
             if types.is_aggregate(ty) {
                 let inner = (0..types.member_count(ty)).rev().filter_map(|index| types.member(ty, index));
                 pending.extend(inner.map(|(member, within)| (member, offset + within)));
-            } else if ty != Type::VOID {
+            } else if types.bits(ty) > 0 {
                 fields.push((ty, offset));
             }
         }
@@ -57,9 +67,18 @@ impl Translator<'_> {
     pub(super) fn leaves(&self, ty: Type) -> Result<Vec<Shape>> {
         let mut leaves = Vec::new();
         for (field, _) in self.fields(ty)? {
-            leaves.extend(std::iter::repeat_n(self.shape(field)?, self.length(field)));
+            leaves.extend(self.limbs(field)?.repeat(self.length(field)));
         }
         Ok(leaves)
+    }
+
+    /// For each leaf, the scalar or the vector that it is a part of.
+    pub(super) fn leaf_types(&self, ty: Type) -> Result<Vec<Type>> {
+        let mut types = Vec::new();
+        for (field, _) in self.fields(ty)? {
+            types.extend(std::iter::repeat_n(field, self.limbs(field)?.len() * self.length(field)));
+        }
+        Ok(types)
     }
 
     pub(super) fn widths(&self, ty: Type) -> Result<Vec<u32>> {

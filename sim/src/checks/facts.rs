@@ -128,6 +128,12 @@ impl InstructionFacts {
     /// The facts of the instruction as it will execute, where M0 moves its operands.
     #[inline]
     pub fn displaced(&self, view: &View) -> Option<Box<InstructionFacts>> {
+        let cpu = view.environment.processor;
+        if self.instruction.info().image.is_some()
+            && let Some(whole) = crate::semantics::memory::with_whole_address(view.wave, &self.instruction, cpu)
+        {
+            return Some(Box::new(InstructionFacts { registers: self.registers, ..Self::new(cpu, self.pc, whole) }));
+        }
         (self.is_relative || view.wave.mode & INDEXING != 0).then(|| Box::new(self.displace(view)))
     }
 

@@ -75,6 +75,7 @@ impl Launch {
         let processor = self.program().processor();
         let mut memory = Memory::new(buffers.share(), &self.image, &self.driver_data);
         memory.is_shared = self.dispatch.threads > 1;
+        memory.has_short_pointers = self.prepared.has_short_pointers;
         Environment {
             program: self.program(),
             prepared: &self.prepared,

@@ -13,3 +13,4 @@ pub(crate) mod lowest_fault;
 pub(crate) mod machine;
 mod replay;
 pub(crate) mod residency;
+pub(crate) mod snippet;

@@ -45,7 +45,6 @@ pub(crate) fn translate(object: &CodeObject, simd: SimdLevel, decoded: Decoded) 
 /// It may also rearrange the operands to suit the handler.
 fn meaning(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
     match op.format {
-        Format::Mimg => None,
         Format::Exp => Some(export::export),
         format if format.is_salu() => {
             let opcode = op.instruction().op;
@@ -104,10 +103,7 @@ fn undefined_form(instruction: &Instruction) -> Option<&'static str> {
 }
 
 fn unsupported(_: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
-    context.stop(FaultCause::Unsupported(match op.format {
-        Format::Mimg => "image instructions are not simulated".into(),
-        _ => undefined_form(op.instruction()).unwrap_or("it is not simulated").into(),
-    }))
+    context.stop(FaultCause::Unsupported(undefined_form(op.instruction()).unwrap_or("it is not simulated").into()))
 }
 
 fn nothing(_: &mut Wave, _: &MicroOp, _: &mut Context) -> Flow {

@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gcnsim_launch::{Image, Region, SharedSpace, Words};
-use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS, SLOT_BYTES};
+use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS, SLOT_BYTES, short_pointer_target};
 use zerocopy::IntoBytes;
 
 use crate::host::simd::{load_dword, store_part};
@@ -26,6 +26,8 @@ pub struct Memory<'a> {
     driver_data: Region<'a>,
     /// Whether more than one thread may run the dispatch.
     pub(crate) is_shared: bool,
+    /// Whether the launch passes a 32-bit pointer.
+    pub(crate) has_short_pointers: bool,
 }
 
 /// The allocation that an address is in or nearest to.
@@ -45,7 +47,7 @@ fn share_a_slot(first: u64, second: u64) -> bool {
 
 impl<'a> Memory<'a> {
     pub(crate) fn new(space: SharedSpace<'a>, own_image: &'a Image, driver_data: &'a Words) -> Self {
-        Memory { space, own_image, driver_data: driver_data.region(), is_shared: true }
+        Memory { space, own_image, driver_data: driver_data.region(), is_shared: true, has_short_pointers: false }
     }
 
     #[inline(always)]
@@ -53,6 +55,12 @@ impl<'a> Memory<'a> {
         let region = match self.space.buffer(address) {
             Some(buffer) => buffer,
             None if share_a_slot(address, DRIVER_DATA) => self.driver_data,
+            None if self.has_short_pointers
+                && let Some(target) = short_pointer_target(address) =>
+            {
+                let buffer = Region { is_writable: false, ..self.space.buffer(target)? };
+                return Some((buffer, (target % SLOT_BYTES) as usize));
+            }
             None => self.image(address)?.words.region(),
         };
         Some((region, (address % SLOT_BYTES) as usize))

@@ -13,6 +13,7 @@ mod scalar;
 mod vector;
 
 pub use data_flow::{DataFlow, Logic};
+pub use image::{ImageKind, ImageOperation, Level};
 pub use row::*;
 
 use crate::processor::{Features, Generation};
@@ -61,6 +62,7 @@ impl Table {
             flow: Flow::Next,
             data_flow: DataFlow::Whole,
             compare: None,
+            image: None,
             access: None,
         })
     }

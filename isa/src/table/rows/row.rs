@@ -31,6 +31,7 @@ pub struct Row {
     pub data_flow: DataFlow,
     /// The parts of `v_cmp*`, `s_cmp_*` and `s_cmpk_*`.
     pub compare: Option<Compare>,
+    pub image: Option<super::ImageOperation>,
     /// The parts of a load, store or atomic.
     pub access: Option<Access>,
 }
@@ -413,6 +414,10 @@ pub enum Atomic {
 }
 
 impl Atomic {
+    pub fn compares(self) -> bool {
+        matches!(self, Atomic::CompareSwap | Atomic::FloatCompareSwap)
+    }
+
     /// Whether it takes two values.
     pub fn is_binary(self) -> bool {
         matches!(self, Self::CompareSwap | Self::FloatCompareSwap | Self::MaskOr | Self::Wrap)

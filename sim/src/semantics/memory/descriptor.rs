@@ -60,9 +60,8 @@ impl Descriptor {
         self.0[2]
     }
 
-    /// What each of four channels gets: 0 and 1 are constants, and 4 to 7 the components in memory.
-    pub fn selects(self) -> [u32; 4] {
-        [0, 3, 6, 9].map(|first| field(self.0[3], first, 3))
+    pub fn options(self) -> u32 {
+        self.0[3]
     }
 
     pub fn number_format(self) -> u32 {

@@ -10,6 +10,7 @@ mod descriptor;
 mod flat;
 mod format;
 mod global;
+mod image;
 mod lds;
 mod local;
 mod scalar;
@@ -21,6 +22,7 @@ use gcnsim_isa::{Format, Op, Op::*, Processor};
 pub(super) use self::cross_lane::receivers;
 pub(crate) use self::descriptor::Descriptor;
 pub(crate) use self::global::scatter_narrow;
+pub(crate) use self::image::with_whole_address;
 pub(crate) use self::lds::Window;
 pub(super) use self::lds::read_lds_direct;
 pub(crate) use self::scalar::loads_launch_data;
@@ -43,6 +45,7 @@ pub(super) fn translate(processor: Processor, simd: SimdLevel, op: &mut MicroOp)
         Format::Smem => scalar::handler(processor, simd, op),
         Format::Ds => lds::handler(simd, op),
         Format::Mubuf | Format::Mtbuf => buffer::handler(simd, op),
+        Format::Mimg => image::execute,
         _ => flat::handler(simd, op),
     })
 }
