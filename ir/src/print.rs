@@ -50,6 +50,17 @@ impl Display for Module {
                 }
             }
         }
+        if !self.printf_formats.is_empty() {
+            let count = self.printf_formats.len();
+            writeln!(
+                f,
+                "\n!llvm.printf.fmts = !{{{}}}",
+                joined((1..=count).map(|number| format!("!{}", 1000 + number)))
+            )?;
+            for (format, number) in self.printf_formats.iter().zip(1001..) {
+                writeln!(f, "!{number} = !{{!{}}}", quoted(format.as_bytes()))?;
+            }
+        }
         for (name, signature) in intrinsics {
             let params = joined(signature[1..].iter().map(|&ty| self.types.display(ty)));
             write!(f, "\ndeclare {} @{name}({params})", self.types.display(signature[0]))?;

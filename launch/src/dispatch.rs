@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use gcnsim_isa::{Diagnostic, MAX_GROUP_ITEMS, Result};
 
 use crate::BufferId;
+use crate::images::Descriptor;
 
 pub const DEFAULT_MAX_STEPS: u64 = 100_000_000;
 
@@ -21,6 +22,7 @@ pub enum Argument {
     Address(u64),
     /// A pointer to this many bytes of LDS.
     Local(u32),
+    Descriptor(Box<Descriptor>),
     Null,
     /// Each work-item's index in its workgroup, for a shader's per-lane argument or a VGPR.
     Lane,
@@ -36,9 +38,9 @@ impl Argument {
         }
     }
 
-    /// The buffer that it points into.
+    /// The buffer that it points into, or that holds its texels.
     pub fn buffer(&self) -> Option<BufferId> {
-        BufferId::near(self.address()?)
+        BufferId::near(if let Argument::Descriptor(descriptor) = self { descriptor.image?.1 } else { self.address()? })
     }
 }
 

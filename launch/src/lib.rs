@@ -4,8 +4,10 @@
 
 pub mod abi;
 mod dispatch;
+pub mod images;
 mod memory;
 mod outcome;
+pub mod services;
 mod snippet;
 
 pub use dispatch::*;

@@ -134,4 +134,17 @@ pub struct Outcome {
     pub registers: Vec<(String, RegisterValue)>,
     /// The exports of the first wavefront.
     pub exports: Vec<Export>,
+    pub printed: String,
+}
+
+impl Outcome {
+    /// Adds what the kernel has printed. The message of a failed assertion goes to the trap that follows it.
+    pub fn add_printed(&mut self, mut text: String) {
+        if let Some(trap) = self.findings.iter_mut().find(|finding| finding.kind == FindingKind::Trap)
+            && let Some(failure) = crate::services::take_assertion(&mut text)
+        {
+            trap.message = failure;
+        }
+        self.printed += &text;
+    }
 }

@@ -199,6 +199,7 @@ impl Driver<'_> {
             files: module.files.values().cloned().collect(),
             functions,
             variables: data::variables(module)?,
+            printf_formats: module.printf_formats.clone(),
             ..Unit::new(target.processor, target.os)
         })
     }

@@ -16,6 +16,8 @@ pub const KERNARG_OFFSET: u64 = 0x200;
 /// The backing of private memory, which each wavefront sees for itself.
 pub const SCRATCH: u64 = 3 * SLOT_BYTES;
 
+/// The buffer of `printf`, hostcalls and the heap.
+pub const SERVICES: u64 = 4 * SLOT_BYTES;
 pub const MAX_BUFFERS: usize = 4096;
 /// Half a slot, so that an access just past the end of a buffer never lands in the next.
 pub const MAX_BUFFER_BYTES: u64 = SLOT_BYTES / 2;

@@ -10,6 +10,7 @@ mod load;
 mod write;
 
 pub use assemble::{Assembled, AssemblyOptions, Defsym, assemble, assemble_file, assembly_processor};
+pub use format::bundle::{Bundle, code_objects, is_bundle};
 pub use format::descriptor::*;
 pub use format::elf::SCRATCH_RSRC_SYMBOLS;
 pub use format::hidden::*;

@@ -80,7 +80,7 @@ impl CodeObject {
         }
         let kernels: Vec<_> =
             self.kernels.iter().filter(|kernel| kernel.kind != EntryKind::Fragment).cloned().collect();
-        out.notes(self.processor, self.os, version, &kernels);
+        out.notes(self.processor, self.os, version, &kernels, &self.printf_formats);
         out.text
     }
 }

@@ -1,4 +1,4 @@
-//! The module's global variables.
+//! The module's global variables, and what else lasts from one dispatch to the next.
 
 use std::sync::OnceLock;
 
@@ -6,6 +6,7 @@ use gcnsim_ir::{EntitySet, GlobalId, Module, SecondaryMap, Space};
 use gcnsim_isa::{Diagnostic, Result};
 
 use crate::memory::Storage;
+use crate::services::Host;
 
 /// Of all global variables together.
 const MAX_IMAGE_BYTES: u64 = 1 << 30;
@@ -13,6 +14,7 @@ const MAX_IMAGE_BYTES: u64 = 1 << 30;
 #[derive(Clone)]
 pub struct Image {
     pub storage: Storage,
+    pub host: Host,
     pub offsets: SecondaryMap<GlobalId, Option<u64>>,
     /// Why a variable cannot be used. That stops only a launch that can reach it.
     pub faults: SecondaryMap<GlobalId, OnceLock<Diagnostic>>,
@@ -39,7 +41,7 @@ impl Image {
             offsets[id] = Some(offset);
             end = next;
         }
-        Ok(Image { storage: Storage::zeroed(end as usize)?, offsets, faults })
+        Ok(Image { host: Host::new(module)?, storage: Storage::zeroed(end as usize)?, offsets, faults })
     }
 
     pub fn refuse_unusable(&self, reached: &EntitySet<GlobalId>) -> Result<()> {

@@ -65,6 +65,7 @@ pub struct Interpreter<'m> {
     inconclusive: Option<Inconclusive>,
     is_partial: bool,
     depends_on_order: bool,
+    is_text_exact: bool,
 }
 
 impl<'m> Interpreter<'m> {
@@ -79,12 +80,17 @@ impl<'m> Interpreter<'m> {
             inconclusive: None,
             is_partial: false,
             depends_on_order: false,
+            is_text_exact: true,
         }
     }
 
     /// Runs to the end or, but for a check, to the first finding. `buffers` must be the same ones each time; more may
     /// follow them.
     pub fn run(&mut self, dispatch: &Dispatch, buffers: &mut [Buffer]) -> Result<Outcome> {
+        // Lines then come in the same order every time.
+        if dispatch.threads > 1 && !self.module.printf_formats.is_empty() {
+            return self.run(&Dispatch { threads: 1, ..dispatch.clone() }, buffers);
+        }
         self.buffer_marks.resize_with(buffers.len(), Marks::default);
         let mode = self.options.mode;
         let mut is_parallel = dispatch.threads > 1 && dispatch.grid.group_count() > 1 && mode != Mode::Run;
@@ -121,6 +127,11 @@ impl<'m> Interpreter<'m> {
         self.inconclusive = self.inconclusive.take().or(attempt.inconclusive);
         self.is_partial |= attempt.is_partial;
         self.depends_on_order |= attempt.depends_on_threads;
+        if let Some(image) = &self.image {
+            let (text, is_exact) = image.host.take_text()?;
+            attempt.outcome.add_printed(text);
+            self.is_text_exact &= is_exact;
+        }
         Ok(attempt.outcome)
     }
 
@@ -147,6 +158,11 @@ impl<'m> Interpreter<'m> {
     /// Whether workgroups have met in a way that can show their order.
     pub fn depends_on_order(&self) -> bool {
         self.depends_on_order
+    }
+
+    /// Whether any right compiler must print the same lines.
+    pub fn is_text_exact(&self) -> bool {
+        self.is_text_exact
     }
 
     /// Whether a check has left some of the program unrun, after a finding.

@@ -6,8 +6,9 @@ use std::sync::{Mutex, OnceLock};
 use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Result, SourceLine};
 use gcnsim_launch::abi::{self, Driver, KERNARG_ADDRESS, LaunchLds, QUEUE_ADDRESS, packet};
+use gcnsim_launch::images::Descriptor;
 use gcnsim_launch::{Argument, Buffer, Dispatch, Site};
-use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, SHARED_APERTURE, SLOT_BYTES};
+use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, SERVICES, SHARED_APERTURE, SLOT_BYTES};
 use gcnsim_object::{EntryKind, HiddenBlock, Kernel, Os, Parameter, ParameterKind};
 use zerocopy::FromBytes;
 
@@ -65,6 +66,7 @@ pub struct Launch<'a> {
     pub driver: Storage,
     /// What a pointer with no tag may reach there.
     pub whole_driver: Variable,
+    pub whole_services: Variable,
     pub whole_lds: Variable,
     pub static_lds: Scalar,
     /// Where each argument lies in the driver's data. A shader's are put there too.
@@ -145,6 +147,12 @@ impl<'a> Launch<'a> {
             image_history: history(image.storage.size()),
             driver: Storage::default(),
             whole_driver: Variable::new("the kernel's arguments", Home::Driver, DRIVER_DATA, 0),
+            whole_services: Variable::new(
+                "the memory of printf and the heap",
+                Home::Services,
+                SERVICES,
+                image.host.storage.size() as u64,
+            ),
             whole_lds: Variable::new("LDS", Home::Lds, SHARED_APERTURE, 0),
             static_lds: Scalar::default(),
             argument_addresses: Vec::new(),
@@ -246,7 +254,11 @@ impl<'a> Launch<'a> {
 
     /// Places the LDS that the launch adds, and writes the driver's data.
     fn bind(&mut self, frame: &lds::Frame, pointers: &[Vec<u8>]) -> Result<()> {
-        let size = (self.hidden_arguments - DRIVER_DATA) as usize + self.hidden_block().bytes as usize;
+        let end = (self.hidden_arguments - DRIVER_DATA) as usize + self.hidden_block().bytes as usize;
+        let count =
+            self.dispatch.arguments.iter().filter(|argument| matches!(argument, Argument::Descriptor(_))).count();
+        let mut next_descriptor = end.next_multiple_of(Descriptor::BYTES);
+        let size = if count == 0 { end } else { next_descriptor + count * Descriptor::BYTES };
         let storage = Storage::zeroed(size)?;
         let func = &self.module[self.entry];
         let memory = storage.memory();
@@ -257,6 +269,16 @@ impl<'a> Launch<'a> {
             match *argument {
                 Argument::Value { ref bytes, .. } => memory.write(offset, bytes),
                 Argument::Buffer(_) | Argument::Address(_) => memory.write(offset, &pointers[index]),
+                Argument::Descriptor(ref descriptor)
+                    if self.module.types.space(param.ty).is_some_and(|it| it.pointer_bits() == 64) =>
+                {
+                    memory.write(next_descriptor, &descriptor.bytes());
+                    memory.write(offset, &(DRIVER_DATA + next_descriptor as u64).to_le_bytes());
+                    next_descriptor += Descriptor::BYTES;
+                }
+                Argument::Descriptor(ref descriptor) => {
+                    memory.write(offset, &descriptor.bytes()[..4 * descriptor.own_dwords])
+                }
                 Argument::Local(size) => {
                     let name = param.source_name.clone().or(param.name.clone()).unwrap_or(format!("argument {index}"));
                     let align = param.attrs.align.unwrap_or(1);

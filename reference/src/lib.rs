@@ -24,6 +24,7 @@ mod report;
 mod results;
 mod routine;
 mod schedule;
+mod services;
 #[cfg(test)]
 mod tests;
 mod translate;

@@ -92,6 +92,8 @@ pub enum Home {
     Buffer(usize),
     Image,
     Driver,
+    /// That of `printf`, hostcalls and the heap.
+    Services,
     Lds,
     /// By its position on the wavefront's stack.
     Private(usize),

@@ -181,6 +181,7 @@ pub enum Demand {
     Condition,
     Assumption,
     NoUndef,
+    Printed,
     /// That a `returned` parameter is the result.
     Returned,
     /// That all lanes agree.
@@ -259,6 +260,8 @@ pub enum Action {
     /// The operand is OpenCL's flags: 1 for LDS, 2 for global memory.
     Fence(Atomic),
     WaveBarrier,
+    /// Answers the hostcalls that wait.
+    Sleep,
     Barrier,
     /// OpenCL's, which every work-item must reach. The operand is its flags.
     GroupBarrier,

@@ -32,7 +32,11 @@ impl Report {
         for (_, BufferReport { buffer, format }) in buffers {
             print_buffer(buffer, format)?;
         }
-        let mut text: String = outcome.registers.iter().map(register_text).collect();
+        let mut text = gcnsim_api::text::printable(&outcome.printed).into_owned();
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text.extend(outcome.registers.iter().map(register_text));
         text.extend(outcome.exports.iter().map(export_text));
         text.extend(outcome.findings.iter().skip(self.described).map(finding_text));
         text += &self.text.clone().unwrap_or_else(|| self.totals() + "\n");

@@ -36,7 +36,7 @@ pub fn check(job: &mut Job) -> Result<Checked> {
     let source = SourceCheck::prepare(job, &device)?;
     let mut outcomes = Vec::new();
     let mut run = job.run(|dispatch, buffers| {
-        let outcome = checks::run(&device, dispatch, buffers, &options)?;
+        let outcome = device.collect_printed(checks::run(&device, dispatch, buffers, &options)?)?;
         outcomes.push(outcome.clone());
         Ok(outcome)
     })?;

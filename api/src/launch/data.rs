@@ -9,8 +9,8 @@ use gcnsim_launch::Buffer;
 
 use super::element::{Class, Element};
 pub use super::format::Format;
-use super::npy;
 use super::spec::{BufferSpec, Fill};
+use super::{image, npy};
 use crate::error::{Error, Result};
 use crate::files::{self, cannot};
 
@@ -50,7 +50,7 @@ fn unit_single(random: u64) -> f32 {
     (random >> (64 - f32::MANTISSA_DIGITS)) as i32 as f32 / (1 << f32::MANTISSA_DIGITS) as f32
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
@@ -128,7 +128,9 @@ pub fn read(name: &str, path: &Path) -> Result<(Buffer, Format)> {
 
 pub fn save(path: &Path, buffer: &Buffer, format: &Format) -> Result<()> {
     files::write_with(path, |out| {
-        if is_npy(path) {
+        if has_extension(path, &["png"]) && image::is_picture(format) {
+            return image::write_png(out, buffer, format);
+        } else if is_npy(path) {
             out.write_all(&npy::header(format))?;
         }
         out.write_all(buffer.bytes())

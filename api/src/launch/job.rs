@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gcnsim_isa::Diagnostic;
+use gcnsim_isa::{Diagnostic, Processor};
+use gcnsim_launch::images::ImageType;
 use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, Image, Outcome};
 use gcnsim_sim::Device;
 
@@ -12,7 +13,7 @@ use super::request::{DispatchRequest, JobRequest, Origin};
 use super::run::Run;
 use super::spec::{BufferSpec, Spec};
 use super::written::Written;
-use super::{parameter_types, starter};
+use super::{image, parameter_types, starter};
 use crate::error::{Error, Result};
 use crate::program::Loaded;
 
@@ -126,7 +127,11 @@ impl Job {
     pub fn buffer(&self, name: &str) -> Result<BufferId> {
         let arguments = self.dispatches.last().map_or(&[][..], |dispatch| &dispatch.arguments);
         match name.parse::<usize>().map(|index| arguments.get(index)) {
-            Ok(Some(Argument::Buffer(id))) => Ok(*id),
+            Ok(Some(argument @ (Argument::Buffer(_) | Argument::Descriptor(_))))
+                if let Some(id) = argument.buffer() =>
+            {
+                Ok(id)
+            }
             Ok(Some(_)) => Err(Error::new(format!("argument {name} is not a buffer"))),
             Ok(None) => Err(Error::new(format!("there is no argument {name}")).help("arguments count from 0")),
             Err(_) => self.memory.named(name.trim_start_matches('@')),
@@ -136,9 +141,13 @@ impl Job {
     /// Runs the dispatches in order, up to the first that a fault cuts short.
     pub fn run(
         &mut self,
-        engine: impl FnMut(&Dispatch, &mut AddressSpace) -> gcnsim_isa::Result<Outcome>,
+        mut engine: impl FnMut(&Dispatch, &mut AddressSpace) -> gcnsim_isa::Result<Outcome>,
     ) -> Result<Run> {
-        Run::of(&self.dispatches, &mut self.memory.buffers, engine).map_err(|error| self.program.source.blame(error))
+        let run = Run::of(&self.dispatches, &mut self.memory.buffers, |dispatch, buffers| {
+            let outcome = engine(dispatch, buffers)?;
+            if let Some(device) = &self.device { device.collect_printed(outcome) } else { Ok(outcome) }
+        });
+        run.map_err(|error| self.program.blame(error))
     }
 }
 
@@ -193,12 +202,36 @@ impl Memory {
         names.clone().position(|known| known == name).map(BufferId).ok_or_else(unknown)
     }
 
-    fn bind(&mut self, name: &str, spec: &Spec, request: &JobRequest) -> Result<Argument> {
+    fn bind(&mut self, name: &str, spec: &Spec, request: &JobRequest, cpu: Processor) -> Result<Argument> {
         match spec {
             Spec::Plain(argument) => Ok(argument.clone()),
             Spec::Value { bytes, align, .. } => Ok(Argument::Value { bytes: bytes.clone(), align: *align }),
             Spec::Buffer(spec) => self.add(name, spec, request).map(Argument::Buffer),
             Spec::Named(name) => self.named(name).map(Argument::Buffer),
+            Spec::Image(image, texels) => {
+                let id = match &**texels {
+                    Spec::Buffer(BufferSpec::File(path)) if data::has_extension(path, &["png"]) => {
+                        let (buffer, format) = image::read_png(name, path)?;
+                        self.files.push(path.clone());
+                        self.push(buffer, format)?
+                    }
+                    Spec::Buffer(spec) => self.add(name, spec, request)?,
+                    _ => self
+                        .bind(name, texels, request, cpu)?
+                        .buffer()
+                        .ok_or_else(|| Error::new("an image needs a buffer"))?,
+                };
+                let with_name =
+                    |error: Diagnostic| Diagnostic { message: format!("{name}: {}", error.message), ..error };
+                let format = &mut self.formats[id.0];
+                let layout = image.layout(format).map_err(with_name)?;
+                let [width, height, _] = layout.size.map(u64::from);
+                let shaped = Format { shape: vec![height, width, layout.order.channels() as u64], ..format.clone() };
+                if format.shape.len() == 1 && layout.kind == ImageType::Two && shaped.bytes() == format.bytes() {
+                    *format = shaped;
+                }
+                Ok(layout.argument(id.address(), cpu).map_err(with_name)?)
+            }
         }
     }
 }
@@ -217,10 +250,11 @@ fn resolve(
         .args
         .iter()
         .enumerate()
-        .map(|(index, spec)| memory.bind(&format!("argument {index}"), &spec.value, request));
+        .map(|(index, spec)| memory.bind(&format!("argument {index}"), &spec.value, request, program.processor()));
     let mut dispatch = Dispatch::new(&kernel.name, grid, arguments.collect::<Result<_>>()?);
     let element = |(spec, argument): (&Written<Spec>, &Argument)| match (&spec.value, argument) {
         (Spec::Value { element, .. }, _) => Some(*element),
+        (Spec::Image(..), _) => None,
         _ => memory.formats.get(argument.buffer()?.0)?.element_type(),
     };
     let given: Vec<_> = written.args.iter().zip(&dispatch.arguments).map(element).collect();
@@ -242,7 +276,10 @@ fn resolve(
             .map_err(|error| program.source.blame(error))?;
     }
     for preset in written.set.iter().map(|preset| &preset.value) {
-        dispatch.presets.push((preset.register.clone(), memory.bind(&preset.register, &preset.spec, request)?));
+        dispatch.presets.push((
+            preset.register.clone(),
+            memory.bind(&preset.register, &preset.spec, request, program.processor())?,
+        ));
     }
     dispatch.attributes = written.attributes.iter().map(|attribute| attribute.value.0).collect();
     dispatch.dynamic_lds = written.dynamic_lds.unwrap_or(0);

@@ -4,6 +4,7 @@ mod check_options;
 pub mod data;
 pub mod element;
 mod format;
+pub mod image;
 mod job;
 mod npy;
 mod parameter_types;

@@ -7,7 +7,7 @@ use gcnsim_launch::{AddressSpace, Dispatch, FindingKind, Outcome};
 /// The dispatches of a job, as one engine ran them.
 #[derive(Clone, Debug, Default)]
 pub struct Run {
-    /// Counts and findings are those of all dispatches; registers and exports are the last one's.
+    /// Counts, findings and text are those of all dispatches; registers and exports are the last one's.
     pub outcome: Outcome,
     /// Host time of the dispatches alone.
     pub seconds: f64,
@@ -29,6 +29,7 @@ impl Run {
             outcome.findings.splice(0..0, run.outcome.findings);
             outcome.wave_instructions =
                 outcome.wave_instructions.map(|count| count + run.outcome.wave_instructions.unwrap_or(0));
+            outcome.printed.insert_str(0, &run.outcome.printed);
             run.outcome = outcome;
             run.was_cut_short = run.is_cut_short();
             if run.was_cut_short {

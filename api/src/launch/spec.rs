@@ -7,6 +7,7 @@ use gcnsim_isa::{Diagnostic, Result};
 use gcnsim_launch::{Argument, Attribute};
 
 use super::element::Element;
+use super::image::{self, ImageSpec};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Spec {
@@ -22,6 +23,8 @@ pub enum Spec {
     Buffer(BufferSpec),
     /// `@name`: a buffer of the launch file.
     Named(String),
+    /// With the buffer of its texels.
+    Image(ImageSpec, Box<Spec>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,13 +42,13 @@ pub enum Fill {
     Listed(Vec<u64>),
 }
 
-const FORMS: &str =
-    "write TYPE:VALUE, TYPE[COUNT], TYPE[COUNT]=iota|random|VALUES, file:PATH, local:BYTES, bytes:HEX, null or lane";
+const FORMS: &str = "write TYPE:VALUE, TYPE[COUNT], TYPE[COUNT]=iota|random|VALUES, file:PATH, local:BYTES, bytes:HEX, image2d:BUFFER, sampler:OPTIONS, null or lane";
 
 impl Spec {
     pub fn path_mut(&mut self) -> Option<&mut PathBuf> {
         match self {
             Spec::Buffer(BufferSpec::File(path)) => Some(path),
+            Spec::Image(_, texels) => texels.path_mut(),
             _ => None,
         }
     }
@@ -72,6 +75,7 @@ impl FromStr for Spec {
         let Some(at) = text.find([':', '[']) else {
             return match text {
                 "null" => Ok(Spec::Plain(Argument::Null)),
+                "sampler" => image::sampler("").map(Spec::Plain),
                 "lane" => Ok(Spec::Plain(Argument::Lane)),
                 _ => Err(Diagnostic::new(format!("`{text}` is not an argument")).help(FORMS)),
             };
@@ -81,6 +85,13 @@ impl FromStr for Spec {
         match (head.split_once('@'), head) {
             _ if text[at..].starts_with('[') => buffer(head.parse()?, rest).map(Spec::Buffer),
             (_, "file") => Ok(Spec::Buffer(BufferSpec::File(rest.into()))),
+            (_, "sampler") => image::sampler(rest).map(Spec::Plain),
+            _ if head.starts_with("image") => match (ImageSpec::parse(head)?, rest.trim_start().starts_with("image")) {
+                (image, false) if let texels @ (Spec::Buffer(_) | Spec::Named(_)) = rest.parse()? => {
+                    Ok(Spec::Image(image, texels.into()))
+                }
+                _ => Err(Diagnostic::new(format!("the texels of an image are a buffer, and `{rest}` is none"))),
+            },
             (_, "local") => Ok(Spec::Plain(Argument::Local(number(rest, Element::U32)? as u32))),
             (_, "bytes") => Ok(Spec::Plain(Argument::Value { bytes: hex(rest)?, align: None })),
             (Some(("bytes", align)), _) => {

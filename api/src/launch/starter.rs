@@ -1,5 +1,6 @@
 //! A launch that fits a kernel's signature, for a user to start from.
 
+use gcnsim_launch::images::ImageType;
 use gcnsim_object::{EntryKind, Kernel, Parameter, ParameterKind, Place};
 
 use super::element::Element;
@@ -23,6 +24,12 @@ fn spec(parameter: &Parameter, element: Option<Element>, items: u32) -> String {
     match (&parameter.kind, parameter.place, element) {
         (ParameterKind::Global, ..) => buffer,
         (ParameterKind::Local { .. }, ..) => format!("local:{}", items.saturating_mul(16).min(4096)),
+        (ParameterKind::Image, ..) => {
+            let kind =
+                parameter.type_name.replace("_depth", "").trim_end_matches("_t").parse().unwrap_or(ImageType::Two);
+            format!("{kind}({}):f32[1024]=iota", ["256", "16x16", "8x8x4"][kind.rank() - 1])
+        }
+        (ParameterKind::Sampler, ..) => "sampler:clamp_to_edge".into(),
         (ParameterKind::Unsupported(_), ..) => "null".into(),
         (_, Place::Sgpr(_), _) if size == 16 => buffer,
         (_, Place::Vgpr(_), Some(element)) if size == 4 && element.class != super::element::Class::Float => {

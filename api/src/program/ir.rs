@@ -57,7 +57,7 @@ impl Ir {
     pub(super) fn undefined_functions(&self) -> Vec<&str> {
         let declared = self.module.functions.values().filter(|function| !function.removed && !function.has_body());
         let names = declared.map(|function| function.name.as_str());
-        names.filter(|name| !name.starts_with("llvm.") && !name.starts_with("__cxa_")).collect()
+        names.filter(|name| !name.starts_with("llvm.") && *name != "printf" && !name.starts_with("__cxa_")).collect()
     }
 
     pub fn lay_out(&self) -> Result<(Module, Layout)> {

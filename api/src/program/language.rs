@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     OpenCl,
+    Hip,
     Ir,
     Bitcode,
     Assembly,
@@ -20,11 +21,10 @@ impl Language {
     pub fn of(path: &Path, bytes: &[u8]) -> Result<Self> {
         let extension = path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase());
         Ok(match extension.as_deref() {
-            _ if bytes.starts_with(b"\x7fELF") || bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") => {
-                Language::CodeObject
-            }
+            _ if bytes.starts_with(b"\x7fELF") || gcnsim_object::is_bundle(bytes) => Language::CodeObject,
             _ if bytes.starts_with(b"BC\xc0\xde") => Language::Bitcode,
             Some("cl") => Language::OpenCl,
+            Some("hip") => Language::Hip,
             Some("ll") => Language::Ir,
             Some("bc") => Language::Bitcode,
             _ if Language::of_assembly(path) == Language::AssemblyWithCpp => Language::AssemblyWithCpp,
@@ -34,7 +34,7 @@ impl Language {
             _ if path == "-" || path.starts_with("/dev") => Language::of_text(&String::from_utf8_lossy(bytes)),
             _ => {
                 let error = Error::new(format!("cannot tell what {} holds from its name", path.display()));
-                return Err(error.help("the inputs are .ll, .bc, .cl, .s, .S, .hsaco, .co, .o, .bin and .toml"));
+                return Err(error.help("the inputs are .ll, .bc, .cl, .hip, .s, .S, .hsaco, .co, .o, .bin and .toml"));
             }
         })
     }
@@ -57,6 +57,8 @@ impl Language {
         };
         if starts(&["define", "declare", "target", "source_filename"]) {
             Language::Ir
+        } else if text.contains("__global__") {
+            Language::Hip
         } else if starts(&["kernel", "__kernel"]) || text.contains("kernel void") {
             Language::OpenCl
         } else {

@@ -10,7 +10,7 @@ mod options;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use gcnsim_isa::{Diagnostic, Hint, Processor};
+use gcnsim_isa::{Diagnostic, Hint, Processor, Span};
 use gcnsim_launch::{Dispatch, Grid};
 use gcnsim_object::{CodeObject, Kernel, Os};
 use gcnsim_reference::{self as reference, Interpreter, Mode};
@@ -35,7 +35,7 @@ pub struct Loaded {
     /// Texts that source lines may name and that are not files: an example's, or standard input.
     texts: Vec<Source>,
     form: Form,
-    opencl: Option<Arc<OpenCl>>,
+    written: Option<Arc<FromSource>>,
     /// Entry points that were left out, and why.
     refused: Vec<(Kernel, Error)>,
 }
@@ -46,8 +46,8 @@ enum Form {
     Code { object: Arc<CodeObject>, bytes: Arc<[u8]> },
 }
 
-/// The OpenCL C that the IR was made from.
-struct OpenCl {
+/// The OpenCL C or HIP that the IR was made from.
+struct FromSource {
     unit: TranslationUnit,
     options: LoadOptions,
     unoptimised_text: Option<String>,
@@ -75,6 +75,7 @@ impl Loaded {
             text: bytes.into(),
             processor: processor.unwrap_or_default(),
             options: options.clang.clone(),
+            is_hip: language == Language::Hip,
         };
         let texts = || vec![Source::new(&name, &String::from_utf8_lossy(bytes))];
         match language {
@@ -83,17 +84,17 @@ impl Loaded {
                 let text = toolchain::disassemble_bitcode(&name, bytes)?;
                 Loaded::from_ir(Source::from_utf8(&format!("{name} (as text)"), &text)?, options)
             }
-            Language::OpenCl => {
+            Language::OpenCl | Language::Hip => {
                 let unit = unit();
                 let compiled = unit.compile()?;
                 let loaded = Loaded::from_ir(Source::new(&format!("{name} (as IR)"), &compiled.ir), options)?;
-                let opencl = OpenCl {
+                let written = FromSource {
                     unit,
                     options: options.clone(),
                     unoptimised_text: compiled.unoptimised,
                     unoptimised: OnceLock::new(),
                 };
-                Ok(Loaded { includes: compiled.includes, texts: texts(), opencl: Some(Arc::new(opencl)), ..loaded })
+                Ok(Loaded { includes: compiled.includes, texts: texts(), written: Some(Arc::new(written)), ..loaded })
             }
             Language::Assembly => Loaded::assemble(Source::from_utf8(&name, bytes)?, path, options),
             Language::AssemblyWithCpp => {
@@ -104,7 +105,10 @@ impl Loaded {
                 Ok(Loaded { texts: texts(), ..loaded })
             }
             Language::CodeObject => {
-                Loaded::from_code(Source::new(&name, ""), bytes, CodeObject::parse(bytes, processor))
+                let source = Source::new(&name, "");
+                let chosen = entry_points::code_object(bytes, processor, &options.entry_points)
+                    .map_err(|error| source.blame(error))?;
+                Loaded::from_code(source, &chosen, CodeObject::parse(&chosen, processor))
             }
             Language::RawWords => {
                 let unknown =
@@ -135,22 +139,22 @@ impl Loaded {
     }
 
     fn with_form(source: Source, form: Form) -> Self {
-        Loaded { source, includes: Vec::new(), texts: Vec::new(), form, opencl: None, refused: Vec::new() }
+        Loaded { source, includes: Vec::new(), texts: Vec::new(), form, written: None, refused: Vec::new() }
     }
 
     /// The IR by which to judge what the author wrote; none for machine code.
     ///
-    /// IR is itself. For OpenCL C it is the front end's, before any pass has used an undefined behaviour, with the same
+    /// IR is itself. For source it is the front end's, before any pass has used an undefined behaviour, with the same
     /// options and entry points. The built-ins in it have no line tables, so their faults are the calling line's.
     pub fn source_ir(&self) -> Result<Option<&Loaded>> {
-        let Some(opencl) = &self.opencl else { return Ok(self.as_ir().is_some().then_some(self)) };
+        let Some(written) = &self.written else { return Ok(self.as_ir().is_some().then_some(self)) };
         self.refuse_missing_builtins()?;
         let compile = || {
-            let text = opencl.unoptimised_text.clone().map_or_else(|| opencl.unit.unoptimised(), Ok)?;
-            let source = Source::new(&format!("{} (as unoptimised IR)", opencl.unit.path.display()), &text);
-            Ok(Loaded { texts: self.texts.clone(), ..Loaded::from_ir(source, &opencl.options)? })
+            let text = written.unoptimised_text.clone().map_or_else(|| written.unit.unoptimised(), Ok)?;
+            let source = Source::new(&format!("{} (as unoptimised IR)", written.unit.path.display()), &text);
+            Ok(Loaded { texts: self.texts.clone(), ..Loaded::from_ir(source, &written.options)? })
         };
-        opencl.unoptimised.get_or_init(compile).as_ref().map(Some).map_err(Error::clone)
+        written.unoptimised.get_or_init(compile).as_ref().map(Some).map_err(Error::clone)
     }
 
     /// For a module whose launches are not known yet: an entry point that cannot be compiled is left out, and its
@@ -230,9 +234,9 @@ impl Loaded {
     }
 
     fn refuse_missing_builtins(&self) -> Result<()> {
-        let (Some(opencl), Some(ir)) = (&self.opencl, self.as_ir()) else { return Ok(()) };
+        let (Some(written), Some(ir)) = (&self.written, self.as_ir()) else { return Ok(()) };
         let undefined = ir.undefined_functions();
-        if undefined.is_empty() { Ok(()) } else { Err(opencl.unit.undefined(&undefined)) }
+        if undefined.is_empty() { Ok(()) } else { Err(written.unit.undefined(&undefined)) }
     }
 
     /// It adds to `options` what the program itself decides.
@@ -263,6 +267,27 @@ impl Loaded {
             Form::Ir(ir) => {
                 ir.compile().and_then(|compiled| compiled.unit.to_object()).map_err(|error| self.source.blame(error))
             }
+        }
+    }
+
+    /// For an error of a run. A wrong format of `printf` is laid at the line that has it.
+    pub fn blame(&self, error: Diagnostic) -> Error {
+        let format =
+            error.message.strip_prefix(gcnsim_launch::services::BAD_FORMAT).and_then(|rest| rest.rsplit_once("\": "));
+        let literal = format.map(|(quoted, _)| format!("{quoted}\""));
+        let found = literal.and_then(|literal| {
+            let includes = self
+                .includes
+                .iter()
+                .filter_map(|path| Source::from_utf8(&path.to_string_lossy(), &files::read(path).ok()?).ok());
+            let mut texts = self.texts.iter().cloned().chain(includes);
+            texts.find_map(|text| {
+                Some((Span::from(text.text.find(&literal).map(|start| start..start + literal.len())?), text))
+            })
+        });
+        match found {
+            Some((span, text)) => text.blame(error.or_at(span)),
+            None => self.source.blame(error),
         }
     }
 

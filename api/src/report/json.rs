@@ -40,6 +40,8 @@ pub struct RunReport<'a, T> {
     registers: BTreeMap<&'a str, &'a RegisterValue>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     exports: &'a [Export],
+    #[serde(skip_serializing_if = "str::is_empty")]
+    printed: &'a str,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     buffers: BTreeMap<&'a str, BufferReport<'a>>,
 }
@@ -77,6 +79,7 @@ impl<'a, T> RunReport<'a, T> {
             findings: outcome.findings.iter().map(FindingReport::of).collect(),
             registers: outcome.registers.iter().map(|(name, value)| (name.as_str(), value)).collect(),
             exports: &outcome.exports,
+            printed: &outcome.printed,
             buffers: BTreeMap::new(),
         }
     }

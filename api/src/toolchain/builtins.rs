@@ -5,9 +5,6 @@ use std::collections::BTreeSet;
 const OVERLOADS: &str = include_str!("builtins/overloads.cl");
 const ROUNDING: &str = include_str!("builtins/rounding.cl");
 
-/// What stays undefined where a kernel can reach `printf`.
-pub(super) const PRINTF: &str = "__gcnsim_printf";
-
 /// What every other part may call. A device library has all of it.
 const CORE: &str = concat!(
     include_str!("builtins/work_items.cl"),
@@ -17,7 +14,7 @@ const CORE: &str = concat!(
 );
 
 /// Each part, with the beginnings of the names that call for it.
-const PARTS: [(&str, &[&str]); 6] = [
+const PARTS: [(&str, &[&str]); 7] = [
     (include_str!("builtins/vector_data.cl"), &["vload", "vstore"]),
     (include_str!("builtins/half_data.cl"), &["vload_half", "vloada_half", "vstore_half", "vstorea_half"]),
     (include_str!("builtins/atomics.cl"), &["atomic_"]),
@@ -26,7 +23,21 @@ const PARTS: [(&str, &[&str]); 6] = [
         &["fract", "frexp", "modf", "sincos", "remquo", "remainder", "lgamma", "__to_", "get_fence"],
     ),
     (include_str!("builtins/media.cl"), &["amd_"]),
-    (include_str!("builtins/printf.cl"), &["printf"]),
+    (include_str!("builtins/images.cl"), &["read_image", "write_image", "get_image_", "__translate_sampler"]),
+    (
+        include_str!("builtins/groups.cl"),
+        &[
+            "sub_group_",
+            "work_group_a",
+            "work_group_bro",
+            "work_group_r",
+            "work_group_s",
+            "get_sub_group",
+            "get_max_sub",
+            "get_num_sub",
+            "get_enqueued_num_sub",
+        ],
+    ),
 ];
 
 /// A library with all that we have of these symbols.
@@ -39,10 +50,7 @@ pub(super) fn rocm_supplement(ir: &str, missing: &[&str]) -> Option<String> {
     // ROCm's saturating conversions do not make zero of every NaN, and wrap a half of 32768.
     let is_replaced = |symbol: &&str| {
         let name = function_name(symbol);
-        name == "printf"
-            || (name.starts_with("convert_")
-                && name.contains("_sat")
-                && ["Dh", "f", "d"].iter().any(|ty| symbol.ends_with(ty)))
+        name.starts_with("convert_") && name.contains("_sat") && ["Dh", "f", "d"].iter().any(|ty| symbol.ends_with(ty))
     };
     let parts = parts_for(&Vec::from_iter(missing.iter().copied().chain(mentioned(ir).filter(is_replaced))));
     (!parts.is_empty()).then(|| [OVERLOADS, ROUNDING, &parts].concat())
@@ -70,6 +78,7 @@ fn parts_for(symbols: &[&str]) -> String {
     let is_called = |starts: &[&str]| names.iter().any(|name| starts.iter().any(|start| name.starts_with(start)));
     let mut text: String = PARTS.iter().filter(|(_, starts)| is_called(starts)).map(|(text, _)| *text).collect();
     text.extend(names.iter().filter_map(|name| conversions(name)));
+    text.extend(symbols.iter().filter_map(|symbol| super::image_builtins::definition(symbol, function_name(symbol))));
     text
 }
 

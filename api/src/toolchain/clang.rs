@@ -1,4 +1,4 @@
-//! Turns OpenCL C into self-contained IR with nothing but a clang, and preprocesses assembly.
+//! Turns OpenCL C and HIP into self-contained IR with nothing but a clang, and preprocesses assembly.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -28,6 +28,7 @@ pub struct TranslationUnit {
     pub text: Arc<[u8]>,
     pub processor: Processor,
     pub options: ClangOptions,
+    pub is_hip: bool,
 }
 
 pub struct Preprocessed {
@@ -72,9 +73,6 @@ impl TranslationUnit {
 
     /// The error for functions that a kernel calls, and that neither the source nor a library defines.
     pub fn undefined(&self, symbols: &[&str]) -> Error {
-        if symbols.contains(&builtins::PRINTF) {
-            return Error::new(format!("{}: `printf` is not supported", self.path.display()));
-        }
         let shown: Vec<String> = symbols.iter().map(|name| format!("`{}`", gcnsim_object::demangle(name))).collect();
         let error = Error::new(format!("{}: nothing defines {}", self.path.display(), shown.join(", ")));
         let package = DeviceLibrary::package(self.processor);
@@ -112,6 +110,7 @@ impl<'a> Clang<'a> {
             )),
             _ => error,
         })?;
+        let ir = super::mend::mended(&ir);
         Ok(if self.unit.options.has(BuildOption::UniformWorkGroupSize) { ir } else { with_partial_groups(&ir) })
     }
 
@@ -162,13 +161,15 @@ impl<'a> Clang<'a> {
     }
 
     fn translate(&self, level: &str, libraries: &[PathBuf]) -> Result<String> {
-        let mut arguments = self.target_arguments("cl");
+        let mut arguments = if self.unit.is_hip { self.hip_arguments(level)? } else { self.target_arguments("cl") };
         for library in libraries {
             arguments.extend(["-Xclang".into(), "-mlink-builtin-bitcode".into(), "-Xclang".into(), library.into()]);
         }
         let fixed = ["-Xclang", "-disable-llvm-passes", "-gline-tables-only", "-fdebug-compilation-dir=."];
         arguments.extend(fixed.iter().chain(&IR_AS_TEXT).map(Into::into));
-        arguments.extend(self.language_arguments(level).into_iter().map(Into::into));
+        if !self.unit.is_hip {
+            arguments.extend(self.language_arguments(level).into_iter().map(Into::into));
+        }
         self.read_source(arguments)
     }
 
@@ -177,6 +178,22 @@ impl<'a> Clang<'a> {
         arguments.extend(IR_AS_TEXT.into_iter().chain(["-w", &format!("-O{level}"), "-"]).map(Into::into));
         let output = self.tool.output(arguments, ir.as_bytes(), &format!("optimise {}", self.unit.path.display()))?;
         Ok(String::from_utf8_lossy(&output).into_owned())
+    }
+
+    fn hip_arguments(&self, level: &str) -> Result<Vec<OsString>> {
+        let TranslationUnit { processor, options, path, .. } = self.unit;
+        if uses_mesa(*processor) {
+            return Err(Error::new(format!("{}: HIP needs flat addresses, which {processor} lacks", path.display())));
+        }
+        let fixed =
+            ["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpulib", "-fno-crash-diagnostics", "-w"];
+        let abi = ["-mcode-object-version=5", "-mprintf-kind=buffered", "-o", "-"];
+        let chosen = [format!("--offload-arch={}", processor.name), format!("-O{level}")];
+        let mut arguments: Vec<OsString> =
+            fixed.iter().chain(&abi).map(Into::into).chain(chosen.map(Into::into)).collect();
+        arguments.extend(options.has(BuildOption::FastRelaxedMath).then(|| "-ffast-math".into()));
+        arguments.extend(super::hip::header_arguments(self.folder.path(), !options.no_device_libs)?);
+        Ok(arguments)
     }
 
     fn language_arguments(&self, level: &str) -> Vec<String> {
@@ -234,7 +251,14 @@ impl<'a> Clang<'a> {
         let guarded = |path: &Path| Path::new(".").join(path).into_os_string();
         arguments.extend(options.defines.iter().filter(|name| !name.is_empty()).map(|name| format!("-D{name}").into()));
         arguments.extend(options.includes.iter().flat_map(|folder| ["-I".into(), guarded(folder)]));
-        arguments.extend(["-MD".into(), "-MT".into(), "_".into(), "-MF".into(), self.dependency_file().into()]);
+        let rule = [
+            "-dependency-file".into(),
+            self.dependency_file().into(),
+            "-MT".into(),
+            "_".into(),
+            "-sys-header-deps".into(),
+        ];
+        arguments.extend(rule.into_iter().flat_map(|word: OsString| ["-Xclang".into(), word]));
         // The driver hands the front end the file's name alone, too.
         let is_like_options = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
         if is_like_options {

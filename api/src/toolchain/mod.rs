@@ -3,7 +3,10 @@
 mod builtins;
 mod clang;
 mod device_libraries;
+mod hip;
+mod image_builtins;
 mod llc;
+mod mend;
 mod options;
 mod tool;
 

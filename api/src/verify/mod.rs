@@ -79,7 +79,7 @@ impl<'a> Expected<'a> {
         let mut interpreter = job.program.interpreter("`verify`", options.clone())?;
         let mut buffers = job.memory.buffers.try_clone()?;
         let run = Run::of(dispatches, &mut buffers, |dispatch, buffers| interpreter.run(dispatch, buffers));
-        Ok(Expected { job, options, interpreter, buffers, run: run.map_err(|error| job.program.source.blame(error))? })
+        Ok(Expected { job, options, interpreter, buffers, run: run.map_err(|error| job.program.blame(error))? })
     }
 
     pub fn judge(&self, compiler: &Compiler) -> Result<Verification> {
@@ -99,13 +99,15 @@ impl<'a> Expected<'a> {
             job.dispatches.iter().map(|dispatch| self.for_compiled_code(dispatch)).collect();
         let options = checks::Options::for_compiled_code(job.request.seed.unwrap_or(0));
         let mut buffers = job.memory.buffers.try_clone()?;
-        let run =
-            Run::of(&dispatches, &mut buffers, |dispatch, buffers| checks::run(&device, dispatch, buffers, &options));
+        let run = Run::of(&dispatches, &mut buffers, |dispatch, buffers| {
+            device.collect_printed(checks::run(&device, dispatch, buffers, &options)?)
+        });
         let mut run = run.map_err(|error| job.program.source.blame(error))?;
 
         let mut comparison = Comparison::default();
         comparison.add_buffers(job, &self.interpreter, &self.buffers, &buffers);
         comparison.add_variables(&self.interpreter, &device, matches!(compiler, Compiler::Unknown(_)));
+        comparison.add_text(&self.run.outcome.printed, &run.outcome.printed, self.interpreter.is_text_exact());
         let is_shader = |dispatch: &Dispatch| {
             job.program.entry_point(Some(&dispatch.kernel)).is_ok_and(|it| it.kind == EntryKind::Shader)
         };

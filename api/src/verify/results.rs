@@ -88,6 +88,30 @@ impl Comparison {
         }
     }
 
+    /// Lines may come in any order.
+    pub fn add_text(&mut self, expected: &str, actual: &str, is_exact: bool) {
+        let bytes = expected.len() as u64;
+        self.tally.bytes_written += bytes;
+        if !is_exact {
+            self.tally.bytes_skipped += bytes;
+            return;
+        }
+        self.tally.bytes_checked += bytes;
+        self.tally.bytes_compared += bytes;
+        let lines = |text: &str| {
+            let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+            lines.sort_unstable();
+            lines
+        };
+        let [wanted, given] = [lines(expected), lines(actual)];
+        if let Some(index) = (0..wanted.len().max(given.len())).find(|&index| wanted.get(index) != given.get(index)) {
+            let show = |lines: &[String]| lines.get(index).map_or("no more".into(), |line| format!("{line:?}"));
+            let values = format!("the IR gives {}, the compiled program {}", show(&wanted), show(&given));
+            let wrong = Wrong { offset: 0, values, elements: 1, is_firm: true };
+            self.differences.push(Difference { subject: "the printed lines, sorted".into(), wrong, home: None });
+        }
+    }
+
     pub fn add_outputs(&mut self, expected: &[Output], mut given: Given) {
         let lane_of = |output: &Output| (output.dispatch, output.group, output.wave, output.lane);
         let unshared = unshared_scalars(expected, &given);

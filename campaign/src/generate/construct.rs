@@ -71,6 +71,13 @@ pub(super) enum Construct {
     NoWrapAddress,
     Assumption,
     Lifetime,
+    WideInteger,
+    Bfloat,
+    InlineAssembly,
+    WholeWave,
+    FatPointer,
+    TypedBuffer,
+    Image,
 }
 
 pub(super) struct Shape {
@@ -152,6 +159,13 @@ impl Construct {
             Self::NoWrapAddress => plain(12, Int, &[Promises]),
             Self::Assumption => plain(14, Int, &[Promises]),
             Self::Lifetime => Shape { bodies: 1, ..plain(20, Int, &[Promises, Private]) },
+            Self::WideInteger => plain(6, Int, &[WideIntegers]),
+            Self::Bfloat => plain(10, Int, &[Floats, Feature::Bfloat]),
+            Self::InlineAssembly => plain(12, Int, &[Feature::InlineAssembly]),
+            Self::WholeWave => plain(12, Int, &[CrossLane, Feature::WholeWave]),
+            Self::FatPointer => plain(8, Int, &[FatPointers]),
+            Self::TypedBuffer => plain(8, Int, &[Textures]),
+            Self::Image => plain(16, Int, &[Textures]),
         }
     }
 }

@@ -46,14 +46,24 @@ pub enum Feature {
     Shaders,
     /// range, nofpclass, nonnull, dereferenceable, memory(..), nusw, assumptions, lifetimes and calling conventions
     Promises,
+    /// More than 128 bits
+    WideIntegers,
+    Bfloat,
+    InlineAssembly,
+    /// strict.wwm and set.inactive
+    WholeWave,
+    FatPointers,
+    /// Images and typed buffers
+    Textures,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Features(u32);
+pub struct Features(u64);
 
 impl Feature {
     /// What LLVM's GlobalISel has no rules for.
-    pub const BEYOND_GLOBAL_ISEL: [Feature; 3] = [Feature::LdsInCalls, Feature::OddWidths, Feature::RareIntrinsics];
+    pub const BEYOND_GLOBAL_ISEL: [Feature; 5] =
+        [Feature::LdsInCalls, Feature::OddWidths, Feature::RareIntrinsics, Feature::WideIntegers, Feature::Bfloat];
 
     pub fn name(self) -> &'static str {
         self.into()
@@ -61,7 +71,7 @@ impl Feature {
 }
 
 impl Features {
-    pub const ALL: Features = Features(u32::MAX);
+    pub const ALL: Features = Features(u64::MAX);
 
     pub fn has(self, feature: Feature) -> bool {
         (self.0 >> feature as u32) & 1 == 1

@@ -64,6 +64,8 @@ pub struct Module {
     pub triple: Option<String>,
     /// From the module flag: 4, 5 or 6, not 500.
     pub code_object_version: Option<u32>,
+    /// From `!llvm.printf.fmts`.
+    pub printf_formats: Vec<String>,
     pub types: Types,
     pub constants: Constants,
     pub globals: PrimaryMap<GlobalId, Global>,

@@ -121,6 +121,10 @@ impl<'t> Parser<'t> {
     }
 
     pub(super) fn read_module_flags(&mut self) {
+        for format in self.node_operands(self.definitions.get("!llvm.printf.fmts").copied()) {
+            let strings = self.node_strings(self.node_at(format));
+            self.module.printf_formats.extend(strings);
+        }
         for flag in self.node_operands(self.definitions.get("!llvm.module.flags").copied()) {
             let flag = self.node_at(flag);
             if let [name] = &self.node_strings(flag)[..]

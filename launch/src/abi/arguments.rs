@@ -15,6 +15,8 @@ const MESA_HIDDEN_BYTES: u64 = 16;
 pub(super) enum Value {
     /// As many bytes as the parameter has.
     Bytes(Vec<u8>),
+    /// The address of these bytes, once they have a place in the driver's data.
+    Descriptor(Vec<u8>),
     Lane,
 }
 
@@ -86,6 +88,13 @@ fn suits(parameter: &Parameter, argument: &Argument) -> bool {
             takes_descriptor(parameter)
         }
         (ParameterKind::Global, Argument::Buffer(_) | Argument::Address(_)) => matches!(size, 4 | 8),
+        (ParameterKind::Value, Argument::Descriptor(descriptor)) => size == 4 * descriptor.own_dwords,
+        (ParameterKind::Global, Argument::Descriptor(_)) => size == 8 && !parameter.type_name.ends_with('*'),
+        (ParameterKind::Image, Argument::Descriptor(descriptor)) => descriptor.image.is_some_and(|(kind, _)| {
+            let own = parameter.type_name.replace("_depth", "");
+            size == 8 && (!own.starts_with("image") || own == format!("{kind}_t"))
+        }),
+        (ParameterKind::Sampler, Argument::Descriptor(descriptor)) => size == 8 && descriptor.image.is_none(),
         (ParameterKind::Global, Argument::Null) => true,
         (ParameterKind::Local { .. }, Argument::Local(_) | Argument::Null) => true,
         _ => false,
@@ -103,6 +112,8 @@ fn value(
     let mut bytes = match (&parameter.kind, argument) {
         (_, Argument::Lane) => return Ok(Value::Lane),
         (_, Argument::Value { bytes, .. }) => bytes.clone(),
+        (ParameterKind::Value, Argument::Descriptor(descriptor)) => descriptor.bytes(),
+        (_, Argument::Descriptor(descriptor)) => return Ok(Value::Descriptor(descriptor.bytes())),
         (ParameterKind::Value, Argument::Buffer(_) | Argument::Address(_)) => {
             descriptor_bytes(argument, buffers)?.into()
         }
@@ -166,6 +177,8 @@ fn describe_parameter(parameter: &Parameter) -> String {
         ParameterKind::Global if matches!(parameter.size, 4 | 8) => "takes a buffer or `null`".into(),
         ParameterKind::Global => format!("is a {}-byte pointer, which cannot reach a buffer", parameter.size),
         ParameterKind::Local { .. } => "takes `local:BYTES`".into(),
+        ParameterKind::Image => "takes an image of that type, such as `image2d:file:a.png`".into(),
+        ParameterKind::Sampler => "takes a sampler, such as `sampler:clamp_to_edge,linear`".into(),
         ParameterKind::Unsupported(what) => format!("is of kind `{what}`, which is not supported"),
     }
 }
@@ -175,6 +188,9 @@ pub(super) fn describe_argument(argument: &Argument) -> String {
         Argument::Value { bytes, .. } => format!("a value of {} bytes", bytes.len()),
         Argument::Buffer(_) | Argument::Address(_) => "a buffer".into(),
         Argument::Local(bytes) => format!("`local:{bytes}`"),
+        Argument::Descriptor(descriptor) => {
+            descriptor.image.map_or("a sampler".into(), |(kind, _)| format!("an {kind}"))
+        }
         Argument::Null => "`null`".into(),
         Argument::Lane => "`lane`".into(),
     }
@@ -192,6 +208,10 @@ fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result
         let (kind, size, align) = match argument {
             Argument::Value { bytes, align } => (ParameterKind::Value, bytes.len() as u64, *align),
             Argument::Buffer(_) | Argument::Address(_) | Argument::Null => (ParameterKind::Global, 8, None),
+            Argument::Descriptor(it) if kernel.kind == EntryKind::Shader => {
+                (ParameterKind::Value, 4 * it.own_dwords as u64, None)
+            }
+            Argument::Descriptor(_) => (ParameterKind::Global, 8, None),
             Argument::Local(_) => (ParameterKind::Local { align: 1 }, 4, None),
             Argument::Lane => (ParameterKind::Value, 4, None),
         };

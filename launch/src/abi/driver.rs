@@ -3,7 +3,7 @@
 use gcnsim_object::address_map::{DRIVER_DATA, KERNARG_OFFSET, PRIVATE_APERTURE, SHARED_APERTURE};
 use gcnsim_object::{Hidden, HiddenSlot};
 
-use crate::Grid;
+use crate::{Grid, services};
 
 pub const DISPATCH_PACKET_ADDRESS: u64 = DRIVER_DATA;
 pub const DISPATCH_PACKET_BYTES: usize = 64;
@@ -86,6 +86,9 @@ impl Driver {
                 Hidden::PrivateBase => PRIVATE_APERTURE >> 32,
                 Hidden::SharedBase => SHARED_APERTURE >> 32,
                 Hidden::QueuePtr => QUEUE_ADDRESS,
+                Hidden::PrintfBuffer => services::PRINTF_ADDRESS,
+                Hidden::HostcallBuffer => services::HOSTCALL_ADDRESS,
+                Hidden::Heap => services::HEAP_ADDRESS,
             };
             put(segment, slot.offset as usize, slot.size as usize, value);
         }

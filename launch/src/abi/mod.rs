@@ -69,12 +69,20 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
     let grid = dispatch.grid;
     check_group_size(kernel, &grid)?;
     let mut lds = LaunchLds::new(descriptor.lds_bytes, dispatch.dynamic_lds);
-    let bound = arguments::bind(object, kernel, &dispatch.arguments, buffers, &mut lds)?;
+    let mut bound = arguments::bind(object, kernel, &dispatch.arguments, buffers, &mut lds)?;
     let lds_bytes = lds.total_bytes(object.processor)?;
     let scratch_bytes = scratch_bytes(kernel)?;
     let driver = Driver { grid, lds_bytes, dynamic_lds: lds_bytes - descriptor.lds_bytes, scratch_bytes };
 
     let kernel = Kernel { parameters: Some(bound.parameters), ..kernel.clone() };
+    let has_descriptors = bound.values.iter().any(|value| matches!(value, arguments::Value::Descriptor(_)));
+    let mut table = Vec::new();
+    if has_descriptors {
+        table = vec![0; driver_data(object, &kernel, &driver, &bound.values)?.len()];
+        place_descriptors(&mut bound.values, &mut table);
+    }
+    let mut driver_data = driver_data(object, &kernel, &driver, &bound.values)?;
+    driver_data.extend(table.iter().skip(driver_data.len()));
     let mut recipe = Recipe::new(object, &kernel, &driver)?;
     for (index, (parameter, value)) in kernel.parameters.iter().flatten().zip(&bound.values).enumerate() {
         match &kernel.split_arguments {
@@ -97,7 +105,7 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
         entry: kernel.entry,
         end: kernel.end,
         grid,
-        driver_data: driver_data(object, &kernel, &driver, &bound.values)?,
+        driver_data,
         lds_bytes,
         lds_regions: lds_regions(&kernel, dispatch.dynamic_lds, lds.regions),
         scratch_bytes,
@@ -183,6 +191,19 @@ fn scratch_bytes(kernel: &Kernel) -> Result<u32> {
     }
     let stack = if kernel.descriptor.dynamic_stack { DEFAULT_STACK_BYTES } else { 0 };
     Ok((fixed + stack).next_multiple_of(16).min(MAX_SCRATCH_BYTES))
+}
+
+/// Appends each descriptor to the driver's data, and leaves its address in its place.
+fn place_descriptors(values: &mut [arguments::Value], data: &mut Vec<u8>) {
+    for value in values {
+        if let arguments::Value::Descriptor(bytes) = value {
+            let start = data.len().next_multiple_of(crate::images::Descriptor::BYTES);
+            data.resize(start, 0);
+            data.append(bytes);
+            data.resize(start + crate::images::Descriptor::BYTES, 0);
+            *value = arguments::Value::Bytes((DRIVER_DATA + start as u64).to_le_bytes().into());
+        }
+    }
 }
 
 fn driver_data(object: &CodeObject, kernel: &Kernel, driver: &Driver, values: &[arguments::Value]) -> Result<Vec<u8>> {

@@ -21,6 +21,11 @@ impl Words {
         Words(words.take(bytes.len().next_multiple_of(64) / 8).map(AtomicU64::new).collect())
     }
 
+    /// They take no memory until they are written.
+    pub fn zeroed(bytes: usize) -> Words {
+        Words(zerocopy::FromZeros::new_box_zeroed_with_elems(bytes.div_ceil(8)).unwrap_or_default())
+    }
+
     /// As a kernel sees them, which is read-only.
     #[inline(always)]
     pub fn region(&self) -> Region<'_> {

@@ -65,12 +65,13 @@ fn byref_kind(module: &Module, param: &Param) -> ParameterKind {
 }
 
 fn kind(module: &Module, param: &Param) -> ParameterKind {
-    let is_opaque =
-        |name: &&String| name.ends_with("_t") && ["image", "sampler", "queue"].iter().any(|s| name.starts_with(s));
+    let is = |start: &str| {
+        param.base_type.iter().chain(&param.source_type).any(|name| name.starts_with(start) && name.ends_with("_t"))
+    };
     match module.types.space(param.ty) {
-        Some(_) if let Some(name) = param.source_type.as_ref().filter(is_opaque) => {
-            ParameterKind::Unsupported(name.clone())
-        }
+        Some(_) if is("image") => ParameterKind::Image,
+        Some(_) if is("sampler") => ParameterKind::Sampler,
+        Some(_) if is("queue") => ParameterKind::Unsupported("queue_t".into()),
         Some(Space::LDS) => ParameterKind::Local { align: param.attrs.align.unwrap_or(1) },
         Some(Space::FLAT | Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32) => ParameterKind::Global,
         _ => ParameterKind::Value,

@@ -2,7 +2,7 @@
 
 use crate::Os;
 
-/// The kinds of hidden argument that have a value here. The rest (printf, hostcall, heap ...) are null.
+/// The kinds of hidden argument that have a value here. The rest are null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hidden {
     /// Whole workgroups along an axis: a partial one is not counted.
@@ -16,6 +16,9 @@ pub enum Hidden {
     PrivateBase,
     SharedBase,
     QueuePtr,
+    PrintfBuffer,
+    HostcallBuffer,
+    Heap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +48,7 @@ const HSA_BEFORE_5: HiddenBlock = HiddenBlock {
         slot(Hidden::GlobalOffset(0), 0, 8),
         slot(Hidden::GlobalOffset(1), 8, 8),
         slot(Hidden::GlobalOffset(2), 16, 8),
+        slot(Hidden::PrintfBuffer, 24, 8),
     ],
 };
 
@@ -65,6 +69,9 @@ const HSA_FROM_5: HiddenBlock = HiddenBlock {
         slot(Hidden::GlobalOffset(1), 48, 8),
         slot(Hidden::GlobalOffset(2), 56, 8),
         slot(Hidden::GridDims, 64, 2),
+        slot(Hidden::PrintfBuffer, 72, 8),
+        slot(Hidden::HostcallBuffer, 80, 8),
+        slot(Hidden::Heap, 96, 8),
         slot(Hidden::DynamicLdsSize, 120, 4),
         slot(Hidden::PrivateBase, 192, 4),
         slot(Hidden::SharedBase, 196, 4),
@@ -73,6 +80,7 @@ const HSA_FROM_5: HiddenBlock = HiddenBlock {
 };
 
 /// Mesa's own block has 16 bytes, but on gfx7 and gfx8 LLVM looks for the apertures where HSA has them on any triple.
+/// Our own `printf` looks for its buffer there too.
 const MESA: HiddenBlock = HiddenBlock {
     align: 4,
     bytes: 256,
@@ -81,6 +89,7 @@ const MESA: HiddenBlock = HiddenBlock {
         slot(Hidden::GlobalOffset(0), 4, 4),
         slot(Hidden::GlobalOffset(1), 8, 4),
         slot(Hidden::GlobalOffset(2), 12, 4),
+        slot(Hidden::PrintfBuffer, 72, 8),
         slot(Hidden::PrivateBase, 192, 4),
         slot(Hidden::SharedBase, 196, 4),
         slot(Hidden::QueuePtr, 200, 8),

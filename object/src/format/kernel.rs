@@ -103,14 +103,18 @@ pub fn find_kernel<'a>(kernels: &'a [Kernel], name: &str) -> Result<&'a Kernel> 
     }
     let is_called = |kernel: &&Kernel| {
         let full = kernel.display_name();
-        full == name || full.split('(').next().is_some_and(|head| head.trim_start_matches("void ") == name)
+        let head = full.split('(').next().unwrap_or_default().trim_start_matches("void ");
+        full == name || head == name || head.split('<').next() == Some(name)
     };
     let names = || kernels.iter().map(|kernel| kernel.name.as_str());
-    let listed = format!("the entry points are: {}", names().take(20).collect::<Vec<_>>().join(", "));
+    let listed = format!(
+        "the entry points are: {}",
+        kernels.iter().take(20).map(Kernel::display_name).collect::<Vec<_>>().join(", ")
+    );
     match kernels.iter().filter(is_called).collect::<Vec<_>>()[..] {
         [kernel] => Ok(kernel),
         [] => Err(Diagnostic::new(format!("no kernel named `{name}`")).help(listed).suggest(name, names())),
-        _ => Err(Diagnostic::new(format!("several kernels are called `{name}`: give the symbol")).help(listed)),
+        _ => Err(Diagnostic::new(format!("several kernels are called `{name}`: give the whole name")).help(listed)),
     }
 }
 
@@ -141,8 +145,13 @@ pub enum ParameterKind {
     /// A pointer to global, constant or flat memory.
     Global,
     /// A pointer to LDS, with the alignment of what it points to (1 where unknown).
-    Local { align: u32 },
-    /// An image, a sampler, a pipe or a queue, by that name.
+    Local {
+        align: u32,
+    },
+    /// These two are pointers to descriptors.
+    Image,
+    Sampler,
+    /// A pipe or a queue, by that name.
     Unsupported(String),
 }
 
@@ -163,6 +172,8 @@ impl fmt::Display for Parameter {
             ParameterKind::Value => ("", format!("{}-byte value", self.size)),
             ParameterKind::Global => ("global ", "pointer".into()),
             ParameterKind::Local { .. } => ("local ", "pointer".into()),
+            ParameterKind::Image => ("", "image".into()),
+            ParameterKind::Sampler => ("", "sampler".into()),
             ParameterKind::Unsupported(what) => ("", what.clone()),
         };
         write!(f, "{space}{}", if self.type_name.is_empty() { &plain } else { &self.type_name })?;

@@ -9,7 +9,7 @@ use super::document::{self, field, list, number, text};
 use crate::format::elf::{self, damaged};
 use crate::{Hidden, HiddenBlock, HiddenSlot, Kernel, Os, Parameter, ParameterKind, Place, explicit_end};
 
-const HIDDEN_NAMES: [(Hidden, &str); 17] = [
+const HIDDEN_NAMES: [(Hidden, &str); 20] = [
     (Hidden::BlockCount(0), "hidden_block_count_x"),
     (Hidden::BlockCount(1), "hidden_block_count_y"),
     (Hidden::BlockCount(2), "hidden_block_count_z"),
@@ -27,10 +27,14 @@ const HIDDEN_NAMES: [(Hidden, &str); 17] = [
     (Hidden::PrivateBase, "hidden_private_base"),
     (Hidden::SharedBase, "hidden_shared_base"),
     (Hidden::QueuePtr, "hidden_queue_ptr"),
+    (Hidden::PrintfBuffer, "hidden_printf_buffer"),
+    (Hidden::HostcallBuffer, "hidden_hostcall_buffer"),
+    (Hidden::Heap, "hidden_heap_v1"),
 ];
 
 /// Adds what the file's metadata says to the kernels that its headers gave.
-pub(crate) fn apply(file: &elf::File, kernels: &mut [Kernel]) -> Result<()> {
+/// Gives the formats of `printf`.
+pub(crate) fn apply(file: &elf::File, kernels: &mut [Kernel]) -> Result<Vec<String>> {
     let mut documents = Vec::new();
     for note in file.notes(elf::NOTE_METADATA)? {
         documents.push((document::from_message_pack(note)?, note.file_offset));
@@ -54,7 +58,8 @@ pub(crate) fn apply(file: &elf::File, kernels: &mut [Kernel]) -> Result<()> {
             }
         }
     }
-    Ok(())
+    let formats = documents.iter().flat_map(|(document, _)| list(document, &["amdhsa.printf", "Printf"]));
+    Ok(formats.filter_map(|format| Some(format.as_str()?.to_owned())).collect())
 }
 
 fn describe(entry: &Value, kernel: &mut Kernel) -> Option<()> {
@@ -93,6 +98,8 @@ fn describe(entry: &Value, kernel: &mut Kernel) -> Option<()> {
                 hidden.extend(known.map(|&(kind, _)| HiddenSlot { kind, offset, size }));
                 continue;
             }
+            "image" => ParameterKind::Image,
+            "sampler" => ParameterKind::Sampler,
             other => ParameterKind::Unsupported(other.into()),
         };
         let [name, type_name] = [[".name", "Name"], [".type_name", "TypeName"]]
@@ -123,12 +130,16 @@ fn numbers(values: &[u32]) -> Value {
 }
 
 /// The metadata of a code object of version 4 or later.
-pub(crate) fn document(processor: Processor, version: u8, kernels: &[Kernel]) -> Value {
-    map(vec![
+pub(crate) fn document(processor: Processor, version: u8, kernels: &[Kernel], formats: &[String]) -> Value {
+    let mut pairs = vec![
         ("amdhsa.version", numbers(&[1, if version >= 5 { 2 } else { 1 }])),
         ("amdhsa.target", Os::Hsa.target_id(processor).into()),
         ("amdhsa.kernels", kernels.iter().map(|kernel| kernel_entry(version, kernel)).collect()),
-    ])
+    ];
+    if !formats.is_empty() {
+        pairs.push(("amdhsa.printf", formats.iter().map(String::as_str).collect()));
+    }
+    map(pairs)
 }
 
 fn kernel_entry(version: u8, kernel: &Kernel) -> Value {
@@ -177,6 +188,8 @@ fn parameter_entry(parameter: &Parameter) -> Value {
             (".address_space", "local".into()),
             (".pointee_align", (*align).into()),
         ]),
+        ParameterKind::Image => pairs.push((".value_kind", "image".into())),
+        ParameterKind::Sampler => pairs.push((".value_kind", "sampler".into())),
         ParameterKind::Unsupported(kind) => pairs.push((".value_kind", kind.as_str().into())),
     }
     map(pairs)

@@ -20,7 +20,7 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
     let mut image = Image::load(file, processor)?;
     let symbols = symbols(file, &image);
     let (mut kernels, headers) = header_entries(file, &image)?;
-    metadata::apply(file, &mut kernels)?;
+    let printf_formats = metadata::apply(file, &mut kernels)?;
     add_noted(file, &symbols, &mut kernels)?;
     add_pipeline_entries(&Pipeline { file, processor, symbols: &symbols }, &mut kernels)?;
 
@@ -54,6 +54,7 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
         code,
         references: image.references,
         lds_ends,
+        printf_formats,
         undefined: image.undefined.into_iter().collect(),
         lines,
     })

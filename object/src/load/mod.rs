@@ -77,6 +77,8 @@ pub struct CodeObject {
     pub code: Vec<Range<u64>>,
     /// Symbols that relocations name and nothing defines. An entry point that can reach one cannot be launched.
     pub undefined: Vec<String>,
+    /// As the metadata `amdhsa.printf` has them.
+    pub printf_formats: Vec<String>,
     pub(crate) lines: LineTable,
     pub(crate) linked: bool,
     /// The relocations that were applied, by the address that each changed.
@@ -93,7 +95,11 @@ pub const FRAGMENT_NAME: &str = "fragment";
 impl CodeObject {
     /// Loads an ELF code object or an offload bundle. `processor` picks from a bundle, and must agree with an ELF.
     pub fn parse(bytes: &[u8], processor: Option<Processor>) -> Result<Self> {
-        let object = elf_file::load(&elf::File::read(bundle::unpack(bytes, processor)?)?, processor)?;
+        let objects = bundle::code_objects(bytes, processor)?;
+        let [only] = &objects[..] else {
+            return Err(Diagnostic::new(format!("the file holds {} code objects, and one is needed", objects.len())));
+        };
+        let object = elf_file::load(&elf::File::read(only)?, processor)?;
         check_code_size(object.code.iter().map(|range| range.end - range.start).sum()).map(|()| object)
     }
 
@@ -117,6 +123,7 @@ impl CodeObject {
             kernels: vec![fragment_kernel(range.clone())],
             code: vec![range],
             undefined: Vec::new(),
+            printf_formats: Vec::new(),
             lines: LineTable::default(),
             linked: false,
             references: BTreeMap::new(),

@@ -158,12 +158,12 @@ impl Assembly {
     }
 
     /// HSA's metadata and our own note, as far as they have anything to say.
-    pub fn notes(&mut self, processor: Processor, os: Os, version: u8, kernels: &[Kernel]) {
+    pub fn notes(&mut self, processor: Processor, os: Os, version: u8, kernels: &[Kernel], formats: &[String]) {
         if os == Os::Hsa && !kernels.is_empty() {
             self.gap();
             self.line(".amdgpu_metadata");
             self.margin("---");
-            document::to_yaml(&metadata::document(processor, version, kernels))
+            document::to_yaml(&metadata::document(processor, version, kernels, formats))
                 .iter()
                 .for_each(|line| self.margin(line));
             self.margin("...");

@@ -24,6 +24,7 @@ pub struct Unit {
     pub files: Vec<String>,
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
+    pub printf_formats: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -101,7 +102,15 @@ pub struct Pointer {
 
 impl Unit {
     pub fn new(processor: Processor, os: Os) -> Self {
-        Unit { processor, os, version: 5, files: Vec::new(), functions: Vec::new(), variables: Vec::new() }
+        Unit {
+            processor,
+            os,
+            version: 5,
+            files: Vec::new(),
+            functions: Vec::new(),
+            variables: Vec::new(),
+            printf_formats: Vec::new(),
+        }
     }
 
     /// A relocatable ELF code object. It fails on an instruction that cannot be encoded.

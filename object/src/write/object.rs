@@ -29,7 +29,15 @@ pub(super) fn write(unit: &Unit, kernels: &[Kernel], functions: &[Placed]) -> Re
     functions.iter().for_each(|function| writer.function(function));
     if unit.os == Os::Hsa && !kernels.is_empty() {
         kernels.iter().for_each(|kernel| writer.descriptor(unit, kernel));
-        let metadata = document::to_message_pack(&metadata::document(unit.processor, unit.version, kernels));
+    }
+    let described = if unit.os == Os::Hsa { kernels } else { &[] };
+    if !described.is_empty() || (unit.os != Os::Pal && !unit.printf_formats.is_empty()) {
+        let metadata = document::to_message_pack(&metadata::document(
+            unit.processor,
+            unit.version,
+            described,
+            &unit.printf_formats,
+        ));
         writer.note(".note", elf::NOTE_METADATA, &metadata);
     }
     unit.variables.iter().try_for_each(|variable| writer.variable(variable))?;

@@ -27,7 +27,7 @@ pub(super) fn write(unit: &Unit, kernels: &[Kernel], functions: &[Placed]) -> St
         }
         variables.into_iter().for_each(|each| variable(&mut out, each));
     }
-    out.notes(unit.processor, unit.os, unit.version, kernels);
+    out.notes(unit.processor, unit.os, unit.version, kernels, &unit.printf_formats);
     out.text
 }
 

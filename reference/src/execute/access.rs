@@ -46,7 +46,8 @@ impl<'a> Executor<'_, 'a> {
     #[inline]
     fn hold(&mut self, access: &Access, at: Location, needs: ModRef) -> Option<MutexGuard<'a, ()>> {
         access.atomic?;
-        let guard = at.home.is_global().then(|| lock(&self.launch.atomic_locks[at.offset / 16 % 64]));
+        let is_shared = at.home.is_global() || at.home == Home::Services;
+        let guard = is_shared.then(|| lock(&self.launch.atomic_locks[at.offset / 16 % 64]));
         if self.is_watched(at.home) {
             let address = self.address_of(at);
             if needs.writes {

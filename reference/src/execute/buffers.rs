@@ -65,7 +65,7 @@ impl Executor<'_, '_> {
             within =
                 (index / run * stride + offset / element * element) * run + index % run * element + offset % element;
             if offset % element + size > element {
-                self.give_up(lane, || "an access spans the elements of a swizzled buffer".into());
+                self.undefined(lane, || "an access spans the elements of a swizzled buffer".into())?;
             }
         }
         let is_indexed = form == BufferForm::Indexed;

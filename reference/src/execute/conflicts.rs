@@ -19,7 +19,7 @@ const MAX_POSSIBLE_SEEDS: usize = 1 << 14;
 impl Executor<'_, '_> {
     #[inline]
     pub(super) fn is_watched(&self, home: Home) -> bool {
-        self.launch.is_watching() && !matches!(home, Home::Driver | Home::Private(_))
+        self.launch.is_watching() && !matches!(home, Home::Driver | Home::Services | Home::Private(_))
     }
 
     pub(super) fn effect_of_write(&self, changes_nothing: bool) -> Effect {

@@ -154,8 +154,11 @@ impl Executor<'_, '_> {
                 Demand::Branch if self.fork(lane, value) => {}
                 Demand::Branch | Demand::Condition => drop(self.decided(value, lane, "a condition")?),
                 Demand::NoUndef if is_suspect => drop(self.known(value, lane, "a value marked `noundef`")?),
+                Demand::Printed if is_suspect && value.state.cause() != Some(Cause::Undef(Place::LITERAL)) => {
+                    self.known(value, lane, "an argument of `printf`")?;
+                }
                 Demand::Assumption => drop(self.known(value, lane, "an assumption")?),
-                Demand::NoUndef | Demand::Returned | Demand::Uniform => {}
+                Demand::NoUndef | Demand::Printed | Demand::Returned | Demand::Uniform => {}
             }
         }
         let slot = self.slot(operand);

@@ -24,7 +24,7 @@ mod textures;
 mod wide;
 
 use gcnsim_isa::WAVE_LANES;
-use gcnsim_launch::FindingKind;
+use gcnsim_launch::{FindingKind, services};
 use rustc_hash::FxHashMap;
 
 use self::calls::Frame;
@@ -35,6 +35,7 @@ use crate::arithmetic::Compute;
 use crate::launch::Launch;
 use crate::report::Stop;
 use crate::routine::{Action, Identity, Operand, Routine, Step};
+use crate::services::HostMemory;
 use crate::translate;
 use crate::value::{Cause, Mask, Place, Scalar, Slot, first_lane, lanes};
 
@@ -197,6 +198,7 @@ impl<'a> Executor<'_, 'a> {
             Action::TypedBuffer(buffer) => self.typed_buffer(step, buffer)?,
             Action::Image(ref image) => self.image(step, image)?,
             Action::Fence(atomic) => self.fence(step, atomic),
+            Action::Sleep => services::serve(&HostMemory(&self.launch.image.host.storage, &self.launch.atomic_locks))?,
             Action::WaveBarrier => self.wave_barrier(),
             Action::Barrier => return self.barrier().map(Some),
             Action::GroupBarrier => return self.group_barrier(step).map(Some),

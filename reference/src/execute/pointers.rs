@@ -3,7 +3,7 @@
 use gcnsim_ir::{ModRef, Space};
 use gcnsim_launch::{BufferId, Finding, FindingKind, Site};
 use gcnsim_object::address_map::{
-    DRIVER_DATA, IMAGE, IMAGES, PRIVATE_APERTURE, SHARED_APERTURE, SLOT_BITS, short_pointer_target,
+    DRIVER_DATA, IMAGE, IMAGES, PRIVATE_APERTURE, SERVICES, SHARED_APERTURE, SLOT_BITS, short_pointer_target,
 };
 
 use super::Executor;
@@ -88,7 +88,7 @@ impl Extent {
     #[inline]
     pub fn locate(&self, address: u64, lane: usize) -> Location {
         let offset = match self.home {
-            Home::Buffer(_) | Home::Driver => address - self.address,
+            Home::Buffer(_) | Home::Driver | Home::Services => address - self.address,
             Home::Image => address - IMAGE,
             Home::Lds => address - SHARED_APERTURE,
             Home::Private(_) => address - self.address + lane as u64 * self.size,
@@ -110,6 +110,7 @@ impl Executor<'_, '_> {
             _ if tag.is_private() => None,
             (Some(index), _) => launch.variables.get(index)?.as_ref(),
             (None, DRIVER_DATA) => Some(&launch.whole_driver),
+            (None, SERVICES) => Some(&launch.whole_services),
             (None, SHARED_APERTURE) => Some(&launch.whole_lds),
             (None, IMAGE) => launch.variable_at(address),
             (None, _) => {
@@ -139,6 +140,7 @@ impl Executor<'_, '_> {
         match home {
             Home::Buffer(index) => self.launch.buffers[index].memory,
             Home::Image => self.launch.image.storage.memory(),
+            Home::Services => self.launch.image.host.storage.memory(),
             Home::Driver => self.launch.driver.memory(),
             Home::Lds => self.group.lds.memory(),
             Home::Private(index) => self.wave.stack.live()[index].storage.memory(),
@@ -151,6 +153,7 @@ impl Executor<'_, '_> {
         match at.home {
             Home::Buffer(index) => self.launch.buffers[index].variable.address + offset,
             Home::Image => IMAGE + offset,
+            Home::Services => SERVICES + offset,
             Home::Driver => DRIVER_DATA + offset,
             Home::Lds => SHARED_APERTURE + offset,
             Home::Private(index) => {

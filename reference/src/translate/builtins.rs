@@ -4,7 +4,7 @@ use gcnsim_ir::*;
 use gcnsim_isa::Result;
 
 use super::{Parts, Translator};
-use crate::routine::{Action, AsyncCopy};
+use crate::routine::{Action, AsyncCopy, Demand};
 
 /// A mangled function's name, and the types of its parameters.
 fn demangled(symbol: &str) -> Option<(&str, &str)> {
@@ -50,6 +50,13 @@ impl Translator<'_> {
 
     /// None for any other function, whose body then runs.
     pub(super) fn builtin(&mut self, callee: &Function, args: &[Value], ty: Type) -> Result<Option<Parts>> {
+        // The optimiser has yet to turn it into stores. The machine prints the text.
+        if callee.name == "printf" && !callee.has_body() {
+            for part in self.all_values(args)?.into_iter().flatten() {
+                self.demand(Demand::Printed, part);
+            }
+            return Ok(Some(self.leaves(ty)?.iter().map(|_| self.number(0u8)).collect()));
+        }
         let Some((name, parameters)) = demangled(&callee.name) else { return Ok(None) };
         let is_scalar = |&arg: &Value| self.leaves(self.type_of(arg)).is_ok_and(|leaves| leaves.len() == 1);
         if !args.iter().all(is_scalar) {

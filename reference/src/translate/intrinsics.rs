@@ -162,6 +162,7 @@ impl Translator<'_> {
                 Action::Demand(Demand::Assumption)
             }
             Trap => Action::Trap,
+            SSleep => Action::Sleep,
             SBarrier => Action::Barrier,
             WaveBarrier => Action::WaveBarrier,
             Kill => Action::Kill,
@@ -173,6 +174,11 @@ impl Translator<'_> {
                 let widths = self.widths(self.type_of(args[2]))?;
                 let count = if intrinsic == Export { 4 } else { 2 };
                 flat.truncate(2);
+                // The two halves of a register are exported together.
+                if intrinsic == ExportCompr {
+                    let mask = self.module.as_int(args[1]).unwrap_or(0);
+                    flat[1] = self.number(3 * ((mask | (mask >> 1)) & 0b0101));
+                }
                 for channel in 0..4 {
                     flat.push(self.repack(&operands[2 + channel * count / 4], &widths, &[32])[0]);
                 }

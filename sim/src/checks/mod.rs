@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use gcnsim_isa::{Op, Result, SourceLine};
 use gcnsim_launch::{AddressSpace, Dispatch, FindingKind, Outcome};
+use gcnsim_object::address_map::SERVICES;
 
 use self::allocation::RegisterCounts;
 use self::facts::InstructionFacts;
@@ -28,6 +29,7 @@ use self::footprint::Footprints;
 pub use self::live::LiveChecks;
 use crate::engine::device::Device;
 use crate::engine::launch::RunOptions;
+use crate::host::lanes::lanes_of;
 use crate::host::simd::vectorised;
 use crate::state::environment::Environment;
 use crate::state::observer::{MemoryAccess, Observer, Space, View};
@@ -203,6 +205,8 @@ impl Checker {
         }
         let is_traced = match access.space {
             Space::Lds => self.races.is_some() || self.uninitialized.is_some(),
+            // The host takes part there, and its accesses are not seen.
+            Space::Global if lanes_of(access.lanes).all(|lane| u64::from(access.high[lane]) == SERVICES >> 32) => false,
             _ => self.races.as_ref().is_some_and(|check| check.watches(access)),
         };
         let footprint = if is_traced { self.footprints.trace(access) } else { Default::default() };

@@ -12,12 +12,14 @@ use super::launch::{Launch, RunOptions};
 use crate::host::simd::SimdLevel;
 use crate::state::observer::Observer;
 use crate::state::program::Program;
+use crate::state::services::Host;
 
 /// The decoded program, and its global variables, which outlive a dispatch. A clone has its own copy of those.
 #[derive(Debug)]
 pub struct Device {
     executable: Arc<Executable>,
     image: Arc<Image>,
+    host: Arc<Host>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +30,9 @@ pub struct GlobalVariable {
 
 impl Clone for Device {
     fn clone(&self) -> Device {
-        Device { executable: self.executable.clone(), image: Arc::new(Image::clone(&self.image)) }
+        let host = Host::new(self.program());
+        host.restore(&self.host.state());
+        Device { executable: self.executable.clone(), image: Arc::new(Image::clone(&self.image)), host: Arc::new(host) }
     }
 }
 
@@ -48,7 +52,14 @@ impl Device {
     }
 
     fn of(image: Arc<Image>, simd: SimdLevel) -> Device {
-        Device { executable: Arc::new(Executable::new(image.object.clone(), simd)), image }
+        let executable = Arc::new(Executable::new(image.object.clone(), simd));
+        Device { host: Arc::new(Host::new(&executable.program)), executable, image }
+    }
+
+    /// Moves what has been printed since the last time into the outcome of a dispatch.
+    pub fn collect_printed(&self, mut outcome: Outcome) -> Result<Outcome> {
+        outcome.add_printed(self.host.take_text()?);
+        Ok(outcome)
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -82,6 +93,6 @@ impl Device {
 
     /// Checks a dispatch against its kernel.
     pub fn launch(&self, dispatch: &Dispatch, buffers: &[Buffer], options: &RunOptions) -> Result<Launch> {
-        Launch::new(self.executable.clone(), self.image.clone(), dispatch, buffers, options)
+        Launch::new(self.executable.clone(), self.image.clone(), self.host.clone(), dispatch, buffers, options)
     }
 }

@@ -13,6 +13,7 @@ use crate::state::global_share::{GDS_BYTES, GlobalShare};
 use crate::state::junk::Fill;
 use crate::state::memory::Memory;
 use crate::state::program::Program;
+use crate::state::services::{Host, HostState};
 use crate::state::wave::Wave;
 
 #[derive(Clone, Debug, Default)]
@@ -31,6 +32,7 @@ pub struct Launch {
     image: Arc<Image>,
     pub(super) forced_replay: Option<ForcedReplay>,
     driver_data: Words,
+    host: Arc<Host>,
     share: Mutex<GlobalShare>,
     dumps: Vec<Register>,
 }
@@ -39,13 +41,15 @@ pub struct Launch {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SharedState {
     image: Vec<u64>,
+    host: HostState,
     share: GlobalShare,
 }
 
 impl SharedState {
     /// The memory that it takes, at most.
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.image[..]) + if self.share == GlobalShare::default() { 0 } else { GDS_BYTES as usize }
+        let host: usize = self.host.iter().map(|(_, words)| size_of_val(&words[..])).sum();
+        size_of_val(&self.image[..]) + host + if self.share == GlobalShare::default() { 0 } else { GDS_BYTES as usize }
     }
 }
 
@@ -53,6 +57,7 @@ impl Launch {
     pub(super) fn new(
         executable: Arc<Executable>,
         image: Arc<Image>,
+        host: Arc<Host>,
         dispatch: &Dispatch,
         buffers: &[Buffer],
         options: &RunOptions,
@@ -66,14 +71,19 @@ impl Launch {
             share: Mutex::default(),
             forced_replay: options.forced_replay.clone(),
             fill: Fill(if prepared.zeroed { None } else { options.junk }),
-            dispatch: dispatch.clone(),
+            // Lines then come in the same order every time.
+            dispatch: Dispatch {
+                threads: if host.services.prints() { 1 } else { dispatch.threads },
+                ..dispatch.clone()
+            },
+            host,
             prepared,
         })
     }
 
     pub(super) fn environment<'a>(&'a self, buffers: &'a mut AddressSpace) -> Environment<'a> {
         let processor = self.program().processor();
-        let mut memory = Memory::new(buffers.share(), &self.image, &self.driver_data);
+        let mut memory = Memory::new(buffers.share(), &self.image, &self.driver_data, &self.host);
         memory.is_shared = self.dispatch.threads > 1;
         memory.has_short_pointers = self.prepared.has_short_pointers;
         Environment {
@@ -101,12 +111,18 @@ impl Launch {
     }
 
     pub fn snapshot(&self) -> SharedState {
-        SharedState { image: self.image.words.values(), share: self.share().clone() }
+        SharedState { image: self.image.words.values(), host: self.host.state(), share: self.share().clone() }
     }
 
     pub fn restore(&self, state: &SharedState) {
         self.image.words.set_values(&state.image);
+        self.host.restore(&state.host);
         self.share().clone_from(&state.share);
+    }
+
+    /// All that the kernel has printed so far.
+    pub fn printed(&self) -> Result<String> {
+        self.host.services.text(&*self.host)
     }
 
     /// Makes GDS and global wave sync as they were before the launch ran.

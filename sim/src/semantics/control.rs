@@ -52,7 +52,11 @@ pub(super) fn handler(op: Op) -> Option<Handler> {
             DEBUG_TRAP => Flow::Next,
             id => context.stop(FaultCause::Trap(format!("the kernel raised trap {id}"))),
         },
+        // A wavefront that has made a hostcall waits here.
         SSleep => |_, _, context| {
+            if let Err(error) = context.environment.memory.host.serve() {
+                return context.stop(FaultCause::Unsupported(error.message));
+            }
             context.polled = true;
             Flow::Next
         },

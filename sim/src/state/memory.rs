@@ -7,9 +7,10 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gcnsim_launch::{Image, Region, SharedSpace, Words};
-use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS, SLOT_BYTES, short_pointer_target};
+use gcnsim_object::address_map::{DRIVER_DATA, SERVICES, SLOT_BITS, SLOT_BYTES, short_pointer_target};
 use zerocopy::IntoBytes;
 
+use super::services::Host;
 use crate::host::simd::{load_dword, store_part};
 
 /// Bytes of one allocation that have passed the bounds check.
@@ -24,6 +25,7 @@ pub struct Memory<'a> {
     /// The running program, which need not be loaded in the address space.
     own_image: &'a Image,
     driver_data: Region<'a>,
+    pub(crate) host: &'a Host,
     /// Whether more than one thread may run the dispatch.
     pub(crate) is_shared: bool,
     /// Whether the launch passes a 32-bit pointer.
@@ -46,8 +48,8 @@ fn share_a_slot(first: u64, second: u64) -> bool {
 }
 
 impl<'a> Memory<'a> {
-    pub(crate) fn new(space: SharedSpace<'a>, own_image: &'a Image, driver_data: &'a Words) -> Self {
-        Memory { space, own_image, driver_data: driver_data.region(), is_shared: true, has_short_pointers: false }
+    pub(crate) fn new(space: SharedSpace<'a>, own_image: &'a Image, driver_data: &'a Words, host: &'a Host) -> Self {
+        Memory { space, own_image, driver_data: driver_data.region(), host, is_shared: true, has_short_pointers: false }
     }
 
     #[inline(always)]
@@ -55,6 +57,7 @@ impl<'a> Memory<'a> {
         let region = match self.space.buffer(address) {
             Some(buffer) => buffer,
             None if share_a_slot(address, DRIVER_DATA) => self.driver_data,
+            None if share_a_slot(address, SERVICES) => Region { is_writable: true, ..self.host.words.region() },
             None if self.has_short_pointers
                 && let Some(target) = short_pointer_target(address) =>
             {
@@ -129,6 +132,7 @@ impl<'a> Memory<'a> {
             Some(image) if std::ptr::eq(image, self.own_image) => ("the code object", false),
             Some(_) => ("another code object", false),
             None if share_a_slot(shifted, DRIVER_DATA) => ("the launch data", false),
+            None if share_a_slot(shifted, SERVICES) => ("the memory of printf and the heap", false),
             None => self.space.describe_buffer(shifted)?,
         };
         Some(Nearest { name, offset: offset as i64 - BEFORE_START as i64, bytes: region.bytes as u64, is_freed })

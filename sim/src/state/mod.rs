@@ -8,5 +8,6 @@ pub(crate) mod memory;
 pub(crate) mod numbering;
 pub(crate) mod observer;
 pub(crate) mod program;
+pub(crate) mod services;
 pub(crate) mod wave;
 pub(crate) mod workgroup;

@@ -65,10 +65,16 @@ impl Compiler {
         for name in launched(job) {
             kernels.push(self.describe(job, &object, name)?);
         }
-        if kernels.iter().all(|kernel| object.kernels.contains(kernel)) {
+        // LLVM records them only for HSA.
+        let formats = &job.program.ir("`verify`")?.module.printf_formats;
+        if kernels.iter().all(|kernel| object.kernels.contains(kernel)) && object.printf_formats.len() >= formats.len()
+        {
             return Ok(Ok(object));
         }
         let mut object = Arc::unwrap_or_clone(object);
+        if object.printf_formats.is_empty() {
+            object.printf_formats.clone_from(formats);
+        }
         kernels.into_iter().for_each(|kernel| object.redescribe(kernel));
         Ok(Ok(Arc::new(object)))
     }

@@ -2,6 +2,7 @@
 
 mod call;
 mod control;
+mod exotic;
 mod float;
 mod inexact;
 mod input;
@@ -9,6 +10,7 @@ mod integer;
 mod lanes;
 mod memory;
 mod promise;
+mod texture;
 mod vector;
 
 use super::body::Body;
@@ -79,6 +81,13 @@ pub(super) fn write(body: &mut Body, statement: &Statement) -> Option<Value> {
         Construct::NoWrapAddress => promise::no_wrap_address,
         Construct::Assumption => promise::assumption,
         Construct::Lifetime => promise::lifetime,
+        Construct::WideInteger => exotic::wide_integer,
+        Construct::Bfloat => exotic::bfloat,
+        Construct::InlineAssembly => exotic::inline_assembly,
+        Construct::WholeWave => exotic::whole_wave,
+        Construct::FatPointer => texture::fat_pointer,
+        Construct::TypedBuffer => texture::typed_buffer,
+        Construct::Image => texture::image,
     };
     write(body, statement)
 }
