@@ -9,6 +9,7 @@ mod examples;
 mod foreign_code;
 mod fuzz;
 mod ir;
+mod language;
 mod layers;
 mod lds;
 mod lds_layout;

@@ -293,16 +293,3 @@ fn a_mesa_header_settles_the_layout_only_where_one_fits_its_size() {
     // This and its hidden arguments take as much as a vector of eight without them.
     run("[2 x <4 x i32>]", "", "u32:1,2,3,4,5,6,7,8").refuses("give its alignment");
 }
-
-#[test]
-#[ignore = "needs LLVM"]
-fn printf_is_refused_by_name_and_only_where_it_is_reached() {
-    let source =
-        "kernel void loud(global int *p) { printf(\"%d\", *p); }\nkernel void quiet(global int *p) { *p = 1; }";
-    let sandbox = Sandbox::with("k.cl", source);
-    for options in ["run", "check", "run -O0", "run --no-device-libs", "run --mcpu gfx600", "run --engine reference"] {
-        let run = |kernel: &str| sandbox.run(&format!("{options} k.cl --kernel {kernel} --global 1 --arg i32[1]"));
-        run("loud").refuses("`printf` is not supported");
-        run("quiet").exits(0);
-    }
-}

@@ -7,6 +7,8 @@ use gcnsim_launch::Argument;
 use zerocopy::IntoBytes;
 
 use super::buffer::{Allocation, Buffer, Scalar, element_of};
+use crate::error::Error;
+use crate::launch::image::{self, ImageSpec};
 use crate::launch::spec::Spec;
 use crate::launch::{DispatchRequest, Written};
 
@@ -69,6 +71,18 @@ impl Launch {
             _ => Argument::Address(buffer.address() + offset),
         };
         self.argument(Spec::Plain(pointer))
+    }
+
+    /// Adds an image whose texels are a buffer. `kind` is spelt as in a launch file: `image2d(64x32,rgba,float)`.
+    pub fn image<T>(mut self, kind: &str, texels: &Buffer<T>) -> Result<Self, Error> {
+        self.pointers.push((texels.allocation.clone(), 0));
+        let texels = Spec::Plain(Argument::Buffer(texels.allocation.id));
+        Ok(self.argument(Spec::Image(ImageSpec::parse(kind)?, texels.into())))
+    }
+
+    /// Adds a sampler, with options as in a launch file: `repeat,linear,normalized`.
+    pub fn sampler(self, options: &str) -> Result<Self, Error> {
+        Ok(self.argument(Spec::Plain(image::sampler(options)?)))
     }
 
     /// Adds a null pointer.

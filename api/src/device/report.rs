@@ -88,6 +88,11 @@ impl Report {
         &self.findings
     }
 
+    /// What the kernel's `printf` calls gave.
+    pub fn printed(&self) -> &str {
+        &self.run.outcome.printed
+    }
+
     /// The instructions that all wavefronts executed.
     pub fn wave_instructions(&self) -> u64 {
         self.run.outcome.wave_instructions.unwrap_or(0)

@@ -66,7 +66,7 @@ impl Experiment<'_> {
                 busy_units: model.busy_units(),
                 timeline,
             });
-            Ok(run.outcome)
+            device.collect_printed(run.outcome)
         })?;
         Ok(Measurement { run, instructions, dispatches })
     }

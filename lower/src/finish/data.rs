@@ -10,7 +10,7 @@ const MAX_VARIABLE_BYTES: u64 = 1 << 30;
 type Scalar<'a> = (Option<&'a str>, u128);
 
 pub fn variables(module: &Module) -> Result<Vec<Variable>> {
-    let in_memory = module.live_globals().filter(|(_, global)| global.space != Space::LDS);
+    let in_memory = module.live_globals().filter(|(_, global)| !matches!(global.space, Space::LDS | Space::REGION));
     in_memory.filter_map(|(id, global)| Some(variable(module, id, global.initializer?))).collect()
 }
 

@@ -86,6 +86,7 @@ impl Scoreboard {
             counter.pending.iter_mut().for_each(|(_, age)| *age = (*age + 1).min(most - 1));
             let held = match (at, format) {
                 (EXP, Format::Exp) => asm.src.into_iter().chain([Register::EXEC.into()]).collect(),
+                (EXP, Format::Ds) => asm.src.into(),
                 (EXP, _) => vec![asm.src[Instruction::DATA]],
                 _ => vec![asm.dst],
             };

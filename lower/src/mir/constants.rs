@@ -20,7 +20,8 @@ fn setting(code: &Function, inst: &Inst) -> Option<(Cell, Constant)> {
     let register = code.cells[dst.first];
     let source = inst.asm.src[0];
     let is_constant = source.is_literal() || source.is_inline_constant();
-    (is_constant && register.whole == dst && register.pin.is_none()).then_some((dst.first, (dst.bank, source)))
+    let is_free = register.whole == dst && register.pin.is_none() && !register.is_whole_wave;
+    (is_constant && is_free).then_some((dst.first, (dst.bank, source)))
 }
 
 pub fn hoist(code: &mut Function) {

@@ -237,7 +237,8 @@ impl Executor<'_, '_> {
             self.report(lane, key, |this| this.bad_access(lane, tag, address, reach))?;
             return Ok(Target::Faulted);
         };
-        if self.launch.is_watching() {
+        // LLVM packs the records of `printf` at four bytes, whatever alignment it then gives their stores.
+        if self.launch.is_watching() && !matches!(extent.home, Home::Services) {
             self.check_alignment(lane, tag, start, reach.align)?;
         }
         if self.launch.holds_promises() && (reach.needs.writes || reach.space != Space::CONSTANT) {

@@ -105,8 +105,7 @@ fn other_undefined_control_is_found() {
 
 #[test]
 fn what_is_not_implemented_names_itself_when_it_is_reached() {
-    for (code, name) in
-        [("call void @elsewhere()", "elsewhere"), (r#"call void asm "s_nop 0", ""()"#, "inline assembly")]
+    for (code, name) in [("call void @elsewhere()", "elsewhere"), (r#"call void asm "v_nop", ""()"#, "inline assembly")]
     {
         let case = kernel(
             &format!("%odd = trunc i32 %t to i1|br i1 %odd, label %a, label %b|a:|{code}|br label %b|b:"),
@@ -116,5 +115,5 @@ fn what_is_not_implemented_names_itself_when_it_is_reached() {
         let error = case.grid(1, 2).try_run().unwrap_err();
         assert!(error.message.contains(name) && error.span.is_some(), "{error}");
     }
-    assert!(kernel("%x = add i256 1, 1", "").try_run().unwrap_err().message.contains("i256"));
+    assert!(kernel("%x = fneg fp128 poison", "").try_run().unwrap_err().message.contains("fp128"));
 }

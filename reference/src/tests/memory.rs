@@ -131,7 +131,7 @@ fn the_lowest_workgroup_s_fault_is_reported_at_any_thread_count() {
 fn a_descriptor_bounds_each_dword_in_its_generation_s_way() {
     let store = |processor, stride: u32, call: &str| {
         let body = format!(
-            "%d = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 {stride}, i64 12, i32 0)
+            "%d = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 {stride}, i64 12, i32 131072)
              call void @llvm.amdgcn.{call}"
         );
         let mut case = kernel(&body, "");

@@ -132,9 +132,9 @@ fn an_audit_finds_broken_promises_about_aliasing() {
 #[test]
 fn what_the_kernel_cannot_reach_does_not_stop_it() {
     let rest = "@lds = addrspace(3) global i32 1|@huge = addrspace(1) global [2000000000 x i8] zeroinitializer
-        @odd = addrspace(1) global bfloat 1.0|@way = addrspace(1) global ptr addrspace(1) @odd";
+        @odd = addrspace(1) global fp128 0xL1|@way = addrspace(1) global ptr addrspace(1) @odd";
     kernel("", rest).words();
-    for (name, cause) in [("(3) @lds", "initializer"), ("(1) @huge", "exceeds limit"), ("(1) @way", "bfloat")] {
+    for (name, cause) in [("(3) @lds", "initializer"), ("(1) @huge", "exceeds limit"), ("(1) @way", "fp128")] {
         let error = kernel(&format!("%v = load i8, ptr addrspace{name}"), rest).try_run().unwrap_err();
         assert!(error.message.contains(cause), "{error}");
     }

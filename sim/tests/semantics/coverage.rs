@@ -57,11 +57,9 @@ fn the_table_is_up_to_date() {
 
 #[test]
 fn an_opcode_lacks_semantics_exactly_if_the_page_says_so() {
-    let (images, others): (BTreeSet<Op>, BTreeSet<Op>) = Op::all().partition(|op| op.info().format() == Format::Mimg);
-    assert!(images.into_iter().all(lacks_semantics));
     assert_eq!(
-        others.into_iter().filter(|&op| lacks_semantics(op)).collect::<BTreeSet<_>>(),
-        named(&section("Opcodes that stop"))
+        Op::all().filter(|&op| lacks_semantics(op)).collect::<BTreeSet<_>>(),
+        named(&section("Forms that stop"))
     );
 }
 

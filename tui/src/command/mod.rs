@@ -70,12 +70,19 @@ impl Session {
         let before = self.present();
         let time = self.debugger.state().time;
         let known = self.debugger.findings();
+        let printed = self.debugger.launch().printed().unwrap_or_default();
         let arrival = self.motion(verb, operands, on_progress)?;
         if self.debugger.state().time != time {
             self.previous = Some(before);
         }
         self.follow();
-        Ok(self.report(verb, &arrival, &known))
+        let mut reply = self.report(verb, &arrival, &known);
+        if let Reply::Moved(lines) | Reply::AtFinding(lines) = &mut reply
+            && let Some(new) = self.debugger.launch().printed().unwrap_or_default().strip_prefix(&printed)
+        {
+            lines.splice(0..0, new.lines().map(|line| format!("printed: {line}")));
+        }
+        Ok(reply)
     }
 
     fn number(&mut self, text: &str) -> Result<u64> {
@@ -205,18 +212,21 @@ impl Session {
             Pane(Pane),
             Stops,
             History,
+            Printed,
         }
         let panes = Pane::ALL.map(|pane| (pane.name(), Topic::Pane(pane)));
         let others = [
             ("breakpoints", Topic::Stops),
             ("b", Topic::Stops),
             ("history", Topic::History),
+            ("printed", Topic::Printed),
             ("registers", Topic::Pane(Pane::Sgprs)),
         ];
         let debugger = &mut self.debugger;
         Ok(match choose("topic", topic, panes.into_iter().chain(others))? {
             Topic::Stops if debugger.stops().is_empty() => Reply::line("no breakpoints or watchpoints".into()),
             Topic::Stops => Reply::Lines(debugger.stops().iter().map(Stop::to_string).collect()),
+            Topic::Printed => Reply::Lines(debugger.launch().printed()?.lines().map(Into::into).collect()),
             Topic::History => {
                 let time = debugger.state().time;
                 let frontier = debugger.frontier();

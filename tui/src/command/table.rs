@@ -93,7 +93,7 @@ pub(crate) static COMMANDS: [Command; 34] = {
         command(Examine, &["x"], "[/N] PLACE", ' ', "N dwords of LDS or memory"),
         command(Who, &["who"], "PLACE", ' ', "find the last write to it"),
         command(Set, &["set"], "PLACE = EXPR", ' ', "change a value"),
-        command(Info, &["info", "i"], "PANE|breakpoints|history", ' ', "print it as text"),
+        command(Info, &["info", "i"], "PANE|breakpoints|history|printed", ' ', "print it as text"),
         command(View, &["view"], "PANE|PLACE", ' ', "show it"),
         command(Format, &["format"], "[hex|integer|float|half]", 't', "how the pane shows values"),
         command(Help, &["help", "h"], "", ' ', "list the commands"),

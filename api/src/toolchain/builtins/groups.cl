@@ -33,7 +33,7 @@ BUILTIN int sub_group_all(int predicate) { return votes(!predicate) == 0; }
 
 HELPER ulong lane_bits(ulong bits, uint lane)
 {
-    return upsample((uint)__builtin_amdgcn_readlane(bits >> 32, lane), (uint)__builtin_amdgcn_readlane(bits, lane));
+    return (ulong)__builtin_amdgcn_readlane(bits >> 32, lane) << 32 | (uint)__builtin_amdgcn_readlane(bits, lane);
 }
 
 // Each wavefront leaves a word. All can read them until the next exchange.

@@ -153,3 +153,12 @@ extern "C" __device__ inline __attribute__((nodebug)) void free(void *pointer)
 }
 
 #include <new>
+
+__device__ inline void *operator new(size_t bytes) { return malloc(bytes); }
+__device__ inline void *operator new[](size_t bytes) { return malloc(bytes); }
+__device__ inline void *operator new(size_t, void *place) noexcept { return place; }
+__device__ inline void *operator new[](size_t, void *place) noexcept { return place; }
+__device__ inline void operator delete(void *pointer) noexcept { free(pointer); }
+__device__ inline void operator delete[](void *pointer) noexcept { free(pointer); }
+__device__ inline void operator delete(void *pointer, size_t) noexcept { free(pointer); }
+__device__ inline void operator delete[](void *pointer, size_t) noexcept { free(pointer); }
