@@ -1,16 +1,19 @@
 //! Runs many cases on many threads. Case `n` of a seed is the same program whichever thread or shard gets it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use gcnsim_api::error::{Error, Result};
+use gcnsim_api::verify::Compiler;
 use proptest::strategy::ValueTree;
 
-use super::generate::{Programs, RecipeTree, Rng};
-use super::judge::{Fault, Judge, Symptom};
+use super::batch::{self, Batch, Member};
+use super::bug_report::BugReport;
+use super::generate::{Case, Programs, RecipeTree, Rng};
+use super::judge::{Fault, Judge, Suspect, Symptom, Trial, job_of};
 use super::mutes::Mutes;
 use super::reduce::{Failure, discard};
 use super::report::{Group, Report, count};
@@ -22,6 +25,8 @@ const FREE_SHRINKS: u64 = 6;
 const CASES_PER_SHRINK: u64 = 100;
 /// The longest that a signal takes to reach all processes of a job.
 const SIGNAL_DELAY: Duration = Duration::from_secs(1);
+/// So many cases in a row are sorted into batches for `llc`.
+const BLOCK: u64 = 2048;
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -39,6 +44,7 @@ pub struct Campaign {
     /// Ends the run at the first failure that is not muted.
     pub fail_fast: bool,
     pub folder: PathBuf,
+    pub bisects: bool,
 }
 
 pub trait Progress: Sync {
@@ -52,10 +58,17 @@ struct Run<'a> {
     progress: &'a dyn Progress,
     interrupted: &'a AtomicBool,
     start: Instant,
-    taken: AtomicU64,
+    queue: Mutex<Queue>,
     /// No more cases are to be started.
     ended: AtomicBool,
     tally: Mutex<Tally>,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// How many of the shard's cases have been generated.
+    generated: u64,
+    batches: VecDeque<Batch>,
 }
 
 #[derive(Default)]
@@ -66,16 +79,20 @@ struct Tally {
     written: BTreeSet<PathBuf>,
 }
 
+pub(super) fn thread_pool(threads: usize) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))
+}
+
 impl Campaign {
     /// Once `interrupted` is set, failures are saved as far as they are shrunk, and the run ends.
     pub fn run(&self, progress: &dyn Progress, interrupted: &AtomicBool) -> Result<Report> {
         let start = Instant::now();
-        let taken = 0.into();
+        let queue = Mutex::default();
         let ended = false.into();
         let tally = Mutex::default();
-        let run = Run { campaign: self, progress, interrupted, start, taken, ended, tally };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(STACK_BYTES).build();
-        let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+        let run = Run { campaign: self, progress, interrupted, start, queue, ended, tally };
+        let pool = thread_pool(self.threads)?;
         let results = pool.broadcast(|_| run.work().inspect_err(|_| run.ended.store(true, Relaxed)));
         results.into_iter().collect::<Result<()>>()?;
         let report = std::mem::take(&mut run.tally().report);
@@ -106,31 +123,74 @@ impl Run<'_> {
         self.is_interrupted()
     }
 
-    fn work(&self) -> Result<()> {
-        let Campaign { cases, time, shard, .. } = *self.campaign;
-        while !(self.is_interrupted()
+    fn is_over(&self) -> bool {
+        self.is_interrupted()
             || self.ended.load(Relaxed)
-            || time.is_some_and(|time| self.start.elapsed() >= time))
-        {
-            let nth = self.taken.fetch_add(1, Relaxed);
-            if cases.is_some_and(|cases| nth >= shard.share_of(cases)) {
-                break;
+            || self.campaign.time.is_some_and(|time| self.start.elapsed() >= time)
+    }
+
+    fn next_batch(&self) -> Option<Batch> {
+        let Campaign { cases, shard, judge, .. } = self.campaign;
+        let generate = |nth: u64| (shard.case(nth), self.campaign.tree(shard.case(nth)).current().render());
+        let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        if queue.batches.is_empty() {
+            let first = queue.generated;
+            let count = if judge.llc.is_some() { BLOCK } else { 1 };
+            queue.generated = cases.map_or(u64::MAX, |cases| shard.share_of(cases)).min(first + count);
+            if count == 1 {
+                let is_left = first < queue.generated;
+                drop(queue);
+                return is_left.then(|| vec![generate(first)]);
             }
-            self.case(shard.case(nth))?;
+            queue.batches = batch::batches((first..queue.generated).map(generate)).into();
+        }
+        queue.batches.pop_front()
+    }
+
+    fn work(&self) -> Result<()> {
+        while let Some(batch) = (!self.is_over()).then(|| self.next_batch()).flatten() {
+            match self.batch(&batch) {
+                Err(_) if self.is_interrupted_soon() => break,
+                result => result?,
+            }
         }
         Ok(())
     }
 
-    fn case(&self, number: u64) -> Result<()> {
-        let case = self.campaign.tree(number).current().render();
-        let trial = match self.campaign.judge.run(&case) {
-            Err(_) if self.is_interrupted_soon() => return Ok(()),
-            trial => trial?,
-        };
+    /// A case that fails in company runs again alone, where it can be shrunk.
+    fn batch(&self, batch: &Batch) -> Result<()> {
+        let judge = &self.campaign.judge;
+        let llc = judge.llc.as_ref().filter(|_| batch.len() > 1);
+        let members: Vec<Member> =
+            llc.iter().flat_map(|_| batch).filter_map(|(number, case)| Member::new(*number, case).ok()).collect();
+        let compiled = llc.map(|llc| batch::compile(llc, members.iter().collect())).transpose()?.unwrap_or_default();
+        for (number, case) in batch.iter().take_while(|_| !self.is_interrupted() && !self.ended.load(Relaxed)) {
+            let own =
+                compiled.iter().find_map(|part| Some((part, part.members.iter().find(|it| it.number == *number)?)));
+            let Some((part, member)) = own else {
+                self.add(*number, case, judge.run(case)?, None)?;
+                continue;
+            };
+            let in_company = judge.run_built(&member.job, &part.compiler)?;
+            let alone = if in_company.faults.is_empty() { None } else { Some(judge.run(case)?) };
+            match alone {
+                None => self.add(*number, case, in_company, None)?,
+                Some(alone) if !alone.faults.is_empty() => self.add(*number, case, alone, None)?,
+                Some(_) => {
+                    self.add(*number, case, in_company, Some(&Case { ir: part.module.clone(), ..member.case.clone() }))?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `company` is the whole batch, where the case fails only there.
+    fn add(&self, number: u64, case: &Case, trial: Trial, company: Option<&Case>) -> Result<()> {
         if self.is_interrupted() {
             return Ok(());
         }
-        let muted = trial.faults.into_iter().map(|fault| self.record(number, fault)).collect::<Result<Vec<_>>>()?;
+        let muted =
+            trial.faults.into_iter().map(|fault| self.record(number, fault, company)).collect::<Result<Vec<_>>>()?;
         let report = &mut self.tally().report;
         report.cases += 1;
         report.failures += u64::from(muted.contains(&false));
@@ -139,7 +199,7 @@ impl Run<'_> {
         report.bytes_compared += trial.bytes_compared;
         report.bytes_skipped += trial.bytes_skipped;
         report.replayed_groups += trial.replayed_groups;
-        count(&mut report.reached.constructs, case.constructs);
+        count(&mut report.reached.constructs, case.constructs.iter().copied());
         count(&mut report.reached.opcodes, trial.opcodes);
         count(&mut report.reached.processors, [case.processor.name]);
         self.progress.advanced(report);
@@ -148,20 +208,21 @@ impl Run<'_> {
     }
 
     /// Says whether the failure is muted.
-    fn record(&self, number: u64, fault: Fault) -> Result<bool> {
+    fn record(&self, number: u64, fault: Fault, company: Option<&Case>) -> Result<bool> {
         if let Some(muted) = self.count_without_shrinking(number, &fault.symptom) {
             return Ok(muted);
         }
         let Campaign { judge, mutes, folder, seed, .. } = self.campaign;
         // Where the symptom alone is muted, whatever the case shrinks to is too.
         let known = mutes.cover(&fault.symptom.signature().unwrap_or_else(|| fault.symptom.heading()));
-        let failure = match known {
-            true => Failure {
+        let failure = match (known, company) {
+            (false, Some(case)) => Failure::trim(judge, case.clone(), fault, || self.is_interrupted()),
+            (true, _) => Failure {
                 case: self.campaign.tree(number).current().render(),
                 odd_one_out: fault.symptom.suspect,
                 fault,
             },
-            false => Failure::shrink(judge, self.campaign.tree(number), fault, || self.is_interrupted()),
+            (false, None) => Failure::shrink(judge, self.campaign.tree(number), fault, || self.is_interrupted()),
         };
         let symptom = &failure.fault.symptom;
         let signature =
@@ -176,7 +237,9 @@ impl Run<'_> {
         if let Some(saved) = saved.as_ref().filter(|saved| saved.is_new) {
             tally.written.insert(saved.launch.clone());
         }
+        let culprit = saved.as_ref().map(|saved| self.describe(&failure, &saved.launch)).transpose()?.flatten();
         let group = Group {
+            culprit,
             signature,
             odd_one_out: failure.odd_one_out.name().into(),
             kind: symptom.kind.name().into(),
@@ -198,6 +261,17 @@ impl Run<'_> {
             discard(&replaced)?;
         }
         Ok(muted)
+    }
+
+    /// Writes the report of a saved failure, and gives the pass at fault.
+    fn describe(&self, failure: &Failure, launch: &Path) -> Result<Option<String>> {
+        let Campaign { judge, folder, bisects, .. } = self.campaign;
+        let Ok(job) = job_of(&failure.case) else { return Ok(None) };
+        let llc = judge.llc.clone().filter(|_| failure.fault.symptom.suspect.compiler() == Suspect::Llc);
+        let report = BugReport { folder: folder.clone(), reduces: false, bisects: *bisects };
+        let culprit =
+            report.describe(&job, &llc.map_or(Compiler::Ours, Compiler::Llc), launch, &|| self.is_interrupted())?;
+        Ok(culprit.and_then(|culprit| culprit.name().map(Into::into)))
     }
 
     /// Counts a failure whose symptom alone shows its group, or of whose symptom enough have been shrunk.

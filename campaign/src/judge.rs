@@ -10,8 +10,8 @@ use gcnsim_api::launch::{DispatchRequest, Job, JobRequest, VerifyOptions};
 use gcnsim_api::program::Loaded;
 use gcnsim_api::toolchain::Llc;
 use gcnsim_api::verify::{Compiler, Expected, Verdict, Verification};
+use gcnsim_isa::Op;
 use gcnsim_launch::{Finding, FindingKind};
-use gcnsim_object::CodeObject;
 
 use super::generate::Case;
 use super::unobserved::{FastPath, Rerun};
@@ -42,7 +42,7 @@ impl Suspect {
     }
 
     /// The compiler whose code shows the failure.
-    fn compiler(self) -> Suspect {
+    pub fn compiler(self) -> Suspect {
         match self {
             Suspect::Llc | Suspect::Simulator { on_llc_code: true, .. } => Suspect::Llc,
             _ => Suspect::Ours,
@@ -77,19 +77,22 @@ pub(super) struct Fault {
     pub message: String,
 }
 
+/// For a `compiler-error`, its message without names and numbers.
+pub(super) fn complaint(finding: &Finding) -> Option<String> {
+    (finding.kind == FindingKind::CompilerError).then(|| {
+        let cause = finding.message.split_once("): ").map_or(&*finding.message, |(_, cause)| cause);
+        // LLVM goes on to the access and the function, which differ from case to case.
+        let cause = [" :: ", "(in function"].iter().fold(cause, |cause, end| cause.split(end).next().unwrap_or(cause));
+        let words = cause.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
+        let general = words.filter(|word| word.len() > 1 && !word.contains(|c: char| c.is_ascii_digit() || c == '/'));
+        general.take(COMPLAINT_WORDS).collect::<Vec<_>>().join(" ")
+    })
+}
+
 impl Fault {
     fn new(suspect: Suspect, finding: &Finding) -> Self {
-        let complaint = (finding.kind == FindingKind::CompilerError).then(|| {
-            let cause = finding.message.split_once("): ").map_or(&*finding.message, |(_, cause)| cause);
-            // LLVM goes on to the access and the function, which differ from case to case.
-            let cause =
-                [" :: ", "(in function"].iter().fold(cause, |cause, end| cause.split(end).next().unwrap_or(cause));
-            let words = cause.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
-            let general =
-                words.filter(|word| word.len() > 1 && !word.contains(|c: char| c.is_ascii_digit() || c == '/'));
-            general.take(COMPLAINT_WORDS).collect::<Vec<_>>().join(" ")
-        });
-        Fault { symptom: Symptom { suspect, kind: finding.kind, complaint }, message: finding.message.clone() }
+        let symptom = Symptom { suspect, kind: finding.kind, complaint: complaint(finding) };
+        Fault { symptom, message: finding.message.clone() }
     }
 
     /// A valid program was refused.
@@ -129,7 +132,10 @@ impl Trial {
                 }
             }
         }
-        self.opcodes.extend(verification.code.as_deref().into_iter().flat_map(mnemonics));
+        let instructions = verification.device.iter().flat_map(|device| device.program().instructions());
+        let mut seen = vec![false; Op::all().count()];
+        let operations = instructions.map(|decoded| decoded.instruction.op);
+        self.opcodes.extend(operations.filter(|&op| !std::mem::replace(&mut seen[op as usize], true)).map(Op::name));
         self.inconclusive |= verification.doubt.is_some();
         self.bytes_compared += verification.tally.bytes_compared;
         self.bytes_skipped += verification.tally.bytes_skipped;
@@ -153,17 +159,6 @@ impl Trial {
     fn compilers_agree_against_the_reference(&self) -> bool {
         matches!(&self.wrong_results[..], [ours, theirs] if ours == theirs)
     }
-}
-
-fn mnemonics(code: &CodeObject) -> impl Iterator<Item = &'static str> {
-    code.code.iter().flat_map(move |range| {
-        let mut bytes = code.bytes(range);
-        std::iter::from_fn(move || {
-            let (instruction, size) = gcnsim_isa::decode(code.processor, bytes).ok()?;
-            bytes = &bytes[size..];
-            Some(instruction.op.name())
-        })
-    })
 }
 
 pub struct Judge {
@@ -199,34 +194,37 @@ impl Judge {
         }
     }
 
+    /// With the code that `llc` has made of this job among others.
+    pub(super) fn run_built(&self, job: &Job, built: &Compiler) -> Result<Trial> {
+        self.run_job(Ok(job), &[Suspect::Ours, Suspect::Llc], Some(built))
+    }
+
     fn run_suspects(&self, case: &Case, suspects: &[Suspect]) -> Result<Trial> {
+        self.run_job(job_of(case).as_ref().map_err(Error::clone), suspects, None)
+    }
+
+    fn run_job(&self, job: Result<&Job>, suspects: &[Suspect], built: Option<&Compiler>) -> Result<Trial> {
         let mut trial = Trial::default();
         let freest = self.llc.clone().map_or(Compiler::Ours, Compiler::Llc);
-        let job = catch_panic(|| {
-            let request = request(case, Path::new("case.ll"))?;
-            let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &request.load_options())?;
-            Job::new(request, program, 1)
-        })
-        .flatten();
         let refused = |error| Trial { faults: vec![Fault::refusal(Suspect::Reference, &error)], ..Trial::default() };
         let job = match job {
             Ok(job) => job,
             Err(error) => return Ok(refused(error)),
         };
-        let expected = match catch_panic(|| Expected::of(&job, &freest)).flatten() {
+        let expected = match catch_panic(|| Expected::of(job, &freest)).flatten() {
             Ok(expected) => expected,
             Err(error) => return Ok(refused(error)),
         };
         for &suspect in suspects {
             let compiler = match (suspect, &self.llc) {
-                (Suspect::Llc, Some(llc)) => Compiler::Llc(llc.clone()),
+                (Suspect::Llc, Some(llc)) => built.cloned().unwrap_or_else(|| Compiler::Llc(llc.clone())),
                 (Suspect::Llc, None) => continue,
                 _ => Compiler::Ours,
             };
             match catch_panic(|| expected.judge(&compiler)) {
                 Ok(Ok(verification)) => {
                     if verification.verdict == Verdict::Match {
-                        trial.add_fast_paths(suspect, &job, &verification);
+                        trial.add_fast_paths(suspect, job, &verification);
                     }
                     trial.add(suspect, verification);
                 }
@@ -254,16 +252,30 @@ impl Judge {
 
     fn verify_options(&self, suspect: Suspect) -> VerifyOptions {
         let (Suspect::Llc, Some(llc)) = (suspect.compiler(), &self.llc) else { return VerifyOptions::default() };
-        let mut path = llc.tool.path.clone();
-        if path.components().count() > 1 {
-            path = std::path::absolute(&path).unwrap_or(path);
-        }
-        VerifyOptions { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() }
+        verify_options(llc)
     }
 }
 
+/// What a launch file says to have this `llc` judged, from any folder.
+pub(super) fn verify_options(llc: &Llc) -> VerifyOptions {
+    let mut path = llc.tool.path.clone();
+    if path.components().count() > 1 {
+        path = std::path::absolute(&path).unwrap_or(path);
+    }
+    VerifyOptions { against: Some("llc".into()), llc: Some(path), llc_args: llc.arguments.clone() }
+}
+
+pub(super) fn job_of(case: &Case) -> Result<Job> {
+    let load = || {
+        let request = request(case, Path::new("case.ll"))?;
+        let program = Loaded::from_ir(Source::new("case.ll", &case.ir), &request.load_options())?;
+        Job::new(request, program, 1)
+    };
+    catch_panic(load).flatten()
+}
+
 /// A panic is one more way for the code under test to fail, and must not end the campaign.
-fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
+pub(super) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         Error::new(format!("panic: {}", text.unwrap_or_default()))

@@ -74,6 +74,9 @@ pub struct Group {
     /// What `verify` must be given besides, where a launch file alone is not trusted to start that `llc`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verify_flags: Vec<String>,
+    /// The pass of `llc` at fault, if that was sought and found.
+    #[serde(default)]
+    pub culprit: Option<String>,
 }
 
 /// How many cases had each construct, opcode and processor.
@@ -178,16 +181,10 @@ impl Report {
                     error.help("shards share a version of gcnsim, their number, and all flags that choose cases")
                 );
             }
-            if let Some(shard) = report.shards.iter().find(|shard| whole.shards.contains(shard)) {
-                return Err(Error::new(format!("{name} repeats shard {shard}")));
-            }
+            Shard::join(&mut whole.shards, &name, &report.shards)?;
             whole.add(report);
         }
-        whole.shards.sort_by_key(|shard| shard.index);
-        match (1..=total).map(|index| Shard { index, of: total }).find(|shard| !whole.shards.contains(shard)) {
-            Some(shard) => Err(Error::new(format!("the report of shard {shard} is missing"))),
-            None => Ok(whole),
-        }
+        Shard::check_whole(&mut whole.shards).map(|()| whole)
     }
 
     fn add(&mut self, other: Report) {
@@ -202,7 +199,6 @@ impl Report {
         add(&mut self.replayed_groups, other.replayed_groups);
         self.seconds += other.seconds;
         self.interrupted |= other.interrupted;
-        self.shards.extend(other.shards);
         let Reached { constructs, opcodes, processors } = &mut self.reached;
         let theirs = [other.reached.constructs, other.reached.opcodes, other.reached.processors];
         for (ours, theirs) in [constructs, opcodes, processors].into_iter().zip(theirs) {

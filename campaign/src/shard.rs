@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use gcnsim_api::error::Error;
 use serde::{Deserialize, Serialize};
 
 /// The cases whose number leaves the same remainder as `index` when divided by `of`.
@@ -20,6 +21,24 @@ impl Shard {
     /// The number, in the whole campaign, of this shard's `nth` case.
     pub fn case(self, nth: u64) -> u64 {
         nth * u64::from(self.of) + u64::from(self.index % self.of)
+    }
+
+    /// Adds the shards of the report with this name to those of the others.
+    pub(crate) fn join(known: &mut Vec<Shard>, name: &str, added: &[Shard]) -> Result<(), Error> {
+        if let Some(shard) = added.iter().find(|shard| known.iter().any(|it| it == *shard || it.of != shard.of)) {
+            let fault = if known.contains(shard) { "repeats" } else { "is split in another way, with" };
+            return Err(Error::new(format!("{name} {fault} shard {shard}")));
+        }
+        known.extend(added);
+        Ok(())
+    }
+
+    /// Puts them in order, and refuses a gap.
+    pub(crate) fn check_whole(shards: &mut [Shard]) -> Result<(), Error> {
+        shards.sort_by_key(|shard| shard.index);
+        let total = shards.first().map_or(1, |shard| shard.of);
+        let missing = (1..=total).map(|index| Shard { index, of: total }).find(|shard| !shards.contains(shard));
+        missing.map_or(Ok(()), |shard| Err(Error::new(format!("the report of shard {shard} is missing"))))
     }
 
     /// How many of a campaign's first `cases` are this shard's.

@@ -37,7 +37,7 @@ pub(super) struct Rerun<'a> {
 
 impl<'a> Rerun<'a> {
     pub fn new(job: &'a Job, verified: &'a Verification) -> Option<Self> {
-        let device = Device::new(verified.code.clone()?);
+        let device = verified.device.clone()?;
         // The job's limit counts IR instructions.
         let max_steps = 2 * verified.run.outcome.wave_instructions?;
         let dispatches = job.dispatches.iter().map(|dispatch| Dispatch { max_steps, ..dispatch.clone() }).collect();

@@ -22,6 +22,8 @@ pub enum Argument {
     Address(u64),
     /// A pointer to this many bytes of LDS.
     Local(u32),
+    /// A pointer to LDS that starts as a copy of a buffer, and is copied back when the only workgroup ends.
+    LocalCopy(BufferId, u32),
     Descriptor(Box<Descriptor>),
     Null,
     /// Each work-item's index in its workgroup, for a shader's per-lane argument or a VGPR.
@@ -40,6 +42,9 @@ impl Argument {
 
     /// The buffer that it points into, or that holds its texels.
     pub fn buffer(&self) -> Option<BufferId> {
+        if let Argument::LocalCopy(id, _) = *self {
+            return Some(id);
+        }
         BufferId::near(if let Argument::Descriptor(descriptor) = self { descriptor.image?.1 } else { self.address()? })
     }
 }

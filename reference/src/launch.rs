@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Result, SourceLine};
-use gcnsim_launch::abi::{self, Driver, KERNARG_ADDRESS, LaunchLds, QUEUE_ADDRESS, packet};
+use gcnsim_launch::abi::{self, Driver, KERNARG_ADDRESS, LaunchLds, LdsCopy, QUEUE_ADDRESS, packet};
 use gcnsim_launch::images::Descriptor;
 use gcnsim_launch::{Argument, Buffer, Dispatch, Site};
 use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, SERVICES, SHARED_APERTURE, SLOT_BYTES};
@@ -69,6 +69,7 @@ pub struct Launch<'a> {
     pub whole_services: Variable,
     pub whole_lds: Variable,
     pub static_lds: Scalar,
+    pub lds_copies: Vec<LdsCopy>,
     /// Where each argument lies in the driver's data. A shader's are put there too.
     pub argument_addresses: Vec<u64>,
     pub hidden_arguments: u64,
@@ -155,6 +156,7 @@ impl<'a> Launch<'a> {
             ),
             whole_lds: Variable::new("LDS", Home::Lds, SHARED_APERTURE, 0),
             static_lds: Scalar::default(),
+            lds_copies: Vec::new(),
             argument_addresses: Vec::new(),
             hidden_arguments: 0,
             published: Published::default(),
@@ -279,10 +281,10 @@ impl<'a> Launch<'a> {
                 Argument::Descriptor(ref descriptor) => {
                     memory.write(offset, &descriptor.bytes()[..4 * descriptor.own_dwords])
                 }
-                Argument::Local(size) => {
+                Argument::Local(size) | Argument::LocalCopy(_, size) => {
                     let name = param.source_name.clone().or(param.name.clone()).unwrap_or(format!("argument {index}"));
                     let align = param.attrs.align.unwrap_or(1);
-                    let address = lds.place(name.clone(), size, align).into();
+                    let address = lds.place_argument(name.clone(), argument, size, align).into();
                     let tag = Tag::variable(self.variables.len());
                     let tag = if frame.is_known { tag } else { tag.floating(align.into()) };
                     let variable = Variable::new(name, Home::Lds, SHARED_APERTURE + address, size.into());
@@ -303,6 +305,7 @@ impl<'a> Launch<'a> {
         (self.whole_lds.size, self.whole_driver.size, self.whole_driver.is_constant) =
             (lds_bytes.into(), size as u64, true);
         self.driver = storage;
+        self.lds_copies = lds.copies;
         Ok(())
     }
 

@@ -19,6 +19,7 @@ pub enum ByteState {
     /// They hang on a float that no interval decides.
     Unbounded,
     Unspecified,
+    MaybePoison,
     Poison,
 }
 
@@ -166,6 +167,7 @@ pub fn runs(cells: &[AtomicU32]) -> Vec<(Range<usize>, ByteState)> {
             (_, Definedness::Poison(_)) => ByteState::Poison,
             (_, Definedness::Unspecified { bits: unknown @ ..0xff, .. }) => ByteState::Bits { unknown: unknown as u8 },
             (_, state) if state.cause() == Some(Cause::Unbounded) => ByteState::Unbounded,
+            (_, Definedness::MaybePoison(_)) => ByteState::MaybePoison,
             _ => ByteState::Unspecified,
         };
         match runs.last_mut() {

@@ -1,9 +1,13 @@
 //! What the reference is asked to do.
 
+use std::sync::{Arc, Mutex};
+
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{Flags, Target};
 use gcnsim_isa::Result;
 use gcnsim_launch::{FindingKind, Snippet};
+
+use crate::probe::Probe;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -42,6 +46,7 @@ pub struct Options {
     pub strict_writes: bool,
     /// Runs the arithmetic of inline assembly, which has no meaning but the machine's.
     pub simulator: Option<fn(&mut Snippet) -> Result<()>>,
+    pub probe: Option<Arc<Mutex<Probe>>>,
     /// Global variables that earlier launches have changed: the name, the first bytes, and the bytes now.
     pub changed_variables: Vec<(String, Vec<u8>, Vec<u8>)>,
 }

@@ -1,14 +1,12 @@
 //! `gcnsim fuzz`.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_api::files;
-use gcnsim_api::report::SCHEMA;
 use gcnsim_api::text::{counted, printable};
 use gcnsim_api::toolchain::Llc;
 use gcnsim_campaign::{
@@ -19,11 +17,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use strum::{EnumMessage, VariantArray};
 
 use super::Status;
+use super::campaigns::{catch_interrupt, make_folder, read_report, try_folder};
 use super::output::{self, BAD, BOLD, GOOD, paint};
 
 const DEFAULT_CASES: u64 = 1000;
-/// As a shell reports a process that Ctrl-C ended.
-const INTERRUPTED_TWICE: i32 = 130;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -75,7 +72,10 @@ struct Options {
     /// A flag for llc, such as -O0 or -global-isel; repeatable
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true, requires = "against")]
     llc_arg: Vec<String>,
-    /// Where shrunk failures are saved, each as NAME.ll and NAME.toml
+    /// Name the pass of llc at fault in each group of failures
+    #[arg(long, requires = "against")]
+    bisect: bool,
+    /// Where shrunk failures are saved, each as NAME.ll, NAME.toml and the report NAME.md
     #[arg(long, value_name = "DIR", default_value = "fuzz-failures")]
     out: PathBuf,
     /// Count, but neither save nor fail on, the failures whose signature has all these words; repeatable
@@ -111,11 +111,12 @@ impl Fuzz {
             let inputs: Vec<_> = self.merge.iter().chain(&self.options.mute_file).cloned().collect();
             // The report may be asked for in the folder of failures, which is made on demand.
             if files::folder_of(path) == self.options.out {
-                self.options.make_folder()?;
+                make_folder(&self.options.out)?;
             }
             files::check_output(path, &inputs)?;
         }
-        let shards = self.merge.iter().map(|path| read_report(path)).collect::<Result<Vec<_>>>()?;
+        let shards =
+            self.merge.iter().map(|path| read_report::<Report>(path, "fuzz", "merge")).collect::<Result<Vec<_>>>()?;
         let cut_short = shards.iter().filter(|(_, shard)| shard.is_incomplete());
         let cut_short: Vec<_> = cut_short.map(|(name, _)| name.clone()).collect();
         let report = if shards.is_empty() { self.options.run()? } else { Report::merge(shards)? };
@@ -140,25 +141,7 @@ impl Fuzz {
     }
 }
 
-fn read_report(path: &Path) -> Result<(String, Report)> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        schema: u32,
-    }
-    let source = Source::from_utf8(&path.to_string_lossy(), &files::read(path)?)?;
-    let refuse = |cause| files::cannot("merge", path, cause).help("a report is what `gcnsim fuzz --json` writes");
-    let Versioned { schema } = serde_json::from_str(&source.text).map_err(refuse)?;
-    if schema != SCHEMA {
-        return Err(files::cannot("merge", path, format!("this gcnsim reads schema {}, not {schema}", SCHEMA)));
-    }
-    Ok((source.name.to_string(), serde_json::from_str(&source.text).map_err(refuse)?))
-}
-
 impl Options {
-    fn make_folder(&self) -> Result<()> {
-        std::fs::create_dir_all(&self.out).map_err(|error| files::cannot("create", &self.out, error))
-    }
-
     fn mutes(&self) -> Result<Mutes> {
         let mut mutes = self.mute.clone();
         if let Some(path) = &self.mute_file {
@@ -177,7 +160,6 @@ impl Options {
     }
 
     fn run(&self) -> Result<Report> {
-        static INTERRUPTED: AtomicBool = AtomicBool::new(false);
         let named = self.mcpu.iter().map(|name| Processor::from_name(name)).collect::<Result<Vec<_>, _>>()?;
         let processors: Vec<_> = Processor::all().filter(|it| named.is_empty() || named.contains(it)).collect();
         let llc = self.against.as_ref().map(|_| Llc::find(self.llc.as_deref(), &self.llc_arg)).transpose()?;
@@ -201,21 +183,10 @@ impl Options {
             mutes: self.mutes()?,
             fail_fast: self.fail_fast,
             folder: self.out.clone(),
+            bisects: self.bisect,
         };
-        // A folder that cannot be written must not come to light only at the first failure, hours later.
-        let is_new = !self.out.exists();
-        self.make_folder()?;
-        tempfile::tempfile_in(&self.out).map_err(|error| files::cannot("write in", &self.out, error))?;
-        if is_new && self.shard.of == 1 {
-            std::fs::remove_dir(&self.out).map_err(|error| files::cannot("remove", &self.out, error))?;
-        }
-        let on_signal = || {
-            if INTERRUPTED.swap(true, Relaxed) {
-                std::process::exit(INTERRUPTED_TWICE);
-            }
-        };
-        ctrlc::set_handler(on_signal).map_err(|error| Error::new(format!("cannot catch Ctrl-C: {error}")))?;
-        Ok(Report { campaign: identity, ..campaign.run(&Bar::new(&campaign), &INTERRUPTED)? })
+        try_folder(&self.out, self.shard.of > 1)?;
+        Ok(Report { campaign: identity, ..campaign.run(&Bar::new(&campaign), catch_interrupt()?)? })
     }
 }
 
@@ -266,6 +237,14 @@ fn summary(report: &Report) -> String {
     }
     if report.not_shrunk > 0 {
         let _ = writeln!(text, "{} of the kinds above not shrunk", counted(report.not_shrunk, "more failure"));
+    }
+    let mut by_pass = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for group in &report.groups {
+        group.culprit.iter().for_each(|pass| by_pass.entry(pass).or_default().push(group));
+    }
+    for (pass, groups) in by_pass {
+        let _ = writeln!(text, "pass {}:", paint(BOLD, pass));
+        text.extend(groups.iter().map(|group| format!("  {}\n", printable(&group.signature))));
     }
     text += &reach(report);
     let groups = report.groups.iter().filter(|group| !group.muted).count() as u64;

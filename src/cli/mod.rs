@@ -1,5 +1,6 @@
 //! The `gcnsim` command: one file for each subcommand, and a few for what they share.
 
+mod campaigns;
 mod check;
 mod check_flags;
 mod debug;
@@ -16,6 +17,7 @@ mod report;
 mod results;
 mod run;
 mod source_flags;
+mod survey;
 mod translate;
 mod verify;
 
@@ -50,6 +52,8 @@ enum Command {
     Profile(profile::Command),
     /// Test compilers on generated programs, and shrink the failures
     Fuzz(fuzz::Fuzz),
+    /// Verify every function of many IR files, such as LLVM's tests, with made-up launches
+    Survey(survey::Command),
     /// Step through wavefronts, forwards and backwards
     Debug(debug::Debug),
     /// Compile LLVM IR to GCN
@@ -97,6 +101,7 @@ impl Command {
             Command::Verify(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Fuzz(command) => command.run(),
+            Command::Survey(command) => command.run(),
             Command::Lower(command) => command.run(),
             Command::Profile(command) => command.run(),
             Command::Debug(command) => command.run(),

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use gcnsim_api::error::Result;
+use gcnsim_api::error::{Error, Result};
 use gcnsim_api::launch::{Job, VerifyOptions};
 use gcnsim_api::text::{counted, printable};
-use gcnsim_api::verify::{self, Compiler, Tally, Verdict, Verification};
+use gcnsim_api::verify::{self, Compiler, Culprit, Tally, Verdict, Verification};
+use gcnsim_campaign::{BugReport, bisect};
+use serde::Serialize;
 
 use super::Status;
 use super::options::LaunchOptions;
@@ -19,9 +21,11 @@ use super::results::ResultOptions;
 Examples:
   gcnsim verify example:reduce
   gcnsim verify k.ll --against llc --llc-arg=-O0 --mcpu fiji --global 64 --arg 'u32[64]=random'
+  gcnsim verify k.toml --against llc --bisect --out reports
+  gcnsim verify before.ll --against after.ll --global 64 --arg 'u32[64]=random'
   gcnsim verify k.ll --against k.hsaco --global 64 --arg 'u32[64]=random'")]
 pub(super) struct Verify {
-    /// The compiler to judge: `llc`, or whatever made this code object or assembly [default: gcnsim's own]
+    /// The compiler to judge: `llc`, or whatever made this code object, assembly or optimised IR [default: gcnsim's own]
     #[arg(long, value_name = "llc|CODE")]
     against: Option<PathBuf>,
     /// The llc to use [default: the newest `llc` or `llc-NN` on PATH]
@@ -30,10 +34,27 @@ pub(super) struct Verify {
     /// A flag for llc, such as -O0 or -global-isel
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     llc_arg: Vec<String>,
+    /// For a mismatch, name the first pass of llc after which it is there
+    #[arg(long)]
+    bisect: bool,
+    /// Reduce a mismatch, and save it in this folder with a report in Markdown
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     launch: LaunchOptions,
     #[command(flatten)]
     results: ResultOptions,
+}
+
+#[derive(Serialize)]
+struct Keys<'a> {
+    #[serde(flatten)]
+    verification: &'a Verification,
+    /// There only with `--bisect`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    culprit: Option<Option<&'a str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saved: Option<PathBuf>,
 }
 
 impl Verify {
@@ -41,16 +62,31 @@ impl Verify {
         let (mut request, threads) = self.launch.request()?;
         request.verify.override_with(VerifyOptions { against: self.against, llc: self.llc, llc_args: self.llc_arg })?;
         let compiler = Compiler::of(&mut request)?;
+        if self.bisect && !matches!(compiler, Compiler::Llc(_)) {
+            return Err(Error::new("--bisect is for the passes of an llc").help("give --against llc"));
+        }
         let mut job = Job::open(request, threads)?;
         let results = self.results.attach(&mut job)?;
         let mut verification = {
             let _watch = Watch::start(&job.dispatches, 2);
             verify::verify(&job, &compiler)?
         };
-        let text = Some(conclusion(&verification, &job));
+        let mut text = conclusion(&verification, &job, &compiler);
+        let culprit = if self.bisect { bisect(&job, &compiler, &verification)? } else { None };
+        text.extend(
+            culprit.iter().map(|culprit| format!("the pass at fault is {}\n", printable(&culprit.to_string()))),
+        );
+        let mut saved = None;
+        if let Some(folder) = self.out.filter(|_| verification.verdict == Verdict::Mismatch) {
+            let stem = job.request.program.file_stem().unwrap_or_default().to_string_lossy();
+            let launch = BugReport { folder, reduces: true, bisects: true }.save(&job, &stem, &|| false)?.launch;
+            text += &printable(&format!("the report is {}\n", launch.with_extension("md").display()));
+            saved = Some(launch);
+        }
         job.memory.buffers = std::mem::take(&mut verification.buffers);
-        let report = Report { text, ..Report::new(std::mem::take(&mut verification.run)) };
-        let status = results.finish(&job, report, &verification)?;
+        let report = Report { text: Some(text), ..Report::new(std::mem::take(&mut verification.run)) };
+        let culprit = self.bisect.then(|| culprit.as_ref().and_then(Culprit::name));
+        let status = results.finish(&job, report, &Keys { verification: &verification, culprit, saved })?;
         let is_judged = matches!(verification.verdict, Verdict::Match | Verdict::Mismatch);
         Ok(if is_judged { status } else { Status::CannotJudge })
     }
@@ -68,9 +104,14 @@ fn extent(tally: &Tally) -> String {
     text
 }
 
-fn conclusion(verification: &Verification, job: &Job) -> String {
+fn conclusion(verification: &Verification, job: &Job, compiler: &Compiler) -> String {
     let processor = job.program.processor();
+    let is_optimiser = matches!(compiler, Compiler::Optimiser(_));
     let (style, word, rest) = match verification.verdict {
+        Verdict::Match if is_optimiser => {
+            (GOOD, "match", format!("the new IR refines the old in {}", extent(&verification.tally)))
+        }
+        Verdict::Mismatch if is_optimiser => (BAD, "mismatch", "the new IR does not refine the old".into()),
         Verdict::Match => {
             (GOOD, "match", format!("the {processor} code and the IR agree in {}", extent(&verification.tally)))
         }

@@ -63,6 +63,13 @@ impl Job {
         Ok(job)
     }
 
+    /// The same launch of another program.
+    pub fn with_program(&self, program: Loaded) -> Result<Self> {
+        let Memory { buffers, formats, files } = &self.memory;
+        let memory = Memory { buffers: buffers.try_clone()?, formats: formats.clone(), files: files.clone() };
+        Ok(Job { request: self.request.clone(), program, memory, dispatches: self.dispatches.clone(), device: None })
+    }
+
     /// With no buffers and no dispatches.
     pub fn empty(request: JobRequest, program: Loaded) -> Self {
         Job { request, program, memory: Memory::default(), dispatches: Vec::new(), device: None }
@@ -127,7 +134,7 @@ impl Job {
     pub fn buffer(&self, name: &str) -> Result<BufferId> {
         let arguments = self.dispatches.last().map_or(&[][..], |dispatch| &dispatch.arguments);
         match name.parse::<usize>().map(|index| arguments.get(index)) {
-            Ok(Some(argument @ (Argument::Buffer(_) | Argument::Descriptor(_))))
+            Ok(Some(argument @ (Argument::Buffer(_) | Argument::Descriptor(_) | Argument::LocalCopy(..))))
                 if let Some(id) = argument.buffer() =>
             {
                 Ok(id)
@@ -207,7 +214,17 @@ impl Memory {
             Spec::Plain(argument) => Ok(argument.clone()),
             Spec::Value { bytes, align, .. } => Ok(Argument::Value { bytes: bytes.clone(), align: *align }),
             Spec::Buffer(spec) => self.add(name, spec, request).map(Argument::Buffer),
-            Spec::Named(name) => self.named(name).map(Argument::Buffer),
+            Spec::Named(name) => self.named(name).map(Argument::Buffer).or_else(|unknown| {
+                let split = name.rsplit_once('+').and_then(|(name, bytes)| Some((name, bytes.parse().ok()?)));
+                let (name, bytes) = split.ok_or(unknown)?;
+                Ok(Argument::Address(self.named(name)?.address().wrapping_add_signed(bytes)))
+            }),
+            Spec::LocalCopy(buffer) => match self.bind(name, buffer, request, cpu)? {
+                Argument::Buffer(id) => {
+                    Ok(Argument::LocalCopy(id, self.buffers[id.0].bytes().len().try_into().unwrap_or(u32::MAX)))
+                }
+                _ => Err(Error::new(format!("{name}: LDS can be a copy only of a whole buffer"))),
+            },
             Spec::Image(image, texels) => {
                 let id = match &**texels {
                     Spec::Buffer(BufferSpec::File(path)) if data::has_extension(path, &["png"]) => {
@@ -252,6 +269,9 @@ fn resolve(
         .enumerate()
         .map(|(index, spec)| memory.bind(&format!("argument {index}"), &spec.value, request, program.processor()));
     let mut dispatch = Dispatch::new(&kernel.name, grid, arguments.collect::<Result<_>>()?);
+    if grid.group_count() > 1 && dispatch.arguments.iter().any(|it| matches!(it, Argument::LocalCopy(..))) {
+        return Err(Error::new("LDS can be a copy of a buffer only in a grid of one workgroup"));
+    }
     let element = |(spec, argument): (&Written<Spec>, &Argument)| match (&spec.value, argument) {
         (Spec::Value { element, .. }, _) => Some(*element),
         (Spec::Image(..), _) => None,

@@ -1,5 +1,6 @@
 //! From a job as the user wrote it down ([`JobRequest`]) to one that an engine can run ([`Job`]).
 
+pub mod capture;
 mod check_options;
 pub mod data;
 pub mod element;
@@ -19,5 +20,5 @@ pub use check_options::CheckOptions;
 pub use job::{Job, MAX_THREADS, Memory};
 pub use request::{DispatchRequest, JobRequest, Origin};
 pub use run::Run;
-pub use verify_options::VerifyOptions;
+pub use verify_options::{VerifyOptions, first_unknown_flag};
 pub use written::Written;

@@ -21,8 +21,10 @@ pub enum Spec {
     /// Any other argument that needs no global memory.
     Plain(Argument),
     Buffer(BufferSpec),
-    /// `@name`: a buffer of the launch file.
+    /// `@name`: a buffer of the launch file. `@name+BYTES` points elsewhere than to its start.
     Named(String),
+    /// LDS that is a copy of a buffer.
+    LocalCopy(Box<Spec>),
     /// With the buffer of its texels.
     Image(ImageSpec, Box<Spec>),
 }
@@ -48,7 +50,7 @@ impl Spec {
     pub fn path_mut(&mut self) -> Option<&mut PathBuf> {
         match self {
             Spec::Buffer(BufferSpec::File(path)) => Some(path),
-            Spec::Image(_, texels) => texels.path_mut(),
+            Spec::Image(_, texels) | Spec::LocalCopy(texels) => texels.path_mut(),
             _ => None,
         }
     }
@@ -92,6 +94,12 @@ impl FromStr for Spec {
                 }
                 _ => Err(Diagnostic::new(format!("the texels of an image are a buffer, and `{rest}` is none"))),
             },
+            (_, "local") if !rest.trim_start().starts_with(|c: char| c.is_ascii_digit() || c == 'l') => {
+                match rest.parse()? {
+                    buffer @ (Spec::Buffer(_) | Spec::Named(_)) => Ok(Spec::LocalCopy(buffer.into())),
+                    _ => Err(Diagnostic::new(format!("`{rest}` is neither a count of bytes nor a buffer"))),
+                }
+            }
             (_, "local") => Ok(Spec::Plain(Argument::Local(number(rest, Element::U32)? as u32))),
             (_, "bytes") => Ok(Spec::Plain(Argument::Value { bytes: hex(rest)?, align: None })),
             (Some(("bytes", align)), _) => {

@@ -88,7 +88,8 @@ fn refuse_unknown_flags(words: &[String]) -> Result<()> {
         .help(format!("if you trust it, give {flags}")))
 }
 
-fn first_unknown_flag(words: &[String]) -> Option<&String> {
+/// The first word that is not known to be harmless.
+pub fn first_unknown_flag(words: &[String]) -> Option<&String> {
     let is_in = |list: &str, name: &str| list.split_whitespace().any(|known| known == name);
     let is_plain = |value: &str| value.chars().all(|c| c.is_ascii_alphanumeric() || "+-_,.".contains(c));
     let mut words = words.iter();

@@ -164,19 +164,22 @@ impl Loaded {
         if self.code().is_ok() {
             return self.clone();
         }
-        let part = |names: &[&str]| -> Result<Loaded> {
-            let part = ir.part(names).map_err(|error| self.source.blame(error))?;
-            Ok(Loaded { form: Form::Ir(Arc::new(part)), ..self.clone() })
-        };
         let mut usable = Vec::new();
         let mut refused = Vec::new();
         for kernel in &ir.kernels {
-            match part(&[&kernel.name]).and_then(|alone| alone.code()) {
+            match self.part(&[&kernel.name]).and_then(|alone| alone.code()) {
                 Ok(_) => usable.push(kernel.name.as_str()),
                 Err(error) => refused.push((kernel.clone(), error)),
             }
         }
-        part(&usable).map_or_else(|_| self.clone(), |rest| Loaded { refused, ..rest })
+        self.part(&usable).map_or_else(|_| self.clone(), |rest| Loaded { refused, ..rest })
+    }
+
+    /// For IR, the part that these entry points can reach.
+    pub fn part(&self, entry_points: &[&str]) -> Result<Self> {
+        let Form::Ir(ir) = &self.form else { return Ok(self.clone()) };
+        let part = ir.part(entry_points).map_err(|error| self.source.blame(error))?;
+        Ok(Loaded { form: Form::Ir(Arc::new(part)), ..self.clone() })
     }
 
     pub fn processor(&self) -> Processor {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::Tool;
+use super::tool::{Finished, Tool};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -93,18 +93,41 @@ impl Llc {
         Ok(Llc { tool: Tool::find("llc", chosen)?, arguments: arguments.into(), time_limit: Duration::from_secs(30) })
     }
 
+    /// Its flags for a target, but for those that name files.
+    pub fn flags(&self, processor: &str, triple: &str) -> Vec<String> {
+        let ours = [format!("-mtriple={triple}"), format!("-mcpu={processor}"), "-filetype=obj".into()];
+        self.arguments.iter().cloned().chain(ours).collect()
+    }
+
+    fn run(&self, ir: &str, processor: &str, triple: &str) -> Result<Finished> {
+        // Without the remark it says nothing when it drops a function whose "target-features" the processor lacks.
+        let rest = ["-pass-remarks=amdgpu-remove-incompatible-functions", "-o", "-"].map(Into::into);
+        self.tool.run(self.flags(processor, triple).into_iter().chain(rest), ir.as_bytes(), self.time_limit)
+    }
+
+    /// The same `llc`, which leaves out every pass that it can after this many.
+    pub fn up_to_pass(&self, count: usize) -> Llc {
+        let mut limited = self.clone();
+        limited.arguments.push(format!("-opt-bisect-limit={count}"));
+        limited
+    }
+
+    /// The passes that it runs and could leave out, in order, each as `NAME on UNIT`.
+    pub fn optional_passes(&self, ir: &str, processor: &str, triple: &str) -> Result<Vec<String>> {
+        let errors = self.up_to_pass(i32::MAX as usize - 1).run(ir, processor, triple)?.errors;
+        let pass = |line: &str| Some(line.strip_prefix("BISECT: running pass (")?.split_once(") ")?.1.to_owned());
+        Ok(errors.lines().filter_map(pass).collect())
+    }
+
+    /// The pass in which it crashes.
+    pub fn crash_site(&self, ir: &str, processor: &str, triple: &str) -> Result<Option<String>> {
+        let errors = self.run(ir, processor, triple)?.errors;
+        Ok(running_pass(&errors).and_then(|line| line.split('\'').nth(1)).map(Into::into))
+    }
+
     /// An error means that this `llc` cannot be asked: it cannot start, cannot read the IR, or does not take the flags.
     pub fn compile(&self, ir: &str, processor: &str, triple: &str) -> Result<LlcResult> {
-        let ours = [
-            format!("-mtriple={triple}"),
-            format!("-mcpu={processor}"),
-            "-filetype=obj".into(),
-            // Or it says nothing when it drops a function whose "target-features" the processor lacks.
-            "-pass-remarks=amdgpu-remove-incompatible-functions".into(),
-            "-o".into(),
-            "-".into(),
-        ];
-        let finished = self.tool.run(self.arguments.iter().chain(&ours), ir.as_bytes(), self.time_limit)?;
+        let finished = self.run(ir, processor, triple)?;
         let name = self.tool.path.display();
         let cause = cause(&finished.errors);
         let errors = &finished.errors;
@@ -135,7 +158,10 @@ impl Llc {
         if mentions(cause, &BAD_FLAGS) {
             return Err(Error::new(format!("{name} does not take these flags: {cause}")));
         }
-        let report = format!("{name} failed ({status}): {cause}");
+        let function =
+            running_pass(errors).filter(|line| *line != cause).and_then(|line| line.split_once(" on function "));
+        let place = function.map(|(_, function)| format!(" (in function {function})")).unwrap_or_default();
+        let report = format!("{name} failed ({status}): {cause}{place}");
         let is_diagnostic = cause.starts_with("error:") || cause.contains(": error:");
         let is_fatal_error = cause.starts_with("LLVM ERROR:");
         // A shell reports a signal as 128 and its number.
@@ -161,10 +187,16 @@ impl Llc {
     }
 }
 
+fn running_pass(errors: &str) -> Option<&str> {
+    errors.lines().rev().find_map(|line| Some(&line[line.find("Running pass")?..]))
+}
+
 /// The line that says most: the first that is no warning or, after a bare crash, the pass that was running.
 fn cause(errors: &str) -> &str {
-    let is_warning = |line: &str| line.starts_with("warning") || mentions(line, &[": warning:", "(ignoring "]);
+    let is_warning = |line: &str| {
+        line.starts_with("warning") || line.starts_with("BISECT:") || mentions(line, &[": warning:", "(ignoring "])
+    };
     let first = errors.lines().find(|line| !line.trim().is_empty() && !is_warning(line));
-    let pass = errors.lines().rev().find_map(|line| Some(&line[line.find("Running pass")?..]));
+    let pass = running_pass(errors);
     first.filter(|line| !line.starts_with("PLEASE submit")).or(pass).or(first).unwrap_or("no message")
 }

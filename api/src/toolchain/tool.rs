@@ -69,9 +69,14 @@ impl Tool {
         named.or_else(|| self.reported_version())
     }
 
+    /// The line in which it gives its version.
+    pub fn banner(&self) -> Option<String> {
+        let output = self.run(["--version"], &[], TIME_LIMIT).ok()?.output;
+        String::from_utf8_lossy(&output).lines().find(|line| line.contains("version ")).map(|line| line.trim().into())
+    }
+
     fn reported_version(&self) -> Option<u32> {
-        let banner = self.run(["--version"], &[], TIME_LIMIT).ok()?.output;
-        String::from_utf8_lossy(&banner).split_once("version ")?.1.split('.').next()?.parse().ok()
+        self.banner()?.split_once("version ")?.1.split('.').next()?.parse().ok()
     }
 
     /// The streams are files, not pipes, so that a tool that never reads or never stops writing cannot block us.

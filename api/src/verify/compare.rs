@@ -59,7 +59,9 @@ impl Expectation<'_> {
             let (is_checked, is_compared) = match state {
                 ByteState::Float(bounds) => (bounds.is_narrow(), bounds.is_narrow() && bounds.ends().is_some()),
                 ByteState::Bits { .. } => (true, true),
-                ByteState::Unbounded | ByteState::Unspecified | ByteState::Poison => (false, false),
+                ByteState::Unbounded | ByteState::Unspecified | ByteState::MaybePoison | ByteState::Poison => {
+                    (false, false)
+                }
             };
             if is_checked {
                 tally.bytes_bounded += results;

@@ -1,10 +1,9 @@
 //! Runs a launch again to see which instruction last wrote each wrong byte.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use gcnsim_isa::{Result, WAVE_LANES};
 use gcnsim_launch::{AddressSpace, Dispatch, Site};
-use gcnsim_object::CodeObject;
 use gcnsim_sim::{AccessKind, Device, MemoryAccess, Observer, RunOptions, Space, View, lanes_of};
 
 use crate::launch::Run;
@@ -54,13 +53,13 @@ fn writer(view: &View, lane: usize) -> Writer {
 }
 
 pub(super) fn find(
-    code: &Arc<CodeObject>,
+    fresh: &Device,
     dispatches: &[Dispatch],
     mut buffers: AddressSpace,
     options: &RunOptions,
     addresses: &[Option<u64>],
 ) -> Result<Vec<Option<Writer>>> {
-    let (device, writers) = (Device::new(code.clone()), Mutex::new(vec![None; addresses.len()]));
+    let (device, writers) = (fresh.clone(), Mutex::new(vec![None; addresses.len()]));
     Run::of(dispatches, &mut buffers, |dispatch, buffers| {
         let in_order = Dispatch { threads: 1, ..dispatch.clone() };
         let watcher = || Watcher { addresses, writers: &writers };

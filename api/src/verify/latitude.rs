@@ -10,7 +10,8 @@ pub(super) fn options(compiler: &Compiler) -> Options {
     let words = match compiler {
         Compiler::Ours => return Options { mode: Mode::Verify, ..Options::default() },
         Compiler::Llc(llc) => &llc.arguments[..],
-        Compiler::Unknown(_) => &[],
+        Compiler::Built(built) => &built.llc.arguments[..],
+        Compiler::Unknown(_) | Compiler::Optimiser(_) => &[],
     };
     let mut options = Options { mode: Mode::VerifyForeign, ..Options::default() };
     for (index, word) in words.iter().enumerate() {

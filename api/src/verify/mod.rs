@@ -3,23 +3,26 @@
 //! The compiled program runs with junk in fresh registers and memory, and with the checks of waits, hazards and LDS
 //! bounds on, since the right buffers alone would not show those faults.
 
+mod bisect;
 mod compare;
 mod compiler;
 mod last_writer;
 mod latitude;
 mod outputs;
+mod refinement;
 mod results;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use gcnsim_launch::{AddressSpace, DEFAULT_MAX_STEPS, Dispatch, Finding, FindingKind};
-use gcnsim_object::{CodeObject, EntryKind};
-use gcnsim_reference::{Inconclusive, Interpreter, Options};
+use gcnsim_object::EntryKind;
+use gcnsim_reference::{Inconclusive, Interpreter, Options, Probe};
 use gcnsim_sim::{Device, checks};
 use serde::Serialize;
 
+pub use self::bisect::Culprit;
 pub use self::compare::Tally;
-pub use self::compiler::Compiler;
+pub use self::compiler::{Built, Compiler, ir_text, text_for_llc};
 use self::results::Comparison;
 use crate::error::Result;
 use crate::launch::{Job, Run};
@@ -49,8 +52,9 @@ pub struct Verification {
     /// As the compiled program left them; where it did not run, as the reference did.
     #[serde(skip)]
     pub buffers: AddressSpace,
+    /// With the compiled program, as it was before it ran.
     #[serde(skip)]
-    pub code: Option<Arc<CodeObject>>,
+    pub device: Option<Device>,
     /// Why the verdict is inconclusive, where no finding says so.
     pub doubt: Option<String>,
 }
@@ -75,6 +79,16 @@ impl<'a> Expected<'a> {
         Expected::with(job, latitude::options(compiler), &job.dispatches)
     }
 
+    /// As [`of`](Self::of), and notes what the run touches.
+    pub fn probed(job: &'a Job, compiler: &Compiler, probe: Arc<Mutex<Probe>>) -> Result<Self> {
+        Expected::with(job, Options { probe: Some(probe), ..latitude::options(compiler) }, &job.dispatches)
+    }
+
+    /// What keeps the launch from having a result.
+    pub fn objection(&self) -> Option<&Finding> {
+        self.run.outcome.findings.first()
+    }
+
     fn with(job: &'a Job, options: Options, dispatches: &[Dispatch]) -> Result<Self> {
         let mut interpreter = job.program.interpreter("`verify`", options.clone())?;
         let mut buffers = job.memory.buffers.try_clone()?;
@@ -87,14 +101,17 @@ impl<'a> Expected<'a> {
             return self.excuse();
         }
         let job = self.job;
-        let code = match compiler.compile(job)? {
-            Ok(code) => code,
+        if let Compiler::Optimiser(after) = compiler {
+            return self.refined_by(after);
+        }
+        let fresh = match compiler.compile(job)? {
+            Ok(device) => device,
             Err(cause) => {
                 let finding = Finding::new(FindingKind::CompilerError, cause, Vec::new());
                 return self.unjudged(Verdict::Mismatch, vec![finding]);
             }
         };
-        let device = Device::new(code.clone());
+        let device = fresh.clone();
         let dispatches: Vec<Dispatch> =
             job.dispatches.iter().map(|dispatch| self.for_compiled_code(dispatch)).collect();
         let options = checks::Options::for_compiled_code(job.request.seed.unwrap_or(0));
@@ -112,7 +129,7 @@ impl<'a> Expected<'a> {
             job.program.entry_point(Some(&dispatch.kernel)).is_ok_and(|it| it.kind == EntryKind::Shader)
         };
         if !run.is_cut_short() && (!self.interpreter.outputs().is_empty() || dispatches.iter().any(is_shader)) {
-            let given = outputs::collect(&code, &dispatches, job.memory.buffers.try_clone()?, &options.run)?;
+            let given = outputs::collect(&fresh, &dispatches, job.memory.buffers.try_clone()?, &options.run)?;
             comparison.add_outputs(self.interpreter.outputs(), given);
         }
         let Comparison { tally, mut differences } = comparison;
@@ -133,7 +150,7 @@ impl<'a> Expected<'a> {
         if !firm.is_empty() {
             let addresses: Vec<Option<u64>> = firm.iter().map(|difference| difference.address()).collect();
             let writers =
-                last_writer::find(&code, &dispatches, job.memory.buffers.try_clone()?, &options.run, &addresses)?;
+                last_writer::find(&fresh, &dispatches, job.memory.buffers.try_clone()?, &options.run, &addresses)?;
             run.outcome
                 .findings
                 .splice(0..0, firm.iter().zip(writers).map(|(difference, writer)| difference.finding(writer)));
@@ -150,7 +167,7 @@ impl<'a> Expected<'a> {
             None if run.outcome.findings.is_empty() => Verdict::Match,
             None => Verdict::Mismatch,
         };
-        Ok(Verification { verdict, tally, run, buffers, code: Some(code), doubt })
+        Ok(Verification { verdict, tally, run, buffers, device: Some(fresh), doubt })
     }
 
     fn for_compiled_code(&self, dispatch: &Dispatch) -> Dispatch {
@@ -191,7 +208,7 @@ impl<'a> Expected<'a> {
         let mut run = self.run.clone();
         (run.outcome.findings, run.outcome.wave_instructions) = (findings, Some(0));
         let buffers = self.buffers.try_clone()?;
-        Ok(Verification { verdict, tally: Tally::default(), run, buffers, code: None, doubt: None })
+        Ok(Verification { verdict, tally: Tally::default(), run, buffers, device: None, doubt: None })
     }
 }
 

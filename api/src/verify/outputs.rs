@@ -1,11 +1,11 @@
 //! Runs a launch of shaders again, to see what every lane exports and returns.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use gcnsim_isa::{Result, WAVE_LANES};
 use gcnsim_launch::{AddressSpace, Dispatch, Export};
-use gcnsim_object::{CodeObject, RegisterScalar};
+use gcnsim_object::RegisterScalar;
 use gcnsim_reference::Sink;
 use gcnsim_sim::{Device, Environment, Observer, RunOptions, View, Workgroup, lanes_of};
 
@@ -55,12 +55,13 @@ impl Observer for Collector<'_> {
 }
 
 pub(super) fn collect(
-    code: &Arc<CodeObject>,
+    fresh: &Device,
     dispatches: &[Dispatch],
     mut buffers: AddressSpace,
     options: &RunOptions,
 ) -> Result<Given> {
-    let device = Device::new(code.clone());
+    let device = fresh.clone();
+    let code = fresh.program().object();
     let given = Mutex::new(Given::default());
     let mut scalars = BTreeSet::new();
     for (index, dispatch) in dispatches.iter().enumerate() {

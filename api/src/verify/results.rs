@@ -28,7 +28,7 @@ pub(super) struct Difference {
     home: Option<(String, u64)>,
 }
 
-fn hexadecimal(bytes: usize) -> Element {
+pub(super) fn hexadecimal(bytes: usize) -> Element {
     Element {
         class: Class::Unsigned,
         bytes: [8, 4, 2].into_iter().find(|size| bytes.is_multiple_of(*size)).unwrap_or(1),

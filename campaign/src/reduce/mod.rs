@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use proptest::strategy::ValueTree;
 
 pub(super) use self::operations::operations;
-pub(super) use self::trim::trim;
+pub(super) use self::trim::{trim, trim_text};
 use super::generate::{Case, RecipeTree};
 use super::judge::{Fault, Judge, Suspect, Symptom};
 use gcnsim_api::error::Result;
@@ -47,6 +47,12 @@ impl Failure {
         // Trimming can itself make a program that the reference objects to.
         let case = if can_trim { trim(case, fails) } else { case };
         Failure { odd_one_out: judge.odd_one_out(&case, &fault.symptom), case, fault }
+    }
+
+    /// For a case that has no recipe.
+    pub fn trim(judge: &Judge, case: Case, fault: Fault, stopped: impl Fn() -> bool) -> Self {
+        let case = trim(case, |case| !stopped() && judge.reproduce(case, &fault.symptom).is_some());
+        Failure { odd_one_out: fault.symptom.suspect, case, fault }
     }
 
     pub fn signature(&self) -> String {
@@ -96,5 +102,7 @@ pub(super) struct Saved {
 /// Removes what [`Failure::save`] wrote.
 pub(super) fn discard(launch: &Path) -> Result<()> {
     let remove = |path: &Path| fs::remove_file(path).map_err(|error| files::cannot("remove", path, error));
+    let report = launch.with_extension("md");
+    report.exists().then(|| remove(&report)).transpose()?;
     remove(launch).and_then(|()| remove(&launch.with_extension("ll")))
 }

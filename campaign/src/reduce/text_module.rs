@@ -1,7 +1,7 @@
-//! A generated module as lines of text that know just enough of themselves to be edited and tidied.
+//! A module as lines of text that know just enough of themselves to be edited and tidied.
 //!
-//! It is independent of the compiler's IR and passes, which are under test, and relies on how the generator writes:
-//! one instruction a line, every value and block named, and no quoted names.
+//! It is independent of the compiler's IR and passes, which are under test, and expects IR as LLVM prints it. What
+//! it garbles no longer fails in the same way, and so is not kept.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -11,6 +11,8 @@ pub(super) struct TextModule {
     globals: Vec<String>,
     pub functions: Vec<Function>,
     declarations: Vec<String>,
+    /// Types, attributes, metadata and the like, which all stay.
+    others: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,7 +29,7 @@ pub(super) struct Block {
 }
 
 fn is_name_part(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "%@._".contains(c)
+    c.is_ascii_alphanumeric() || "%@._-$".contains(c)
 }
 
 /// The values, blocks and globals that a text names, with their sigils.
@@ -41,7 +43,7 @@ pub(super) fn split(line: &str) -> (Option<&str>, &str) {
 }
 
 pub(super) fn opcode(line: &str) -> &str {
-    split(line).1.split(' ').next().unwrap_or_default()
+    split(line).1.trim_start_matches("tail ").split(' ').next().unwrap_or_default()
 }
 
 /// The blocks that a terminator names, once for each edge.
@@ -56,22 +58,22 @@ fn has_effect(line: &str) -> bool {
 
 impl TextModule {
     pub fn read(ir: &str) -> Self {
-        let mut module = TextModule { globals: Vec::new(), functions: Vec::new(), declarations: Vec::new() };
-        for line in ir.lines() {
-            let blocks = module.functions.last_mut().map(|function| &mut function.blocks);
-            if let Some(instruction) = line.strip_prefix("  ") {
-                blocks
-                    .and_then(|blocks| blocks.last_mut())
-                    .into_iter()
-                    .for_each(|it| it.lines.push(instruction.into()));
-            } else if let (Some(label), Some(blocks)) = (line.strip_suffix(':'), blocks) {
-                blocks.push(Block { label: format!("%{label}"), lines: Vec::new() });
-            } else if line.starts_with("define") {
-                module.functions.push(Function { head: line.into(), blocks: Vec::new() });
-            } else if line.starts_with("declare") {
-                module.declarations.push(line.into());
-            } else if line.starts_with('@') {
-                module.globals.push(line.into());
+        let [globals, declarations, others] = Default::default();
+        let mut module = TextModule { globals, functions: Vec::new(), declarations, others };
+        let mut is_inside = false;
+        let uncommented =
+            ir.lines().map(|line| if line.contains('"') { line } else { line.split(';').next().unwrap_or(line) });
+        for line in uncommented.map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(';')) {
+            match module.functions.last_mut().filter(|_| is_inside) {
+                Some(_) if line == "}" => is_inside = false,
+                Some(function) => function.add_line(line),
+                None if line.starts_with("define") => {
+                    module.functions.push(Function { head: line.into(), blocks: Vec::new() });
+                    is_inside = true;
+                }
+                None if line.starts_with("declare") => module.declarations.push(line.into()),
+                None if line.starts_with('@') => module.globals.push(line.into()),
+                None => module.others.push(line.into()),
             }
         }
         module
@@ -95,7 +97,7 @@ impl TextModule {
 }
 
 fn first_name(text: &str) -> &str {
-    names(text).next().unwrap_or_default()
+    names(text).find(|name| name.starts_with('@')).or(names(text).next()).unwrap_or_default()
 }
 
 fn reachable<'a>(
@@ -114,11 +116,28 @@ fn reachable<'a>(
 
 impl Function {
     pub fn name(&self) -> &str {
-        first_name(&self.head)
+        names(&self.head).find(|name| name.starts_with('@')).unwrap_or_default()
+    }
+
+    fn add_line(&mut self, line: &str) {
+        if let Some(label) = line.strip_suffix(':') {
+            return self.blocks.push(Block { label: format!("%{label}"), lines: Vec::new() });
+        }
+        if self.blocks.is_empty() {
+            // A first block without a label has the number after those of the parameters.
+            let numbered = names(&self.head).filter(|name| name[1..].parse::<u32>().is_ok()).count();
+            self.blocks.push(Block { label: format!("%{numbered}"), lines: Vec::new() });
+        }
+        if let Some(Block { lines, .. }) = self.blocks.last_mut() {
+            match lines.last_mut().filter(|last| opcode(last) == "switch" && !last.contains(']')) {
+                Some(switch) => *switch += &format!(" {line}"),
+                None => lines.push(line.into()),
+            }
+        }
     }
 
     pub fn is_entry(&self) -> bool {
-        self.head.starts_with("define amdgpu_")
+        self.head.split(' ').filter_map(gcnsim_ir::Convention::from_name).any(|convention| convention.is_entry())
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &String> {
@@ -177,7 +196,7 @@ impl Function {
                     predecessors.iter().filter_map(|from| edges.iter().find(|it| it.1 == from)).collect();
                 if let [(value, _)] = kept[..] {
                     self.blocks[index].lines.remove(at);
-                    self.rename(first_name(head), value);
+                    self.rename(names(head).next().unwrap_or_default(), value);
                 } else if kept.len() < edges.len() {
                     let kept: Vec<_> = kept.iter().map(|(value, from)| format!("[ {value}, {from} ]")).collect();
                     self.blocks[index].lines[at] = format!("{head} {}", kept.join(", "));
@@ -210,7 +229,7 @@ impl Block {
 impl fmt::Display for TextModule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let paragraph = |lines: &[String]| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
-        let mut parts = vec![paragraph(&self.globals)];
+        let mut parts = vec![paragraph(&self.others), paragraph(&self.globals)];
         for function in &self.functions {
             let mut lines = vec![function.head.clone()];
             for block in &function.blocks {

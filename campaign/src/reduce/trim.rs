@@ -1,4 +1,4 @@
-//! Takes single instructions out of a case that its recipe cannot shrink any further.
+//! Takes single instructions out of IR, such as a case that its recipe cannot shrink any further.
 //!
 //! Unlike a smaller recipe, a trimmed case need not be valid. One that is not fails in another way, as the reference
 //! finds its undefined behaviour, and so is passed over.
@@ -12,17 +12,35 @@ use crate::generate::Case;
 const MAX_STAND_INS: usize = 12;
 
 /// The smallest case found of which `fails` holds, as it does of `case`.
-pub fn trim(case: Case, fails: impl FnMut(&Case) -> bool) -> Case {
-    let mut trimmer = Trimmer { module: TextModule::read(&case.ir), case, fails };
+pub fn trim(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> Case {
+    case.ir = trim_text(&case.ir, |ir| fails(&Case { ir: ir.into(), ..case.clone() }));
+    // Callees come first, so what they no longer take is unused by the time their callers' turn comes.
+    let count = TextModule::read(&case.ir).functions.len();
+    for function in (0..count).map(Some).chain([None]) {
+        let mut module = TextModule::read(&case.ir);
+        let mut smaller = case.clone();
+        match function {
+            Some(function) => parameters::drop_unused(&mut module, &mut smaller, function),
+            None => module.tidy(),
+        }
+        smaller.ir = module.to_string();
+        if smaller != case && fails(&smaller) {
+            case = smaller;
+        }
+    }
+    case
+}
+
+/// The same for any IR, whose entry points keep their parameters.
+pub fn trim_text(ir: &str, fails: impl FnMut(&str) -> bool) -> String {
+    let mut trimmer = Trimmer { module: TextModule::read(ir), text: ir.into(), fails };
     trimmer.attempt(trimmer.module.clone());
     while trimmer.round() {}
-    trimmer.drop_parameters();
-    trimmer.attempt(trimmer.module.clone());
-    trimmer.case
+    trimmer.text
 }
 
 struct Trimmer<F> {
-    case: Case,
+    text: String,
     module: TextModule,
     fails: F,
 }
@@ -35,7 +53,7 @@ enum Edit {
     Rewrite(String),
 }
 
-impl<F: FnMut(&Case) -> bool> Trimmer<F> {
+impl<F: FnMut(&str) -> bool> Trimmer<F> {
     /// Edits each instruction, last to first. Says whether any edit was kept.
     fn round(&mut self) -> bool {
         let before = self.module.clone();
@@ -62,27 +80,13 @@ impl<F: FnMut(&Case) -> bool> Trimmer<F> {
 
     fn attempt(&mut self, mut module: TextModule) -> bool {
         module.tidy();
-        self.keep_if_failing(module, self.case.clone())
-    }
-
-    fn keep_if_failing(&mut self, module: TextModule, mut case: Case) -> bool {
-        case.ir = module.to_string();
-        let kept = case != self.case && (self.fails)(&case);
+        let text = module.to_string();
+        let kept = text != self.text && (self.fails)(&text);
         if kept {
             self.module = module;
-            self.case = case;
+            self.text = text;
         }
         kept
-    }
-
-    /// Callees come first, so what they no longer take is unused by the time their callers' turn comes.
-    fn drop_parameters(&mut self) {
-        for function in 0..self.module.functions.len() {
-            let mut module = self.module.clone();
-            let mut case = self.case.clone();
-            parameters::drop_unused(&mut module, &mut case, function);
-            self.keep_if_failing(module, case);
-        }
     }
 }
 
@@ -92,8 +96,8 @@ fn edits(function: &Function, block: usize, index: usize) -> Vec<Edit> {
     match (split(line), opcode(line)) {
         (_, "br" | "switch") => targets(line).map(|to| Edit::Rewrite(format!("br label {to}"))).collect(),
         // A barrier without its fences promises nothing to another compiler, so the three go together.
-        (_, "fence") if lines[1].contains("s.barrier") => vec![Edit::Remove(3)],
-        (_, "fence" | "ret") => Vec::new(),
+        (_, "fence") if lines.len() > 3 && lines[1].contains("s.barrier") => vec![Edit::Remove(3)],
+        (_, "fence" | "ret" | "unreachable") => Vec::new(),
         _ if line.contains("s.barrier") => Vec::new(),
         (_, "store") => [Edit::Remove(1)].into_iter().chain(earlier_stores(function, line)).collect(),
         ((None, _), _) => vec![Edit::Remove(1)],

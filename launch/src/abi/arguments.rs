@@ -96,7 +96,7 @@ fn suits(parameter: &Parameter, argument: &Argument) -> bool {
         }),
         (ParameterKind::Sampler, Argument::Descriptor(descriptor)) => size == 8 && descriptor.image.is_none(),
         (ParameterKind::Global, Argument::Null) => true,
-        (ParameterKind::Local { .. }, Argument::Local(_) | Argument::Null) => true,
+        (ParameterKind::Local { .. }, Argument::Local(_) | Argument::LocalCopy(..) | Argument::Null) => true,
         _ => false,
     }
 }
@@ -121,13 +121,13 @@ fn value(
             short_address_bytes(argument, buffers)?.into()
         }
         (_, Argument::Buffer(_) | Argument::Address(_)) => address_bytes(argument, buffers)?.into(),
-        (ParameterKind::Local { align }, Argument::Local(bytes)) => {
+        (ParameterKind::Local { align }, Argument::Local(bytes) | Argument::LocalCopy(_, bytes)) => {
             let name = if parameter.name.is_empty() { format!("argument {index}") } else { parameter.name.clone() };
-            lds.place(name, *bytes, *align).to_le_bytes().into()
+            lds.place_argument(name, argument, *bytes, *align).to_le_bytes().into()
         }
         // Address 0 is valid in LDS.
         (ParameterKind::Local { .. }, Argument::Null) => vec![0xff; 4],
-        (_, Argument::Null | Argument::Local(_)) => Vec::new(),
+        (_, Argument::Null | Argument::Local(_) | Argument::LocalCopy(..)) => Vec::new(),
     };
     bytes.resize(parameter.size as usize, 0);
     Ok(Value::Bytes(bytes))
@@ -187,7 +187,7 @@ pub(super) fn describe_argument(argument: &Argument) -> String {
     match argument {
         Argument::Value { bytes, .. } => format!("a value of {} bytes", bytes.len()),
         Argument::Buffer(_) | Argument::Address(_) => "a buffer".into(),
-        Argument::Local(bytes) => format!("`local:{bytes}`"),
+        Argument::Local(bytes) | Argument::LocalCopy(_, bytes) => format!("`local:{bytes}`"),
         Argument::Descriptor(descriptor) => {
             descriptor.image.map_or("a sampler".into(), |(kind, _)| format!("an {kind}"))
         }
@@ -212,7 +212,7 @@ fn implied_parameters(os: Os, kernel: &Kernel, arguments: &[Argument]) -> Result
                 (ParameterKind::Value, 4 * it.own_dwords as u64, None)
             }
             Argument::Descriptor(_) => (ParameterKind::Global, 8, None),
-            Argument::Local(_) => (ParameterKind::Local { align: 1 }, 4, None),
+            Argument::Local(_) | Argument::LocalCopy(..) => (ParameterKind::Local { align: 1 }, 4, None),
             Argument::Lane => (ParameterKind::Value, 4, None),
         };
         if let Some(align) = align.filter(|align| !align.is_power_of_two()) {

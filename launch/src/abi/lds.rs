@@ -1,7 +1,11 @@
 //! Where a launch puts the LDS that it adds: dynamic LDS straight after the static frame, then each `local:` argument.
 
+use std::ops::Range;
+
 use gcnsim_isa::{Diagnostic, Processor, Result};
 use gcnsim_object::LdsVariable;
+
+use crate::{Argument, BufferId};
 
 /// The widest LDS access.
 const UNKNOWN_POINTEE_ALIGN: u32 = 16;
@@ -12,11 +16,20 @@ pub struct LaunchLds {
     end: u64,
     /// The `local:` arguments placed so far.
     pub regions: Vec<LdsVariable>,
+    pub copies: Vec<LdsCopy>,
 }
+
+/// The bytes of LDS that stand for a buffer.
+pub type LdsCopy = (Range<usize>, BufferId);
 
 impl LaunchLds {
     pub fn new(static_bytes: u32, dynamic_bytes: u32) -> Self {
-        LaunchLds { static_bytes, end: u64::from(static_bytes) + u64::from(dynamic_bytes), regions: Vec::new() }
+        LaunchLds {
+            static_bytes,
+            end: u64::from(static_bytes) + u64::from(dynamic_bytes),
+            regions: Vec::new(),
+            copies: Vec::new(),
+        }
     }
 
     /// Places a `local:` argument and gives its address. An `align` of 1 is what LLVM records when it knows none.
@@ -25,6 +38,15 @@ impl LaunchLds {
         self.end = start + u64::from(size);
         self.regions.push(LdsVariable { name, offset: start as u32, size });
         start as u32
+    }
+
+    /// As [`place`](Self::place), and notes whether it is a copy.
+    pub fn place_argument(&mut self, name: String, argument: &Argument, size: u32, align: u32) -> u32 {
+        let start = self.place(name, size, align);
+        if let Argument::LocalCopy(id, _) = *argument {
+            self.copies.push((start as usize..start as usize + size as usize, id));
+        }
+        start
     }
 
     /// All of a workgroup's LDS, which must be within the processor's limit.

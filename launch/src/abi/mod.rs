@@ -16,7 +16,7 @@ mod start;
 pub use arguments::{address_bytes, check_arguments, check_layout_is_certain, descriptor_bytes, short_address_bytes};
 pub use driver::*;
 pub use entry_registers::EntryRegisters;
-pub use lds::LaunchLds;
+pub use lds::{LaunchLds, LdsCopy};
 pub use start::{EXEC_LO, FirstRegisters};
 
 use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
@@ -47,6 +47,7 @@ pub struct Prepared {
     pub lds_bytes: u32,
     /// The variables, where the code object names them, then dynamic LDS and the `local:` arguments.
     pub lds_regions: Vec<LdsVariable>,
+    pub lds_copies: Vec<LdsCopy>,
     /// Private memory of one work-item, a multiple of 16. A wavefront has 64 times as much, most of it often unused.
     pub scratch_bytes: u32,
     /// The allocation that the kernel declares.
@@ -108,6 +109,7 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
         driver_data,
         lds_bytes,
         lds_regions: lds_regions(&kernel, dispatch.dynamic_lds, lds.regions),
+        lds_copies: lds.copies,
         scratch_bytes,
         vgprs: descriptor.vgprs,
         sgprs: descriptor.sgprs,

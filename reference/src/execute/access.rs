@@ -136,6 +136,7 @@ impl<'a> Executor<'_, 'a> {
         let active = self.frame.active;
         let size = access.shape.size();
         let mut reach = Reach::of(access, ModRef::READ);
+        self.probe_read(step, access);
         let manner = self.announce(access, ModRef::READ);
         let is_uniform = self.slot(step.operands[0]).is_uniform(active);
         for lane in lanes(active) {
@@ -233,6 +234,7 @@ impl<'a> Executor<'_, 'a> {
         self.refuse_forks(self.frame.active)?;
         let shape = access.shape;
         let mut reach = Reach::of(access, ModRef::ANY);
+        self.probe_read(step, access);
         let manner = match self.announce(access, ModRef::ANY) {
             Manner::Atomic { scope, .. } => Manner::of_modification(op, scope, is_used),
             unwatched => unwatched,

@@ -83,6 +83,11 @@ impl Executor<'_, '_> {
         if !is_whole && size > 4 && !is_inside && holds(within + 4) {
             self.give_up(lane, || "an access lies partly in its buffer".into());
         }
+        if !is_inside && records != 0 && self.extent(Tag::NONE, base).is_none() {
+            self.give_up(lane, || "a descriptor points at no buffer".into());
+        } else if !is_inside && swizzles && holds(offset + size) {
+            self.give_up(lane, || "an access lies in its buffer only before it is swizzled".into());
+        }
         let address = base + within + scalar_offset;
         if is_inside && is_vector && !cpu.has(Features::UNALIGNED_BUFFER_ACCESS) && !address.is_multiple_of(size.min(4))
         {

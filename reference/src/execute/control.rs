@@ -24,6 +24,7 @@ impl Executor<'_, '_> {
 
     pub(super) fn goto(&mut self, block: usize) -> Result<Option<Pause>, Stop> {
         let active = self.frame.active;
+        self.probe_branch(block);
         if self.wave.state.forked != 0 {
             self.follow_forks(block)?;
         } else if active == self.frame.in_function {

@@ -69,6 +69,9 @@ impl<'a> Group<'a> {
         if launch.verifies() {
             self.poison_lds();
         }
+        for (range, id) in &launch.lds_copies {
+            self.lds.memory().copy_from(range.start, launch.buffers[id.0].memory, 0, range.len(), |_, mark| mark);
+        }
     }
 
     fn poison_lds(&self) {
@@ -107,7 +110,22 @@ impl<'a> Group<'a> {
     pub fn finish(&mut self) -> Result<(), Stop> {
         self.close_collectives()?;
         self.close_copies();
+        self.copy_lds_back();
         Ok(())
+    }
+
+    /// Only the bytes that have changed count as results.
+    fn copy_lds_back(&self) {
+        let lds = self.lds.memory();
+        for (range, id) in &self.launch.lds_copies {
+            let buffer = self.launch.buffers[id.0].memory;
+            for (to, from) in range.clone().enumerate() {
+                if (lds.bits(from, 1), lds.mark(from)) != (buffer.bits(to, 1), buffer.mark(to)) {
+                    buffer.copy_from(to, lds, from, 1, |_, mark| mark);
+                    buffer.note_written(to..to + 1);
+                }
+            }
+        }
     }
 
     pub(super) fn note_pause(&mut self, pause: &Pause, has_polled: bool) {

@@ -19,6 +19,7 @@ mod forks;
 mod group;
 mod outputs;
 mod pointers;
+mod probing;
 mod stack;
 mod textures;
 mod wide;

@@ -227,6 +227,9 @@ impl Executor<'_, '_> {
                 && !(reach.needs.writes && extent.is_constant)
                 && (extent.is_live(lane) || !needs_life)
         });
+        if extent.is_none() {
+            self.probe_fault(address, reach.size);
+        }
         // An address that left its variable may be poison for that very reason, and the reason is the better report.
         let has_left = extent.is_none() && pointer.bits != 0 && matches!(pointer.state, Definedness::Poison(_));
         if !has_left && self.known(pointer, lane, "an address")?.is_none() {

@@ -299,7 +299,7 @@ impl<'a, O: Observer> Worker<'a, O> {
                 }
             }
             if !machine.release_barrier(group, as_dyn(observer)) && group.has_ended() {
-                observer.iter_mut().for_each(|observer| observer.end_group(machine, group));
+                machine.end_group(group, as_dyn(observer));
                 self.finished += 1;
                 return false;
             }

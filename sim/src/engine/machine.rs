@@ -107,9 +107,24 @@ impl<'a> Machine<'a> {
         let prepared = self.prepared();
         group.index = index;
         self.fill.of(index).of(u32::MAX).write(&mut group.lds.words[..group.lds.size as usize / 4], 0);
+        for (range, buffer) in &prepared.lds_copies {
+            let is_read = self.memory().read(buffer.address(), &mut group.lds.bytes_mut()[range.clone()]);
+            debug_assert!(is_read, "a copy has its buffer's size");
+        }
         group.waves.resize_with(waves, || Wave::new(prepared.vgprs));
         for (wave, number) in group.waves.iter_mut().zip(0..) {
             wave.recycle(index, number, prepared.mode);
+        }
+    }
+
+    /// The scheduler calls this when every wavefront has ended.
+    pub fn end_group(&self, group: &Workgroup, observer: MaybeObserver) {
+        for (range, buffer) in &self.prepared().lds_copies {
+            let is_written = self.memory().write(buffer.address(), &group.lds.bytes()[range.clone()]);
+            debug_assert!(is_written, "a copy has its buffer's size");
+        }
+        if let Some(observer) = observer {
+            observer.end_group(self, group);
         }
     }
 

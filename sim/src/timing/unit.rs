@@ -246,9 +246,7 @@ impl ComputeUnit {
         if opens {
             machine.release_barrier(group, observer);
         } else if self.pipeline.has_ended(place) {
-            if let Some(observer) = &mut observer {
-                observer.end_group(machine, group);
-            }
+            machine.end_group(group, observer.as_deref_mut());
             if group.index() == 0 {
                 self.first_wave = group.waves.first().cloned();
             }

@@ -191,10 +191,9 @@ impl RunState {
         if !is_running && let Some(group) = self.group_mut(turn.group) {
             if machine.release_barrier(group, observer(checks, turn.group)) {
                 first = self.first_wave(turn.group);
-            } else if group.has_ended()
-                && let Some(checks) = checks.as_mut()
-            {
-                checks.end_group(machine, group);
+            } else if group.has_ended() {
+                machine.end_group(group, None);
+                checks.iter_mut().for_each(|checks| checks.end_group(machine, group));
             }
         }
         let is_held = !matches!(self.policy, Policy::Free(_)) && self.policy.favourite().group == turn.group;

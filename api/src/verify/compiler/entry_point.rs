@@ -124,7 +124,7 @@ impl Signature<'_> {
     fn make_room_in_lds(&self, object: &CodeObject, kernel: &mut Kernel, dispatches: &[Dispatch]) {
         let added = |dispatch: &Dispatch| {
             let locals = dispatch.arguments.iter().map(|argument| match argument {
-                Argument::Local(bytes) => u64::from(*bytes) + WIDEST_LDS_ACCESS,
+                Argument::Local(bytes) | Argument::LocalCopy(_, bytes) => u64::from(*bytes) + WIDEST_LDS_ACCESS,
                 _ => 0,
             });
             u64::from(dispatch.dynamic_lds) + locals.sum::<u64>()

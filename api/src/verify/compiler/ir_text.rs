@@ -143,6 +143,38 @@ pub(super) fn without_neighbours(text: &str, entry_points: &[&str]) -> String {
     replaced(text, stubs)
 }
 
+/// The module without the definitions that these functions cannot reach. Lines keep their numbers.
+pub fn extracted(text: &str, functions: &[&str]) -> String {
+    let entities = entities(text);
+    let is_listing = |entity: &&Entity| entity.words[0].starts_with('!') || entity.words[0].starts_with("@llvm.");
+    let listed: BTreeSet<&str> = entities.iter().filter(is_listing).flat_map(Entity::symbols).collect();
+    let roots = functions.iter().chain(&["llvm.global_ctors", "llvm.global_dtors"]);
+    let reached = reached(text, roots.map(|&name| name.to_owned()));
+    let edits = entities.iter().filter_map(|entity| {
+        let token =
+            entity.defines().filter(|token| !token.starts_with("@llvm.") && !reached.contains(&name_of(token)))?;
+        let stub = if listed.contains(token) { entity.stub(token) } else { String::new() };
+        Some((entity.range.clone(), stub + &"\n".repeat(text[entity.range.clone()].matches('\n').count())))
+    });
+    replaced(text, edits)
+}
+
+/// The name and the words before it of each function that a module defines, which need not parse.
+pub fn definitions(text: &str) -> Vec<(String, String)> {
+    let head = |entity: &Entity| {
+        let position = entity.words.iter().position(|word| word.starts_with('@'))?;
+        Some((name_of(entity.words[position]), entity.words[..position].join(" ")))
+    };
+    entities(text).iter().filter(|entity| entity.is_function()).filter_map(head).collect()
+}
+
+/// Gives every symbol but LLVM's own this ending.
+pub fn with_suffix(text: &str, suffix: &str) -> String {
+    let is_own =
+        |token: &Range<usize>| text[token.clone()].strip_prefix('@').is_some_and(|it| !it.starts_with("llvm."));
+    replaced(text, tokens(text).into_iter().filter(is_own).map(|token| (token.end..token.end, suffix.into())))
+}
+
 /// `llc` lets a function's `"target-cpu"` beat its own flag. This names `processor` there, and empties the
 /// `"target-features"` that were written for another processor: all of them, if the triple named another.
 pub(super) fn for_processor(text: &str, processor: Processor, triple_differs: bool) -> Cow<'_, str> {

@@ -1,9 +1,12 @@
 //! The compiler under test, and its code, made ready to be launched as that compiler meant it.
 
+mod built;
 mod entry_point;
-mod ir_text;
+pub mod ir_text;
 mod registers;
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +18,7 @@ use gcnsim_lower::CompileError;
 use gcnsim_object::{CodeObject, Kernel, Os, Triple};
 use gcnsim_sim::{Device, RunOptions};
 
+pub use self::built::Built;
 use self::entry_point::Signature;
 use self::registers::Halves;
 use crate::error::{Error, Result};
@@ -28,6 +32,9 @@ pub enum Compiler {
     Llc(Llc),
     /// Whatever made this code.
     Unknown(Loaded),
+    Built(Arc<Built>),
+    /// Whatever turned the IR into this IR, which is interpreted too.
+    Optimiser(Loaded),
 }
 
 impl Compiler {
@@ -41,6 +48,9 @@ impl Compiler {
             }
             Some(path) => {
                 let code = Loaded::open(path, &request.load_options())?;
+                if code.as_ir().is_some() {
+                    return Ok(Compiler::Optimiser(code));
+                }
                 request.mcpu = Some(code.processor().name.into());
                 Ok(Compiler::Unknown(code))
             }
@@ -49,38 +59,51 @@ impl Compiler {
 
     /// The code, in which each shader that the job launches has its [`Kernel::results`]. The inner error is the
     /// compiler's own failure.
-    pub(super) fn compile(&self, job: &Job) -> Result<Result<Arc<CodeObject>, String>> {
+    pub(super) fn compile(&self, job: &Job) -> Result<Result<Device, String>> {
         let object = match self {
             Compiler::Ours => match through_ours(&job.program)? {
                 Ok(object) => Arc::new(object),
                 Err(cause) => return Ok(Err(cause)),
             },
-            Compiler::Unknown(code) => code.code()?,
+            Compiler::Unknown(code) | Compiler::Optimiser(code) => code.code()?,
+            Compiler::Built(built) => return built.device(job).map(Ok),
             Compiler::Llc(llc) => match through_llc(llc, job)? {
                 Ok(bytes) => Arc::new(load_from_llc(llc, &bytes)?),
                 Err(cause) => return Ok(Err(cause)),
             },
         };
         let mut kernels = Vec::new();
+        let describer = Describer::new(if let Compiler::Llc(llc) = self { Some(llc) } else { None });
         for name in launched(job) {
-            kernels.push(self.describe(job, &object, name)?);
+            kernels.push(describer.describe(&job.program, &job.dispatches, &object, name)?);
         }
         // LLVM records them only for HSA.
         let formats = &job.program.ir("`verify`")?.module.printf_formats;
         if kernels.iter().all(|kernel| object.kernels.contains(kernel)) && object.printf_formats.len() >= formats.len()
         {
-            return Ok(Ok(object));
+            return Ok(Ok(Device::new(object)));
         }
         let mut object = Arc::unwrap_or_clone(object);
         if object.printf_formats.is_empty() {
             object.printf_formats.clone_from(formats);
         }
         kernels.into_iter().for_each(|kernel| object.redescribe(kernel));
-        Ok(Ok(Arc::new(object)))
+        Ok(Ok(Device::new(object)))
+    }
+}
+
+/// Completes what a code object says of its entry points.
+struct Describer<'a> {
+    llc: Option<&'a Llc>,
+    halves: OnceCell<Result<Halves>>,
+}
+
+impl<'a> Describer<'a> {
+    fn new(llc: Option<&'a Llc>) -> Self {
+        Describer { llc, halves: OnceCell::new() }
     }
 
-    fn describe(&self, job: &Job, object: &CodeObject, name: &str) -> Result<Kernel> {
-        let program = &job.program;
+    fn describe(&self, program: &Loaded, dispatches: &[Dispatch], object: &CodeObject, name: &str) -> Result<Kernel> {
         let ir = program.ir("`verify`")?;
         let blame = |error| program.source.blame(error);
         let mut kernel = object.kernel(name).map_err(blame)?.clone();
@@ -92,7 +115,7 @@ impl Compiler {
             os: ir.target.os,
         };
         if signature.func.convention.is_kernel() {
-            signature.complete_kernel(object, &mut kernel, &job.dispatches).map_err(blame)?;
+            signature.complete_kernel(object, &mut kernel, dispatches).map_err(blame)?;
             return Ok(kernel);
         }
         let span = signature.func.origin.span;
@@ -100,11 +123,11 @@ impl Compiler {
         let passes_halves = passes_halves.map_err(|error| blame(error.or_at(span)))?;
         // Only our own code describes a shader's parameters.
         let is_ours = kernel.parameters.is_some();
-        let halves = match self {
+        let halves = match self.llc {
             _ if object.processor.has(Features::INSTS_16_BIT) => Halves::Packed,
             _ if is_ours || !passes_halves => Halves::AsFloats,
-            Compiler::Llc(llc) => halves_of(llc, ir)?,
-            Compiler::Ours | Compiler::Unknown(_) => {
+            Some(llc) => self.halves.get_or_init(|| halves_of(llc, ir)).clone()?,
+            None => {
                 let message = format!(
                     "on {}, compilers differ in how a shader gets or returns 16-bit values, and the code does not say",
                     object.processor
@@ -112,7 +135,7 @@ impl Compiler {
                 return Err(blame(Diagnostic::at(span, message).help("use --against llc")));
             }
         };
-        signature.complete_shader(object, &mut kernel, halves, &job.dispatches).map_err(blame)?;
+        signature.complete_shader(object, &mut kernel, halves, dispatches).map_err(blame)?;
         Ok(kernel)
     }
 }
@@ -136,35 +159,45 @@ fn through_ours(program: &Loaded) -> Result<Result<CodeObject, String>> {
     object.map(Ok).map_err(|error| program.source.blame(error))
 }
 
-/// `llc` first gets the whole module, as one kernel's code can depend on its neighbours. If it fails, the verdict is
-/// on what the launch can reach.
-fn through_llc(llc: &Llc, job: &Job) -> Result<Result<Vec<u8>, String>> {
-    let source = &job.program.source;
-    let ir = job.program.ir("llc")?;
+/// A program's text as `llc` must get it, to compile for the program's processor.
+pub fn text_for_llc(program: &Loaded) -> Result<Cow<'_, str>> {
+    let ir = program.ir("llc")?;
     let processor = ir.target.processor;
     let names_another = |triple: &str| match triple.parse::<Triple>() {
         Ok(triple) => triple.processor.is_some_and(|named| named != processor),
         Err(_) => true,
     };
-    let whole = ir_text::for_processor(&source.text, processor, ir.module.triple.as_deref().is_some_and(names_another));
+    Ok(ir_text::for_processor(&program.source.text, processor, ir.module.triple.as_deref().is_some_and(names_another)))
+}
+
+/// `llc` first gets the whole module, as one kernel's code can depend on its neighbours. If it fails, the verdict is
+/// on what the launch can reach. Gives the text that counts, and what came of it.
+pub(super) fn ask_llc(llc: &Llc, job: &Job) -> Result<(String, LlcResult)> {
+    let source = &job.program.source;
+    let ir = job.program.ir("llc")?;
+    let processor = ir.target.processor;
+    let whole = text_for_llc(&job.program)?;
     let entry_points = launched(job);
     let alone = ir_text::without_neighbours(&whole, &entry_points);
-    let compile = |text| llc.compile(text, processor.name, ir.target.os.triple());
+    let compile = |text: &str| Ok((text.into(), llc.compile(text, processor.name, ir.target.os.triple())?));
     // PAL's metadata merges the registers of all entry points of one stage.
-    let mut result = if ir.target.os == Os::Pal {
+    if ir.target.os == Os::Pal {
         check_one_for_each_stage(ir, &entry_points).map_err(|error| source.blame(error))?;
-        compile(&alone)
-    } else {
-        compile(&whole)
-    };
-    if !matches!(result, Ok(LlcResult::Object(_))) && ir.target.os != Os::Pal && alone != whole {
-        result = compile(&alone);
+        return compile(&alone);
     }
+    let result = compile(&whole);
+    if matches!(result, Ok((_, LlcResult::Object(_)))) || alone == whole { result } else { compile(&alone) }
+}
+
+fn through_llc(llc: &Llc, job: &Job) -> Result<Result<Vec<u8>, String>> {
+    let source = &job.program.source;
+    let ir = job.program.ir("llc")?;
+    let processor = ir.target.processor;
     let refusal = |cause: &str| {
         let message = format!("{} does not support this IR on {processor}: {cause}", llc.tool.path.display());
         source.blame(Diagnostic::new(message))
     };
-    match result? {
+    match ask_llc(llc, job)?.1 {
         LlcResult::Object(bytes) => Ok(Ok(bytes)),
         LlcResult::Unsupported(cause) => Err(refusal(&cause)),
         // This is also how LLVM meets most intrinsics that the processor lacks, which our compiler refuses.

@@ -43,7 +43,8 @@ impl Uninitialized {
         });
         self.waves.resize_with(group.waves.len(), Registers::default);
         self.waves.iter_mut().for_each(|registers| registers.reset(unset));
-        self.lds.reset(group.lds.bytes().len(), if prepared.zeroed { 0 } else { prepared.lds_bytes as usize });
+        let unwritten = prepared.lds_copies.first().map_or(prepared.lds_bytes as usize, |(copy, _)| copy.start);
+        self.lds.reset(group.lds.bytes().len(), if prepared.zeroed { 0 } else { unwritten });
     }
 
     #[inline]
