@@ -35,6 +35,7 @@ finding_kinds! {
     LdsRace "lds-race",
     GlobalRace "global-race",
     LdsUninitialized "lds-uninitialized",
+    GlobalUninitialized "global-uninitialized",
     LdsOutOfBounds "lds-out-of-bounds",
     MissingWaitcnt "missing-waitcnt",
     Hazard "hazard",

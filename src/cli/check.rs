@@ -23,9 +23,10 @@ const SHOWN_FINDINGS: usize = 4;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Kinds: lds-race, global-race, lds-uninitialized, lds-out-of-bounds, uninitialized-register, missing-waitcnt, hazard,
-barrier-divergence, undefined-behavior, memory-fault, trap, step-limit
+barrier-divergence, global-uninitialized, undefined-behavior, memory-fault, trap, step-limit
 
 Examples:
+  gcnsim check -- ./app
   gcnsim check example:race
   gcnsim check k.hsaco --global 1024 --local 256 --arg 'f32[1024]=random' --allow global-race --sarif k.sarif")]
 pub(super) struct Check {

@@ -3,7 +3,7 @@
 use gcnsim_api::launch::{CheckOptions, Written};
 use gcnsim_launch::FindingKind;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Checks")]
 pub(super) struct CheckFlags {
     /// Look only for these kinds of finding. A fault that ends the run is still reported

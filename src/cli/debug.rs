@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use gcnsim_api::error::{Error, Result, Source};
-use gcnsim_api::launch::Job;
 use gcnsim_api::launch::data::Format;
 use gcnsim_api::launch::element::Class;
+use gcnsim_api::launch::{Job, JobRequest};
 use gcnsim_api::text::counted;
 use gcnsim_api::{check, files};
 use gcnsim_sim::Fault;
@@ -18,6 +18,8 @@ use super::check_flags::CheckFlags;
 use super::options::LaunchOptions;
 use super::{Status, output};
 
+const ADVICE: &str = "run it in one, or give it commands with --script PATH (- for standard input)";
+
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -27,6 +29,14 @@ Examples:
 
 In the debugger, ? lists the keys and commands.")]
 pub(super) struct Debug {
+    #[command(flatten)]
+    controls: Controls,
+    #[command(flatten)]
+    launch: LaunchOptions,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Controls {
     /// Run the commands in this file (- for standard input) with no terminal, and end
     #[arg(long, value_name = "PATH")]
     script: Option<PathBuf>,
@@ -38,18 +48,35 @@ pub(super) struct Debug {
     history: u32,
     #[command(flatten)]
     checks: CheckFlags,
-    #[command(flatten)]
-    launch: LaunchOptions,
 }
 
 impl Debug {
     pub fn run(self) -> Result<Status> {
-        let mut job = self.launch.job()?;
-        job.request.check.override_with(self.checks.into());
+        self.controls.debug(self.launch.job()?)
+    }
+}
+
+impl Controls {
+    fn debug(&self, mut job: Job) -> Result<Status> {
+        job.request.check.override_with(self.checks.clone().into());
         let mut session = open(job, (self.history as usize).saturating_mul(1 << 20))?;
-        let Some(script) = self.script else { return interact(session, &self.commands) };
-        let first = self.commands.into_iter().map(|command| Ok((format!("--ex '{command}'"), command)));
-        run_script(&mut session, first.chain(script_lines(&script)?))
+        self.check_usable()?;
+        let Some(script) = &self.script else { return interact(session, &self.commands) };
+        let first = self.commands.iter().map(|command| Ok((format!("--ex '{command}'"), command.clone())));
+        run_script(&mut session, first.chain(script_lines(script)?))
+    }
+
+    pub fn debug_file(&self, launch: &Path) -> Result<()> {
+        self.debug(Job::open(JobRequest::open(launch)?, 1)?).map(drop)
+    }
+
+    pub fn check_usable(&self) -> Result<()> {
+        let has_terminal = io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+        if has_terminal || self.script.is_some() {
+            Ok(())
+        } else {
+            Err(Error::new("the debugger needs a terminal").help(ADVICE))
+        }
     }
 }
 
@@ -74,14 +101,10 @@ fn radix(format: &Format) -> Radix {
 }
 
 fn interact(session: Session, commands: &[String]) -> Result<Status> {
-    let advice = "run it in one, or give it commands with --script PATH (- for standard input)";
-    if !io::stdout().is_terminal() || std::env::var_os("TERM").is_some_and(|name| name == "dumb") {
-        return Err(Error::new("the debugger needs a terminal").help(advice));
-    }
     let mut interface = Interface::new(session);
     interface.has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let ended = gcnsim_tui::interact(&mut interface, commands);
-    ended.map(|()| Status::Clean).map_err(|error| Error::new(format!("cannot use the terminal: {error}")).help(advice))
+    ended.map(|()| Status::Clean).map_err(|error| Error::new(format!("cannot use the terminal: {error}")).help(ADVICE))
 }
 
 /// Each line with its place. Standard input is read as the commands run, so that another program can converse.

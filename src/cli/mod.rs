@@ -7,6 +7,7 @@ mod debug;
 mod errors;
 mod examples;
 mod fuzz;
+mod host;
 mod info;
 mod lds;
 mod options;
@@ -27,7 +28,11 @@ use clap::{CommandFactory, Parser};
 use gcnsim_api::error::{Error, Result};
 
 const AFTER_HELP: &str = "\
+run, check, profile and debug also take an unmodified OpenCL or HIP program, after `--`. For their flags there, see
+`gcnsim check --help -- PROGRAM`.
+
 Examples:
+  gcnsim check -- ./app
   gcnsim verify example:reduce
   gcnsim run saxpy.cl --global 1024 --arg 'f32[1024]' --arg 'f32[1024]=iota' --arg f32:2 --arg u32:1024 --print 0
   gcnsim check example:race
@@ -74,24 +79,28 @@ enum Command {
     Man,
 }
 
-/// How a command that could do its job ends.
+/// How a command ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
-    Clean = 0,
-    Finding = 1,
-    CannotJudge = 3,
+    Clean,
+    Finding,
+    Unusable,
+    CannotJudge,
+    /// As a host program has.
+    Program(u8),
 }
 
-const UNUSABLE: u8 = 2;
-
 pub fn main() -> ExitCode {
-    match Command::parse_from(source_flags::command_line()).run() {
-        Ok(status) => ExitCode::from(status as u8),
-        Err(error) => {
-            output::print_error(&error);
-            ExitCode::from(UNUSABLE)
-        }
-    }
+    let words = source_flags::command_line();
+    let ran =
+        if host::is_meant(&words) { host::Command::parse_from(words).run() } else { Command::parse_from(words).run() };
+    ExitCode::from(match ran.inspect_err(output::print_error).unwrap_or(Status::Unusable) {
+        Status::Clean => 0,
+        Status::Finding => 1,
+        Status::Unusable => 2,
+        Status::CannotJudge => 3,
+        Status::Program(status) => status,
+    })
 }
 
 impl Command {

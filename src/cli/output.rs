@@ -65,6 +65,11 @@ pub(crate) fn print_note(text: &str) {
     let _ = send(io::stderr().lock(), printable(text).as_bytes());
 }
 
+/// The same, for text as [`print_styled`] takes it.
+pub(crate) fn print_styled_note(text: &str) {
+    let _ = send(anstream::stderr().lock(), text.as_bytes());
+}
+
 pub(crate) fn print_error(error: &Error) {
     // With standard error gone too, only the exit status is left to tell.
     let _ = send(anstream::stderr().lock(), (errors::render(error) + "\n").as_bytes());

@@ -26,6 +26,7 @@ pub fn options(job: &Job) -> checks::Options {
         strict_lanes: chosen.strict_lanes,
         strict_writes: chosen.strict_writes,
         atomic_lines: job.program.as_ir().map(|ir| ir.atomic_lines()),
+        fresh_buffers: job.memory.fresh.clone(),
         ..checks::Options::default()
     }
 }

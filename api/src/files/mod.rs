@@ -32,3 +32,8 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."))
 }
+
+/// A text that changes when the file does.
+pub fn stamp(path: &Path) -> String {
+    format!("{path:?} {:?}", path.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
+}

@@ -7,6 +7,7 @@ use gcnsim_isa::{Diagnostic, Processor};
 use gcnsim_launch::images::ImageType;
 use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, Image, Outcome};
 use gcnsim_sim::Device;
+use gcnsim_sim::checks::FreshBuffers;
 
 use super::data::{self, Format};
 use super::request::{DispatchRequest, JobRequest, Origin};
@@ -38,6 +39,8 @@ pub struct Memory {
     pub formats: Vec<Format>,
     /// The files that they were read from.
     pub files: Vec<PathBuf>,
+    /// Which bytes have been written, in the buffers that a host program made without contents.
+    pub fresh: FreshBuffers,
 }
 
 impl Job {
@@ -55,7 +58,16 @@ impl Job {
             let Spec::Buffer(spec) = &spec.value else {
                 return Err(Error::new(format!("buffer `{name}`: `{}` is not a buffer", spec.text)));
             };
-            job.memory.add(name, spec, &job.request)?;
+            let wanted = job.request.addresses.get(name).copied();
+            wanted.and_then(BufferId::at).into_iter().for_each(|(id, _)| job.memory.buffers.place_next(id));
+            let id = job.memory.add(name, spec, &job.request)?;
+            if let Some(address) = wanted.filter(|&address| address != id.address()) {
+                return Err(Error::new(format!("buffer `{name}` cannot lie at {address:#x}")));
+            }
+        }
+        if let Some(image) = &job.request.image {
+            job.program = job.program.with_image(image.address, &crate::files::read(&image.file)?)?;
+            job.memory.files.push(image.file.clone());
         }
         job.resolve_dispatches(threads)?;
         job.construct_first()?;
@@ -65,8 +77,13 @@ impl Job {
 
     /// The same launch of another program.
     pub fn with_program(&self, program: Loaded) -> Result<Self> {
-        let Memory { buffers, formats, files } = &self.memory;
-        let memory = Memory { buffers: buffers.try_clone()?, formats: formats.clone(), files: files.clone() };
+        let Memory { buffers, formats, files, .. } = &self.memory;
+        let memory = Memory {
+            buffers: buffers.try_clone()?,
+            formats: formats.clone(),
+            files: files.clone(),
+            ..Memory::default()
+        };
         Ok(Job { request: self.request.clone(), program, memory, dispatches: self.dispatches.clone(), device: None })
     }
 

@@ -49,10 +49,22 @@ pub struct JobRequest {
     pub timing: Overrides,
     #[serde(default, skip_serializing_if = "is_default")]
     pub buffers: BTreeMap<String, Written<Spec>>,
+    /// Where named buffers lie, for a launch whose data holds pointers.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub addresses: BTreeMap<String, u64>,
+    pub image: Option<LoadedImage>,
     #[serde(default, rename = "dispatch")]
     pub dispatches: Vec<DispatchRequest>,
     #[serde(skip)]
     pub origin: Origin,
+}
+
+/// A code object as it lay in memory, with the values that its variables had come to.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct LoadedImage {
+    pub address: u64,
+    pub file: PathBuf,
 }
 
 /// Where the request came from, which is where its paths start.
@@ -173,7 +185,7 @@ impl JobRequest {
             specs.extend(dispatch.args.iter_mut().map(|spec| &mut spec.value));
             specs.extend(dispatch.set.iter_mut().map(|preset| &mut preset.value.spec));
         }
-        let data = specs.into_iter().filter_map(Spec::path_mut);
+        let data = specs.into_iter().filter_map(Spec::path_mut).chain(self.image.as_mut().map(|image| &mut image.file));
         for path in [&mut self.program].into_iter().chain(&mut self.clang.includes).chain(code).chain(llc).chain(data) {
             *path = folder.join(&path);
         }

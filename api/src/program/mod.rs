@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use gcnsim_isa::{Diagnostic, Hint, Processor, Span};
 use gcnsim_launch::{Dispatch, Grid};
+use gcnsim_object::address_map::IMAGES;
 use gcnsim_object::{CodeObject, Kernel, Os};
 use gcnsim_reference::{self as reference, Interpreter, Mode};
 
@@ -23,7 +24,7 @@ pub use self::options::{AssemblerOptions, LoadOptions};
 use crate::error::{Error, Result, Source};
 use crate::examples::Example;
 use crate::files;
-use crate::toolchain::{self, TranslationUnit};
+use crate::toolchain::{self, CompiledSource, TranslationUnit};
 
 /// A clone shares the work of compiling.
 #[derive(Clone)]
@@ -87,14 +88,7 @@ impl Loaded {
             Language::OpenCl | Language::Hip => {
                 let unit = unit();
                 let compiled = unit.compile()?;
-                let loaded = Loaded::from_ir(Source::new(&format!("{name} (as IR)"), &compiled.ir), options)?;
-                let written = FromSource {
-                    unit,
-                    options: options.clone(),
-                    unoptimised_text: compiled.unoptimised,
-                    unoptimised: OnceLock::new(),
-                };
-                Ok(Loaded { includes: compiled.includes, texts: texts(), written: Some(Arc::new(written)), ..loaded })
+                Loaded::from_compiled(&name, unit, compiled, options)
             }
             Language::Assembly => Loaded::assemble(Source::from_utf8(&name, bytes)?, path, options),
             Language::AssemblyWithCpp => {
@@ -116,6 +110,37 @@ impl Loaded {
                 let object = processor.ok_or_else(unknown).and_then(|cpu| CodeObject::fragment(cpu, bytes));
                 Loaded::from_code(Source::new(&name, ""), bytes, object)
             }
+        }
+    }
+
+    /// `name` is what the IR's line tables call the source.
+    pub fn from_compiled(
+        name: &str,
+        unit: TranslationUnit,
+        compiled: CompiledSource,
+        options: &LoadOptions,
+    ) -> Result<Self> {
+        let loaded = Loaded::from_ir(Source::new(&format!("{name} (as IR)"), &compiled.ir), options)?;
+        let texts = vec![Source::new(name, &String::from_utf8_lossy(&unit.text))];
+        let written = FromSource {
+            unit,
+            options: options.clone(),
+            unoptimised_text: compiled.unoptimised,
+            unoptimised: OnceLock::new(),
+        };
+        Ok(Loaded { includes: compiled.includes, texts, written: Some(Arc::new(written)), ..loaded })
+    }
+
+    /// The same machine code at this address, with these bytes as its memory.
+    pub fn with_image(&self, address: u64, image: &[u8]) -> Result<Self> {
+        let is_slot = IMAGES.number(address).is_some_and(|number| IMAGES.address(number) == address);
+        match &self.form {
+            Form::Code { object, bytes } if is_slot && object.image.len() == image.len() => {
+                let mut object = object.moved_to(address);
+                object.image.copy_from_slice(image);
+                Ok(Loaded { form: Form::Code { object: Arc::new(object), bytes: bytes.clone() }, ..self.clone() })
+            }
+            _ => Err(Error::new(format!("the launch file's `[image]` is not that of {}", self.source.name))),
         }
     }
 
@@ -197,7 +222,7 @@ impl Loaded {
     }
 
     /// For IR, only the signatures.
-    fn kernels(&self) -> &[Kernel] {
+    pub fn kernels(&self) -> &[Kernel] {
         match &self.form {
             Form::Ir(ir) => &ir.kernels,
             Form::Code { object, .. } => &object.kernels,

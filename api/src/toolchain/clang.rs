@@ -63,6 +63,48 @@ impl TranslationUnit {
         Clang::new(self)?.front_end(if level == "0" { "1" } else { level })
     }
 
+    /// One module from the [unoptimised](Self::unoptimised) IR of several. The unit gives only the options.
+    pub fn link(&self, modules: &[&str]) -> Result<CompiledSource> {
+        let clang = Clang::new(self)?;
+        let plain = |more: &[&str]| {
+            let fixed = ["-w", "-Xclang", "-disable-llvm-passes", "-"].iter().chain(more).map(Into::into);
+            clang.target_arguments("ir").into_iter().chain(fixed).collect::<Vec<OsString>>()
+        };
+        let mut arguments = plain(&IR_AS_TEXT);
+        for (index, module) in modules.iter().enumerate().skip(1) {
+            let path = clang.folder.path().join(format!("{index}.bc"));
+            files::write(&path, &clang.tool.output(plain(&["-c", "-emit-llvm"]), module.as_bytes(), "link")?)?;
+            arguments.extend(["-Xclang".into(), "-mlink-bitcode-file".into(), "-Xclang".into(), path.into()]);
+        }
+        let linked = clang.tool.output(arguments, modules.first().unwrap_or(&"").as_bytes(), "link")?;
+        let linked = String::from_utf8_lossy(&linked).into_owned();
+        let ir = without_kernel_twins(&clang.optimise(&linked, self.options.level())?);
+        Ok(CompiledSource { ir, unoptimised: Some(linked), includes: Vec::new() })
+    }
+
+    /// All that decides what [`compile`](Self::compile) gives, but for gcnsim itself.
+    pub fn fingerprint(&self) -> Result<Vec<u8>> {
+        let clang = Clang::new(self)?;
+        let libraries = match DeviceLibrary::installed(self.processor, &self.options) {
+            Some(DeviceLibrary::Rocm { opencl, others }) => [vec![opencl], others].concat(),
+            Some(DeviceLibrary::Libclc(path)) => vec![path],
+            None => Vec::new(),
+        };
+        let tools: Vec<String> = libraries.iter().chain([&clang.tool.path]).map(|path| files::stamp(path)).collect();
+        let mut bytes = format!("{} {:?} {tools:?}\n", self.processor, self.options).into_bytes();
+        bytes.extend(&*self.text);
+        // Only the preprocessor knows which files it finds.
+        let text = String::from_utf8_lossy(&bytes).replace("\\\r\n", "").replace("\\\n", "").replace(" includes: ", "");
+        if ["include", "import", "embed", "__DATE__", "__TIME"].iter().any(|word| text.contains(word)) {
+            let mut arguments = clang.target_arguments("cl");
+            arguments.extend(
+                clang.language_arguments(self.options.level()).into_iter().chain(["-E".into()]).map(Into::into),
+            );
+            bytes.extend(clang.read_source(arguments)?.bytes());
+        }
+        Ok(bytes)
+    }
+
     /// Assembly after the C preprocessor, with the line markers that it leaves.
     pub fn preprocess(&self) -> Result<Preprocessed> {
         let clang = Clang::new(self)?;

@@ -10,7 +10,7 @@ mod mend;
 mod options;
 mod tool;
 
-pub use clang::{Preprocessed, TranslationUnit};
+pub use clang::{CompiledSource, Preprocessed, TranslationUnit};
 pub use llc::{Llc, LlcResult};
 pub use options::{BuildOption, ClangOptions, OPTIMIZATION_LEVELS};
 pub use tool::{Tool, disassemble_bitcode};

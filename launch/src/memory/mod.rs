@@ -57,6 +57,11 @@ impl AddressSpace {
         Ok(id)
     }
 
+    /// The next buffer gets this slot, if that is free.
+    pub fn place_next(&mut self, id: BufferId) {
+        self.next_buffer = id.0;
+    }
+
     /// An access to it is then a fault that says so, until its slot comes round again.
     pub fn free(&mut self, id: BufferId) -> Result<()> {
         let name = self.buffer(id)?.name.clone();
@@ -74,9 +79,11 @@ impl AddressSpace {
         buffer.ok_or_else(|| Diagnostic::new(format!("the launch names buffer {}, which does not exist", id.0)))
     }
 
-    /// Gives a code object an address of its own. The kernels of any other can then reach its variables.
+    /// Gives a code object an address of its own: the one that it has been moved to, if any. The kernels of any other
+    /// can then reach its variables.
     pub fn load(&mut self, object: Arc<CodeObject>) -> Result<Arc<Image>> {
-        let mut in_turn = (0..MAX_IMAGES).map(|turn| (self.next_image + turn) % MAX_IMAGES);
+        let first = IMAGES.number(object.base).filter(|&number| number != 0).unwrap_or(self.next_image);
+        let mut in_turn = (0..MAX_IMAGES).map(|turn| (first + turn) % MAX_IMAGES);
         let Some(number) = in_turn.find(|&number| self.images.get(number).is_none_or(Option::is_none)) else {
             return Err(Diagnostic::new(format!("the number of loaded modules exceeds limit {MAX_IMAGES}")));
         };

@@ -90,10 +90,14 @@ impl<'a> Bundle<'a> {
         Ok(Bundle { entries: entries.map(|(name, bytes)| (name, bytes.into_owned().into())).collect(), size })
     }
 
+    /// Those that we know, of all that it has code for.
+    pub fn processors(&self) -> Vec<Processor> {
+        self.entries.iter().filter_map(|(name, _)| Processor::from_name(name).ok()).collect()
+    }
+
     /// With none wanted: the only one that we know, or else gfx900's.
     pub fn choose(mut self, wanted: Option<Processor>) -> Result<Cow<'a, [u8]>> {
-        let known: Vec<Processor> =
-            self.entries.iter().filter_map(|(name, _)| Processor::from_name(name).ok()).collect();
+        let known = self.processors();
         let only = known.first().copied().filter(|first| known.iter().all(|other| other == first));
         let wanted = wanted.or(only).unwrap_or_default();
         if let Some(position) = self.entries.iter().position(|(name, _)| name == wanted.name) {

@@ -13,6 +13,7 @@ mod hazards;
 mod live;
 mod races;
 mod uninitialized;
+mod unwritten;
 mod waits;
 
 use std::collections::BTreeSet;
@@ -27,6 +28,7 @@ use self::facts::InstructionFacts;
 use self::findings::{Findings, Spot};
 use self::footprint::Footprints;
 pub use self::live::LiveChecks;
+pub use self::unwritten::{FreshBuffers, WrittenBytes};
 use crate::engine::device::Device;
 use crate::engine::launch::RunOptions;
 use crate::host::lanes::lanes_of;
@@ -49,6 +51,7 @@ pub struct Options {
     pub atomic_lines: Option<AtomicLines>,
     /// An aligned LDS read may end out of bounds, as it does where a compiler has widened it.
     pub widened_reads: bool,
+    pub fresh_buffers: FreshBuffers,
     pub run: RunOptions,
 }
 
@@ -67,6 +70,7 @@ impl Default for Options {
             strict_writes: false,
             atomic_lines: None,
             widened_reads: false,
+            fresh_buffers: FreshBuffers::default(),
             run: RunOptions::default(),
         }
     }
@@ -160,6 +164,7 @@ struct Checker {
     allocated: RegisterCounts,
     checks_alignment: bool,
     bounds: Option<bounds::Bounds>,
+    fresh_buffers: FreshBuffers,
     barriers: Option<barriers::Arrivals>,
     hazards: Option<hazards::Hazards>,
     waits: Option<waits::Waits>,
@@ -178,6 +183,7 @@ impl Checker {
             allocated: RegisterCounts::default(),
             checks_alignment: options.wants(&[MemoryFault]),
             bounds: options.wants(&[LdsOutOfBounds]).then(|| bounds::Bounds::new(options)),
+            fresh_buffers: options.fresh_buffers.clone(),
             barriers: options.wants(&[BarrierDivergence]).then(Default::default),
             hazards: options.wants(&[Hazard]).then(Default::default),
             waits: options.wants(&[MissingWaitcnt, Hazard]).then(Default::default),
@@ -190,6 +196,9 @@ impl Checker {
     fn examine(&mut self, view: &View, access: &MemoryAccess) {
         let step = Execution::new(view, &self.facts[view.decoded.index as usize]);
         let findings = &mut self.findings;
+        if matches!(access.space, Space::Global | Space::Scalar) && !self.fresh_buffers.is_empty() {
+            unwritten::access(&self.fresh_buffers, &step, access, findings);
+        }
         match (access.space, &self.bounds) {
             (Space::Lds, Some(check)) => check.access(&step, access, findings),
             (Space::Scratch, _) if access.out_of_range != 0 => {
