@@ -77,7 +77,10 @@ pub(super) fn compile<'a>(llc: &Llc, members: Vec<&'a Member>) -> Result<Vec<Com
                 compiler: Compiler::Built(built),
             })));
         }
-        LlcResult::Unsupported(report) | LlcResult::NotSelected { report, .. } | LlcResult::Failed(report) => report,
+        LlcResult::Unsupported(report)
+        | LlcResult::NotSelected { report, .. }
+        | LlcResult::Failed(report)
+        | LlcResult::Hung(report) => report,
     };
     let (blamed, rest): (Vec<_>, Vec<_>) =
         members.into_iter().partition(|member| report.contains(&suffix(member.number)));

@@ -46,6 +46,15 @@ fn with_text(job: &Job, text: &str) -> Result<Job> {
     job.with_program(Loaded::from_ir(Source::new(&job.program.source.name, text), &job.request.load_options())?)
 }
 
+/// Without empty lines, and the declarations that nothing uses.
+fn without_clutter(text: &str) -> String {
+    let is_unused = |line: &str| {
+        let name = line.find('@').and_then(|start| line[start..].split('(').next());
+        line.starts_with("declare ") && name.is_some_and(|name| text.matches(name).count() == 1)
+    };
+    text.lines().filter(|line| !line.trim().is_empty() && !is_unused(line)).map(|line| format!("{line}\n")).collect()
+}
+
 /// The pass at fault in a job's mismatch against `llc`.
 pub fn bisect(job: &Job, compiler: &Compiler, verification: &Verification) -> Result<Option<Culprit>> {
     match (compiler, verification.verdict, verification.run.outcome.findings.first()) {
@@ -65,12 +74,19 @@ impl BugReport {
         Ok(SavedBug { culprit: self.describe(&job, &compiler, &launch, is_stopped)?, launch })
     }
 
+    /// As [`Self::save`], without running the compiler again.
+    pub fn save_hang(&self, job: &Job, stem: &str) -> Result<SavedBug> {
+        let compiler = Compiler::of(&mut job.request.clone())?;
+        let launch = self.write_launch(job, stem)?;
+        write_markdown(&launch, &markdown(job, &compiler, &launch, None, None)?)?;
+        Ok(SavedBug { launch, culprit: None })
+    }
+
     fn smallest_text(&self, job: &Job, compiler: &Compiler, is_stopped: &dyn Fn() -> bool) -> Result<String> {
         let whole = text_for_llc(&job.program)?.into_owned();
         let entries: Vec<&str> = job.dispatches.iter().map(|dispatch| dispatch.kernel.as_str()).collect();
         let alone = ir_text::extracted(&whole, &entries);
-        let alone: String =
-            alone.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("{line}\n")).collect();
+        let alone = without_clutter(&alone);
         let of_text = |text: &str| symptom(&with_text(job, text).ok()?, compiler);
         // Only a compiler that can be run again can be given another program.
         let can_recompile = matches!(compiler, Compiler::Ours | Compiler::Llc(_));
@@ -102,10 +118,13 @@ impl BugReport {
         let verification = catch_panic(|| verify(job, compiler)).flatten().ok();
         let bisected = verification.as_ref().filter(|_| self.bisects && !is_stopped());
         let culprit = bisected.and_then(|verification| bisect(job, compiler, verification).ok()?);
-        let text = markdown(job, compiler, launch, verification.as_ref(), culprit.as_ref())?;
-        files::write(&launch.with_extension("md"), printable(&text).as_bytes())?;
+        write_markdown(launch, &markdown(job, compiler, launch, verification.as_ref(), culprit.as_ref())?)?;
         Ok(culprit)
     }
+}
+
+fn write_markdown(launch: &Path, text: &str) -> Result<()> {
+    files::write(&launch.with_extension("md"), printable(text).as_bytes())
 }
 
 /// The fence is longer than any in the text.
@@ -140,11 +159,8 @@ fn markdown(
     text += &block("To reproduce", "sh", &(commands + &shell_line(["gcnsim", "verify", &name("toml")])));
     let results: String =
         findings.iter().take(3).map(|finding| format!("{}: {}", finding.kind, details(finding))).collect();
-    text += &block(
-        "What goes wrong",
-        "text",
-        if results.is_empty() { "The compiler fails, and the launch is not defined." } else { &results },
-    );
+    text +=
+        &block("What goes wrong", "text", if results.is_empty() { "The compiler crashes or hangs." } else { &results });
     text.extend(culprit.map(|culprit| block("The pass at fault", "text", &culprit.to_string())));
     text += &block("The IR", "llvm", &job.program.source.text);
     text +=

@@ -252,8 +252,7 @@ pub enum Action {
     BufferAddress {
         form: BufferForm,
         size: u32,
-        /// Whether the range check takes all its dwords at once.
-        is_whole: bool,
+        is_atomic: bool,
     },
     TypedBuffer(TypedBuffer),
     Image(Box<ImageStep>),

@@ -24,8 +24,9 @@ pub enum LlcResult {
         cause: String,
         report: String,
     },
-    /// It crashed, hung or gave up: the compiler's fault. The text says how.
+    /// It crashed or gave up: the compiler's fault. The text says how.
     Failed(String),
+    Hung(String),
 }
 
 /// What `llc` says when it cannot follow its command line.
@@ -132,7 +133,7 @@ impl Llc {
         let cause = cause(&finished.errors);
         let errors = &finished.errors;
         let Some(status) = finished.status else {
-            return Ok(LlcResult::Failed(format!("{name} did not finish in {} s", self.time_limit.as_secs())));
+            return Ok(LlcResult::Hung(format!("{name} did not finish in {} s", self.time_limit.as_secs())));
         };
         if was_told_to_stop(status) {
             return Err(Error::new(format!("{name} was interrupted ({status})")));
@@ -151,7 +152,9 @@ impl Llc {
         }
         let is_syntax_error =
             |line: &str| line.split_once(" <stdin>:").is_some_and(|(_, rest)| rest.contains("error:"));
-        if errors.contains("module cannot be verified") || errors.lines().any(is_syntax_error) {
+        // Where no pass is running, this is about the input.
+        let is_broken = errors.contains("Broken module found") && running_pass(errors).is_none();
+        if is_broken || errors.contains("module cannot be verified") || errors.lines().any(is_syntax_error) {
             let error = Error::new(format!("{name} is too old to read this IR, or rejects it: {cause}"));
             return Err(error.help("choose a newer one with --llc"));
         }

@@ -60,7 +60,9 @@ impl Expected<'_> {
                 LlcResult::Object(_) if crashes => return Ok(Some(false)),
                 LlcResult::Object(bytes) => bytes,
                 LlcResult::Unsupported(_) => return Ok(None),
-                LlcResult::NotSelected { .. } | LlcResult::Failed(_) => return Ok(crashes.then_some(true)),
+                LlcResult::NotSelected { .. } | LlcResult::Failed(_) | LlcResult::Hung(_) => {
+                    return Ok(crashes.then_some(true));
+                }
             };
             let built = Built::new(llc, &bytes, &[(&job.program, &job.dispatches)]);
             Ok(match built.and_then(|built| self.judge(&Compiler::Built(built))).map(|it| it.verdict) {

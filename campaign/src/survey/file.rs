@@ -1,10 +1,11 @@
 //! Surveys the functions of one file for one target.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::Path;
+use std::time::Duration;
 
 use gcnsim_api::error::{Error, Result, Source};
-use gcnsim_api::launch::{Job, JobRequest, VerifyOptions};
+use gcnsim_api::launch::{JobRequest, VerifyOptions};
 use gcnsim_api::program::{LoadOptions, Loaded};
 use gcnsim_api::toolchain::{Llc, LlcResult};
 use gcnsim_api::verify::{Built, Compiler, ir_text, text_for_llc};
@@ -12,9 +13,10 @@ use gcnsim_ir::Convention;
 use gcnsim_object::Os;
 
 use super::input::Subject;
-use super::report::{Judgement, Kind, Row};
+use super::numbers::Style;
+use super::report::{Kind, Row};
 use super::roles::Roles;
-use super::search::{Found, search};
+use super::search::{Evidence, Found, search};
 use super::targets::Target;
 use super::{harness, stand_ins};
 use crate::generate::Rng;
@@ -30,6 +32,8 @@ pub(super) struct Unit<'a> {
     pub target: &'a Target,
     pub llc: Option<Llc>,
     pub seed: u64,
+    /// Whether `llc` has hung on this file, for any target.
+    pub has_hung: &'a Cell<bool>,
     pub is_stopped: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -50,8 +54,8 @@ enum Original {
     Hangs(String),
 }
 
-/// With the launch of a mismatch.
-pub(super) type Judged = (Row, Option<Job>);
+/// With what is to be saved of a mismatch.
+pub(super) type Judged = (Row, Option<Evidence>);
 
 fn first_line(error: &Error) -> String {
     error.parts().0.message.lines().next().unwrap_or_default().into()
@@ -136,7 +140,16 @@ impl Work<'_> {
     }
 
     fn compile(&self, llc: &Llc, text: &str) -> Result<LlcResult> {
-        llc.compile(text, self.unit.target.processor.name, self.os.triple())
+        let result = llc.compile(text, self.unit.target.processor.name, self.os.triple());
+        self.unit.has_hung.update(|before| before || matches!(result, Ok(LlcResult::Hung(_))));
+        result
+    }
+
+    /// One hang in a file tends to come with many, so the parts of such a file get less time.
+    fn compile_part(&self, llc: &Llc, text: &str) -> Result<LlcResult> {
+        let share = if self.unit.has_hung.get() { 10 } else { 1 };
+        let time_limit = (llc.time_limit / share).max(Duration::from_secs(1));
+        self.compile(&Llc { time_limit, ..llc.clone() }, text)
     }
 
     fn original(&self) -> &Original {
@@ -145,7 +158,7 @@ impl Work<'_> {
             match self.compile(llc, &self.unit.source.text) {
                 Ok(LlcResult::Object(_)) => Original::Compiles,
                 Ok(LlcResult::Unsupported(cause)) => Original::Rejected(cause),
-                Ok(LlcResult::Failed(report)) if report.contains("did not finish") => Original::Hangs(report),
+                Ok(LlcResult::Hung(report)) => Original::Hangs(report),
                 // That is how LLVM meets what a test for another processor asks of this one.
                 Ok(LlcResult::NotSelected { cause, .. }) if !self.unit.target.is_named => Original::Rejected(cause),
                 Ok(LlcResult::NotSelected { .. } | LlcResult::Failed(_)) => Original::Crashes,
@@ -184,7 +197,7 @@ impl Work<'_> {
     fn build(&self, program: &Loaded) -> Option<Compiler> {
         // PAL's metadata cannot tell two entry points of one stage apart.
         let llc = self.llc.as_ref().filter(|_| self.os != Os::Pal)?;
-        let Ok(LlcResult::Object(bytes)) = self.compile(llc, &program.source.text) else { return None };
+        let Ok(LlcResult::Object(bytes)) = self.compile_part(llc, &program.source.text) else { return None };
         Built::new(llc, &bytes, &[(program, &[])]).ok().map(Compiler::Built)
     }
 
@@ -207,12 +220,7 @@ impl Work<'_> {
                     report((row.refused(LLC, Some(cause.clone())), None));
                     continue;
                 }
-                (_, Some(Original::Hangs(cause))) => Ok(Found {
-                    judgement: Judgement::Mismatch,
-                    cause: Some(format!("compiler-error: {cause}")),
-                    bytes_checked: 0,
-                    job: None,
-                }),
+                (_, Some(Original::Hangs(report))) => Ok(Found::compiler_error(report, None)),
                 _ if let Some(cause) = &row.cause => Err(Error::new(cause)),
                 (Some((compiler, roles, program)), _) => {
                     catch_panic(|| self.search(program, entry, roles, compiler)).flatten()
@@ -220,8 +228,8 @@ impl Work<'_> {
                 (None, _) => catch_panic(|| self.survey_alone(&text, entry)).flatten(),
             };
             report(match found {
-                Ok(Found { judgement, cause, bytes_checked, job }) => {
-                    (Row { verdict: judgement, cause, bytes_checked, ..row.clone() }, job)
+                Ok(Found { judgement, cause, bytes_checked, evidence }) => {
+                    (Row { verdict: judgement, cause, bytes_checked, ..row.clone() }, evidence)
                 }
                 Err(error) => (row.refused(&first_line(&error), None), None),
             });
@@ -247,7 +255,13 @@ impl Work<'_> {
         let roles = Roles::of(&program.ir("`survey`")?.module);
         let Some(llc) = &self.llc else { return self.search(&program, entry, &roles, &Compiler::Ours) };
         let is_the_tests_own = matches!(self.original(), Original::Crashes);
-        let report = match self.compile(llc, &program.source.text)? {
+        let any_job = || {
+            let subject = Subject::new(&program, entry, &roles).ok()?;
+            let group = subject.group_size();
+            subject.job(&self.request(), &mut Default::default(), Style::Zero, self.rng(entry), &group).ok()
+        };
+        let report = match self.compile_part(llc, &program.source.text)? {
+            LlcResult::Hung(report) => return Ok(Found::compiler_error(&report, any_job().map(Evidence::Hang))),
             LlcResult::Object(bytes) => {
                 return self.search(
                     &program,
@@ -266,21 +280,8 @@ impl Work<'_> {
             LlcResult::Failed(report) => report,
         };
         // A launch that is defined lets `verify` show the crash again.
-        let found =
-            self.search(&program, entry, &roles, &Compiler::Llc(llc.clone())).ok().filter(|found| found.job.is_some());
-        let any_job = || {
-            let subject = Subject::new(&program, entry, &roles).ok()?;
-            subject
-                .job(
-                    &self.request(),
-                    &mut Default::default(),
-                    super::numbers::Style::Zero,
-                    self.rng(entry),
-                    &subject.group_size(),
-                )
-                .ok()
-        };
-        let cause = Some(format!("compiler-error: {report}"));
-        Ok(found.unwrap_or_else(|| Found { judgement: Judgement::Mismatch, cause, bytes_checked: 0, job: any_job() }))
+        let found = self.search(&program, entry, &roles, &Compiler::Llc(llc.clone())).ok();
+        let found = found.filter(|found| found.evidence.is_some());
+        Ok(found.unwrap_or_else(|| Found::compiler_error(&report, any_job().map(Evidence::Mismatch))))
     }
 }

@@ -14,6 +14,7 @@ mod stand_ins;
 mod targets;
 mod text;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,13 +24,13 @@ use std::time::Instant;
 
 use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_api::files;
-use gcnsim_api::launch::Job;
 use gcnsim_api::toolchain::Llc;
 use gcnsim_isa::Processor;
 use gcnsim_object::Os;
 
 use self::file::Unit;
 pub use self::report::{Judgement, Row, SurveyReport};
+use self::search::Evidence;
 use self::targets::Target;
 use crate::bug_report::BugReport;
 use crate::campaign::thread_pool;
@@ -123,9 +124,11 @@ impl Survey {
         let known = self.baseline.as_ref().map(SurveyReport::mismatches).unwrap_or_default();
         let mut rows = Vec::new();
         let mut saving = Ok(());
+        let has_hung = &Cell::new(false);
         for target in self.processor.map_or_else(|| Target::all_of(&source.text), |it| vec![Target::plain(it)]) {
-            let unit = Unit { source: &source, target: &target, llc: self.llc.clone(), seed: self.seed, is_stopped };
-            unit.survey(|(mut row, job)| {
+            let unit =
+                Unit { source: &source, target: &target, llc: self.llc.clone(), seed: self.seed, has_hung, is_stopped };
+            unit.survey(|(mut row, evidence)| {
                 // The signal may have ended an `llc` too.
                 if is_stopped() && row.verdict == Judgement::Refused {
                     return;
@@ -134,7 +137,7 @@ impl Survey {
                 if row.is_new_mismatch() {
                     saving = saving
                         .clone()
-                        .and_then(|()| job.map_or(Ok(()), |job| self.save(path, &mut row, &job, is_stopped)));
+                        .and_then(|()| evidence.map_or(Ok(()), |it| self.save(path, &mut row, &it, is_stopped)));
                     progress.found(&row);
                 }
                 rows.push(row);
@@ -143,9 +146,12 @@ impl Survey {
         saving.map(|()| rows)
     }
 
-    fn save(&self, path: &Path, row: &mut Row, job: &Job, is_stopped: &dyn Fn() -> bool) -> Result<()> {
+    fn save(&self, path: &Path, row: &mut Row, evidence: &Evidence, is_stopped: &dyn Fn() -> bool) -> Result<()> {
         let stem = format!("{}-{}-{}", path.file_stem().unwrap_or_default().to_string_lossy(), row.name, row.mcpu);
-        let saved = self.bug_report.save(job, &stem, is_stopped)?;
+        let saved = match evidence {
+            Evidence::Mismatch(job) => self.bug_report.save(job, &stem, is_stopped),
+            Evidence::Hang(job) => self.bug_report.save_hang(job, &stem),
+        }?;
         row.saved = Some(saved.launch);
         row.culprit = saved.culprit.and_then(|culprit| culprit.name().map(Into::into));
         Ok(())

@@ -30,8 +30,21 @@ pub(super) struct Found {
     pub judgement: Judgement,
     pub cause: Option<String>,
     pub bytes_checked: u64,
-    /// The launch of a mismatch.
-    pub job: Option<Job>,
+    pub evidence: Option<Evidence>,
+}
+
+/// The launch that shows a compiler's fault.
+pub(super) enum Evidence {
+    Mismatch(Job),
+    /// It is not to be tried again.
+    Hang(Job),
+}
+
+impl Found {
+    pub fn compiler_error(report: &str, evidence: Option<Evidence>) -> Found {
+        let cause = Some(format!("compiler-error: {report}"));
+        Found { judgement: Judgement::Mismatch, cause, bytes_checked: 0, evidence }
+    }
 }
 
 struct Search<'a> {
@@ -85,7 +98,7 @@ impl Search<'_> {
 pub(super) fn search(subject: &Subject, request: &JobRequest, compiler: &Compiler, mut rng: Rng) -> Result<Found> {
     let [entered, passed_by] = Default::default();
     let mut search = Search { subject, request, compiler, layout: Layout::default(), entered, passed_by };
-    let mut found = Found { judgement: Judgement::Undefined, cause: None, bytes_checked: 0, job: None };
+    let mut found = Found { judgement: Judgement::Undefined, cause: None, bytes_checked: 0, evidence: None };
     let mut groups = vec![subject.group_size()];
     groups.extend((subject.may_run_alone() && groups[0] != [1]).then(|| vec![1]));
     let mut matches = 0;
@@ -115,7 +128,7 @@ pub(super) fn search(subject: &Subject, request: &JobRequest, compiler: &Compile
                         judgement: Judgement::Mismatch,
                         cause: cause(&verification),
                         bytes_checked,
-                        job: Some(job),
+                        evidence: Some(Evidence::Mismatch(job)),
                     });
                 }
                 Verdict::Match => {

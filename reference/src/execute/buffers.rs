@@ -13,10 +13,13 @@ impl Executor<'_, '_> {
         step: &Step,
         form: BufferForm,
         size: u32,
-        is_whole: bool,
+        is_atomic: bool,
     ) -> Result<(), Stop> {
         for lane in lanes(self.frame.active) {
-            let pointer = self.in_buffer(step, lane, form, size, false, is_whole)?;
+            let pointer = self.in_buffer(step, lane, form, size, false, is_atomic)?;
+            if (is_atomic || form == BufferForm::Scalar) && !(pointer.bits as u64).is_multiple_of(size.into()) {
+                self.undefined(lane, || "a buffer atomic or a scalar buffer load is misaligned".into())?;
+            }
             self.output(step).set(lane, pointer);
         }
         Ok(())
@@ -67,6 +70,9 @@ impl Executor<'_, '_> {
             if offset % element + size > element {
                 self.undefined(lane, || "an access spans the elements of a swizzled buffer".into())?;
             }
+        }
+        if offset + scalar_offset > u32::MAX.into() {
+            self.give_up(lane, || "an offset in a buffer is past 32 bits".into());
         }
         let is_indexed = form == BufferForm::Indexed;
         let holds = |end: u64| match cpu.buffer_range_check {

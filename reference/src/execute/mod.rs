@@ -195,7 +195,7 @@ impl<'a> Executor<'_, 'a> {
             Action::CompareExchange(ref access) => self.modify(step, access, None, true, false)?,
             Action::Copy { to, from, may_overlap, ref members } => self.copy(step, to, from, may_overlap, members)?,
             Action::Fill(span) => self.fill(step, span)?,
-            Action::BufferAddress { form, size, is_whole } => self.buffer_address(step, form, size, is_whole)?,
+            Action::BufferAddress { form, size, is_atomic } => self.buffer_address(step, form, size, is_atomic)?,
             Action::TypedBuffer(buffer) => self.typed_buffer(step, buffer)?,
             Action::Image(ref image) => self.image(step, image)?,
             Action::Fence(atomic) => self.fence(step, atomic),

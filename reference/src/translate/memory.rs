@@ -185,7 +185,7 @@ impl Translator<'_> {
             if index > 0 {
                 address[5] = self.apply(Operation::Binary(BinOp::Add), 64, &[address[5], step]);
             }
-            let pointer = self.produce(Action::BufferAddress { form, size: width / 8, is_whole: true }, &address);
+            let pointer = self.produce(Action::BufferAddress { form, size: width / 8, is_atomic }, &address);
             let data: Parts = data.iter().map(|pieces| pieces[index]).collect();
             results.extend(self.through_descriptor(buffer.kind, pointer, width, &data, is_used));
         }

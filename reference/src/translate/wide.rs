@@ -125,7 +125,7 @@ impl Translator<'_> {
         let terms = [offset, self.number(access.offset as u32)];
         address.extend([zero, self.apply(Operation::Binary(BinOp::Add), 32, &terms), zero]);
         let size = access.shape.size() as u32;
-        let action = Action::BufferAddress { form: BufferForm::Raw, size, is_whole: access.atomic.is_some() };
+        let action = Action::BufferAddress { form: BufferForm::Raw, size, is_atomic: access.atomic.is_some() };
         let place = Access { space: Space::GLOBAL, offset: 0, align: 1, roots: self.unknown_roots(), ..access };
         (self.produce(action, &address), place)
     }

@@ -211,6 +211,7 @@ pub extern "C" fn clGetKernelArgInfo(
     query(room, out, size, || {
         let kernel = find::<Kernel>(handle)?;
         require((index as usize) < kernel.signature().parameters.len(), CL_INVALID_ARG_INDEX)?;
+        require(kernel.program.gives_argument_info(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?;
         let about = |list| kernel.about_argument(list, index as usize);
         let qualifiers = [
             ("const", CL_KERNEL_ARG_TYPE_CONST),

@@ -63,6 +63,11 @@ impl Object<Program> {
         lock(&self.state).built.clone()
     }
 
+    /// It is always kept, for findings, and given only to a program that has asked for it.
+    pub fn gives_argument_info(&self) -> bool {
+        self.source.is_none() || lock(&self.state).options.contains("-cl-kernel-arg-info")
+    }
+
     pub fn executable(&self) -> Result<Arc<Built>> {
         self.built()
             .filter(|built| built.binary.binary_type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)

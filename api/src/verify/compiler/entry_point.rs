@@ -164,7 +164,7 @@ impl Signature<'_> {
         (total - least_padding.unwrap_or(0)).next_multiple_of(dynamic_align)
     }
 
-    fn unsupported(&self, what: &str) -> Diagnostic {
+    pub fn unsupported(&self, what: &str) -> Diagnostic {
         Diagnostic::at(self.func.origin.span, format!("{what} cannot be launched: this is not supported"))
     }
 }

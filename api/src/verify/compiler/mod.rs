@@ -119,6 +119,12 @@ impl<'a> Describer<'a> {
             return Ok(kernel);
         }
         let span = signature.func.origin.span;
+        let has_flat_scratch = |features: &str| features.contains("+enable-flat-scratch");
+        let uses_flat_scratch = self.llc.is_some_and(|llc| llc.arguments.iter().any(|it| has_flat_scratch(it)))
+            || signature.func.attributes.get("target-features").is_some_and(has_flat_scratch);
+        if uses_flat_scratch && kernel.descriptor.wave_offset && object.os != Os::Pal {
+            return Err(blame(signature.unsupported("outside PAL, a shader with flat scratch")));
+        }
         let passes_halves = registers::passes_halves(&ir.module.types, signature.func);
         let passes_halves = passes_halves.map_err(|error| blame(error.or_at(span)))?;
         // Only our own code describes a shader's parameters.
@@ -202,7 +208,7 @@ fn through_llc(llc: &Llc, job: &Job) -> Result<Result<Vec<u8>, String>> {
         LlcResult::Unsupported(cause) => Err(refusal(&cause)),
         // This is also how LLVM meets most intrinsics that the processor lacks, which our compiler refuses.
         LlcResult::NotSelected { cause, .. } if ir.code().is_err() => Err(refusal(&cause)),
-        LlcResult::NotSelected { report, .. } | LlcResult::Failed(report) => Ok(Err(report)),
+        LlcResult::NotSelected { report, .. } | LlcResult::Failed(report) | LlcResult::Hung(report) => Ok(Err(report)),
     }
 }
 

@@ -158,7 +158,9 @@ fn access(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Attempt {
             }
             for dword in 0..dwords as u8 {
                 let data = Lanes::from_fn(|lane| op.src[Instruction::DATA].lane(wave, dword, lane));
-                wave.rows[usize::from(STAGING_ROW) + usize::from(dword)] = data;
+                // The value to compare comes second in the registers.
+                let row = if atomic.compares() { u16::from(dword) ^ staged.dwords() } else { dword.into() };
+                wave.rows[usize::from(STAGING_ROW + row)] = data;
             }
             transfer_tap(staged, &footprints, 0, wave, op, context)?;
             for dword in (0..staged.dwords()).filter(|_| op.has(Flags::GLC)) {
