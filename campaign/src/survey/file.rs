@@ -24,6 +24,8 @@ use crate::judge::catch_panic;
 
 /// So many functions share one module, which keeps the work on a large file in proportion to its size.
 const CHUNK: usize = 48;
+/// With this many, the rest of a file is given up.
+const MAX_HANGS: usize = 16;
 /// The cause of a refusal by `llc` itself.
 const LLC: &str = "llc";
 
@@ -32,8 +34,8 @@ pub(super) struct Unit<'a> {
     pub target: &'a Target,
     pub llc: Option<Llc>,
     pub seed: u64,
-    /// Whether `llc` has hung on this file, for any target.
-    pub has_hung: &'a Cell<bool>,
+    /// How often `llc` has hung on this file, for any target.
+    pub hangs: &'a Cell<usize>,
     pub is_stopped: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -50,8 +52,8 @@ struct Work<'a> {
 enum Original {
     Compiles,
     Rejected(String),
-    Crashes,
-    Hangs(String),
+    /// It crashes or hangs.
+    Fails,
 }
 
 /// With what is to be saved of a mismatch.
@@ -139,17 +141,13 @@ impl Work<'_> {
         }
     }
 
+    /// One hang in a file tends to come with many, so such a file gets less time.
     fn compile(&self, llc: &Llc, text: &str) -> Result<LlcResult> {
+        let share = if self.unit.hangs.get() > 0 { 10 } else { 1 };
+        let llc = Llc { time_limit: (llc.time_limit / share).max(Duration::from_secs(1)), ..llc.clone() };
         let result = llc.compile(text, self.unit.target.processor.name, self.os.triple());
-        self.unit.has_hung.update(|before| before || matches!(result, Ok(LlcResult::Hung(_))));
+        self.unit.hangs.update(|count| count + usize::from(matches!(result, Ok(LlcResult::Hung(_)))));
         result
-    }
-
-    /// One hang in a file tends to come with many, so the parts of such a file get less time.
-    fn compile_part(&self, llc: &Llc, text: &str) -> Result<LlcResult> {
-        let share = if self.unit.has_hung.get() { 10 } else { 1 };
-        let time_limit = (llc.time_limit / share).max(Duration::from_secs(1));
-        self.compile(&Llc { time_limit, ..llc.clone() }, text)
     }
 
     fn original(&self) -> &Original {
@@ -158,10 +156,9 @@ impl Work<'_> {
             match self.compile(llc, &self.unit.source.text) {
                 Ok(LlcResult::Object(_)) => Original::Compiles,
                 Ok(LlcResult::Unsupported(cause)) => Original::Rejected(cause),
-                Ok(LlcResult::Hung(report)) => Original::Hangs(report),
                 // That is how LLVM meets what a test for another processor asks of this one.
                 Ok(LlcResult::NotSelected { cause, .. }) if !self.unit.target.is_named => Original::Rejected(cause),
-                Ok(LlcResult::NotSelected { .. } | LlcResult::Failed(_)) => Original::Crashes,
+                Ok(LlcResult::NotSelected { .. } | LlcResult::Failed(_) | LlcResult::Hung(_)) => Original::Fails,
                 Err(error) => Original::Rejected(first_line(&error)),
             }
         })
@@ -197,7 +194,7 @@ impl Work<'_> {
     fn build(&self, program: &Loaded) -> Option<Compiler> {
         // PAL's metadata cannot tell two entry points of one stage apart.
         let llc = self.llc.as_ref().filter(|_| self.os != Os::Pal)?;
-        let Ok(LlcResult::Object(bytes)) = self.compile_part(llc, &program.source.text) else { return None };
+        let Ok(LlcResult::Object(bytes)) = self.compile(llc, &program.source.text) else { return None };
         Built::new(llc, &bytes, &[(program, &[])]).ok().map(Compiler::Built)
     }
 
@@ -208,7 +205,7 @@ impl Work<'_> {
         } else {
             ir_text::extracted(text, &Vec::from_iter(entries.iter().map(String::as_str)))
         };
-        let is_lost = matches!(self.original.get(), Some(Original::Rejected(_) | Original::Hangs(_)));
+        let is_lost = matches!(self.original.get(), Some(Original::Rejected(_)));
         let shared = catch_panic(|| {
             let program = self.load(&text).ok().filter(|_| !is_lost)?;
             Some((self.build(&program)?, Roles::of(&program.as_ir()?.module), program))
@@ -220,7 +217,7 @@ impl Work<'_> {
                     report((row.refused(LLC, Some(cause.clone())), None));
                     continue;
                 }
-                (_, Some(Original::Hangs(report))) => Ok(Found::compiler_error(report, None)),
+                _ if self.unit.hangs.get() >= MAX_HANGS => Err(Error::new("llc has hung too often on this file")),
                 _ if let Some(cause) = &row.cause => Err(Error::new(cause)),
                 (Some((compiler, roles, program)), _) => {
                     catch_panic(|| self.search(program, entry, roles, compiler)).flatten()
@@ -254,13 +251,13 @@ impl Work<'_> {
         let program = self.load(&ir_text::extracted(text, &[entry]))?;
         let roles = Roles::of(&program.ir("`survey`")?.module);
         let Some(llc) = &self.llc else { return self.search(&program, entry, &roles, &Compiler::Ours) };
-        let is_the_tests_own = matches!(self.original(), Original::Crashes);
+        let is_the_tests_own = matches!(self.original(), Original::Fails);
         let any_job = || {
             let subject = Subject::new(&program, entry, &roles).ok()?;
             let group = subject.group_size();
             subject.job(&self.request(), &mut Default::default(), Style::Zero, self.rng(entry), &group).ok()
         };
-        let report = match self.compile_part(llc, &program.source.text)? {
+        let report = match self.compile(llc, &program.source.text)? {
             LlcResult::Hung(report) => return Ok(Found::compiler_error(&report, any_job().map(Evidence::Hang))),
             LlcResult::Object(bytes) => {
                 return self.search(

@@ -124,10 +124,10 @@ impl Survey {
         let known = self.baseline.as_ref().map(SurveyReport::mismatches).unwrap_or_default();
         let mut rows = Vec::new();
         let mut saving = Ok(());
-        let has_hung = &Cell::new(false);
+        let hangs = &Cell::new(0);
         for target in self.processor.map_or_else(|| Target::all_of(&source.text), |it| vec![Target::plain(it)]) {
             let unit =
-                Unit { source: &source, target: &target, llc: self.llc.clone(), seed: self.seed, has_hung, is_stopped };
+                Unit { source: &source, target: &target, llc: self.llc.clone(), seed: self.seed, hangs, is_stopped };
             unit.survey(|(mut row, evidence)| {
                 // The signal may have ended an `llc` too.
                 if is_stopped() && row.verdict == Judgement::Refused {

@@ -93,8 +93,9 @@ impl Selector<'_> {
             data.resize(registers, Part::Const(0));
             let given = s.b.copied(Bank::Vector, &data);
             inst = inst.src(Instruction::DATA, given);
-            s.push_for_live_lanes(if is_atomic { inst.dst(given) } else { inst });
-            Ok(parts_of(given))
+            let old = given.part(0, if is_atomic { s.width(ty) } else { registers } as u8);
+            s.push_for_live_lanes(if is_atomic { inst.dst(old) } else { inst });
+            Ok(parts_of(old))
         })?;
         Ok(self.channels_from_registers(ty, results))
     }
