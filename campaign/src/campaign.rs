@@ -20,9 +20,9 @@ use super::report::{Group, Report, count};
 use super::shard::Shard;
 
 /// A compiler that fails on most programs would leave no time for anything but shrinking. So of one symptom only this
-/// many failures are shrunk, and one more for every `CASES_PER_SHRINK` cases.
+/// many failures are shrunk, and more while shrinking has taken less than this share of the time.
 const FREE_SHRINKS: u64 = 6;
-const CASES_PER_SHRINK: u64 = 100;
+const SHRINKING_SHARE: f64 = 0.1;
 /// The longest that a signal takes to reach all processes of a job.
 const SIGNAL_DELAY: Duration = Duration::from_secs(1);
 /// So many cases in a row are sorted into batches for `llc`.
@@ -75,6 +75,8 @@ struct Queue {
 struct Tally {
     report: Report,
     shrinks: BTreeMap<Symptom, u64>,
+    /// Of all threads together.
+    shrinking: Duration,
     /// The launch files that this run wrote, and so may remove.
     written: BTreeSet<PathBuf>,
 }
@@ -175,7 +177,10 @@ impl Run<'_> {
             let alone = if in_company.faults.is_empty() { None } else { Some(judge.run(case)?) };
             match alone {
                 None => self.add(*number, case, in_company, None)?,
-                Some(alone) if !alone.faults.is_empty() => self.add(*number, case, alone, None)?,
+                // The LDS that LLVM adds for the others may leave no room for this launch.
+                Some(alone) if !alone.faults.is_empty() || in_company.was_not_run() => {
+                    self.add(*number, case, alone, None)?
+                }
                 Some(_) => {
                     self.add(*number, case, in_company, Some(&Case { ir: part.module.clone(), ..member.case.clone() }))?
                 }
@@ -215,6 +220,7 @@ impl Run<'_> {
         let Campaign { judge, mutes, folder, seed, .. } = self.campaign;
         // Where the symptom alone is muted, whatever the case shrinks to is too.
         let known = mutes.cover(&fault.symptom.signature().unwrap_or_else(|| fault.symptom.heading()));
+        let start = Instant::now();
         let failure = match (known, company) {
             (false, Some(case)) => Failure::trim(judge, case.clone(), fault, || self.is_interrupted()),
             (true, _) => Failure {
@@ -231,6 +237,7 @@ impl Run<'_> {
 
         let mut tally = self.tally();
         *tally.shrinks.entry(symptom.clone()).or_default() += u64::from(!muted);
+        tally.shrinking += if muted { Duration::ZERO } else { start.elapsed() };
         let earlier = tally.report.group(&signature).map(|group| group.cases[0]);
         let stands_for_group = !muted && earlier.is_none_or(|earlier| number < earlier);
         let saved = stands_for_group.then(|| failure.save(judge, folder, *seed, number)).transpose()?;
@@ -283,8 +290,8 @@ impl Run<'_> {
             tally.report.add_group(Group { count: 1, cases: vec![number], saved: None, ..group });
             return Some(muted);
         }
-        let allowed = FREE_SHRINKS + tally.report.cases / CASES_PER_SHRINK;
-        if *tally.shrinks.get(symptom)? < allowed {
+        let allowed = self.start.elapsed().mul_f64(SHRINKING_SHARE * rayon::current_num_threads() as f64);
+        if *tally.shrinks.get(symptom)? < FREE_SHRINKS || tally.shrinking < allowed {
             return None;
         }
         tally.report.not_shrunk += 1;

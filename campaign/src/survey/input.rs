@@ -15,7 +15,7 @@ use gcnsim_reference::Probe;
 use gcnsim_texture::{ElementFormat, Filter, Image, Number, Sampler, Selects, Wrap};
 
 use super::numbers::{Numbers, Style};
-use super::roles::{Role, Roles, callees, thresholds};
+use super::roles::{Role, Roles, Thresholds, callees, thresholds};
 use crate::generate::Rng;
 
 /// What lies behind an argument at first, and behind a pointer that is loaded.
@@ -43,7 +43,7 @@ pub(super) struct Subject<'a> {
     parameters: &'a [Parameter],
     roles: &'a Roles,
     functions: BTreeSet<FuncId>,
-    thresholds: Vec<u128>,
+    thresholds: Thresholds,
 }
 
 /// A buffer. Each pointer that its source gives has a row of its own.

@@ -2,7 +2,7 @@
 
 use gcnsim_ir::{Type, Types};
 
-use super::roles::Role;
+use super::roles::{Role, Thresholds};
 use crate::generate::Rng;
 
 /// From the most telling to the most likely to be defined.
@@ -12,7 +12,7 @@ pub(super) enum Style {
     Wild,
     /// The same integers, with floats that are neither huge nor tiny.
     Moderate,
-    /// Integers near those that the program compares with.
+    /// Numbers at or near those that the program compares with.
     Thresholds,
     Small,
     Zero,
@@ -21,7 +21,7 @@ pub(super) enum Style {
 pub(super) struct Numbers<'a> {
     pub rng: Rng,
     pub style: Style,
-    pub thresholds: &'a [u128],
+    pub thresholds: &'a Thresholds,
 }
 
 const FLOAT_CORNERS: [f64; 12] = [0.0, 1.0, 0.5, 2.0, 2.5, 4.0, 255.0, 65504.0, 6e-8, 1e-40, f64::INFINITY, f64::NAN];
@@ -53,7 +53,7 @@ impl Numbers<'_> {
             Style::Zero => 0,
             _ if width == 1 => self.rng.below(2).into(),
             Style::Thresholds if self.rng.percent(80) => {
-                self.rng.pick(self.thresholds).wrapping_add_signed(self.rng.pick(&[-1, 0, 0, 1]))
+                self.rng.pick(&self.thresholds.integers).wrapping_add_signed(self.rng.pick(&[-1, 0, 0, 1]))
             }
             // A byte offset often has to be aligned.
             Style::Moderate if role != Role::Data => (4 * self.rng.below(2)).into(),
@@ -71,8 +71,12 @@ impl Numbers<'_> {
     fn float(&mut self, ty: Type, role: Role) -> u128 {
         let unit = f64::from(self.rng.below(1 << 24)) / f64::from(1 << 24);
         let sign = self.rng.pick(&[1.0, -1.0]);
+        let compared = Vec::from_iter(self.thresholds.floats.iter().filter(|it| it.0 == ty).map(|it| it.1));
         let value = match self.style {
             Style::Zero => 0.0,
+            Style::Thresholds if !compared.is_empty() && self.rng.percent(50) => {
+                return self.rng.pick(&compared).into();
+            }
             _ if role != Role::Data => unit,
             Style::Wild if self.rng.percent(25) => return self.noise(),
             Style::Wild if self.rng.percent(35) => sign * self.rng.pick(&FLOAT_CORNERS),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use gcnsim_ir::{BinOp, CastOp, FuncId, Intrinsic, Module, Op, Space, Value};
+use gcnsim_ir::{BinOp, CastOp, Constant, FuncId, Intrinsic, Module, Op, Space, Type, Value};
 use gcnsim_isa::Dimension;
 
 /// The later ones allow fewer values.
@@ -124,16 +124,27 @@ pub(super) fn callees(module: &Module, entry: FuncId) -> BTreeSet<FuncId> {
 }
 
 /// The integers that these functions compare with. Values near them lead to other blocks.
-pub(super) fn thresholds(module: &Module, functions: &BTreeSet<FuncId>) -> Vec<u128> {
+pub(super) fn thresholds(module: &Module, functions: &BTreeSet<FuncId>) -> Thresholds {
     let mut found = BTreeSet::from([0]);
+    let mut floats = Vec::new();
     for func in functions.iter().map(|&id| &module[id]) {
         for inst in func.inst_ids() {
             match &func[inst].op {
                 &Op::ICmp { lhs, rhs, .. } => found.extend([lhs, rhs].into_iter().filter_map(|it| module.as_splat(it))),
+                &Op::FCmp { rhs, .. } if let Some(&Constant::Float(bits)) = module.as_constant(rhs) => {
+                    floats.push((module.type_of(func, rhs), bits));
+                }
                 Op::Switch { cases, .. } => found.extend(cases.iter().map(|(value, _)| value)),
                 _ => {}
             }
         }
     }
-    found.into_iter().collect()
+    Thresholds { integers: found.into_iter().collect(), floats }
+}
+
+/// The numbers that a program compares with.
+#[derive(Default)]
+pub(super) struct Thresholds {
+    pub integers: Vec<u128>,
+    pub floats: Vec<(Type, u64)>,
 }

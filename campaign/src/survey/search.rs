@@ -13,15 +13,15 @@ use super::numbers::Style::{self, *};
 use super::report::Judgement;
 use crate::generate::Rng;
 
-const STYLES: [Style; 14] = [
-    Wild, Moderate, Thresholds, Small, Wild, Zero, Moderate, Thresholds, Wild, Thresholds, Moderate, Thresholds, Small,
-    Thresholds,
+const STYLES: [Style; 16] = [
+    Wild, Moderate, Thresholds, Small, Wild, Zero, Moderate, Thresholds, Wild, Thresholds, Wild, Moderate, Thresholds,
+    Wild, Small, Thresholds,
 ];
 /// How often memory may change for one input.
 const MAX_ROUNDS: usize = 10;
 /// Inputs that must match, and how many do where each checks only a few values.
-const ENOUGH_MATCHES: usize = 2;
-const ENOUGH_SMALL_MATCHES: usize = 6;
+const ENOUGH_MATCHES: usize = 3;
+const ENOUGH_SMALL_MATCHES: usize = 12;
 const ENOUGH_BYTES: u64 = 256;
 /// After so many inputs without a match, there will be none.
 const PATIENCE: usize = 6;

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use gcnsim_ir::{Constant, FuncId, Function, GlobalId, Inst, Module, Op, Space, Type, TypeKind, Value};
 
 use super::numbers::{Numbers, Style};
-use super::roles::{Role, Roles};
+use super::roles::{Role, Roles, Thresholds};
 use super::text::{items, passing, symbol};
 use crate::generate::Rng;
 
@@ -27,7 +27,7 @@ struct StandIns<'a> {
 }
 
 pub(super) fn complete(text: &str, module: &Module, rng: Rng) -> String {
-    let numbers = Numbers { rng, style: Style::Moderate, thresholds: &[] };
+    let numbers = Numbers { rng, style: Style::Moderate, thresholds: &Thresholds::default() };
     let lines = text.lines().map(Into::into).collect();
     let mut work = StandIns { module, roles: Roles::of(module), numbers, lines, added: String::new(), count: 0 };
     module.live_globals().for_each(|(id, _)| work.define_variable(id));

@@ -71,9 +71,6 @@ impl Executor<'_, '_> {
                 self.undefined(lane, || "an access spans the elements of a swizzled buffer".into())?;
             }
         }
-        if offset + scalar_offset > u32::MAX.into() {
-            self.give_up(lane, || "an offset in a buffer is past 32 bits".into());
-        }
         let is_indexed = form == BufferForm::Indexed;
         let holds = |end: u64| match cpu.buffer_range_check {
             _ if !is_vector => end <= records * stride.max(1),
@@ -86,6 +83,10 @@ impl Executor<'_, '_> {
             _ => end + scalar_offset <= records,
         };
         let is_inside = holds(within + size);
+        let wraps_inside = !is_inside && holds(u64::from(within as u32) + size);
+        if wraps_inside || offset + scalar_offset > u32::MAX.into() {
+            self.give_up(lane, || "an offset in a buffer is past 32 bits".into());
+        }
         if !is_whole && size > 4 && !is_inside && holds(within + 4) {
             self.give_up(lane, || "an access lies partly in its buffer".into());
         }

@@ -1,6 +1,7 @@
 //! Fills in a [`Probe`](crate::Probe).
 
 use gcnsim_launch::BufferId;
+use gcnsim_object::address_map::SHARED_APERTURE;
 
 use super::Executor;
 use super::pointers::flat_address;
@@ -17,8 +18,17 @@ impl Executor<'_, '_> {
         let Some((func, inst)) = self.launch.instruction_at(step.place) else { return };
         let reads = &mut lock(probe).reads;
         let addresses = lanes(self.frame.active).map(|lane| flat_address(self.input(step, 0, lane).bits, access.space));
-        let in_buffers = addresses.filter(|&address| BufferId::near(address).is_some());
+        let in_buffers = addresses.filter_map(|address| self.in_a_buffer(address));
         reads.extend(in_buffers.take(MAX_READS - reads.len()).map(|address| (address, func, inst)));
+    }
+
+    /// The address itself, or that of the byte of a buffer which it has a copy of in LDS.
+    fn in_a_buffer(&self, address: u64) -> Option<u64> {
+        let offset = address.wrapping_sub(SHARED_APERTURE) as usize;
+        match self.launch.lds_copies.iter().find(|(range, _)| range.contains(&offset)) {
+            Some((range, buffer)) => Some(buffer.address() + (offset - range.start) as u64),
+            None => BufferId::near(address).map(|_| address),
+        }
     }
 
     pub(super) fn probe_fault(&self, address: u64, size: u64) {
