@@ -141,11 +141,11 @@ impl Trial {
         self.bytes_skipped += verification.tally.bytes_skipped;
     }
 
-    /// Keeps only the first fault of the simulator: the paths build on each other, and both compilers' code takes them.
     pub fn was_not_run(&self) -> bool {
         self.faults.iter().all(|fault| fault.symptom.kind == FindingKind::CompilerError)
     }
 
+    /// Keeps only the first fault of the simulator: the paths build on each other, and both compilers' code takes them.
     fn add_fast_paths(&mut self, compiler: Suspect, job: &Job, verified: &Verification) {
         if self.faults.iter().any(|fault| matches!(fault.symptom.suspect, Suspect::Simulator { .. })) {
             return;

@@ -50,13 +50,11 @@ fn output_types(module: &Module, constraints: &Constraints, result: Type, args: 
     Ok(types)
 }
 
+/// An output's type, and the input that is tied to it.
+pub type Forwarded = (Type, Option<Value>);
+
 /// For a text with no instruction: each output's type, and the argument that is left in its registers, if any is.
-pub fn forwarded(
-    module: &Module,
-    asm: &InlineAsm,
-    args: &[Value],
-    result: Type,
-) -> Result<Option<Vec<(Type, Option<Value>)>>> {
+pub fn forwarded(module: &Module, asm: &InlineAsm, args: &[Value], result: Type) -> Result<Option<Vec<Forwarded>>> {
     if !template::is_blank(&asm.template) {
         return Ok(None);
     }

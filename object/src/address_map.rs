@@ -71,6 +71,24 @@ impl Slots {
     }
 }
 
+/// A 32-bit constant pointer cannot hold a slot's address. For a launch that passes one, each of the first buffers can
+/// also be read at a low address, with the high half that LLVM adds by default or the one that Mesa has it add.
+pub const SHORT_POINTER_BYTES: u64 = 1 << 24;
+const SHORT_POINTER_BUFFERS: u64 = 127;
+
+pub fn short_pointer(address: u64) -> Option<u32> {
+    let number = BUFFERS.number(address)? as u64;
+    let offset = address % SLOT_BYTES;
+    let fits = number < SHORT_POINTER_BUFFERS && offset < SHORT_POINTER_BYTES;
+    fits.then(|| ((number + 1) * SHORT_POINTER_BYTES + offset) as u32)
+}
+
+pub fn short_pointer_target(pointer: u64) -> Option<u64> {
+    let number = (u64::from(pointer as u32) / SHORT_POINTER_BYTES).checked_sub(1)?;
+    let is_short = matches!(pointer >> 32, 0 | 0xffff_8000) && number < SHORT_POINTER_BUFFERS;
+    is_short.then(|| BUFFERS.address(number as usize) + pointer % SHORT_POINTER_BYTES)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -104,22 +122,4 @@ mod tests {
             assert!(bound(1) <= DRIVER_DATA || bound(0) >= IMAGES.end(), "{line}");
         }
     }
-}
-
-/// A 32-bit constant pointer cannot hold a slot's address. For a launch that passes one, each of the first buffers can
-/// also be read at a low address, with the high half that LLVM adds by default or the one that Mesa has it add.
-pub const SHORT_POINTER_BYTES: u64 = 1 << 24;
-const SHORT_POINTER_BUFFERS: u64 = 127;
-
-pub fn short_pointer(address: u64) -> Option<u32> {
-    let number = BUFFERS.number(address)? as u64;
-    let offset = address % SLOT_BYTES;
-    let fits = number < SHORT_POINTER_BUFFERS && offset < SHORT_POINTER_BYTES;
-    fits.then(|| ((number + 1) * SHORT_POINTER_BYTES + offset) as u32)
-}
-
-pub fn short_pointer_target(pointer: u64) -> Option<u64> {
-    let number = (u64::from(pointer as u32) / SHORT_POINTER_BYTES).checked_sub(1)?;
-    let is_short = matches!(pointer >> 32, 0 | 0xffff_8000) && number < SHORT_POINTER_BUFFERS;
-    is_short.then(|| BUFFERS.address(number as usize) + pointer % SHORT_POINTER_BYTES)
 }

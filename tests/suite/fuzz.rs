@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, project};
 
 fn launch_files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -14,10 +14,6 @@ fn launch_files(folder: &Path) -> Vec<PathBuf> {
 
 fn verify(sandbox: &Sandbox, launch: &Path) -> Ran {
     Ran::of(sandbox.command().arg("verify").arg(launch).arg("--json"))
-}
-
-fn project(folder: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)
 }
 
 #[test]
@@ -159,14 +155,7 @@ fn unusable_calls_are_refused_before_the_run() {
 #[cfg(unix)]
 mod with_a_faulty_llc {
     use super::*;
-
-    /// A folder in which `./llc` is this shell script.
-    fn llc(script: &str) -> Sandbox {
-        let sandbox = Sandbox::with("script", format!("#!/bin/sh\n{script}\n"));
-        // A file that this process has had open for writing may be busy when it is run.
-        sandbox.tool("install script llc");
-        sandbox
-    }
+    use crate::support::llc;
 
     const CRASHES: &str = "echo 'LLVM ERROR: Cannot select: 0x1234: <a & b>' >&2; exit 1";
     const CAMPAIGN: &str = "fuzz --against llc --llc ./llc --out found --json";

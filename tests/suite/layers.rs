@@ -54,7 +54,7 @@ fn tangled(source: &Path) -> Vec<String> {
 
 #[test]
 fn no_crate_has_a_cycle_of_imports() {
-    for name in "isa texture object launch ir inline_asm reference lower sim tui api campaign".split(' ') {
+    for name in "isa texture object launch ir inline_asm reference lower sim tui api campaign runtime".split(' ') {
         assert_eq!(tangled(&Path::new(env!("CARGO_MANIFEST_DIR")).join(name).join("src")), [""; 0], "{name}");
     }
 }

@@ -8,6 +8,8 @@ mod docs;
 mod examples;
 mod foreign_code;
 mod fuzz;
+#[cfg(shared_command)]
+mod host;
 mod ir;
 mod language;
 mod layers;
@@ -18,7 +20,10 @@ mod limits;
 mod opencl;
 mod operations;
 mod profile;
+mod refinement;
 mod run;
 mod safe_defaults;
 mod support;
+#[cfg(unix)]
+mod survey;
 mod verify;

@@ -1,7 +1,7 @@
 //! Runs the real binary in a folder of its own.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub struct Sandbox(tempfile::TempDir);
 
@@ -42,6 +42,7 @@ impl Sandbox {
     pub fn command(&self) -> assert_cmd::Command {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_gcnsim"));
         command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command.env("GCNSIM_CACHE", self.path("cache"));
         command
     }
 
@@ -77,15 +78,33 @@ impl Ran {
         self
     }
 
+    #[track_caller]
+    pub fn notes(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no {text:?} in:\n{}{}", self.stdout, self.stderr);
+        self
+    }
+
     /// Exit status 2, with `text` on standard error.
     #[track_caller]
     pub fn refuses(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "no {text:?} in:\n{}{}", self.stdout, self.stderr);
-        self.exits(2)
+        self.notes(text).exits(2)
     }
 
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}{}", self.stdout, self.stderr))
     }
+}
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A folder in which `./llc` is this shell script.
+#[cfg(unix)]
+pub fn llc(script: &str) -> Sandbox {
+    let sandbox = Sandbox::with("script", format!("#!/bin/sh\n{script}\n"));
+    // A file that this process has had open for writing may be busy when it is run.
+    sandbox.tool("install script llc");
+    sandbox
 }

@@ -180,7 +180,7 @@ fn wide_shift(e: &Emit, op: BinOp, words: &[Value], amount: Value) -> Parts {
     for distance in (0..words.len().next_power_of_two().ilog2()).map(|bit| 1usize << bit) {
         let is_set = e.icmp(Ne, e.and(amount, 64 * distance as u32), 0);
         let moved = |index: usize| match known {
-            Some(amount) => from(&words, index, amount as usize / 64 & distance),
+            Some(amount) => from(&words, index, (amount as usize / 64) & distance),
             None => e.select(is_set, from(&words, index, distance), words[index]),
         };
         words = (0..words.len()).map(moved).collect();

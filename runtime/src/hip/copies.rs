@@ -1,7 +1,7 @@
 //! Copies and fills, each in a form that waits and a form on a stream.
 
 use super::device::check_device;
-use super::errors::{Failure, Result, Status, call, lacking, require, synchronize};
+use super::errors::{HipError, Result, Status, call, lacking, require, synchronize};
 use super::modules::variable_part;
 use super::streams::check_stream;
 use crate::c::{Bytes, Ptr};
@@ -64,19 +64,19 @@ fn volume(memory: PitchedPointer, [x, y, z]: [usize; 3]) -> Span {
 }
 
 fn check_pitch(span: Span, [width, rows, _]: [usize; 3]) -> Result {
-    if rows > 1 && span.row_pitch < width { Err(Failure::InvalidPitchValue) } else { Ok(()) }
+    if rows > 1 && span.row_pitch < width { Err(HipError::InvalidPitchValue) } else { Ok(()) }
 }
 
 fn copy(function: &str, to: Span, from: Span, region: [usize; 3], kind: u32) -> Result {
     if kind > DEFAULT && kind != WITHOUT_KERNEL {
-        return Err(Failure::InvalidMemcpyDirection);
+        return Err(HipError::InvalidMemcpyDirection);
     }
     check_pitch(to, region).and(check_pitch(from, region))?;
-    gpu().copy(function, to, from, region).ok_or(Failure::InvalidValue)
+    gpu().copy(function, to, from, region).ok_or(HipError::InvalidValue)
 }
 
 fn copy_3d(function: &str, parameters: Ptr<Copy3D>) -> Result {
-    let Copy3D { from, to, extent, kind } = parameters.get().ok_or(Failure::InvalidValue)?;
+    let Copy3D { from, to, extent, kind } = parameters.get().ok_or(HipError::InvalidValue)?;
     if from.array != 0 || to.array != 0 {
         return lacking("hipArray_t");
     }
@@ -88,7 +88,7 @@ fn fill(function: &str, to: Span, pattern: &[u8], [count, rows, slices]: [usize;
     check_pitch(to, region)?;
     let gpu = gpu();
     require(region.contains(&0) || !matches!(to.start, Place::Host(host) if gpu.lent(host.address()).is_none()))?;
-    gpu.fill(function, to, pattern, region).ok_or(Failure::InvalidValue)
+    gpu.fill(function, to, pattern, region).ok_or(HipError::InvalidValue)
 }
 
 #[unsafe(no_mangle)]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use gcnsim_isa::Processor;
 use gcnsim_launch::abi::DEFAULT_STACK_BYTES;
 
-use super::errors::{Failure, Result, Status, call, give, require, synchronize};
+use super::errors::{HipError, Result, Status, call, give, require, synchronize};
 use super::modules::processor;
 use crate::c::{self, Bytes, Ptr};
 use crate::gpu::{self, MEGAHERTZ, MEMORY_BYTES};
@@ -79,7 +79,7 @@ pub fn major_version() -> i32 {
 }
 
 pub fn check_device(device: i32) -> Result {
-    if device == 0 { Ok(()) } else { Err(Failure::InvalidDevice) }
+    if device == 0 { Ok(()) } else { Err(HipError::InvalidDevice) }
 }
 
 fn describe(out: Bytes, device: i32, form: usize) -> Status {
@@ -250,12 +250,12 @@ const LIMITS: [usize; 3] = [DEFAULT_STACK_BYTES as usize, 8 << 20, 64 << 20];
 
 #[unsafe(no_mangle)]
 extern "C" fn hipDeviceGetLimit(out: Ptr<usize>, limit: u32) -> Status {
-    give(out, || LIMITS.get(limit as usize).copied().ok_or(Failure::UnsupportedLimit))
+    give(out, || LIMITS.get(limit as usize).copied().ok_or(HipError::UnsupportedLimit))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipDeviceSetLimit(limit: u32, bytes: usize) -> Status {
-    call(|| require(bytes <= *LIMITS.get(limit as usize).ok_or(Failure::UnsupportedLimit)?))
+    call(|| require(bytes <= *LIMITS.get(limit as usize).ok_or(HipError::UnsupportedLimit)?))
 }
 
 /// These chips have no such choice, and AMD's runtime ignores it too.

@@ -12,7 +12,7 @@ pub type Status = i32;
 macro_rules! errors {
     ($($name:ident $code:literal $text:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Failure {
+        pub enum HipError {
             $($name = $code,)*
         }
 
@@ -21,7 +21,7 @@ macro_rules! errors {
             match status {
                 0 => ["hipSuccess\0", "no error\0"],
                 $($code => [concat!("hipError", stringify!($name), "\0"), concat!($text, "\0")],)*
-                _ => describe(Failure::Unknown as Status),
+                _ => describe(HipError::Unknown as Status),
             }
         }
     };
@@ -53,17 +53,17 @@ errors! {
     Unknown 999 "an unknown error",
 }
 
-pub type Result<T = ()> = std::result::Result<T, Failure>;
+pub type Result<T = ()> = std::result::Result<T, HipError>;
 
 thread_local! {
     static LAST: Cell<Status> = const { Cell::new(0) };
 }
 
 /// A kernel's failure, which the next call that waits for the device returns.
-static PENDING: Mutex<Option<Failure>> = Mutex::new(None);
+static PENDING: Mutex<Option<HipError>> = Mutex::new(None);
 
 pub fn call(work: impl FnOnce() -> Result) -> Status {
-    let Err(failure) = guarded(work).unwrap_or(Err(Failure::Unknown)) else { return 0 };
+    let Err(failure) = guarded(work).unwrap_or(Err(HipError::Unknown)) else { return 0 };
     LAST.set(failure as Status);
     failure as Status
 }
@@ -74,15 +74,15 @@ pub fn give<T: Copy>(out: Ptr<T>, work: impl FnOnce() -> Result<T>) -> Status {
 }
 
 pub fn require(condition: bool) -> Result {
-    if condition { Ok(()) } else { Err(Failure::InvalidValue) }
+    if condition { Ok(()) } else { Err(HipError::InvalidValue) }
 }
 
 pub fn lacking<T>(function: &'static str) -> Result<T> {
     Entry::lacking(function);
-    Err(Failure::NotSupported)
+    Err(HipError::NotSupported)
 }
 
-pub fn defer(failure: Failure) {
+pub fn defer(failure: HipError) {
     lock(&PENDING).get_or_insert(failure);
 }
 

@@ -7,7 +7,7 @@ use gcnsim_launch::{Argument, Dispatch, FindingKind, Grid};
 use gcnsim_object::{Kernel, ParameterKind};
 use gcnsim_sim::timing::{Occupancy, Resources};
 
-use super::errors::{Failure, Result, Status, call, defer, give, require};
+use super::errors::{HipError, Result, Status, call, defer, give, require};
 use super::modules::{function, processor};
 use super::streams::{check_stream, record};
 use crate::c::{Bytes, Ptr};
@@ -59,8 +59,8 @@ fn launch(key: usize, configuration: Configuration, pointers: Ptr<Bytes>, extra:
     let symbol = function(key)?;
     let (module, kernel) = symbol.kernel()?;
     let global = [0, 1, 2].map(|axis| groups[axis].checked_mul(local[axis]).unwrap_or(0));
-    let grid = Grid::new(&global, &local, &[]).map_err(|_| Failure::InvalidConfiguration)?;
-    gcnsim_launch::abi::check_group_size(kernel, &grid).map_err(|_| Failure::InvalidConfiguration)?;
+    let grid = Grid::new(&global, &local, &[]).map_err(|_| HipError::InvalidConfiguration)?;
+    gcnsim_launch::abi::check_group_size(kernel, &grid).map_err(|_| HipError::InvalidConfiguration)?;
     require(dynamic_lds <= attributes(kernel).max_dynamic_lds as usize)?;
     let mut gpu = gpu();
     let mut arguments = Vec::new();
@@ -71,15 +71,15 @@ fn launch(key: usize, configuration: Configuration, pointers: Ptr<Bytes>, extra:
             ParameterKind::Global => Some(gpu.pointer_argument(value.cast().get()?)),
             _ => Some(Argument::Value { bytes: value.read(parameter.size as usize)?, align: None }),
         });
-        arguments.push(argument.ok_or(Failure::InvalidValue)?);
+        arguments.push(argument.ok_or(HipError::InvalidValue)?);
     }
     let dispatch = Dispatch { dynamic_lds: dynamic_lds as u32, ..Dispatch::new(&kernel.name, grid, arguments) };
     if let Err(fault) = gpu.launch(module, Launch { dispatch, descriptors: Vec::new(), reaches_all: true }) {
         defer(match fault {
-            Some(FindingKind::MemoryFault) => Failure::IllegalAddress,
-            Some(FindingKind::Trap) => Failure::Assert,
-            Some(FindingKind::StepLimit) => Failure::LaunchTimeOut,
-            _ => Failure::LaunchFailure,
+            Some(FindingKind::MemoryFault) => HipError::IllegalAddress,
+            Some(FindingKind::Trap) => HipError::Assert,
+            Some(FindingKind::StepLimit) => HipError::LaunchTimeOut,
+            _ => HipError::LaunchFailure,
         });
     }
     Ok(())
@@ -134,7 +134,7 @@ extern "C" fn __hipPopCallConfiguration(
     stream: Ptr<usize>,
 ) -> Status {
     call(|| {
-        let last = CONFIGURATIONS.with_borrow_mut(Vec::pop).ok_or(Failure::MissingConfiguration)?;
+        let last = CONFIGURATIONS.with_borrow_mut(Vec::pop).ok_or(HipError::MissingConfiguration)?;
         groups.set(last.groups);
         local.set(last.local);
         dynamic_lds.set(last.dynamic_lds);
@@ -216,7 +216,7 @@ extern "C" fn hipFuncGetAttribute(out: Ptr<u32>, attribute: u32, key: usize) -> 
             own.max_dynamic_lds,
             0,
         ];
-        in_order.get(attribute as usize).copied().ok_or(Failure::InvalidValue)
+        in_order.get(attribute as usize).copied().ok_or(HipError::InvalidValue)
     })
 }
 
@@ -295,7 +295,7 @@ extern "C" fn hipOccupancyMaxPotentialBlockSize(
         let most = attributes(kernel).max_group_items.min(if limit > 0 { limit as u32 } else { u32::MAX });
         let sizes = (WAVE_LANES as u32..most).step_by(WAVE_LANES).chain([most]);
         let choices = sizes.map(|size| (size, resident_groups(kernel, size, dynamic_lds)));
-        choices.max_by_key(|(size, count)| size * count).ok_or(Failure::InvalidValue)
+        choices.max_by_key(|(size, count)| size * count).ok_or(HipError::InvalidValue)
     };
     give(items, || {
         require(!groups.is_null())?;

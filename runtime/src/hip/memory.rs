@@ -2,7 +2,7 @@
 
 use super::copies::{Extent, PitchedPointer};
 use super::device::{check_device, major_version};
-use super::errors::{Failure, Result, Status, call, give, require, synchronize};
+use super::errors::{HipError, Result, Status, call, give, require, synchronize};
 use super::streams::check_stream;
 use crate::c::{Bytes, Ptr};
 use crate::gpu::{Backing, MEMORY_BYTES, Place, gpu};
@@ -21,7 +21,7 @@ struct PointerAttributes {
 }
 
 pub fn allocate(bytes: usize, backing: Backing) -> Result<u64> {
-    if bytes == 0 { Ok(0) } else { gpu().allocate(bytes, backing).ok_or(Failure::OutOfMemory) }
+    if bytes == 0 { Ok(0) } else { gpu().allocate(bytes, backing).ok_or(HipError::OutOfMemory) }
 }
 
 fn allocate_into(out: Ptr<u64>, bytes: usize, backing: Backing) -> Status {
@@ -82,7 +82,7 @@ extern "C" fn hipMemAllocHost(out: Ptr<u64>, bytes: usize) -> Status {
 extern "C" fn hipMallocPitch(out: Ptr<u64>, pitch: Ptr<usize>, width: usize, height: usize) -> Status {
     give(out, || {
         require(!pitch.is_null())?;
-        let row = width.checked_next_multiple_of(PITCH_ALIGN).ok_or(Failure::OutOfMemory)?;
+        let row = width.checked_next_multiple_of(PITCH_ALIGN).ok_or(HipError::OutOfMemory)?;
         pitch.set(row);
         allocate(row.saturating_mul(height), Backing::Device)
     })
@@ -125,7 +125,7 @@ extern "C" fn hipHostRegister(host: Bytes, bytes: usize) -> Status {
     call(|| {
         require(!host.is_null() && bytes > 0)?;
         if device_address(host).is_some() {
-            return Err(Failure::HostMemoryAlreadyRegistered);
+            return Err(HipError::HostMemoryAlreadyRegistered);
         }
         allocate(bytes, Backing::Lent(host)).map(drop)
     })
@@ -135,19 +135,19 @@ extern "C" fn hipHostRegister(host: Bytes, bytes: usize) -> Status {
 extern "C" fn hipHostUnregister(host: Bytes) -> Status {
     call(|| {
         let address = gpu().lent(host.address());
-        free("hipHostUnregister", address.ok_or(Failure::HostMemoryNotRegistered)?)
+        free("hipHostUnregister", address.ok_or(HipError::HostMemoryNotRegistered)?)
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipHostGetDevicePointer(out: Ptr<u64>, host: Bytes) -> Status {
-    give(out, || device_address(host).ok_or(Failure::InvalidValue))
+    give(out, || device_address(host).ok_or(HipError::InvalidValue))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipHostGetFlags(out: Ptr<u32>, host: Bytes) -> Status {
     const PORTABLE_AND_MAPPED: u32 = 3;
-    give(out, || device_address(host).map(|_| PORTABLE_AND_MAPPED).ok_or(Failure::InvalidValue))
+    give(out, || device_address(host).map(|_| PORTABLE_AND_MAPPED).ok_or(HipError::InvalidValue))
 }
 
 #[unsafe(no_mangle)]
@@ -164,7 +164,7 @@ extern "C" fn hipMemGetAddressRange(base: Ptr<u64>, size: Ptr<usize>, address: u
     call(|| {
         let gpu = gpu();
         let found = gpu.allocation_at(address).filter(|(_, offset, allocation)| *offset < allocation.bytes);
-        let (id, _, allocation) = found.ok_or(Failure::NotFound)?;
+        let (id, _, allocation) = found.ok_or(HipError::NotFound)?;
         base.set(id.address());
         size.set(allocation.bytes);
         Ok(())

@@ -9,7 +9,7 @@ use gcnsim_isa::Processor;
 use gcnsim_launch::FindingKind;
 use gcnsim_object::{Bundle, Kernel};
 
-use super::errors::{Failure, Result, Status, call, give, require};
+use super::errors::{HipError, Result, Status, call, give, require};
 use super::memory::allocate;
 use super::streams::new_handle;
 use crate::Entry;
@@ -63,7 +63,7 @@ fn load(name: &str, bytes: &[u8]) -> Result<Module> {
     let loaded = Loaded::new(Path::new(name), Language::CodeObject, bytes, &load_options());
     loaded.map(|loaded| Module::new(loaded, None)).map_err(|error| {
         Entry::Error(error.to_string()).record();
-        Failure::InvalidImage
+        HipError::InvalidImage
     })
 }
 
@@ -71,7 +71,7 @@ fn load_bundle(start: Bytes) -> Result<Module> {
     let code = read_bundle(start).and_then(|bundle| bundle.choose(Some(processor()))).map_err(|error| {
         let help = error.help.map(|help| format!(": {help}, and --mcpu chooses the device")).unwrap_or_default();
         Entry::Error(error.message + &help).record();
-        Failure::NoBinaryForGpu
+        HipError::NoBinaryForGpu
     });
     load("the program's device code", &code?)
 }
@@ -80,7 +80,7 @@ impl Binary {
     fn module(&self) -> Result<&Module> {
         let load = || {
             let module = load_bundle(self.bundle)?;
-            let slot = Block::new(8).ok_or(Failure::OutOfMemory)?;
+            let slot = Block::new(8).ok_or(HipError::OutOfMemory)?;
             for (name, address) in lock(&self.managed).iter() {
                 let mut gpu = gpu();
                 slot.start().cast().set(*address);
@@ -97,13 +97,13 @@ impl Binary {
 impl Symbol {
     pub fn kernel(&self) -> Result<(&Module, &Kernel)> {
         let module = self.binary.module()?;
-        let kernel = self.kernel.get_or_init(|| module.kernel(&self.name).map_err(|_| Failure::InvalidDeviceFunction));
+        let kernel = self.kernel.get_or_init(|| module.kernel(&self.name).map_err(|_| HipError::InvalidDeviceFunction));
         Ok((module, kernel.as_ref().map_err(|failure| *failure)?))
     }
 }
 
 pub fn function(key: usize) -> Result<Arc<Symbol>> {
-    lock(&SYMBOLS).get(&key).cloned().ok_or(Failure::InvalidDeviceFunction)
+    lock(&SYMBOLS).get(&key).cloned().ok_or(HipError::InvalidDeviceFunction)
 }
 
 /// Its address and its size.
@@ -111,9 +111,9 @@ fn variable(key: usize) -> Result<(u64, usize)> {
     let by_address = |symbols: &BTreeMap<usize, Arc<Symbol>>| {
         symbols.values().find(|it| it.managed.is_some_and(|it| it.0 == key as u64)).cloned()
     };
-    let symbol = function(key).ok().or_else(|| by_address(&lock(&SYMBOLS))).ok_or(Failure::InvalidSymbol)?;
+    let symbol = function(key).ok().or_else(|| by_address(&lock(&SYMBOLS))).ok_or(HipError::InvalidSymbol)?;
     let module = symbol.binary.module()?;
-    symbol.managed.or_else(|| gpu().variable(module, &symbol.name)).ok_or(Failure::InvalidSymbol)
+    symbol.managed.or_else(|| gpu().variable(module, &symbol.name)).ok_or(HipError::InvalidSymbol)
 }
 
 pub fn variable_part(function: &str, key: usize, offset: usize, bytes: usize) -> Result<Place> {
@@ -121,7 +121,7 @@ pub fn variable_part(function: &str, key: usize, offset: usize, bytes: usize) ->
     if offset.saturating_add(bytes) > size {
         let particulars = format!("{bytes} bytes at offset {offset} of a variable that has {size}");
         host_fault(FindingKind::MemoryFault, function, "out of bounds", particulars);
-        return Err(Failure::InvalidValue);
+        return Err(HipError::InvalidValue);
     }
     Ok(Place::Device(address).plus(offset))
 }
@@ -133,11 +133,11 @@ fn add_binary(bundle: Bytes, module: OnceLock<Result<Module>>) -> usize {
 }
 
 fn binary(handle: usize) -> Result<Arc<Binary>> {
-    lock(&BINARIES).get(&handle).cloned().ok_or(Failure::InvalidHandle)
+    lock(&BINARIES).get(&handle).cloned().ok_or(HipError::InvalidHandle)
 }
 
 fn add_symbol(handle: usize, key: usize, name: Text, managed: Option<(u64, usize)>) -> Result<Arc<Symbol>> {
-    let name = name.text().ok_or(Failure::InvalidValue)?;
+    let name = name.text().ok_or(HipError::InvalidValue)?;
     let symbol = Arc::new(Symbol { binary: binary(handle)?, name, kernel: OnceLock::new(), managed });
     Ok(lock(&SYMBOLS).entry(key).or_insert(symbol).clone())
 }
@@ -188,8 +188,8 @@ extern "C" fn hipGetSymbolSize(out: Ptr<usize>, key: usize) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn hipModuleLoad(out: Ptr<usize>, path: Text) -> Status {
     give(out, || {
-        let path = path.text().ok_or(Failure::InvalidValue)?;
-        let bytes = gcnsim_api::files::read(Path::new(&path)).map_err(|_| Failure::FileNotFound)?;
+        let path = path.text().ok_or(HipError::InvalidValue)?;
+        let bytes = gcnsim_api::files::read(Path::new(&path)).map_err(|_| HipError::FileNotFound)?;
         Ok(add_binary(Ptr::NULL, Ok(load(&path, &bytes)?).into()))
     })
 }
@@ -208,10 +208,10 @@ fn elf_bytes(start: Bytes) -> Option<&'static [u8]> {
 #[unsafe(no_mangle)]
 extern "C" fn hipModuleLoadData(out: Ptr<usize>, image: Bytes) -> Status {
     give(out, || {
-        let module = match image.lasting(4).ok_or(Failure::InvalidValue)? {
-            b"\x7fELF" => load("a module's code", elf_bytes(image).ok_or(Failure::InvalidImage)?)?,
+        let module = match image.lasting(4).ok_or(HipError::InvalidValue)? {
+            b"\x7fELF" => load("a module's code", elf_bytes(image).ok_or(HipError::InvalidImage)?)?,
             b"__CL" | b"CCOB" => load_bundle(image)?,
-            _ => return Err(Failure::InvalidImage),
+            _ => return Err(HipError::InvalidImage),
         };
         Ok(add_binary(Ptr::NULL, Ok(module).into()))
     })
@@ -225,7 +225,7 @@ extern "C" fn hipModuleLoadDataEx(out: Ptr<usize>, image: Bytes) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn hipModuleUnload(handle: usize) -> Status {
     call(|| {
-        let binary = lock(&BINARIES).remove(&handle).ok_or(Failure::InvalidHandle)?;
+        let binary = lock(&BINARIES).remove(&handle).ok_or(HipError::InvalidHandle)?;
         lock(&SYMBOLS).retain(|_, symbol| !Arc::ptr_eq(&symbol.binary, &binary));
         Ok(())
     })
@@ -235,9 +235,9 @@ extern "C" fn hipModuleUnload(handle: usize) -> Status {
 extern "C" fn hipModuleGetFunction(out: Ptr<usize>, handle: usize, name: Text) -> Status {
     give(out, || {
         let binary = binary(handle)?;
-        let text = name.text().ok_or(Failure::InvalidValue)?;
+        let text = name.text().ok_or(HipError::InvalidValue)?;
         require(!text.is_empty())?;
-        binary.module()?.kernel(&text).ok().filter(|kernel| kernel.name == text).ok_or(Failure::NotFound)?;
+        binary.module()?.kernel(&text).ok().filter(|kernel| kernel.name == text).ok_or(HipError::NotFound)?;
         let is_same = |symbol: &Symbol| Arc::ptr_eq(&symbol.binary, &binary) && symbol.name == text;
         let key = lock(&SYMBOLS).iter().find(|(_, symbol)| is_same(symbol)).map_or_else(new_handle, |(&key, _)| key);
         add_symbol(handle, key, name, None).map(|_| key)
@@ -254,7 +254,7 @@ extern "C" fn hipModuleGetGlobal(address: Ptr<u64>, size: Ptr<usize>, handle: us
     call(|| {
         let binary = binary(handle)?;
         let module = binary.module()?;
-        let found = gpu().variable(module, &name.text().ok_or(Failure::InvalidValue)?).ok_or(Failure::NotFound)?;
+        let found = gpu().variable(module, &name.text().ok_or(HipError::InvalidValue)?).ok_or(HipError::NotFound)?;
         address.set(found.0);
         size.set(found.1);
         Ok(())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::errors::{Failure, Result, Status, call, give, require, synchronize};
+use super::errors::{HipError, Result, Status, call, give, require, synchronize};
 use crate::c::{Ptr, lock};
 use crate::gpu;
 
@@ -37,7 +37,7 @@ fn stream(handle: usize) -> Result<Stream> {
     if handle < DEFAULT_STREAMS {
         Ok(Stream::default())
     } else {
-        lock(&STREAMS).get(&handle).copied().ok_or(Failure::InvalidHandle)
+        lock(&STREAMS).get(&handle).copied().ok_or(HipError::InvalidHandle)
     }
 }
 
@@ -46,11 +46,11 @@ pub fn check_stream(handle: usize) -> Result {
 }
 
 fn event(handle: usize) -> Result<Event> {
-    lock(&EVENTS).get(&handle).copied().ok_or(Failure::InvalidHandle)
+    lock(&EVENTS).get(&handle).copied().ok_or(HipError::InvalidHandle)
 }
 
 pub fn record(handle: usize) -> Result {
-    lock(&EVENTS).get_mut(&handle).map(|event| event.recorded = Some(gpu::now())).ok_or(Failure::InvalidHandle)
+    lock(&EVENTS).get_mut(&handle).map(|event| event.recorded = Some(gpu::now())).ok_or(HipError::InvalidHandle)
 }
 
 #[unsafe(no_mangle)]
@@ -75,7 +75,7 @@ extern "C" fn hipStreamCreate(out: Ptr<usize>) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipStreamDestroy(handle: usize) -> Status {
-    call(|| lock(&STREAMS).remove(&handle).map(drop).ok_or(Failure::InvalidHandle))
+    call(|| lock(&STREAMS).remove(&handle).map(drop).ok_or(HipError::InvalidHandle))
 }
 
 #[unsafe(no_mangle)]
@@ -130,13 +130,13 @@ extern "C" fn hipStreamAddCallback(
 ) -> Status {
     call(|| {
         check_stream(handle).and(require(flags == 0))?;
-        callback.map(|callback| callback(handle, 0, data)).ok_or(Failure::InvalidValue)
+        callback.map(|callback| callback(handle, 0, data)).ok_or(HipError::InvalidValue)
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipLaunchHostFunc(handle: usize, function: Option<extern "C" fn(usize)>, data: usize) -> Status {
-    call(|| check_stream(handle).and_then(|()| function.map(|function| function(data)).ok_or(Failure::InvalidValue)))
+    call(|| check_stream(handle).and_then(|()| function.map(|function| function(data)).ok_or(HipError::InvalidValue)))
 }
 
 #[unsafe(no_mangle)]
@@ -156,7 +156,7 @@ extern "C" fn hipEventCreate(out: Ptr<usize>) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipEventDestroy(handle: usize) -> Status {
-    call(|| lock(&EVENTS).remove(&handle).map(drop).ok_or(Failure::InvalidHandle))
+    call(|| lock(&EVENTS).remove(&handle).map(drop).ok_or(HipError::InvalidHandle))
 }
 
 #[unsafe(no_mangle)]
@@ -177,7 +177,7 @@ extern "C" fn hipEventQuery(handle: usize) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn hipEventElapsedTime(milliseconds: Ptr<f32>, start: usize, stop: usize) -> Status {
     let time = |handle| {
-        event(handle).and_then(|event| event.recorded.filter(|_| event.is_timed).ok_or(Failure::InvalidHandle))
+        event(handle).and_then(|event| event.recorded.filter(|_| event.is_timed).ok_or(HipError::InvalidHandle))
     };
     give(milliseconds, || Ok((time(stop)?.wrapping_sub(time(start)?) as i64 as f64 / 1e6) as f32))
 }

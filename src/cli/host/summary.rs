@@ -197,7 +197,9 @@ impl<'a> Summary<'a> {
 
     /// Where the program itself has succeeded.
     pub fn status(&self) -> Status {
-        match (self.bugs.is_empty(), self.errors.is_empty()) {
+        let has_filter = !self.settings.kernels.is_empty() || !self.settings.launches.is_empty();
+        let filter_misses = has_filter && self.chosen == 0;
+        match (self.bugs.is_empty(), self.errors.is_empty() && !filter_misses) {
             (false, _) => Status::Finding,
             (true, false) => Status::Unusable,
             (true, true) => Status::Clean,
