@@ -72,7 +72,7 @@ impl Entry {
     /// The wrapper shows each note once.
     pub(crate) fn lacking(function: &'static str) {
         static NAMED: std::sync::Mutex<Vec<&str>> = std::sync::Mutex::new(Vec::new());
-        let mut named = crate::c::lock(&NAMED);
+        let mut named = NAMED.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         if !named.contains(&function) {
             named.push(function);
             Entry::Note(format!("`{function}` is not supported, and has returned an error")).record();

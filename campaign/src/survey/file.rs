@@ -271,6 +271,10 @@ impl Work<'_> {
             LlcResult::Unsupported(cause) | LlcResult::NotSelected { cause, .. } => {
                 return Err(Error::new(format!("llc refuses it with its harness and stand-ins: {cause}")));
             }
+            // Assembly that takes every register leaves none for a stand-in.
+            LlcResult::Failed(report) if !is_the_tests_own && report.contains("ran out of registers") => {
+                return Err(Error::new("llc has no registers left for its harness and stand-ins"));
+            }
             LlcResult::Failed(_) if !self.unit.target.is_named && program.code().is_err() => {
                 return Err(Error::new(LLC));
             }

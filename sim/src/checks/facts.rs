@@ -1,10 +1,12 @@
 //! What the checks need to know of each instruction, worked out once.
 
+use std::sync::{Arc, PoisonError};
+
 use bitvec::BitArr;
 use gcnsim_isa::{Action, Encoding, Format, Instruction, Op, Operand, Processor, Register, Traits};
 
 use super::allocation::RegisterCounts;
-use super::{Options, alignment, hazards, races, uninitialized, waits};
+use super::{AtomicLines, Options, alignment, hazards, races, uninitialized, waits};
 use crate::semantics::INDEXING;
 use crate::state::numbering::{EXEC, Numbers, REGISTERS, numbers};
 use crate::state::observer::View;
@@ -70,9 +72,29 @@ pub(super) struct InstructionFacts {
     pub synchronizes: bool,
 }
 
+/// With the options that they depend on.
+struct KnownFacts {
+    facts: Arc<Vec<InstructionFacts>>,
+    has_races: bool,
+    atomic_lines: Option<AtomicLines>,
+}
+
 impl InstructionFacts {
     /// By [`Decoded::index`](crate::state::program::Decoded::index).
-    pub fn of_program(program: &Program, options: &Options) -> Vec<InstructionFacts> {
+    pub fn of_program(program: &Program, options: &Options) -> Arc<Vec<InstructionFacts>> {
+        let has_races = options.wants(&races::KINDS);
+        let mut last = program.analysis.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = last.as_ref().and_then(|last| last.downcast_ref::<KnownFacts>());
+        if let Some(known) = known.filter(|it| it.has_races == has_races && it.atomic_lines == options.atomic_lines) {
+            return known.facts.clone();
+        }
+        let facts = Arc::new(Self::work_out(program, options));
+        *last =
+            Some(Box::new(KnownFacts { facts: facts.clone(), has_races, atomic_lines: options.atomic_lines.clone() }));
+        facts
+    }
+
+    fn work_out(program: &Program, options: &Options) -> Vec<InstructionFacts> {
         let cpu = program.processor();
         let at = |index| {
             program.get(index as u32).map_or((0, Instruction::new(Op::SNop)), |found| (found.pc, found.instruction))

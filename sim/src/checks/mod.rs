@@ -56,7 +56,7 @@ pub struct Options {
 }
 
 /// The source lines that have an atomic load, and those that have an atomic store.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AtomicLines {
     pub loads: BTreeSet<SourceLine>,
     pub stores: BTreeSet<SourceLine>,
@@ -126,7 +126,7 @@ impl Setup {
     fn new(program: &Program, options: &Options) -> Self {
         let facts = InstructionFacts::of_program(program, options);
         let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
-        Setup { atomics: races::Atomics::of(&facts), facts: facts.into(), options: options.clone(), history }
+        Setup { atomics: races::Atomics::of(&facts), facts, options: options.clone(), history }
     }
 }
 

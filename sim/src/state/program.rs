@@ -3,8 +3,9 @@
 //! Decoding sweeps each range of code, then goes on from every entry, symbol and branch target that the sweep stepped
 //! over, as it may after data among the instructions. What cannot be decoded is an error only when it is reached.
 
+use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use gcnsim_isa::{self as isa, Instruction, Op, Processor};
 use gcnsim_object::CodeObject;
@@ -37,6 +38,8 @@ pub struct Program {
     object: Arc<CodeObject>,
     pub(crate) nodes: Vec<Node>,
     by_pc: FxHashMap<u64, u32>,
+    /// What the checks last worked out about it, for the next launch.
+    pub(crate) analysis: Mutex<Option<Box<dyn Any + Send + Sync>>>,
 }
 
 /// The position of a wavefront that has run past the end of a fragment or shader.
@@ -44,7 +47,12 @@ pub(crate) const END: u32 = 0;
 
 impl Program {
     pub(crate) fn new(object: Arc<CodeObject>) -> Program {
-        let mut program = Program { object: object.clone(), nodes: Vec::new(), by_pc: FxHashMap::default() };
+        let mut program = Program {
+            object: object.clone(),
+            nodes: Vec::new(),
+            by_pc: FxHashMap::default(),
+            analysis: Mutex::default(),
+        };
         program.push_gap(0);
         let entries = object.kernels.iter().map(|kernel| kernel.entry);
         let symbols = object.symbols.iter().map(|symbol| symbol.address).filter(|&pc| program.code_from(pc).is_some());

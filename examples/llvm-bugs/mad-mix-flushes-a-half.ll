@@ -1,0 +1,8 @@
+; Only floats may be flushed here, but `v_mad_mixlo_f16` flushes its half result too.
+
+define amdgpu_kernel void @k(ptr addrspace(1) %out, float %a, float %b) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+  %product = fmul float %a, %b
+  %y = fptrunc float %product to half
+  store half %y, ptr addrspace(1) %out
+  ret void
+}
