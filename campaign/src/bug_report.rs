@@ -75,10 +75,11 @@ impl BugReport {
     }
 
     /// As [`Self::save`], without running the compiler again.
-    pub fn save_hang(&self, job: &Job, stem: &str) -> Result<SavedBug> {
+    pub fn save_failure(&self, job: &Job, stem: &str, cause: &str) -> Result<SavedBug> {
         let compiler = Compiler::of(&mut job.request.clone())?;
-        let launch = self.write_launch(job, stem)?;
-        write_markdown(&launch, &markdown(job, &compiler, &launch, None, None)?)?;
+        let job = with_text(job, &without_clutter(&job.program.source.text))?;
+        let launch = self.write_launch(&job, stem)?;
+        write_markdown(&launch, &markdown(&job, &compiler, &launch, Err(cause), None)?)?;
         Ok(SavedBug { launch, culprit: None })
     }
 
@@ -115,10 +116,11 @@ impl BugReport {
         launch: &Path,
         is_stopped: &dyn Fn() -> bool,
     ) -> Result<Option<Culprit>> {
-        let verification = catch_panic(|| verify(job, compiler)).flatten().ok();
-        let bisected = verification.as_ref().filter(|_| self.bisects && !is_stopped());
+        let verification = catch_panic(|| verify(job, compiler)).flatten().map_err(|error| error.to_string());
+        let verification = verification.as_ref().map_err(String::as_str);
+        let bisected = verification.ok().filter(|_| self.bisects && !is_stopped());
         let culprit = bisected.and_then(|verification| bisect(job, compiler, verification).ok()?);
-        write_markdown(launch, &markdown(job, compiler, launch, verification.as_ref(), culprit.as_ref())?)?;
+        write_markdown(launch, &markdown(job, compiler, launch, verification, culprit.as_ref())?)?;
         Ok(culprit)
     }
 }
@@ -137,7 +139,7 @@ fn markdown(
     job: &Job,
     compiler: &Compiler,
     launch: &Path,
-    verification: Option<&Verification>,
+    verification: std::result::Result<&Verification, &str>,
     culprit: Option<&Culprit>,
 ) -> Result<String> {
     let target = job.program.ir("a report")?.target;
@@ -159,14 +161,14 @@ fn markdown(
     text += &block("To reproduce", "sh", &(commands + &shell_line(["gcnsim", "verify", &name("toml")])));
     let results: String =
         findings.iter().take(3).map(|finding| format!("{}: {}", finding.kind, details(finding))).collect();
-    text +=
-        &block("What goes wrong", "text", if results.is_empty() { "The compiler crashes or hangs." } else { &results });
+    text += &block("What goes wrong", "text", verification.err().unwrap_or(&results));
     text.extend(culprit.map(|culprit| block("The pass at fault", "text", &culprit.to_string())));
     text += &block("The IR", "llvm", &job.program.source.text);
     text +=
         &block("The input", "toml", &(String::from_utf8_lossy(&files::read(launch)?).into_owned() + &first_bytes(job)));
     text.extend(
         verification
+            .ok()
             .and_then(context)
             .map(|code| block("The instruction at fault, or the last that wrote the result", "asm", &code)),
     );

@@ -9,7 +9,7 @@ use gcnsim_launch::abi::{self, Driver, KERNARG_ADDRESS, LaunchLds, LdsCopy, QUEU
 use gcnsim_launch::images::Descriptor;
 use gcnsim_launch::{Argument, Buffer, Dispatch, Site};
 use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, SERVICES, SHARED_APERTURE, SLOT_BYTES};
-use gcnsim_object::{EntryKind, HiddenBlock, Kernel, Os, Parameter, ParameterKind};
+use gcnsim_object::{EntryKind, Hidden, HiddenBlock, Kernel, Os, Parameter, ParameterKind};
 use zerocopy::FromBytes;
 
 use crate::arithmetic::{Compute, FloatMode, Operation};
@@ -319,6 +319,20 @@ impl<'a> Launch<'a> {
         let mut hidden = vec![0; self.hidden_block().bytes as usize];
         driver.write_hidden(self.hidden_block().slots, &mut hidden);
         write(self.hidden_arguments, &hidden);
+        let declines = |attribute| self.module[self.entry].attributes.has(attribute);
+        for slot in self.hidden_block().slots.iter().filter(|_| self.is_foreign()) {
+            let may_be_absent = match slot.kind {
+                Hidden::PrintfBuffer => self.module.printf_formats.is_empty(),
+                Hidden::HostcallBuffer => declines("amdgpu-no-hostcall-ptr"),
+                Hidden::QueuePtr => declines("amdgpu-no-queue-ptr"),
+                Hidden::Heap => declines("amdgpu-no-heap-ptr"),
+                _ => false,
+            };
+            if may_be_absent {
+                let offset = (self.hidden_arguments - DRIVER_DATA) as usize + slot.offset as usize;
+                memory.store(offset, Shape::integer(64), Scalar::unspecified(0, 64));
+            }
+        }
         memory.store(packet::PRIVATE_SEGMENT_SIZE, Shape::integer(32), Scalar::unspecified(0, 32));
         if !is_lds_known {
             memory.store(

@@ -60,7 +60,8 @@ const INTERNAL_FAILURES: [&str; 11] = [
     "branch size exceeds",
 ];
 /// Refusals after which some versions of LLVM abort.
-const REFUSALS: [&str; 11] = [
+const REFUSALS: [&str; 12] = [
+    "Absolute address LDS variable outside",
     "Unsupported expression in static initializer",
     "bad index operand",
     "invalid call to entry function",
@@ -133,7 +134,7 @@ impl Llc {
         let cause = cause(&finished.errors);
         let errors = &finished.errors;
         let Some(status) = finished.status else {
-            return Ok(LlcResult::Hung(format!("{name} did not finish in {} s", self.time_limit.as_secs())));
+            return Ok(LlcResult::Hung(format!("{name} did not finish in {} s and 4 GiB", self.time_limit.as_secs())));
         };
         if was_told_to_stop(status) {
             return Err(Error::new(format!("{name} was interrupted ({status})")));

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use wait_timeout::ChildExt;
@@ -96,7 +96,11 @@ impl Tool {
             // Symbolising a crash takes LLVM seconds.
             command.args(arguments).env("LLVM_DISABLE_SYMBOLIZATION", "1");
             let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-            let status = child.wait_timeout(limit)?;
+            let start = Instant::now();
+            let mut status = None;
+            while status.is_none() && start.elapsed() < limit && !is_running_away(child.id()) {
+                status = child.wait_timeout(limit.saturating_sub(start.elapsed()).min(Duration::from_secs(1)))?;
+            }
             if status.is_none() {
                 child.kill()?;
                 child.wait()?;
@@ -126,6 +130,13 @@ impl Tool {
         let cause = if finished.status.is_some() { finished.errors.trim_end() } else { "it did not finish in time" };
         Err(Error::new(format!("{} cannot {task}:\n{cause}", self.path.display())))
     }
+}
+
+/// A compiler in an endless loop may take a gigabyte a second, and starve all else. Only Linux tells.
+fn is_running_away(process: u32) -> bool {
+    const MAX_PAGES: u64 = 1 << 20;
+    let sizes = fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default();
+    sizes.split(' ').nth(1).and_then(|resident| resident.parse::<u64>().ok()).is_some_and(|pages| pages > MAX_PAGES)
 }
 
 /// LLVM bitcode as text.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_api::launch::{JobRequest, VerifyOptions};
-use gcnsim_api::program::{LoadOptions, Loaded};
+use gcnsim_api::program::{LoadOptions, Loaded, is_for_the_runtime};
 use gcnsim_api::toolchain::{Llc, LlcResult};
 use gcnsim_api::verify::{Built, Compiler, ir_text, text_for_llc};
 use gcnsim_ir::Convention;
@@ -25,7 +25,7 @@ use crate::judge::catch_panic;
 /// So many functions share one module, which keeps the work on a large file in proportion to its size.
 const CHUNK: usize = 48;
 /// With this many, the rest of a file is given up.
-const MAX_HANGS: usize = 16;
+const MAX_HANGS: usize = 24;
 /// The cause of a refusal by `llc` itself.
 const LLC: &str = "llc";
 
@@ -88,13 +88,15 @@ impl Unit<'_> {
         options.mtriple = Some(os.triple().into());
         let work = Work { unit: self, llc: self.llc_with_flags(os), options, os, original: OnceCell::new() };
         let mut rows: Vec<Row> = functions.iter().map(|(name, head)| work.row(name, kind_of(head))).collect();
+        let parses = whole.is_ok();
         let completed = whole.and_then(|whole| catch_panic(|| work.completed(&whole, &mut rows)).flatten());
         let text = match completed {
             _ if self.target.must_fail => Err((LLC.into(), Some("its line says `not llc`".into()))),
             Ok(text) => Ok(text),
-            Err(error) => Err(work
-                .file_refusal()
-                .unwrap_or((format!("the file does not parse: {}", first_line(&error)), Some(error.to_string())))),
+            Err(error) => {
+                let start = if parses { "" } else { "the file does not parse: " };
+                Err(work.file_refusal().unwrap_or((format!("{start}{}", first_line(&error)), Some(error.to_string()))))
+            }
         };
         if rows.is_empty() && text.is_err() && !self.target.must_fail {
             rows.push(work.row("", Kind::Function));
@@ -175,6 +177,10 @@ impl Work<'_> {
             |line: &str| if line.trim_start().starts_with(';') { "\n".to_owned() } else { format!("{line}\n") };
         let text: String = text_for_llc(whole)?.lines().map(uncommented).collect();
         let mut text = stand_ins::complete(&text, module, Rng::new(self.unit.seed));
+        if self.unit.source.text.contains("@llvm.global_ctors") && rows.iter().any(|row| is_for_the_runtime(&row.name))
+        {
+            return Err(Error::new("it has both constructors and a kernel of its own to run them"));
+        }
         for row in rows.iter_mut().filter(|row| row.kind == Kind::Function) {
             let func = module.find_function(&row.name).ok_or_else(|| Error::new("the parser leaves it out"));
             match func.and_then(|id| harness::kernel(module, &module[id])) {
@@ -257,8 +263,13 @@ impl Work<'_> {
             let group = subject.group_size();
             subject.job(&self.request(), &mut Default::default(), Style::Zero, self.rng(entry), &group).ok()
         };
-        let report = match self.compile(llc, &program.source.text)? {
-            LlcResult::Hung(report) => return Ok(Found::compiler_error(&report, any_job().map(Evidence::Hang))),
+        let mut result = self.compile(llc, &program.source.text)?;
+        // The machine may only have stalled, or been suspended.
+        if let LlcResult::Hung(_) = result {
+            result = self.compile(llc, &program.source.text)?;
+        }
+        let report = match result {
+            LlcResult::Hung(report) => return Ok(Found::compiler_error(&report, any_job())),
             LlcResult::Object(bytes) => {
                 return self.search(
                     &program,
@@ -283,6 +294,6 @@ impl Work<'_> {
         // A launch that is defined lets `verify` show the crash again.
         let found = self.search(&program, entry, &roles, &Compiler::Llc(llc.clone())).ok();
         let found = found.filter(|found| found.evidence.is_some());
-        Ok(found.unwrap_or_else(|| Found::compiler_error(&report, any_job().map(Evidence::Mismatch))))
+        Ok(found.unwrap_or_else(|| Found::compiler_error(&report, any_job())))
     }
 }

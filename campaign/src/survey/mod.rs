@@ -150,7 +150,7 @@ impl Survey {
         let stem = format!("{}-{}-{}", path.file_stem().unwrap_or_default().to_string_lossy(), row.name, row.mcpu);
         let saved = match evidence {
             Evidence::Mismatch(job) => self.bug_report.save(job, &stem, is_stopped),
-            Evidence::Hang(job) => self.bug_report.save_hang(job, &stem),
+            Evidence::Failure(job, cause) => self.bug_report.save_failure(job, &stem, cause),
         }?;
         row.saved = Some(saved.launch);
         row.culprit = saved.culprit.and_then(|culprit| culprit.name().map(Into::into));

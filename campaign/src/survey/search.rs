@@ -36,14 +36,15 @@ pub(super) struct Found {
 /// The launch that shows a compiler's fault.
 pub(super) enum Evidence {
     Mismatch(Job),
-    /// It is not to be tried again.
-    Hang(Job),
+    /// A hang, or a crash that no defined launch shows, with the compiler's report. It is not tried again.
+    Failure(Job, String),
 }
 
 impl Found {
-    pub fn compiler_error(report: &str, evidence: Option<Evidence>) -> Found {
-        let cause = Some(format!("compiler-error: {report}"));
-        Found { judgement: Judgement::Mismatch, cause, bytes_checked: 0, evidence }
+    pub fn compiler_error(report: &str, job: Option<Job>) -> Found {
+        let cause = format!("compiler-error: {report}");
+        let evidence = job.map(|job| Evidence::Failure(job, cause.clone()));
+        Found { judgement: Judgement::Mismatch, cause: Some(cause), bytes_checked: 0, evidence }
     }
 }
 

@@ -7,6 +7,9 @@ use gcnsim_object::{Os, Triple};
 /// They change no code, and would only make several targets of one.
 const IDLE_FLAGS: [&str; 3] = ["verify-", "show-mc-encoding", "asm-verbose"];
 
+/// With these, the code is for a later processor, whichever is named.
+const LATER_FEATURES: [&str; 3] = ["+architected-sgprs", "+architected-flat-scratch", "+wavefrontsize32"];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Target {
     pub processor: Processor,
@@ -42,6 +45,9 @@ impl Target {
             other_os = other_os.or(Some(os));
             let oldest = if os == Os::Hsa { "gfx700" } else { "gfx600" };
             let Ok(processor) = Processor::from_name(value(words, "mcpu").unwrap_or(oldest)) else { continue };
+            if words.iter().any(|word| LATER_FEATURES.iter().any(|feature| word.contains(feature))) {
+                continue;
+            }
             let must_fail = before.contains(&"not");
             let target = Target { processor, os: Some(os), flags: harmless(words), is_named: true, must_fail };
             match targets.iter_mut().find(|known| Target { must_fail, ..(*known).clone() } == target) {

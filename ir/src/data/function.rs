@@ -150,6 +150,13 @@ pub struct Flush {
     pub outputs: bool,
 }
 
+impl Flush {
+    /// As a field of the MODE register.
+    pub fn kept(self) -> u32 {
+        u32::from(!self.inputs) | (u32::from(!self.outputs) << 1)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Block {
     pub name: Option<String>,

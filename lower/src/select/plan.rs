@@ -173,10 +173,7 @@ fn entry_items(func: &Function) -> u32 {
 
 fn entry_mode(func: &Function) -> u32 {
     let is_ieee = func.attributes.get("amdgpu-ieee").map_or(func.convention.is_kernel(), |value| value == "true");
-    let kept = |ty, field: u32| {
-        let flush = func.flush(ty);
-        (u32::from(!flush.inputs) | u32::from(!flush.outputs) << 1) << field.trailing_zeros()
-    };
+    let kept = |ty, field: u32| func.flush(ty).kept() << field.trailing_zeros();
     kept(Type::FLOAT, mode::KEEP_F32_DENORMALS)
         | kept(Type::DOUBLE, mode::KEEP_F64_F16_DENORMALS)
         | mode::DX10_CLAMP

@@ -83,6 +83,10 @@ impl Executor<'_, '_> {
             _ => end + scalar_offset <= records,
         };
         let is_inside = holds(within + size);
+        let is_strided = cpu.buffer_range_check == BufferRangeCheck::Strided && is_indexed && stride != 0;
+        if is_strided && index < records && (stride..stride + 12).contains(&offset) {
+            self.give_up(lane, || "an access may lie partly in its record".into());
+        }
         let wraps_inside = !is_inside && holds(u64::from(within as u32) + size);
         if wraps_inside || offset + scalar_offset > u32::MAX.into() {
             self.give_up(lane, || "an offset in a buffer is past 32 bits".into());

@@ -21,6 +21,7 @@ impl Translator<'_> {
         }
         let slots = if is_entry { 0 } else { self.routine.slots };
         self.promise_launch();
+        self.note_caveats();
         for ((param, parts), index) in self.func.params.iter().zip(received).zip(0..) {
             let mut parts = self.promised(parts, param.ty, &param.promises)?;
             if let Some(ty) = param.attrs.byval {

@@ -8,6 +8,7 @@ mod assembly;
 mod bfloats;
 mod builtins;
 mod calls;
+mod caveats;
 mod constants;
 mod copies;
 mod edges;

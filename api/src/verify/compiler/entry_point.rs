@@ -2,10 +2,10 @@
 //!
 //! Outside HSA, LLVM records only the hardware's registers. Its users' drivers know the signature, and so do we.
 
-use gcnsim_ir::{Convention, Function, Module, Op, Space};
+use gcnsim_ir::{Convention, Function, Module, Op, Space, Type};
 use gcnsim_isa::{Diagnostic, Features, Result};
 use gcnsim_launch::{Argument, Dispatch};
-use gcnsim_object::{CodeObject, EntryKind, Kernel, LeadingSgprs, Os, Parameter, Place, UserSgpr};
+use gcnsim_object::{CodeObject, EntryKind, Kernel, LeadingSgprs, Os, Parameter, Place, UserSgpr, mode};
 
 use super::ir_text;
 use super::registers::{self, Halves};
@@ -102,6 +102,12 @@ impl Signature<'_> {
 
         let descriptor = &mut kernel.descriptor;
         descriptor.user_sgprs.clear();
+        // For a graphics stage, only PAL's metadata has the mode. Elsewhere the driver sets the one that it asked for.
+        if !is_compute && object.os != Os::Pal {
+            for (ty, field) in [(Type::FLOAT, mode::KEEP_F32_DENORMALS), (Type::DOUBLE, mode::KEEP_F64_F16_DENORMALS)] {
+                descriptor.mode = (descriptor.mode & !field) | (self.func.flush(ty).kept() << field.trailing_zeros());
+            }
+        }
         descriptor.item_id_vgprs = 0;
         // A shader that makes calls sets up private memory even if nothing uses it.
         descriptor.wave_offset |= self.func.inst_ids().any(|id| matches!(self.func[id].op, Op::Call { .. }));

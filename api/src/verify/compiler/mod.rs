@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use gcnsim_ir::Convention;
+use gcnsim_ir::{Convention, TypeKind};
 use gcnsim_isa::{Diagnostic, Features, Hint};
 use gcnsim_launch::{AddressSpace, Dispatch, Grid, RegisterValue};
 use gcnsim_lower::CompileError;
@@ -122,8 +122,14 @@ impl<'a> Describer<'a> {
         let has_flat_scratch = |features: &str| features.contains("+enable-flat-scratch");
         let uses_flat_scratch = self.llc.is_some_and(|llc| llc.arguments.iter().any(|it| has_flat_scratch(it)))
             || signature.func.attributes.get("target-features").is_some_and(has_flat_scratch);
-        if uses_flat_scratch && kernel.descriptor.wave_offset && object.os != Os::Pal {
+        if uses_flat_scratch && object.os != Os::Pal {
             return Err(blame(signature.unsupported("outside PAL, a shader with flat scratch")));
+        }
+        let types = &ir.module.types;
+        let is_aggregate = |ty| matches!(types[ty], TypeKind::Struct { .. } | TypeKind::Array { .. });
+        let has_aggregates = signature.func.params.iter().any(|param| !param.attrs.inreg && is_aggregate(param.ty));
+        if has_aggregates && signature.func.attributes.has("InitialPSInputAddr") {
+            return Err(blame(signature.unsupported("a pixel shader that chooses among inputs which are aggregates")));
         }
         let passes_halves = registers::passes_halves(&ir.module.types, signature.func);
         let passes_halves = passes_halves.map_err(|error| blame(error.or_at(span)))?;
