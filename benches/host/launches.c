@@ -26,7 +26,7 @@ static long resident_kib(void)
 
 int main(int count, char **words)
 {
-    const char *source = "kernel void step(global int *p, int n) { p[get_global_id(0)] += n; }";
+    const char *source = "kernel void bump(global int *p, int n) { p[get_global_id(0)] += n; }";
     int launches = count > 1 ? atoi(words[1]) : 10000, allocates = count > 2, one = 1, values[256] = {0};
     size_t global = 256, local = 64;
     cl_platform_id platform;
@@ -38,7 +38,7 @@ int main(int count, char **words)
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     OK(clBuildProgram(program, 1, &device, "", NULL, NULL));
-    cl_kernel kernel = clCreateKernel(program, "step", NULL);
+    cl_kernel kernel = clCreateKernel(program, "bump", NULL);
     cl_mem buffer = NULL;
     double start = now();
     for (int done = 1; done <= launches; done++) {

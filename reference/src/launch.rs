@@ -286,7 +286,7 @@ impl<'a> Launch<'a> {
                     let align = param.attrs.align.unwrap_or(1);
                     let address = lds.place_argument(name.clone(), argument, size, align).into();
                     let tag = Tag::variable(self.variables.len());
-                    let tag = if frame.is_known { tag } else { tag.floating(align.into()) };
+                    let tag = if frame.is_known { tag } else { tag.floating(LaunchLds::alignment(align).into()) };
                     let variable = Variable::new(name, Home::Lds, SHARED_APERTURE + address, size.into());
                     self.variables.push(Some(Variable { tag, ..variable }));
                     memory.store(offset, Shape { width: 32, is_pointer: true }, Scalar::exact(tag.at(address)));

@@ -32,9 +32,14 @@ impl LaunchLds {
         }
     }
 
-    /// Places a `local:` argument and gives its address. An `align` of 1 is what LLVM records when it knows none.
+    /// What a `local:` argument gets. An `align` of 1 is what LLVM records when it knows none.
+    pub fn alignment(align: u32) -> u32 {
+        if align <= 1 { UNKNOWN_POINTEE_ALIGN } else { align }
+    }
+
+    /// Places a `local:` argument and gives its address.
     pub fn place(&mut self, name: String, size: u32, align: u32) -> u32 {
-        let start = self.end.next_multiple_of(if align <= 1 { UNKNOWN_POINTEE_ALIGN } else { align }.into());
+        let start = self.end.next_multiple_of(Self::alignment(align).into());
         self.end = start + u64::from(size);
         self.regions.push(LdsVariable { name, offset: start as u32, size });
         start as u32

@@ -27,16 +27,21 @@ impl Translator<'_> {
         let space = |value: Value| self.module.types.space(self.module.types.scalar(self.type_of(value)));
         let entry = &self.module[self.launch.entry];
         Some(match inst.op {
-            Op::Cast { op: CastOp::AddrSpaceCast, .. } if self.module.types.space(inst.ty) == Some(Space::CONSTANT_32) => {
+            Op::Cast { op: CastOp::AddrSpaceCast, .. }
+                if self.module.types.space(inst.ty) == Some(Space::CONSTANT_32) =>
+            {
                 "a pointer loses its high half"
             }
             Op::Cast { value, .. } if space(value) == Some(Space::CONSTANT_32) && self.high_bits().is_some() => {
                 "a 32-bit pointer is widened with a high half of its own"
             }
+            Op::Store { pointer, .. } if space(pointer) == Some(Space::CONSTANT_32) => "constant memory is written",
             Op::ICmp { lhs, .. } if space(lhs) == Some(Space::BUFFER_FAT) => {
                 "versions of LLVM differ in whether a comparison of fat pointers includes their descriptors"
             }
-            Op::Intrinsic { intrinsic: Intrinsic::KernargSegmentPtr, .. } if !self.func.convention.is_kernel() || self.func.params.is_empty() => {
+            Op::Intrinsic { intrinsic: Intrinsic::KernargSegmentPtr, .. }
+                if !self.func.convention.is_kernel() || self.func.params.is_empty() =>
+            {
                 "only a kernel with arguments has a pointer to them"
             }
             Op::Intrinsic { intrinsic: Intrinsic::ImplicitArgPtr, .. }

@@ -157,6 +157,11 @@ impl<'a> Summary<'a> {
         text
     }
 
+    /// A plain run does not report each launch, and has no use for a choice.
+    fn has_chosen_none(&self) -> bool {
+        self.launches > 0 && self.chosen == 0 && (self.settings.mode != Mode::Run || self.settings.capture.is_some())
+    }
+
     pub fn conclusion(&self) -> String {
         let Settings { mode, capture, .. } = self.settings;
         let findings = paint(BAD, &counted(self.bugs.len() as u64, "finding"));
@@ -166,7 +171,7 @@ impl<'a> Summary<'a> {
                 let unchecked = if *mode == Mode::Check { ", so no kernel was checked" } else { "" };
                 format!("{}{unchecked}{others}", paint(BOLD, "the program launched no kernel on the simulator"))
             }
-            _ if self.chosen == 0 && (*mode != Mode::Run || capture.is_some()) => {
+            _ if self.has_chosen_none() => {
                 format!(
                     "{} of its {}{others}",
                     paint(BOLD, "--kernel and --launch match none"),
@@ -197,9 +202,7 @@ impl<'a> Summary<'a> {
 
     /// Where the program itself has succeeded.
     pub fn status(&self) -> Status {
-        let has_filter = !self.settings.kernels.is_empty() || !self.settings.launches.is_empty();
-        let filter_misses = has_filter && self.chosen == 0;
-        match (self.bugs.is_empty(), self.errors.is_empty() && !filter_misses) {
+        match (self.bugs.is_empty(), self.errors.is_empty() && !self.has_chosen_none()) {
             (false, _) => Status::Finding,
             (true, false) => Status::Unusable,
             (true, true) => Status::Clean,
