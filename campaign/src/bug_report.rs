@@ -11,13 +11,16 @@ use gcnsim_api::launch::{Job, JobRequest, capture};
 use gcnsim_api::program::Loaded;
 use gcnsim_api::report::details;
 use gcnsim_api::text::{printable, shell_line};
+use gcnsim_api::toolchain::Llc;
 use gcnsim_api::verify::{Compiler, Culprit, Expected, Verdict, Verification, ir_text, text_for_llc, verify};
 use gcnsim_launch::FindingKind;
 
 use super::judge::{catch_panic, complaint};
 use super::reduce::trim_text;
 
-/// The instructions that are shown before the wrong one, and from it on.
+/// Code of so many instructions is shown whole, as the fault may lie in a callee.
+const WHOLE: usize = 150;
+/// Otherwise, those that are shown before the wrong one, and from it on.
 const BEFORE: usize = 24;
 const AFTER: usize = 4;
 /// How much of each buffer a report shows.
@@ -163,6 +166,9 @@ fn markdown(
         findings.iter().take(3).map(|finding| format!("{}: {}", finding.kind, details(finding))).collect();
     text += &block("What goes wrong", "text", verification.err().unwrap_or(&results));
     text.extend(culprit.map(|culprit| block("The pass at fault", "text", &culprit.to_string())));
+    if let (Compiler::Llc(llc), Some(&Culprit::Pass { limit, .. })) = (compiler, culprit) {
+        text.extend(changes(job, llc, limit).map(|lines| block("What it changes in the code", "diff", &lines)));
+    }
     text += &block("The IR", "llvm", &job.program.source.text);
     text +=
         &block("The input", "toml", &(String::from_utf8_lossy(&files::read(launch)?).into_owned() + &first_bytes(job)));
@@ -198,5 +204,27 @@ fn context(verification: &Verification) -> Option<String> {
     let line = |&pc: &u64| {
         format!("{} {pc:#06x}  {}\n", if pc == wrong { "=>" } else { "  " }, program.site("", pc, 0, 0).instruction)
     };
-    Some(places.iter().take(index + AFTER).skip(index.saturating_sub(BEFORE)).map(line).collect())
+    let shown = if places.len() <= WHOLE { 0..WHOLE } else { index.saturating_sub(BEFORE)..index + AFTER };
+    Some(places.iter().take(shown.end).skip(shown.start).map(line).collect())
+}
+
+/// The instructions that go and come with one more pass. Those are told apart without their registers, which a small
+/// change may renumber throughout.
+fn changes(job: &Job, llc: &Llc, limit: usize) -> Option<String> {
+    let code = |limit: usize| -> Option<Vec<String>> {
+        let device = verify(job, &Compiler::Llc(llc.up_to_pass(limit))).ok()?.device?;
+        let program = device.program();
+        Some(program.instructions().map(|decoded| program.site("", decoded.pc, 0, 0).instruction).collect())
+    };
+    let shape = |line: &str| {
+        let (mnemonic, operands) = line.split_once(' ').unwrap_or((line, ""));
+        mnemonic.to_owned() + &operands.replace(|c: char| c.is_ascii_digit(), "")
+    };
+    let only_in = |own: &[String], other: &[String], sign: char| -> Vec<String> {
+        let mut unmatched: Vec<String> = other.iter().map(|line| shape(line)).collect();
+        let mut takes = |shape: String| unmatched.iter().position(|it| *it == shape).map(|at| unmatched.remove(at));
+        own.iter().filter(|line| takes(shape(line)).is_none()).take(BEFORE).map(|it| format!("{sign} {it}\n")).collect()
+    };
+    let [before, after] = [code(limit - 1)?, code(limit)?];
+    Some([only_in(&before, &after, '-'), only_in(&after, &before, '+')].concat().concat()).filter(|it| !it.is_empty())
 }

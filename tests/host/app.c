@@ -11,12 +11,15 @@
 #define OK(call) do { cl_int code = (call); if (code) { printf("%s gives %d\n", #call, code); exit(9); } } while (0)
 
 static const char *SOURCE =
-    "kernel void scale(global int *values) { values[get_global_id(0)] *= FACTOR; }\n"
     "kernel void mirror(global int *values) {\n"
     "    local int staged[256];\n"
     "    staged[get_local_id(0)] = values[get_local_id(0)];\n"
     "    values[get_local_id(0)] = staged[255 - get_local_id(0)];\n"
-    "}\n";
+    "}\n"
+    "#ifndef FACTOR\n"
+    "#include <factor.h>\n"
+    "#endif\n"
+    "kernel void scale(global int *values) { values[get_global_id(0)] *= FACTOR; }\n";
 
 static cl_device_id device;
 static cl_context context;

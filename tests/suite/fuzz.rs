@@ -203,8 +203,8 @@ mod with_a_faulty_llc {
     #[test]
     fn an_interrupt_keeps_what_was_found() {
         // Judging the first case takes at most two calls, beside those for its batch.
-        let count = "grep -q '[.]case[0-9]' || echo >> calls";
-        let sandbox = llc(&format!("{count}; [ $(cat calls | wc -l) -eq 3 ] && kill -INT $PPID; {CRASHES}"));
+        let count = "touch calls; grep -q '[.]case[0-9]' || echo >> calls";
+        let sandbox = llc(&format!("{count}; [ $(wc -l < calls) -eq 3 ] && kill -INT $PPID; {CRASHES}"));
         let report = sandbox.run(&format!("{CAMPAIGN} --time 600 --threads 1")).exits(1).json();
         assert_eq!(report["interrupted"], true);
         assert_eq!(launch_files(&sandbox.path("found")).len(), 1);

@@ -61,7 +61,7 @@ fn check_reports_a_bug_once_even_if_the_program_crashes() {
     sandbox.run("check -- ./app plain").exits(0).notes("checked 2 launches: no findings");
     for (mode, status) in [("race", 1), ("crash", 137)] {
         let ran = sandbox.run(&format!("check -- ./app {mode}")).exits(status).notes("in `mirror`, launch 2");
-        assert_eq!(ran.notes(".cl:5").stderr.matches("lds-race").count(), 1);
+        assert_eq!(ran.notes(".cl:4").stderr.matches("lds-race").count(), 1);
     }
     sandbox.run("check -- ./app unwritten").exits(1).notes("global-uninitialized");
     sandbox.run("check --kernel scale -- ./app race").exits(0).notes("checked 2 of 5 launches");
@@ -98,7 +98,7 @@ fn the_cache_follows_included_files() {
     let sandbox = opencl();
     for (factor, last) in [(2, 1020), (2, 1020), (4, 4080)] {
         sandbox.write("factor.h", format!("#define FACTOR {factor}\n"));
-        let ran = Ran::of(sandbox.command().args(["run", "--", "./app", "plain", "-include factor.h"]));
+        let ran = sandbox.run("run -- ./app plain -I.");
         ran.exits(0).prints(&format!("the last is {last}"));
     }
     assert_ne!(fs::read_dir(sandbox.path("cache")).unwrap().count(), 0);

@@ -18,7 +18,7 @@ define amdgpu_kernel void @follows_pointers(ptr addrspace(1) %table, ptr addrspa
 }
 
 define amdgpu_kernel void @reads_lds(ptr addrspace(3) %in, ptr addrspace(1) %out, i64 %key) {
-  %x = load i64, ptr addrspace(3) %in
+  %x = load i64, ptr addrspace(3) %in, align 8
   %y = xor i64 %x, %key
   store i64 %y, ptr addrspace(1) %out
   ret void
@@ -153,4 +153,23 @@ fn bisection_names_the_pass() {
         let ran = Ran::of(sandbox.command().arg("verify").arg(launch).args(["--bisect", "--json"]));
         assert_eq!(ran.exits(1).json()["culprit"], culprit, "{bug}");
     }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn llc_is_not_blamed_for_what_a_driver_decides() {
+    let sandbox = Sandbox::with(
+        "a.ll",
+        r#"; RUN: llc -mtriple=amdgcn -mcpu=gfx900
+        define amdgpu_ps float @keeps_denormals(float %x) {
+          %tiny = fmul float %x, 0x3800000000000000
+          ret float %tiny
+        }
+        define ptr addrspace(4) @has_no_arguments() {
+          %p = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
+          ret ptr addrspace(4) %p
+        }"#,
+    );
+    let report = sandbox.run("survey a.ll --against llc --json").exits(0).json();
+    assert_eq!(column(&report, "verdict"), ["match", "inconclusive"]);
 }
