@@ -83,6 +83,13 @@ fn a_bad_file_costs_only_itself_and_nothing_checked_is_no_match() {
 }
 
 #[test]
+fn a_half_that_is_returned_as_a_float_may_be_quieted() {
+    let sandbox =
+        Sandbox::with("a.ll", "define amdgpu_ps half @f(i16 %x) {\n %y = bitcast i16 %x to half\n ret half %y\n}");
+    sandbox.run("verify a.ll --mcpu tahiti --global 1 --arg u16:0x7c01").exits(0);
+}
+
+#[test]
 fn shards_merge_into_the_whole() {
     let sandbox = with_tests(Sandbox::new());
     for index in 1..=2 {

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use gcnsim_isa::{Result, WAVE_LANES};
 use gcnsim_launch::{AddressSpace, Dispatch, Export};
-use gcnsim_object::RegisterScalar;
+use gcnsim_object::{RegisterScalar, Widening};
 use gcnsim_reference::Sink;
 use gcnsim_sim::{Device, Environment, Observer, RunOptions, View, Workgroup, lanes_of};
 
@@ -18,6 +18,8 @@ pub(super) struct Given {
     pub values: BTreeMap<(Lane, Sink), VecDeque<u128>>,
     /// The return values of each dispatch that lie in SGPRs.
     pub scalars: BTreeSet<(usize, Sink)>,
+    /// The halves that are returned as floats, which quiets a NaN.
+    pub widened: BTreeSet<(usize, Sink)>,
 }
 
 struct Collector<'a> {
@@ -64,15 +66,18 @@ pub(super) fn collect(
     let code = fresh.program().object();
     let given = Mutex::new(Given::default());
     let mut scalars = BTreeSet::new();
+    let mut widened = BTreeSet::new();
     for (index, dispatch) in dispatches.iter().enumerate() {
         let results = &code.kernel(&dispatch.kernel)?.results;
         let in_sgprs = (0..results.len()).filter(|&position| !results[position].registers.is_vector());
         scalars.extend(in_sgprs.map(|position| (index, Sink::Return(position))));
+        let as_floats = (0..results.len()).filter(|&position| results[position].widening == Widening::Float);
+        widened.extend(as_floats.map(|position| (index, Sink::Return(position))));
         device.run_observed(dispatch, &mut buffers, options, || Collector {
             dispatch: index,
             results,
             given: &given,
         })?;
     }
-    Ok(Given { scalars, ..given.into_inner().unwrap_or_else(PoisonError::into_inner) })
+    Ok(Given { scalars, widened, ..given.into_inner().unwrap_or_else(PoisonError::into_inner) })
 }

@@ -43,6 +43,12 @@ fn describe((_, group, wave, lane): Lane, sink: &Sink) -> String {
     format!("{sink} of workgroup {group}, wavefront {wave}, lane {lane}")
 }
 
+fn is_quieted(half: &[u8], actual: u128) -> bool {
+    let &[low, high] = half else { return false };
+    let bits = u16::from_le_bytes([low, high]);
+    bits & 0x7fff > 0x7c00 && actual == u128::from(bits | 0x200)
+}
+
 impl Comparison {
     pub fn add_buffers(&mut self, job: &Job, reference: &Interpreter, expected: &[Buffer], actual: &[Buffer]) {
         for (index, ((expected, actual), format)) in expected.iter().zip(actual).zip(&job.memory.formats).enumerate() {
@@ -134,6 +140,12 @@ impl Comparison {
                 Expectation { bytes: &bytes, inexact: output.inexact(), element: hexadecimal(bytes.len()) };
             expectation.tally(&mut self.tally, |range| range.len() as u64);
             let wrong = match actual {
+                Some(actual)
+                    if given.widened.contains(&(output.dispatch, output.sink.clone()))
+                        && is_quieted(&bytes, actual) =>
+                {
+                    None
+                }
                 Some(actual) => expectation.compare(&actual.to_le_bytes()[..bytes.len()]),
                 None => Some(other("the IR gives it, the compiled program does not")),
             };

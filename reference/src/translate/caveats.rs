@@ -1,4 +1,4 @@
-//! What another compiler may take differently without being wrong. A run that enters such a function blames no one.
+//! What a compiler may take differently without being wrong. A run that enters such a function blames no one.
 
 use gcnsim_ir::*;
 
@@ -9,7 +9,7 @@ const MESA_HIGH_BITS: &str = "0xffff8000";
 
 impl Translator<'_> {
     pub(super) fn note_caveats(&mut self) {
-        if !self.launch.is_foreign() {
+        if !self.launch.verifies() {
             return;
         }
         let other_high_bits = self.high_bits().filter(|&bits| bits != MESA_HIGH_BITS);
@@ -27,6 +27,8 @@ impl Translator<'_> {
         let space = |value: Value| self.module.types.space(self.module.types.scalar(self.type_of(value)));
         let entry = &self.module[self.launch.entry];
         Some(match inst.op {
+            Op::Store { pointer, .. } if space(pointer) == Some(Space::CONSTANT_32) => "constant memory is written",
+            _ if !self.launch.is_foreign() => return None,
             Op::Cast { op: CastOp::AddrSpaceCast, .. }
                 if self.module.types.space(inst.ty) == Some(Space::CONSTANT_32) =>
             {
@@ -35,7 +37,6 @@ impl Translator<'_> {
             Op::Cast { value, .. } if space(value) == Some(Space::CONSTANT_32) && self.high_bits().is_some() => {
                 "a 32-bit pointer is widened with a high half of its own"
             }
-            Op::Store { pointer, .. } if space(pointer) == Some(Space::CONSTANT_32) => "constant memory is written",
             Op::ICmp { lhs, .. } if space(lhs) == Some(Space::BUFFER_FAT) => {
                 "versions of LLVM differ in whether a comparison of fat pointers includes their descriptors"
             }

@@ -169,6 +169,10 @@ impl Translator<'_> {
         if buffer.format.is_some() {
             return self.typed_buffer(buffer, form, &address, args, ty);
         }
+        let space = self.module.types.space(self.module.types.scalar(data_type));
+        if first > 0 && matches!(space, Some(Space::PRIVATE | Space::LDS)) {
+            self.give_up("an address that the compiler chooses is stored through a descriptor");
+        }
         let widths = self.widths(data_type)?;
         let bytes = self.module.types.store_size(data_type) as u32;
         let is_atomic = matches!(buffer.kind, BufferKind::Atomic(_) | BufferKind::CmpSwap);
