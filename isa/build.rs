@@ -25,7 +25,7 @@ fn main() -> io::Result<()> {
         rows.iter().map(|row| format!("    /// `{}`\n    {},\n", row.name, camel_case(&row.name))).collect();
     let all: String = rows.iter().map(|row| format!("    Op::{},\n", camel_case(&row.name))).collect();
     let text = format!(
-        "/// What an instruction does: one variant for each meaning, named after its newest mnemonic.\n\
+        "/// What an instruction does: one variant for each meaning, named after its mnemonic.\n\
          #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]\n\
          pub enum Op {{\n{variants}}}\n\nconst ALL: &[Op] = &[\n{all}];\n"
     );

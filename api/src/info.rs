@@ -26,6 +26,9 @@ pub struct KernelInfo {
     /// None where the code object does not record them.
     pub arguments: Option<Vec<ArgumentInfo>>,
     pub vgprs: u16,
+    /// All that it may use, which rounding can make more than it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agprs: Option<u16>,
     pub sgprs: u16,
     pub lds_bytes: u32,
     pub lds_variables: Vec<LdsVariable>,
@@ -81,7 +84,7 @@ impl KernelInfo {
         let required = kernel.required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
         let group_items = required.or(kernel.max_group_items).unwrap_or(WAVE_LANES as u32);
         let resources = Resources {
-            vgprs: descriptor.vgprs.into(),
+            vgprs: descriptor.vector_registers(processor).into(),
             sgprs: descriptor.sgprs.into(),
             lds_bytes: descriptor.lds_bytes,
             group_items,
@@ -91,6 +94,7 @@ impl KernelInfo {
             kind: kernel.kind,
             arguments: kernel.parameters.as_ref().map(|parameters| parameters.iter().map(ArgumentInfo::new).collect()),
             vgprs: descriptor.vgprs,
+            agprs: processor.has(gcnsim_isa::Features::MAI_INSTS).then_some(descriptor.agprs),
             sgprs: descriptor.sgprs,
             lds_bytes: descriptor.lds_bytes,
             lds_variables: kernel.lds_variables.clone(),

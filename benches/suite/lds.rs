@@ -8,7 +8,7 @@ use criterion::{Criterion, Throughput};
 use gcnsim_isa::Processor;
 use gcnsim_launch::{AddressSpace, Argument, Dispatch, Grid};
 use gcnsim_object::CodeObject;
-use gcnsim_sim::banks::{Access, Chip, Shape};
+use gcnsim_sim::banks::{Access, Banks, Shape, lds_op};
 use gcnsim_sim::timing::Overrides;
 use gcnsim_sim::{Device, RunOptions};
 
@@ -58,7 +58,7 @@ impl Stream {
 }
 
 pub fn patterns(criterion: &mut Criterion) {
-    let chip = Chip::from(Processor::GFX900);
+    let chip = Processor::GFX900;
     let mut group = criterion.benchmark_group("lds");
     let mut table = String::from("| pattern | 32 bits | 64 bits | 128 bits |\n| --- | --- | --- | --- |\n");
     let mut has_run = false;
@@ -76,8 +76,8 @@ pub fn patterns(criterion: &mut Criterion) {
                 false => format!("ds_read_b{bits} {data}, v1\n"),
             };
             let addresses = std::array::from_fn(|lane| element(lane as u32) * bytes);
-            let shape = Shape::of(chip.op(instruction.split(' ').next().unwrap()).unwrap());
-            let access = Access { banks: chip.banks(), shape, exec: u64::MAX, addresses: &addresses };
+            let shape = Shape::of(lds_op(chip, instruction.split(' ').next().unwrap()).unwrap());
+            let access = Access { banks: Banks::of(chip), shape, exec: u64::MAX, addresses: &addresses };
             let [stream, longer] =
                 [ACCESSES, 2 * ACCESSES].map(|accesses| Stream::new(&instruction, &addresses, accesses));
             let count = u64::from(WAVES) * ACCESSES as u64;

@@ -89,8 +89,10 @@ impl Allocator<'_> {
         };
         match constraint.register_place() {
             Some(Place::Any(file)) => {
-                let count = dwords(file == RegisterFile::Vgpr)?;
-                let step = if file == RegisterFile::Vgpr { 1 } else { usize::from(count).next_power_of_two().min(4) };
+                let is_vector = file != RegisterFile::Sgpr;
+                let count = dwords(is_vector)?;
+                let widest = if is_vector { self.cpu.vgpr_alignment().into() } else { 4 };
+                let step = usize::from(count).next_power_of_two().min(widest);
                 let mut candidates = (0..256).step_by(step).map(|first| Register::new(file, first, count));
                 let free = candidates.find(|candidate| !self.taken.iter().any(|taken| taken.overlaps(*candidate)));
                 let free = free.filter(|free| free.number(self.cpu).is_some()).ok_or_else(unfit)?;

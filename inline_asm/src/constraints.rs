@@ -66,6 +66,7 @@ impl Constraint {
                 "&" => constraint.is_early_clobber = true,
                 "%" | "|" | "$" | "=" => {}
                 "v" | "^VA" => constraint.places.push(Place::Any(RegisterFile::Vgpr)),
+                "a" => constraint.places.push(Place::Any(RegisterFile::Agpr)),
                 "s" | "r" => constraint.places.push(Place::Any(RegisterFile::Sgpr)),
                 "i" | "n" | "I" | "J" | "A" | "B" | "C" | "^DA" | "^DB" => constraint.places.push(Place::Immediate),
                 "*" | "m" => return Err(wrong(whole, "is in memory, which no instruction can take")),

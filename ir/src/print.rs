@@ -47,6 +47,9 @@ impl Display for Module {
                 } else if let Op::Image { access, ref args } = inst.op {
                     let signature = self.call_signature(func, inst.ty, args);
                     intrinsics.insert(access.mangled(&self.types, inst.ty, &signature[1..]), signature);
+                } else if let Op::Machine { intrinsic, ref args } = inst.op {
+                    let signature = self.call_signature(func, inst.ty, args);
+                    intrinsics.insert(intrinsic.mangled(&self.types, &signature[1..]), signature);
                 }
             }
         }
@@ -349,6 +352,10 @@ impl<'m> Printer<'m> {
             Op::Image { access, args } => {
                 let operands: Vec<Type> = args.iter().map(|&arg| self.type_of(arg)).collect();
                 write!(f, "{result} @{}({all})", access.mangled(&self.module.types, ty, &operands))
+            }
+            Op::Machine { intrinsic, args } => {
+                let operands: Vec<Type> = args.iter().map(|&arg| self.type_of(arg)).collect();
+                write!(f, "{result} @{}({all})", intrinsic.mangled(&self.module.types, &operands))
             }
             Op::InlineAsm { asm, .. } => {
                 let [template, constraints] = [&asm.template, &asm.constraints].map(|text| quoted(text.as_bytes()));

@@ -278,6 +278,14 @@ impl Typing<'_> {
             Op::Call { callee, ref args, ref site } => self.call(callee, args, site),
             Op::Intrinsic { intrinsic, ref args } => self.intrinsic(intrinsic, args, ty),
             Op::Image { access, ref args } => self.image(access, args, ty),
+            Op::Machine { intrinsic, ref args } => {
+                let operands: Vec<_> = args.iter().map(|&arg| (self.ty(arg), self.module.as_int(arg))).collect();
+                require!(
+                    intrinsic.admits(&self.module.types, ty, &operands),
+                    "these operands do not fit the intrinsic"
+                );
+                Ok(())
+            }
             Op::CondBr { condition, .. } => self.all(&[condition], Type::I1),
             Op::Switch { value, ref cases, .. } => {
                 let distinct: FxHashSet<u128> = cases.iter().map(|case| case.0).collect();

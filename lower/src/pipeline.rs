@@ -6,7 +6,7 @@ use gcnsim_isa::{Features, Processor, Result};
 use gcnsim_object::Kernel;
 
 use crate::finish::resources::Resources;
-use crate::finish::{assembly, frame, hazards, jumps, waits};
+use crate::finish::{assembly, frame, hazards, jumps, products, waits};
 use crate::lds::{self, Strategy};
 use crate::mir::verify::Form;
 use crate::mir::{self, cluster, constants, dead_code, form_ds2};
@@ -102,6 +102,7 @@ pub static PASSES: &[Pass] = &[
         Ok(())
     }),
     machine("insert-nops", "inserts s_nop where the hardware does not interlock", Form::Final, |m| {
+        products::await_results(&mut m.code, m.plan.target.processor);
         hazards::insert(&mut m.code, m.plan.target.processor, m.entry.is_some());
         Ok(())
     }),

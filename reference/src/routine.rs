@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gcnsim_ir::{Atomic, Convention, Flags, ImageAccess, Intrinsic, ParamAttrs, RmwOp, Space, Type};
-use gcnsim_isa::{AddressField, Diagnostic, Instruction, Register};
+use gcnsim_isa::{AddressField, Conversion, Diagnostic, Instruction, Matrix, Register};
 use smallvec::SmallVec;
 
 use super::arithmetic::{Compute, WideCompute};
@@ -165,6 +165,18 @@ pub struct MachineCode {
     pub outputs: Vec<Register>,
 }
 
+/// The operands are a lane's elements of A, B and C, and then its indices or its two scales.
+#[derive(Clone, Debug)]
+pub struct Multiply {
+    pub matrix: Matrix,
+    /// As far as they broadcast.
+    pub cbsz: usize,
+    pub abid: usize,
+    pub blgp: usize,
+    /// A bit each for A, B and C.
+    pub negated: usize,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActiveLanes {
     All,
@@ -193,6 +205,11 @@ pub enum Action {
     Compute(Compute),
     Wide(Box<WideCompute>),
     MachineCode(Box<MachineCode>),
+    Multiply(Box<Multiply>),
+    /// The operands are the values, the seed and the scale.
+    Convert(Conversion),
+    /// Sets whether conversions saturate.
+    ClampOverflow,
     Identify(Identity),
     Activate(ActiveLanes),
     /// The first operand in the lanes that were active before, and the second in those that have been activated.

@@ -57,7 +57,8 @@ fn kernel_text(kernel: &KernelInfo) -> String {
     for (index, argument) in kernel.arguments.iter().flatten().enumerate() {
         row(&format!("argument {index}"), &argument.text);
     }
-    row("registers", &format!("{} VGPRs, {} SGPRs", kernel.vgprs, kernel.sgprs));
+    let agprs = kernel.agprs.map(|count| format!("{count} AGPRs, ")).unwrap_or_default();
+    row("registers", &format!("{} VGPRs, {agprs}{} SGPRs", kernel.vgprs, kernel.sgprs));
     row("LDS", &format!("{} bytes", kernel.lds_bytes));
     for variable in &kernel.lds_variables {
         let size = if variable.size == 0 { "dynamic".into() } else { format!("{} bytes", variable.size) };

@@ -1,5 +1,6 @@
 //! A debugger, and what the user is looking at in it.
 
+use gcnsim_isa::Processor;
 use gcnsim_isa::{Register, Result};
 use gcnsim_launch::BufferId;
 use gcnsim_sim::{Wave, Workgroup};
@@ -144,13 +145,15 @@ impl Session {
         self.cursors.instruction = self.debugger.code.index_of(wave.pc());
         self.cursors.source = 0;
         let old = self.previous_wave().filter(|old| old.steps().abs_diff(wave.steps()) == 1);
-        let changed = old.and_then(|old| old.vgprs().iter().zip(wave.vgprs()).position(|(old, new)| old != new));
+        let registers = self.vector_registers();
+        let mut rows = registers.iter().map(|&register| Wave::row_of(register));
+        let changed = old.and_then(|old| rows.position(|row| old.vgprs()[row] != wave.vgprs()[row]));
         if !self.is_grid
             && let Some(index) = changed
         {
             self.cursors.vgpr = index;
         }
-        self.cursors.vgpr = self.cursors.vgpr.min(wave.vgprs().len() - 1);
+        self.cursors.vgpr = self.cursors.vgpr.min(registers.len() - 1);
         let lane = self.debugger.lane;
         if let Some(address) = self.debugger.lds_access().and_then(|access| access.addresses[lane]) {
             self.cursors.lds = address as usize / 4;
@@ -162,7 +165,8 @@ impl Session {
         match place {
             Place::Register { register, lane, .. } if register.is_vector() => {
                 self.pane = Pane::Vgprs;
-                self.cursors.vgpr = register.first.into();
+                let index = self.vector_registers().iter().position(|known| known.overlaps(register));
+                self.cursors.vgpr = index.unwrap_or(self.cursors.vgpr);
                 self.debugger.lane = lane.unwrap_or(self.debugger.lane);
             }
             Place::Register { register, .. } => {
@@ -183,6 +187,14 @@ impl Session {
         }
     }
 
+    /// The VGPRs that the kernel has, and then its AGPRs.
+    pub(crate) fn vector_registers(&self) -> Vec<Register> {
+        let prepared = self.debugger.launch().prepared();
+        let most = Processor::VGPRS as u16;
+        let agprs = (0..prepared.agprs.min(most)).map(|number| Register::agprs(number, 1));
+        (0..prepared.vgprs.clamp(1, most)).map(Register::vgpr).chain(agprs).collect()
+    }
+
     /// The numbered SGPRs that the kernel has.
     pub(crate) fn scalar_registers(&self) -> Vec<Register> {
         let launch = self.debugger.launch();
@@ -193,7 +205,7 @@ impl Session {
     pub(crate) fn place_under_cursor(&self) -> Option<String> {
         let cursors = &self.cursors;
         match self.pane {
-            Pane::Vgprs => Some(format!("v{}[{}]", cursors.vgpr, self.debugger.lane)),
+            Pane::Vgprs => Some(format!("{}[{}]", self.vector_registers().get(cursors.vgpr)?, self.debugger.lane)),
             Pane::Sgprs => Some(format!("s{}", cursors.sgpr)),
             Pane::Lds | Pane::Banks => Some(format!("lds[{:#x}]", 4 * cursors.lds)),
             Pane::Buffers => Some(format!("mem[{:#x}]", BufferId(cursors.buffer).address() + 4 * cursors.word as u64)),

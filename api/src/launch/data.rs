@@ -28,20 +28,22 @@ pub fn create(name: &str, spec: &BufferSpec, seed: u64, ordinal: u64) -> Result<
         (Fill::Zero, _) => {}
         (Fill::Listed(values), _) if let [only] = values[..] => element.fill(data, |_| only),
         (Fill::Listed(values), _) => element.fill(data, |index| values[index as usize]),
-        (Fill::Iota, Class::Float) => element.fill(data, |index| element.round(index as f64)),
+        (Fill::Iota, Class::Float | Class::Narrow(_)) => element.fill(data, |index| element.round(index as f64)),
         (Fill::Iota, _) => element.fill(data, |index| index),
         (Fill::Random, Class::Float) if element.bytes == 4 => {
             element.fill(data, |index| unit_single(split_mix(stream, index)).to_bits().into());
         }
-        (Fill::Random, Class::Float) => element.fill(data, |index| unit_float(element, split_mix(stream, index))),
+        (Fill::Random, Class::Float | Class::Narrow(_)) => {
+            element.fill(data, |index| unit_float(element, split_mix(stream, index)))
+        }
         (Fill::Random, _) => element.fill(data, |index| split_mix(stream, index)),
     }
     Ok((buffer, format))
 }
 
-/// A half or a double in [0, 1) from as many of the top bits as the type holds exactly.
+/// A float in [0, 1) from as many of the top bits as the type holds exactly.
 fn unit_float(element: Element, random: u64) -> u64 {
-    let digits = if element.bytes == 2 { 11 } else { f64::MANTISSA_DIGITS };
+    let digits = (element.round(2.0) - element.round(1.0)).ilog2() + 1;
     element.round((random >> (64 - digits)) as f64 / (1u64 << digits) as f64)
 }
 

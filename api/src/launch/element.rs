@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use gcnsim_isa::Diagnostic;
+use gcnsim_isa::{Diagnostic, Minifloat, Rounding};
 use half::f16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +11,8 @@ pub enum Class {
     Signed,
     Unsigned,
     Float,
+    /// A bfloat or a float of 8 bits, for which NumPy has no type.
+    Narrow(Minifloat),
 }
 
 /// A value of such a type travels as its bits, in the low end of a `u64`.
@@ -21,6 +23,13 @@ pub struct Element {
 }
 
 const NAMES: [&str; 11] = ["i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "f32", "f64"];
+const NARROW: [(&str, Minifloat, usize); 5] = [
+    ("bf16", Minifloat::BF16, 2),
+    ("f8e4m3", Minifloat::E4M3, 1),
+    ("f8e5m2", Minifloat::E5M2, 1),
+    ("f8e4m3fnuz", Minifloat::E4M3_FNUZ, 1),
+    ("f8e5m2fnuz", Minifloat::E5M2_FNUZ, 1),
+];
 
 impl Element {
     pub const U8: Element = Element { class: Class::Unsigned, bytes: 1 };
@@ -28,6 +37,10 @@ impl Element {
 
     pub fn bits(self) -> u32 {
         8 * self.bytes as u32
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self.class, Class::Float | Class::Narrow(_))
     }
 
     /// The bits of each element of `data`.
@@ -54,6 +67,7 @@ impl Element {
     #[inline]
     pub fn round(self, value: f64) -> u64 {
         match self.bytes {
+            _ if let Class::Narrow(format) = self.class => format.encode(value, Rounding::NearestEven, false).into(),
             2 => half_nearest(value).to_bits().into(),
             4 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
@@ -62,6 +76,7 @@ impl Element {
 
     pub fn widen(self, bits: u64) -> f64 {
         match self.bytes {
+            _ if let Class::Narrow(format) = self.class => format.decode(bits as u32),
             2 => f16::from_bits(bits as u16).into(),
             4 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits),
@@ -73,16 +88,17 @@ impl Element {
     }
 
     pub fn parse(self, text: &str) -> Result<u64, String> {
-        let bits = if self.class == Class::Float { self.parse_float(text) } else { self.parse_integer(text) };
+        let bits = if self.is_float() { self.parse_float(text) } else { self.parse_integer(text) };
         bits.ok_or_else(|| format!("`{text}` is not a value of type {self}"))
     }
 
-    /// A finite number that would round to infinity is refused.
+    /// A finite number that is too large for the type is refused.
     fn parse_float(self, text: &str) -> Option<u64> {
         // Straight to f32, as going through f64 would round twice.
         let bits =
             if self.bytes == 4 { text.parse::<f32>().ok()?.to_bits().into() } else { self.round(text.parse().ok()?) };
-        (!self.widen(bits).is_infinite() || text.to_ascii_lowercase().contains("inf")).then_some(bits)
+        let word = if self.widen(bits).is_nan() { "nan" } else { "inf" };
+        (self.widen(bits).is_finite() || text.to_ascii_lowercase().contains(word)).then_some(bits)
     }
 
     /// Hex may spell the bits of a negative value.
@@ -105,7 +121,7 @@ impl Element {
             (Class::Signed, _) => self.signed(bits).to_string(),
             (Class::Unsigned, _) => bits.to_string(),
             (Class::Float, 8) => format!("{:?}", self.widen(bits)),
-            (Class::Float, _) => format!("{:?}", self.widen(bits) as f32),
+            _ => format!("{:?}", self.widen(bits) as f32),
         }
     }
 
@@ -116,7 +132,7 @@ impl Element {
 
     /// Whether two floats are at most `ulp` representable values apart, or both NaN. Integers must be equal.
     pub fn within(self, a: u64, b: u64, ulp: u64) -> bool {
-        if self.class != Class::Float {
+        if !self.is_float() {
             return a == b;
         }
         let x = self.widen(a);
@@ -142,9 +158,14 @@ impl FromStr for Element {
     type Err = Diagnostic;
 
     fn from_str(name: &str) -> Result<Self, Diagnostic> {
+        if let Some(&(_, format, bytes)) = NARROW.iter().find(|narrow| narrow.0 == name) {
+            return Ok(Element { class: Class::Narrow(format), bytes });
+        }
         let bits = name.get(1..).and_then(|bits| bits.parse::<usize>().ok()).filter(|_| NAMES.contains(&name));
-        let unknown =
-            || Diagnostic::new(format!("unknown type `{name}`")).help(format!("the types are {}", NAMES.join(", ")));
+        let unknown = || {
+            let all = [&NAMES[..], &NARROW.map(|narrow| narrow.0)].concat().join(", ");
+            Diagnostic::new(format!("unknown type `{name}`")).help(format!("the types are {all}"))
+        };
         let class = match name.bytes().next() {
             Some(b'i') => Class::Signed,
             Some(b'u') => Class::Unsigned,
@@ -160,6 +181,9 @@ impl fmt::Display for Element {
             Class::Signed => 'i',
             Class::Unsigned => 'u',
             Class::Float => 'f',
+            Class::Narrow(format) => {
+                return f.write_str(NARROW.iter().find(|it| it.1 == format).map_or("?", |it| it.0));
+            }
         };
         write!(f, "{letter}{}", self.bits())
     }
@@ -190,6 +214,12 @@ mod tests {
         assert_eq!(parse("f16", "1.00048828126"), Some(0x3c01));
         assert_eq!(parse("f16", "-inf"), Some(0xfc00));
         assert_eq!(parse("f16", "70000"), None);
+        assert_eq!(parse("bf16", "1.00390626"), Some(0x3f81));
+        assert_eq!(
+            ["448", "500", "inf", "nan"].map(|text| parse("f8e4m3", text)),
+            [Some(0x7e), None, None, Some(0x7f)]
+        );
+        assert_eq!(parse("f8e4m3fnuz", "-240"), Some(0xff));
     }
 
     #[test]

@@ -73,7 +73,8 @@ pub(super) fn header(format: &Format) -> Vec<u8> {
     let name = format.element.to_string();
     let bytes = format.element.bytes;
     let shape: String = format.shape.iter().map(|extent| format!("{extent}, ")).collect();
-    let literal = format!("{{'descr': '<{}{bytes}', 'fortran_order': False, 'shape': ({shape}), }}", &name[..1]);
+    let letter = if matches!(format.element.class, super::element::Class::Narrow(_)) { "u" } else { &name[..1] };
+    let literal = format!("{{'descr': '<{letter}{bytes}', 'fortran_order': False, 'shape': ({shape}), }}");
     let length = (start.len() + 2 + literal.len() + 1).next_multiple_of(64) - start.len() - 2;
     [&start[..], &(length as u16).to_le_bytes(), format!("{literal:0$}\n", length - 1).as_bytes()].concat()
 }

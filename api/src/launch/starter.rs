@@ -32,9 +32,7 @@ fn spec(parameter: &Parameter, element: Option<Element>, items: u32) -> String {
         (ParameterKind::Sampler, ..) => "sampler:clamp_to_edge".into(),
         (ParameterKind::Unsupported(_), ..) => "null".into(),
         (_, Place::Sgpr(_), _) if size == 16 => buffer,
-        (_, Place::Vgpr(_), Some(element)) if size == 4 && element.class != super::element::Class::Float => {
-            "lane".into()
-        }
+        (_, Place::Vgpr(_), Some(element)) if size == 4 && !element.is_float() => "lane".into(),
         (.., Some(element)) if size >= element.bytes && size.is_multiple_of(element.bytes) => {
             format!("{element}:{}", vec!["1"; size / element.bytes].join(","))
         }

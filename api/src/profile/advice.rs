@@ -6,7 +6,7 @@
 use crate::text::shell_line;
 use gcnsim_isa::{Processor, WAVE_LANES};
 use gcnsim_sim::banks::tile::{Tile, TileAccess};
-use gcnsim_sim::banks::{Chip, Kind, Shape};
+use gcnsim_sim::banks::{Banks, Kind, Shape};
 use gcnsim_sim::lanes_of;
 use gcnsim_sim::timing::{LdsTally, Sample};
 use serde::Serialize;
@@ -147,7 +147,7 @@ impl Advice {
             }
         }
         let (accesses, patterns): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
-        let layouts = tile.search(Chip::from(processor).banks(), &accesses, limit);
+        let layouts = tile.search(Banks::of(processor), &accesses, limit);
         let best = layouts.first()?;
 
         let name = processor.name;

@@ -7,7 +7,6 @@ use gcnsim_sim::timing::{LdsTotals, Timing};
 use serde::{Serialize, Serializer};
 
 use crate::launch::data::Format;
-use crate::launch::element::Class;
 use crate::launch::{Job, Run};
 
 /// The version of every JSON report. Later releases only add keys.
@@ -121,10 +120,7 @@ impl<'a> BufferReport<'a> {
 impl Serialize for BufferReport<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let element = self.format.element;
-        let value = |text: String| match element.class {
-            Class::Float if text.contains("inf") || text.contains("NaN") => serde_json::Value::String(text),
-            _ => text.parse().unwrap_or_default(),
-        };
+        let value = |text: String| text.parse().unwrap_or(serde_json::Value::String(text));
         serializer.collect_seq(element.values(self.buffer.bytes()).map(|bits| value(element.show(bits))))
     }
 }

@@ -57,7 +57,10 @@ fn rocm_files(folder: &Path, processor: Processor, options: &ClangOptions) -> Ve
         ("wavefrontsize64", true),
     ];
     let mut names: Vec<String> = ["ocml", "ockl", "oclc_abi_version_500"].map(Into::into).into();
-    names.push(format!("oclc_isa_version_{}", processor.name.trim_start_matches("gfx")));
+    let version = format!("oclc_isa_version_{}", processor.name.trim_start_matches("gfx"));
+    // Libraries from before gfx942 have its forerunner, which lacks nothing that they use.
+    let is_newer = processor.has(gcnsim_isa::Features::GFX940_INSTS) && !folder.join(format!("{version}.bc")).exists();
+    names.push(if is_newer { "oclc_isa_version_940".into() } else { version });
     names.extend(switches.map(|(name, is_on)| format!("oclc_{name}_{}", if is_on { "on" } else { "off" })));
     names.iter().map(|name| folder.join(format!("{name}.bc"))).filter(|path| path.exists()).collect()
 }

@@ -44,6 +44,9 @@ fn setup(options: &Programs, rng: &mut Rng) -> Setup {
     let dropped = Feature::VARIANTS.iter().copied().filter(|feature| match feature {
         Feature::Lds | Feature::Barriers | Feature::Narrow | Feature::Branches => rng.percent(20),
         Feature::LdsInCalls => false,
+        Feature::Matrices => !processor.has(Hardware::MAI_INSTS) || rng.percent(20),
+        // A compute chip has no shader stages, and few image instructions if any.
+        Feature::Shaders | Feature::Textures if processor.has(Hardware::GFX90A_INSTS) => true,
         Feature::Shaders => rng.percent(85) || options.portable,
         Feature::Calls | Feature::Private | Feature::Globals => rng.percent(60),
         _ => rng.percent(40),

@@ -78,6 +78,9 @@ pub(super) enum Construct {
     FatPointer,
     TypedBuffer,
     Image,
+    MatrixProduct,
+    NarrowConversion,
+    LaneSwap,
 }
 
 pub(super) struct Shape {
@@ -166,6 +169,9 @@ impl Construct {
             Self::FatPointer => plain(8, Int, &[FatPointers]),
             Self::TypedBuffer => plain(8, Int, &[Textures]),
             Self::Image => plain(16, Int, &[Textures]),
+            Self::MatrixProduct => plain(70, Int, &[Matrices]),
+            Self::NarrowConversion => plain(30, Int, &[Matrices]),
+            Self::LaneSwap => plain(12, Int, &[Matrices, CrossLane]),
         }
     }
 }

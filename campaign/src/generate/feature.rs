@@ -55,6 +55,8 @@ pub enum Feature {
     FatPointers,
     /// Images and typed buffers
     Textures,
+    /// CDNA's products, conversions of narrow floats and swaps of lanes
+    Matrices,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

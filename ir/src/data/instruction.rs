@@ -6,7 +6,9 @@ use cranelift_entity::entity_impl;
 use gcnsim_isa::Span;
 use smallvec::SmallVec;
 
-use super::{BlockId, ConstId, Convention, FileId, ImageAccess, Intrinsic, ParamAttrs, Type, keywords};
+use super::{
+    BlockId, ConstId, Convention, FileId, ImageAccess, Intrinsic, MachineIntrinsic, ParamAttrs, Type, keywords,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InstId(u32);
@@ -266,6 +268,7 @@ pub enum Op {
     Call { callee: Value, args: Vec<Value>, site: Box<CallSite> },
     Intrinsic { intrinsic: Intrinsic, args: Vec<Value> },
     Image { access: ImageAccess, args: Vec<Value> },
+    Machine { intrinsic: MachineIntrinsic, args: Vec<Value> },
     InlineAsm { asm: Box<InlineAsm>, args: Vec<Value> },
     Br(BlockId),
     CondBr { condition: Value, if_true: BlockId, if_false: BlockId },
@@ -311,7 +314,10 @@ macro_rules! visit_operands {
                     $visit(operand);
                 }
             }
-            Op::Intrinsic { args, .. } | Op::Image { args, .. } | Op::InlineAsm { args, .. } => {
+            Op::Intrinsic { args, .. }
+            | Op::Image { args, .. }
+            | Op::Machine { args, .. }
+            | Op::InlineAsm { args, .. } => {
                 for operand in args {
                     $visit(operand);
                 }
@@ -393,7 +399,9 @@ impl Op {
             Op::AtomicRmw { .. } => "atomicrmw",
             Op::CmpXchg { .. } => "cmpxchg",
             Op::Fence(_) => "fence",
-            Op::Call { .. } | Op::Intrinsic { .. } | Op::Image { .. } | Op::InlineAsm { .. } => "call",
+            Op::Call { .. } | Op::Intrinsic { .. } | Op::Image { .. } | Op::Machine { .. } | Op::InlineAsm { .. } => {
+                "call"
+            }
             Op::Br(_) | Op::CondBr { .. } => "br",
             Op::Switch { .. } => "switch",
             Op::Ret(_) => "ret",

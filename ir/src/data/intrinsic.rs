@@ -271,6 +271,9 @@ intrinsics! {
         /// The same, with all lanes of each quad that has an active one.
         StrictWqm "amdgcn.strict.wqm" [Any, T],
         WqmVote "amdgcn.wqm.vote" [I1, I1],
+        /// The first register, the second, whether inactive lanes are read, and whether they give zero.
+        Permlane16Swap "amdgcn.permlane16.swap" [Pair(&I32, &I32), I32, I32, IMM1, IMM1],
+        Permlane32Swap "amdgcn.permlane32.swap" [Pair(&I32, &I32), I32, I32, IMM1, IMM1],
         WaveReduceUMin "amdgcn.wave.reduce.umin" [Any, T, IMM32],
         WaveReduceUMax "amdgcn.wave.reduce.umax" [Any, T, IMM32],
         WaveReduceMin "amdgcn.wave.reduce.min" [Any, T, IMM32],
@@ -307,6 +310,7 @@ intrinsics! {
         SMemRealTime "amdgcn.s.memrealtime" [I64],
         SGetPc "amdgcn.s.getpc" [I64],
         SGetReg "amdgcn.s.getreg" [I32, IMM32],
+        SSetReg "amdgcn.s.setreg" [VOID, IMM32, I32],
         SSleep "amdgcn.s.sleep" [VOID, IMM32],
         SNop "amdgcn.s.nop" [VOID, Imm(Type::I16)],
         SSetPrio "amdgcn.s.setprio" [VOID, Imm(Type::I16)],
@@ -335,6 +339,7 @@ intrinsics! {
         RawBufferAtomicXor "amdgcn.raw.buffer.atomic.xor" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicInc "amdgcn.raw.buffer.atomic.inc" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicDec "amdgcn.raw.buffer.atomic.dec" [Any, T, DESCRIPTOR, I32, I32, IMM32],
+        RawBufferAtomicFAdd "amdgcn.raw.buffer.atomic.fadd" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicFMin "amdgcn.raw.buffer.atomic.fmin" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicFMax "amdgcn.raw.buffer.atomic.fmax" [Any, T, DESCRIPTOR, I32, I32, IMM32],
         RawBufferAtomicCmpSwap "amdgcn.raw.buffer.atomic.cmpswap" [Any, T, T, DESCRIPTOR, I32, I32, IMM32],
@@ -350,6 +355,7 @@ intrinsics! {
         StructBufferAtomicXor "amdgcn.struct.buffer.atomic.xor" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicInc "amdgcn.struct.buffer.atomic.inc" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicDec "amdgcn.struct.buffer.atomic.dec" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
+        StructBufferAtomicFAdd "amdgcn.struct.buffer.atomic.fadd" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicFMin "amdgcn.struct.buffer.atomic.fmin" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicFMax "amdgcn.struct.buffer.atomic.fmax" [Any, T, DESCRIPTOR, I32, I32, I32, IMM32],
         StructBufferAtomicCmpSwap "amdgcn.struct.buffer.atomic.cmpswap" [Any, T, T, DESCRIPTOR, I32, I32, I32, IMM32],
@@ -360,6 +366,9 @@ intrinsics! {
     ActsTogether {
         SBarrier "amdgcn.s.barrier" [VOID],
         WaveBarrier "amdgcn.wave.barrier" [VOID],
+        /// These only read, but nothing may move them past a store or to other lanes.
+        DsReadTr8 "amdgcn.ds.read.tr8.b64" [Any, Is(Type::PTR_LDS)],
+        DsReadTr16 "amdgcn.ds.read.tr16.b64" [Any, Is(Type::PTR_LDS)],
         /// Lanes whose operand is false end here.
         Kill "amdgcn.kill" [VOID, I1],
         EndPgm "amdgcn.endpgm" [VOID],
@@ -367,6 +376,9 @@ intrinsics! {
 }
 
 impl Intrinsic {
+    /// The first operand of `SSetReg` for MODE's bit 23, with which conversions saturate.
+    pub const OVERFLOW_CLAMP_FIELD: u32 = 1 | (23 << 6);
+
     pub fn has_side_effects(self) -> bool {
         matches!(self.row().0, Effect::Acts | Effect::ActsTogether)
     }

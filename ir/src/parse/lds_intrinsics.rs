@@ -16,13 +16,14 @@ fn first_lane(b: &mut Builder, value: Value) -> Value {
     b.intrinsic(Intrinsic::ReadFirstLane, ty, &[value])
 }
 
-/// A load straight to LDS, from a pointer or else by the intrinsic `buffer`. Each lane fills one dword.
+/// A load straight to LDS, from a pointer or else by the intrinsic `buffer`. Each lane has a dword, or four.
 pub(super) fn load_to_lds(b: &mut Builder, buffer: Option<Intrinsic>, args: &[Value]) -> Result<Op> {
-    let unfit = || Diagnostic::new("a load to LDS takes a pointer to LDS, a size of 1, 2 or 4, and a constant offset");
+    let unfit =
+        || Diagnostic::new("a load to LDS takes a pointer to LDS, a size of 1, 2, 4, 12 or 16, and a constant offset");
     let &[source, target, size, ref address @ .., offset, cache_bits] = args else { return Err(unfit()) };
-    let bytes = b.as_int(size).filter(|bytes| matches!(bytes, 1 | 2 | 4)).ok_or_else(unfit)? as u32;
+    let bytes = b.as_int(size).filter(|bytes| matches!(bytes, 1 | 2 | 4 | 12 | 16)).ok_or_else(unfit)? as u32;
     let offset = b.as_signed(offset).filter(|_| b.ty(target) == Type::PTR_LDS).ok_or_else(unfit)?;
-    let ty = b.types.int(8 * bytes);
+    let ty = if bytes > 4 { b.types.vector(Type::I32, bytes / 4) } else { b.types.int(8 * bytes) };
     let loaded = match (buffer, address) {
         (None, []) => {
             let pointer = b.ptr_add_imm(source, offset as i64);
@@ -34,9 +35,9 @@ pub(super) fn load_to_lds(b: &mut Builder, buffer: Option<Intrinsic>, args: &[Va
         }
         _ => return Err(unfit()),
     };
-    let value = b.resize(loaded, Type::I32, false);
+    let value = if bytes > 4 { loaded } else { b.resize(loaded, Type::I32, false) };
     let lane = lane_index(b);
-    let place = b.binary_imm(BinOp::Shl, lane, 2);
+    let place = b.binary_imm(BinOp::Shl, lane, if bytes > 4 { 4 } else { 2 });
     let place = b.binary_imm(BinOp::Add, place, offset);
     let base = first_lane(b, target);
     Ok(Op::Store { value, pointer: b.ptr_add(base, place), align: 4, atomic: None })

@@ -15,6 +15,7 @@ mod lds_intrinsics;
 mod lexer;
 mod metadata;
 mod promises;
+mod shorthands;
 mod types;
 mod upgrade;
 

@@ -1,7 +1,8 @@
 //! Recognises intrinsics by name, and turns old spellings and mere hints into today's instructions.
 
-use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_isa::{Diagnostic, MatrixKind, Result};
 
+use super::shorthands::Shorthand;
 use crate::*;
 
 /// What a name stands for.
@@ -18,6 +19,8 @@ pub enum Known {
     RoundsToNearest,
     ObjectSize,
     Image(ImageAccess),
+    Machine(MachineIntrinsic),
+    Shorthand(Shorthand),
     Constrained(Constrained),
     /// From a pointer, or by this buffer intrinsic.
     LoadToLds(Option<Intrinsic>),
@@ -60,6 +63,7 @@ pub fn recognize(name: &str) -> Option<Known> {
         match recognize_stem(stem) {
             // As in `interp.p1.f16`, what looks like a type is a part of another name.
             Some(Known::Plain(intrinsic)) if stem != whole && !intrinsic.is_overloaded() => return None,
+            Some(Known::Shorthand(Shorthand::Dot(_))) if stem != whole => return None,
             Some(known) => return Some(known),
             None => {}
         }
@@ -79,7 +83,7 @@ fn recognize_stem(stem: &str) -> Option<Known> {
         |prefix| stem.strip_prefix(prefix).and_then(|axis| ["x", "y", "z"].iter().position(|name| *name == axis));
     let buffer = |family, action| Intrinsic::from_name(&format!("amdgcn.{family}.buffer.{action}"));
     // A load that is marked as atomic is only kept from moving.
-    let by_vector = stem.replace(".ptr.", ".").replace(".atomic.buffer.", ".buffer.");
+    let by_vector = stem.replace(".ptr.", ".").replace(".atomic.buffer.", ".buffer.").replace(".async.lds", ".lds");
     Some(match stem {
         "dbg.declare"
         | "dbg.value"
@@ -105,6 +109,8 @@ fn recognize_stem(stem: &str) -> Option<Known> {
         | "amdgcn.s.decperflevel"
         | "amdgcn.s.ttracedata"
         | "amdgcn.unreachable"
+        | "amdgcn.asyncmark"
+        | "amdgcn.wait.asyncmark"
         | "amdgcn.iglp.opt" => Known::Dropped,
         "expect"
         | "expect.with.probability"
@@ -125,7 +131,10 @@ fn recognize_stem(stem: &str) -> Option<Known> {
         "get.rounding" | "flt.rounds" => Known::RoundsToNearest,
         "readsteadycounter" => Known::Plain(ReadCycleCounter),
         "amdgcn.wwm" => Known::Plain(StrictWwm),
-        "amdgcn.global.load.lds" | "amdgcn.load.to.lds" => Known::LoadToLds(None),
+        "amdgcn.global.load.lds"
+        | "amdgcn.load.to.lds"
+        | "amdgcn.global.load.async.lds"
+        | "amdgcn.load.async.to.lds" => Known::LoadToLds(None),
         "amdgcn.ds.append" => Known::CountLanes(RmwOp::Add),
         "amdgcn.ds.consume" => Known::CountLanes(RmwOp::Sub),
         "objectsize" => Known::ObjectSize,
@@ -146,6 +155,10 @@ fn recognize_stem(stem: &str) -> Option<Known> {
         "convert.to.fp16" => Known::ToHalfBits,
         "convert.from.fp16" => Known::FromHalfBits,
         _ if let Some(intrinsic) = Intrinsic::from_name(stem) => Known::Plain(intrinsic),
+        _ if let Some(intrinsic) = stem.strip_prefix("amdgcn.").and_then(MachineIntrinsic::from_name) => {
+            Known::Machine(intrinsic)
+        }
+        _ if let Some(shorthand) = Shorthand::from_name(stem) => Known::Shorthand(shorthand),
         _ if let Some(axis) = axis("r600.read.tidig.") => Known::Plain([WorkitemIdX, WorkitemIdY, WorkitemIdZ][axis]),
         _ if let Some(axis) = axis("r600.read.tgid.") => Known::Plain([WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ][axis]),
         _ if let Some(axis) = axis("r600.read.local.size.") => Known::Packet(4 + 2 * axis as i64, Type::I16),
@@ -204,6 +217,14 @@ pub fn upgrade(b: &mut Builder, known: Known, call: OldCall) -> Result<Option<In
         (Known::Zero, _) => Op::Freeze(b.zero(ty)),
         (Known::RoundsToNearest, _) => copy(b.i32(1)),
         (Known::Image(access), _) => Op::Image { access, args: call.args },
+        (Known::Machine(intrinsic), &[.., a_scale, _, b_scale])
+            if intrinsic.kind() == Some(MatrixKind::Scaled)
+                && [a_scale, b_scale].map(|it| b.as_int(it)) == [Some(0); 2] =>
+        {
+            Op::Machine { intrinsic: intrinsic.unscaled(), args: call.args }
+        }
+        (Known::Machine(intrinsic), _) => Op::Machine { intrinsic, args: call.args },
+        (Known::Shorthand(shorthand), _) if let Some(op) = shorthand.expand(b, args, ty) => op,
         (Known::Constrained(operation), _) if let Some(op) = unconstrained(b, operation, args) => {
             return Ok(Some(Inst { flags: flags & op.allowed_flags(), ..Inst::new(op, ty) }));
         }

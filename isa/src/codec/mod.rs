@@ -3,6 +3,7 @@
 //! Each format is described once, as a function that walks its fields over a [`Wire`], and that one walk both decodes
 //! and encodes. So whatever decodes can be encoded, and the two directions refuse the same things.
 
+mod matrix;
 mod memory;
 mod opcode;
 mod operands;
@@ -10,8 +11,8 @@ mod scalar;
 mod vector;
 mod wire;
 
-use self::{opcode::Header, wire::Wire};
-use crate::{Diagnostic, Encoding, Format, Instruction, Processor, Result};
+use self::{matrix::USES_SCALES, opcode::Header, wire::Wire};
+use crate::{Diagnostic, Encoding, Format, Instruction, Op, Processor, Result};
 
 pub(crate) use operands::Slot;
 
@@ -20,6 +21,19 @@ pub(crate) use operands::Slot;
 /// The fields of operands that the operation lacks are ignored, as hardware ignores them. Any other bit that has no
 /// meaning must be clear.
 pub fn decode(cpu: Processor, bytes: &[u8]) -> Result<(Instruction, usize)> {
+    let (first, size) = decode_words(cpu, bytes)?;
+    if first.op == Op::VMfmaLdScaleB32
+        && let Some(next) = bytes[size..].first_chunk().map(|next| u64::from_le_bytes(*next))
+        && next & USES_SCALES != 0
+        && let Ok((product, _)) = decode_words(cpu, &(next & !USES_SCALES).to_le_bytes())
+        && let Some(scaled) = product.scaled_by(&first)
+    {
+        return Ok((scaled, 16));
+    }
+    Ok((first, size))
+}
+
+fn decode_words(cpu: Processor, bytes: &[u8]) -> Result<(Instruction, usize)> {
     let cut_short = |size| Diagnostic::new(format!("the instruction needs {size} bytes, and has {}", bytes.len()));
     let bits = match (bytes.first_chunk(), bytes.first_chunk()) {
         (Some(both), _) => u64::from_le_bytes(*both),
@@ -40,12 +54,21 @@ pub fn decode(cpu: Processor, bytes: &[u8]) -> Result<(Instruction, usize)> {
 
 /// Appends the instruction's bytes, or says why the processor cannot hold it and appends nothing.
 pub fn encode(cpu: Processor, instruction: &Instruction, out: &mut Vec<u8>) -> Result<()> {
-    let wire = write(cpu, instruction)?;
-    out.extend_from_slice(&wire.bits.to_le_bytes()[..wire.size()]);
+    let (bits, size) = write(cpu, instruction)?;
+    out.extend_from_slice(&bits.to_le_bytes()[..size]);
     Ok(())
 }
 
-fn write(cpu: Processor, instruction: &Instruction) -> Result<Wire<'_>> {
+/// Its bits, and its size in bytes.
+fn write(cpu: Processor, instruction: &Instruction) -> Result<(u128, usize)> {
+    let Some([scales, product]) = instruction.unscaled() else {
+        return write_words(cpu, instruction).map(|wire| (wire.bits.into(), wire.size()));
+    };
+    let product = write_words(cpu, &product)?.bits | USES_SCALES;
+    Ok((u128::from(write_words(cpu, &scales)?.bits) | (u128::from(product) << 64), 16))
+}
+
+fn write_words(cpu: Processor, instruction: &Instruction) -> Result<Wire<'_>> {
     let header = Header::of(cpu, instruction)?;
     let mut wire = Wire::writing(cpu, instruction, header.blank_instruction());
     walk(&mut wire, header)?;
@@ -89,6 +112,6 @@ impl Instruction {
 
     /// Its size in bytes, if it can be encoded.
     pub fn size(&self, cpu: Processor) -> Result<usize> {
-        write(cpu, self).map(|wire| wire.size())
+        write(cpu, self).map(|(_, size)| size)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::wire::Wire;
 use crate::{Diagnostic, Dpp, DppControl, Encoding, Format, Format::*, Generation::*, Instruction, Modifiers, Op};
-use crate::{Opcode, Processor, Result, Sdwa, Traits, Type};
+use crate::{Features, Opcode, Processor, Result, Sdwa, Traits, Type};
 
 /// In place of the first source of VOP1, VOP2 or VOPC: a second word follows.
 pub(super) const SDWA: u32 = 0xf9;
@@ -75,10 +75,10 @@ impl Op {
     /// Whether the processor has the operation in an encoding of this kind.
     pub fn has_encoding(self, cpu: Processor, encoding: Encoding) -> bool {
         let (Some(Opcode { format, .. }), row) = (self.opcode(cpu), self.info()) else { return false };
+        let is_narrow = || row.src.iter().flatten().all(|&ty| ty == Type::Mask || ty.dwords() == 1);
         let is_extensible = || {
-            let is_narrow = row.src.iter().flatten().all(|&ty| ty == Type::Mask || ty.dwords() == 1);
-            let is_odd = row.traits.intersects(Traits::ONE_FORM | Traits::RELATIVE_SRC | Traits::RELATIVE_DST);
-            cpu.generation >= Gfx8 && matches!(format, Vop1 | Vop2 | Vopc) && is_narrow && !is_odd
+            let odd = Traits::ONE_FORM | Traits::RELATIVE_SRC | Traits::RELATIVE_DST | Traits::SWAPS;
+            cpu.generation >= Gfx8 && matches!(format, Vop1 | Vop2 | Vopc) && !row.traits.intersects(odd)
         };
         match encoding {
             Encoding::Fixed => !format.is_valu(),
@@ -86,8 +86,11 @@ impl Op {
             Encoding::E64 if format == Vintrp => cpu.generation >= Gfx8,
             Encoding::E64 => format.is_valu() && (format == Vop3 || !row.is(Traits::ONE_FORM)),
             Encoding::Sdwa(_) if row.dst == Some(Type::F64) => false,
-            Encoding::Sdwa(_) => is_extensible() && (cpu.generation == Gfx8 || !row.is(Traits::READS_DST)),
-            Encoding::Dpp(_) => is_extensible(),
+            Encoding::Sdwa(_) => {
+                let keeps_dst = row.is(Traits::READS_DST) && self != Op::VPkFmacF16;
+                is_extensible() && is_narrow() && (cpu.generation == Gfx8 || !keeps_dst)
+            }
+            Encoding::Dpp(_) => is_extensible() && (is_narrow() || format != Vopc && cpu.has(Features::GFX90A_INSTS)),
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::ops::{Index, IndexMut};
 
 use super::wire::Wire;
-use crate::{Diagnostic, Format, InlineFloat, Instruction, Operand, Register, RegisterFile, Result, Special, Type};
+use crate::{Diagnostic, Features, Format, InlineFloat, Instruction, Op, Operand, Register, Result, Special, Type};
 
 pub(super) const FIRST_VGPR: u32 = 256;
 pub(super) const LITERAL: u32 = 255;
+const FIRST_AGPR: u32 = 512;
 const ZERO: i32 = 128;
 const MINUS_ONE: i32 = 193;
 const FIRST_FLOAT: u32 = 240;
@@ -20,7 +21,8 @@ pub(crate) enum Slot {
 }
 
 impl Slot {
-    pub const ALL: [Slot; 6] = [Slot::Dst, Slot::Sdst, Slot::Src(0), Slot::Src(1), Slot::Src(2), Slot::Src(3)];
+    pub const ALL: [Slot; 7] =
+        [Slot::Dst, Slot::Sdst, Slot::Src(0), Slot::Src(1), Slot::Src(2), Slot::Src(3), Slot::Src(4)];
     pub const ADDRESS: Slot = Slot::Src(Instruction::ADDRESS);
     pub const DATA: Slot = Slot::Src(Instruction::DATA);
     pub const BASE: Slot = Slot::Src(Instruction::BASE);
@@ -58,6 +60,8 @@ bitflags::bitflags! {
         const LITERAL = 1 << 3;
         const SPECIAL = 1 << 4;
         const LDS_DIRECT = 1 << 5;
+        /// In place of VGPRs: no field has room for both.
+        const AGPR = 1 << 6;
         const SCALAR_REGISTER = Self::SGPR.bits() | Self::SPECIAL.bits();
         const SCALAR = Self::SCALAR_REGISTER.bits() | Self::INLINE.bits();
     }
@@ -72,7 +76,8 @@ impl Takes {
         let kind = match operand {
             Operand::None => return false,
             Operand::Register(register) if register.count != self.1 => return false,
-            Operand::Register(register) if register.is_vector() => Kinds::VGPR,
+            _ if operand.is_agpr() => Kinds::AGPR,
+            _ if operand.is_vgpr() => Kinds::VGPR,
             Operand::Register(_) => Kinds::SGPR,
             Operand::Integer(_) | Operand::Float(_) => Kinds::INLINE,
             Operand::Literal(_) => Kinds::LITERAL,
@@ -85,8 +90,12 @@ impl Takes {
     fn describe(self) -> String {
         let registers = |file| if self.1 == 1 { format!("one {file}") } else { format!("{} {file}s", self.1) };
         let constant = if self.0.contains(Kinds::LITERAL) { "a constant" } else { "an inline constant" };
-        let all =
-            [(Kinds::VGPR, registers("VGPR")), (Kinds::SGPR, registers("SGPR")), (Kinds::INLINE, constant.into())];
+        let all = [
+            (Kinds::VGPR, registers("VGPR")),
+            (Kinds::AGPR, registers("AGPR")),
+            (Kinds::SGPR, registers("SGPR")),
+            (Kinds::INLINE, constant.into()),
+        ];
         let names: Vec<_> = all.into_iter().filter(|(kind, _)| self.0.contains(*kind)).map(|(_, name)| name).collect();
         if names.is_empty() { "a literal".into() } else { names.join(" or ") }
     }
@@ -127,16 +136,25 @@ impl Wire<'_> {
             self.ignore(low, width);
             return Ok(());
         };
+        self.sized_operand(slot, low, width, kinds, dwords)
+    }
+
+    pub fn sized_operand(&mut self, slot: Slot, low: u32, width: u32, kinds: Kinds, dwords: u8) -> Result<()> {
         self.coded(slot, Takes(kinds, dwords), |wire, number| wire.field(low, width, number))
     }
 
     /// A field of 8 bits that counts from v0; it is ignored if there is no size.
     pub fn vgprs(&mut self, slot: Slot, low: u32, dwords: Option<u8>) -> Result<()> {
+        self.vector_registers(slot, low, dwords, Kinds::VGPR)
+    }
+
+    /// The same for VGPRs or for AGPRs.
+    pub fn vector_registers(&mut self, slot: Slot, low: u32, dwords: Option<u8>, file: Kinds) -> Result<()> {
         let Some(dwords) = dwords else {
             self.ignore(low, 8);
             return Ok(());
         };
-        self.coded(slot, Takes(Kinds::VGPR, dwords), |wire, number| FIRST_VGPR + wire.field(low, 8, number))
+        self.coded(slot, Takes(file, dwords), |wire, number| FIRST_VGPR + wire.field(low, 8, number))
     }
 
     /// A field that holds the top `width` bits of a scalar register's number.
@@ -177,7 +195,11 @@ impl Wire<'_> {
     /// An operand whose number `carry` takes to its field and back.
     pub fn coded(&mut self, slot: Slot, takes: Takes, carry: impl FnOnce(&mut Self, u32) -> u32) -> Result<()> {
         let number = if self.is_writing { self.number_of(slot, takes)? } else { 0 };
-        let number = carry(self, number);
+        let moved = if takes.0.contains(Kinds::AGPR) { FIRST_AGPR - FIRST_VGPR } else { 0 };
+        let number = match carry(self, if number >= FIRST_AGPR { number - moved } else { number }) {
+            vector @ FIRST_VGPR.. => vector + moved,
+            number => number,
+        };
         let operand = if number == LITERAL && takes.0.contains(Kinds::LITERAL) {
             let given = if let Operand::Literal(word) = self.given[slot] { word } else { 0 };
             if self.is_writing && self.read.literal().is_some_and(|first| first != given) {
@@ -228,19 +250,17 @@ impl Wire<'_> {
         if !takes.allows(operand) {
             return Err(self.mismatch(slot, &takes.describe(), operand));
         }
-        match operand {
-            Operand::Register(register @ Register { file, first, count: count @ 2.. })
-                if file != RegisterFile::Vgpr =>
-            {
-                let alignment = if count == 2 { 2 } else { 4 };
-                if first % alignment == 0 {
-                    return Ok(());
-                }
-                let rule = format!("{count} scalar registers start at a multiple of {alignment}");
-                Err(Diagnostic::new(format!("`{register}` is misaligned: {rule}")))
-            }
-            _ => Ok(()),
+        let Some(register @ Register { first, count: count @ 2.., .. }) = operand.register() else { return Ok(()) };
+        let (kind, alignment) = match register.is_vector() {
+            true if !self.cpu.has(Features::GFX90A_INSTS) || self.read.op == Op::DsReadB96TrB6 => return Ok(()),
+            true => ("vector", 2),
+            false => ("scalar", if count == 2 { 2 } else { 4 }),
+        };
+        if first % alignment == 0 {
+            return Ok(());
         }
+        let rule = format!("{count} {kind} registers start at a multiple of {alignment} on {}", self.cpu);
+        Err(Diagnostic::new(format!("`{register}` is misaligned: {rule}")))
     }
 
     #[cold]

@@ -52,7 +52,7 @@ impl Wire<'_> {
         self.ignore(32, 21);
         if self.row.access.is_some() {
             self.flag(16, Flags::GLC);
-            if self.cpu.generation >= Gfx9 {
+            if self.has_nv() {
                 self.flag(15, Flags::NV);
             }
         }

@@ -6,21 +6,34 @@ use super::opcode::{DPP, SDWA};
 use super::operands::{FIRST_VGPR, Kinds, Slot::*, Takes};
 use super::wire::Wire;
 use crate::{Dpp, DppControl, Encoding, Flags, Format, Generation::*, Immediate, Implicit, Omod, Op, Operand};
-use crate::{Register, Result, Sdwa, Select, Special, Traits, Type, Unused};
+use crate::{Features, Register, Result, Sdwa, Select, Special, Traits, Type, Unused};
 
 impl Op {
     /// Which source of `v_madmk` or `v_madak` is always the literal.
     pub(crate) fn literal_source(self) -> Option<usize> {
         match self {
-            Op::VMadmkF32 | Op::VMadmkF16 => Some(1),
-            Op::VMadakF32 | Op::VMadakF16 => Some(2),
+            Op::VMadmkF32 | Op::VMadmkF16 | Op::VFmamkF32 => Some(1),
+            Op::VMadakF32 | Op::VMadakF16 | Op::VFmaakF32 => Some(2),
             _ => None,
         }
     }
 
     /// Whether gfx9's VOP3 gives it `op_sel` and `clamp`. LLVM gives both to the aligning shifts, too.
     pub(crate) fn lists_op_sel(self) -> bool {
-        self.info().is(Traits::OP_SEL) || matches!(self, Op::VAlignbitB32 | Op::VAlignbyteB32)
+        let row = self.info();
+        let picks_parts =
+            row.format() == Format::Vop3 && row.conversion.is_some_and(|conversion| conversion.count <= 2);
+        row.is(Traits::OP_SEL) || picks_parts || matches!(self, Op::VAlignbitB32 | Op::VAlignbyteB32)
+    }
+
+    /// Whether bits 2 and 3 of `op_sel` are the byte of `dst` that it writes.
+    pub(crate) fn writes_byte(self) -> bool {
+        self.info().conversion.is_some_and(|conversion| conversion.result_bits() == 8)
+    }
+
+    /// Whether SDWA can put its result in a part of `dst`.
+    pub(crate) fn has_dst_sel(self) -> bool {
+        self.info().dst.is_some() && self.info().conversion.is_none()
     }
 
     /// Whether a source takes `neg` and `abs`.
@@ -32,6 +45,8 @@ impl Op {
 impl Wire<'_> {
     pub fn vector_alu(&mut self, format: Format) -> Result<()> {
         match format {
+            _ if self.row.is(Traits::MOVES_ACCUMULATOR) => self.accumulator_move(),
+            _ if let Some(matrix) = self.row.matrix => self.matrix(matrix),
             Format::Vintrp => self.short_interpolation(),
             Format::Vop3 => self.vop3(),
             Format::Vop3p => self.vop3p(),
@@ -56,7 +71,8 @@ impl Wire<'_> {
     fn source_kinds(&self, index: usize) -> Kinds {
         let lds = if index == 0 && self.dwords(Src(0)) == Some(1) { Kinds::LDS_DIRECT } else { Kinds::empty() };
         match (self.read.op, index, self.row.src[index]) {
-            (Op::VSwapB32, ..) | (_, _, Some(Type::B128)) => Kinds::VGPR,
+            _ if self.row.is(Traits::SWAPS) => Kinds::VGPR,
+            (_, _, Some(ty)) if ty.dwords() > 2 => Kinds::VGPR,
             (_, _, Some(Type::Mask)) => Kinds::SCALAR_REGISTER,
             (Op::VReadlaneB32, 1, _) | (Op::VWritelaneB32, ..) => Kinds::SCALAR | lds,
             _ if self.row.is(Traits::REGISTER_SRC) => Kinds::VGPR | lds,
@@ -113,7 +129,10 @@ impl Wire<'_> {
                 self.vcc(Sdst)?;
             }
         }
-        if self.row.dst.is_some() {
+        if self.row.conversion.is_some() {
+            self.field(40, 3, Select::Dword as u32);
+            self.output_multiplier(46)?;
+        } else if self.row.dst.is_some() {
             sdwa.dst = self.choice(40, "dst_sel", &Select::ALL, given.dst)?;
             sdwa.unused = self.choice(43, "dst_unused", &Unused::ALL, given.unused)?;
             if is_gfx9 {
@@ -140,7 +159,10 @@ impl Wire<'_> {
         self.field(0, 9, DPP);
         let bits = if self.is_writing { given.control.bits().unwrap_or(0x100) } else { 0 };
         let bits = self.field(40, 9, bits);
-        let control = DppControl::from_bits(bits);
+        let control = DppControl::from_bits(bits).filter(|control| control.exists_on(self.cpu));
+        if self.dwords(Src(0)) == Some(2) && !matches!(control, Some(DppControl::RowNewBcast(_))) {
+            return Err(self.error("has 64 bits, and so no DPP control but `row_newbcast`"));
+        }
         self.read.encoding = Encoding::Dpp(Dpp {
             control: control.ok_or_else(|| self.error(format_args!("has the reserved DPP control {bits:#x}")))?,
             bound_ctrl: self.bit(51, given.bound_ctrl),
@@ -185,12 +207,25 @@ impl Wire<'_> {
             self.operand(Sdst, 8, 7, Kinds::SGPR)?;
         }
         let has_op_sel = self.cpu.generation >= Gfx9 && self.read.op.lists_op_sel();
-        if self.cpu.generation >= Gfx8 && (self.has_floats() || self.row.is(Traits::SATURATES) || has_op_sel) {
+        let has_output_modifiers = self.row.conversion.is_none() || self.row.format() == Format::Vop1;
+        if self.row.is(Traits::TRUTH_TABLE) {
+            self.immediate_within(0..=255)?;
+            let table = self.given.imm as u32;
+            self.read.imm = (self.field(61, 3, table)
+                | (self.field(8, 3, table >> 3) << 3)
+                | (self.field(59, 2, table >> 6) << 6)) as i32;
+        } else if self.row.is(Traits::SWAPS) {
+            self.flag(11, Flags::FETCH_INACTIVE);
+            self.flag(12, Flags::BOUND_CTRL);
+        } else if !has_output_modifiers {
+        } else if self.cpu.generation >= Gfx8 && (self.has_floats() || self.row.is(Traits::SATURATES) || has_op_sel) {
             self.flag(15, Flags::CLAMP);
         } else if self.has_floats() && !has_two_results {
             self.flag(11, Flags::CLAMP);
         }
-        self.output_multiplier(59)?;
+        if has_output_modifiers {
+            self.output_multiplier(59)?;
+        }
         let interpolates = self.row.immediate == Immediate::Attribute;
         if interpolates {
             self.attribute()?;
@@ -208,6 +243,9 @@ impl Wire<'_> {
             if has_op_sel {
                 self.source_bit(11 + place, |modifiers| &mut modifiers.op_sel, index);
             }
+        }
+        if self.read.op.writes_byte() {
+            self.source_bit(13, |modifiers| &mut modifiers.op_sel, 2);
         }
         if has_op_sel {
             self.source_bit(14, |modifiers| &mut modifiers.op_sel, 3);
@@ -228,7 +266,10 @@ impl Wire<'_> {
 
     fn vop3p(&mut self) -> Result<()> {
         self.destination(0)?;
-        self.flag(15, Flags::CLAMP);
+        let loads_scales = self.read.op == Op::VMfmaLdScaleB32;
+        if !loads_scales {
+            self.flag(15, Flags::CLAMP);
+        }
         for (index, (place, op_sel_hi)) in (0..).zip([59, 60, 14]).enumerate() {
             self.operand(Src(index), 32 + 9 * place, 9, self.source_kinds(index))?;
             let Some(ty) = self.row.src[index] else {
@@ -236,10 +277,18 @@ impl Wire<'_> {
                 self.bit(op_sel_hi, true);
                 continue;
             };
-            self.source_bit(61 + place, |modifiers| &mut modifiers.neg, index);
-            match ty {
-                Type::Mix => self.source_bit(8 + place, |modifiers| &mut modifiers.abs, index),
-                _ => self.source_bit(8 + place, |modifiers| &mut modifiers.neg_hi, index),
+            if !loads_scales {
+                self.source_bit(61 + place, |modifiers| &mut modifiers.neg, index);
+                match ty {
+                    Type::Mix => self.source_bit(8 + place, |modifiers| &mut modifiers.abs, index),
+                    _ => self.source_bit(8 + place, |modifiers| &mut modifiers.neg_hi, index),
+                }
+            }
+            if self.row.is(Traits::DOT) && self.cpu.has(Features::GFX940_INSTS) {
+                // The halves stay where they are.
+                self.bit(op_sel_hi, true);
+                self.read.modifiers.op_sel_hi |= 1 << index;
+                continue;
             }
             self.source_bit(11 + place, |modifiers| &mut modifiers.op_sel, index);
             self.source_bit(op_sel_hi, |modifiers| &mut modifiers.op_sel_hi, index);

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Action, Counters, Encoding, Features, Flags, Format, Implicit, Instruction, Op, Operand, Processor};
+use crate::{Action, Counters, Encoding, Features, Flags, Format, Implicit, Instruction, Operand, Processor};
 use crate::{Register, Select, Special, Traits, Type, Unused};
 
 pub type Registers = SmallVec<[Register; 8]>;
@@ -40,7 +40,7 @@ impl Instruction {
 
     /// `dst`, `sdst`, then what is implicit.
     pub fn writes(&self) -> Registers {
-        let swapped = if self.op == Op::VSwapB32 { self.src[0] } else { Operand::None };
+        let swapped = if self.info().is(Traits::SWAPS) { self.src[0] } else { Operand::None };
         let named = [self.dst, self.sdst, swapped].into_iter().filter_map(Operand::register);
         named.chain(implicit_registers(self.info().writes)).collect()
     }

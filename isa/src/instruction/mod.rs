@@ -4,6 +4,7 @@
 //! | --- | --- | --- | --- | --- | --- | --- |
 //! | scalar ALU | result | source | source | | | SOPK's and SOPP's constant |
 //! | vector ALU | result | source | source | source, or lane mask in | | |
+//! | matrix | D | A | B | C, or sparse indices | scales of A; those of B follow | |
 //! | interpolation | result | i or j | | what an f16 form adds | | attribute and channel |
 //! | SMEM | loaded | | data | base or descriptor | SGPR offset or none | byte offset |
 //! | DS | loaded | address | data | second data | | offset, or two |
@@ -25,6 +26,7 @@ mod effects;
 mod image;
 mod modifiers;
 mod operand;
+mod product;
 mod register;
 mod sync_role;
 
@@ -32,9 +34,10 @@ pub use self::effects::Registers;
 pub use self::image::{AddressField, AddressPart, Dimension};
 pub use self::modifiers::*;
 pub use self::operand::{InlineFloat, Operand, Special};
+pub use self::product::{Product, Seat};
 pub use self::register::{Register, RegisterFile};
 pub use self::sync_role::SyncRole;
-use crate::{Features, Format, Immediate, Op, Processor, Row, Type};
+use crate::{Features, Format, Immediate, Op, Processor, Row, SOURCES, Traits, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
@@ -43,7 +46,8 @@ pub struct Instruction {
     pub dst: Operand,
     /// The lane mask that a vector operation writes.
     pub sdst: Operand,
-    pub src: [Operand; 4],
+    // Not `SOURCES`: rustc 1.95 crashes on a named length in `..self` inside a closure.
+    pub src: [Operand; 5],
     /// Its meaning is the row's [`Immediate`].
     pub imm: i32,
     pub modifiers: Modifiers,
@@ -62,6 +66,15 @@ pub enum Encoding {
     Dpp(Dpp),
 }
 
+impl Op {
+    /// Whether its sources have two halves each, for `op_sel` and `op_sel_hi` to pick and `neg_lo` and `neg_hi` to negate.
+    pub fn is_packed(self) -> bool {
+        let row = self.info();
+        let is_whole = row.src[0] == Some(Type::Mix) || row.matrix.is_some() || row.is(Traits::MOVES_ACCUMULATOR);
+        row.format() == Format::Vop3p && !is_whole
+    }
+}
+
 impl Instruction {
     /// Places in `src` of the operands of memory instructions.
     pub const ADDRESS: usize = 0;
@@ -74,16 +87,16 @@ impl Instruction {
     /// one, [`Instruction::shortest`]. Packed sources start with their usual `op_sel_hi`.
     pub fn new(op: Op) -> Instruction {
         let row = op.info();
-        let is_packed = row.format() == Format::Vop3p && row.src[0] != Some(Type::Mix);
-        let op_sel_hi = if is_packed { (1 << row.source_count()) - 1 } else { 0 };
+        let op_sel_hi = if op.is_packed() { (1 << row.source_count()) - 1 } else { 0 };
+        let flags = if row.is(Traits::LDS_ONLY) { Flags::LDS } else { Flags::empty() };
         Instruction {
             op,
             encoding: if row.format().is_valu() { Encoding::E64 } else { Encoding::Fixed },
             dst: Operand::None,
             sdst: Operand::None,
-            src: [Operand::None; 4],
+            src: [Operand::None; SOURCES],
             imm: 0,
-            modifiers: Modifiers { op_sel_hi, ..Modifiers::default() },
+            modifiers: Modifiers { op_sel_hi, flags, ..Modifiers::default() },
         }
     }
 

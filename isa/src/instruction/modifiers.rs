@@ -25,6 +25,10 @@ pub struct Modifiers {
     pub dmask: u8,
     /// Bits 33:32 of a scalar load's offset in bytes, which only a literal count of dwords can reach.
     pub offset_high: u8,
+    /// The broadcasts of a matrix instruction: see `Product`.
+    pub cbsz: u8,
+    pub abid: u8,
+    pub blgp: u8,
 }
 
 bitflags::bitflags! {
@@ -34,8 +38,9 @@ bitflags::bitflags! {
         const CLAMP = 1 << 0;
         /// 16-bit interpolation reads the high half of the attribute.
         const HIGH = 1 << 1;
-        /// On an atomic: it returns the old value.
+        /// On an atomic: it returns the old value. From gfx942 on it is `sc0`, the low bit of a scope.
         const GLC = 1 << 2;
+        /// From gfx942 on, `nt`.
         const SLC = 1 << 3;
         const GDS = 1 << 4;
         /// The buffer address has an offset; after the index, if it has both.
@@ -60,6 +65,11 @@ bitflags::bitflags! {
         /// A scalar memory instruction spells out its immediate offset although it need not: as `offset:0` beside a
         /// register on gfx9, or as a literal on gfx7. It changes only the encoding.
         const EXPLICIT_OFFSET = 1 << 20;
+        /// gfx90a's `scc`. From gfx942 on it is `sc1`, the high bit of a scope.
+        const SCC = 1 << 21;
+        /// A swap of lanes reads inactive ones too.
+        const FETCH_INACTIVE = 1 << 22;
+        const BOUND_CTRL = 1 << 23;
     }
 }
 
@@ -156,6 +166,8 @@ pub enum DppControl {
     RowHalfMirror,
     RowBcast15,
     RowBcast31,
+    /// From gfx90a on: this lane of each row.
+    RowNewBcast(u8),
 }
 
 impl DppControl {
@@ -175,13 +187,18 @@ impl DppControl {
             0x141 => Self::RowHalfMirror,
             0x142 => Self::RowBcast15,
             0x143 => Self::RowBcast31,
+            0x150..=0x15f => Self::RowNewBcast(lanes),
             _ => return None,
         })
     }
 
     /// `None` for a shift or rotation by an impossible count.
     pub fn bits(self) -> Option<u32> {
-        (0..=0x143).find(|&bits| Self::from_bits(bits) == Some(self))
+        (0..=0x15f).find(|&bits| Self::from_bits(bits) == Some(self))
+    }
+
+    pub fn exists_on(self, cpu: Processor) -> bool {
+        cpu.has(if matches!(self, Self::RowNewBcast(_)) { Features::GFX90A_INSTS } else { Features::DPP })
     }
 }
 
@@ -229,6 +246,7 @@ impl Hwreg {
     pub const LDS_ALLOC: u8 = 6;
     pub const IB_STS: u8 = 7;
     pub const SH_MEM_BASES: u8 = 15;
+    pub const XCC_ID: u8 = 20;
 
     pub fn from_imm(imm: i32) -> Hwreg {
         Hwreg { id: (imm & 63) as u8, offset: ((imm >> 6) & 31) as u8, size: ((imm >> 11) & 31) as u8 + 1 }

@@ -1,6 +1,6 @@
 //! Operands, and the bits that a constant stands for, which depend on the [`Type`] that reads it.
 
-use crate::{Features, Processor, Register, Type};
+use crate::{Features, Processor, Register, RegisterFile, Type};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -82,7 +82,11 @@ impl Special {
     }
 
     pub(crate) fn exists_on(self, cpu: Processor) -> bool {
-        self as u8 >= Special::Vccz as u8 || cpu.has(Features::APERTURE_REGS)
+        match self {
+            Special::Vccz | Special::Execz | Special::Scc => true,
+            Special::LdsDirect => !cpu.has(Features::GFX90A_INSTS),
+            _ => cpu.has(Features::APERTURE_REGS),
+        }
     }
 }
 
@@ -107,12 +111,13 @@ impl Operand {
     /// What a source of this type reads from a constant; `None` for anything else. A 16-bit or packed type gets a
     /// whole dword, as from a register, of which the instruction then picks halves.
     pub fn bits(self, ty: Type) -> Option<u64> {
-        let wide = ty.dwords() > 1;
+        let wide = ty.has_wide_constants();
         Some(match self {
             Operand::Integer(value) if wide => i64::from(value) as u64,
             Operand::Integer(value) => u64::from(i32::from(value) as u32),
             Operand::Float(float) if wide => float.value().to_bits(),
             Operand::Float(float) if ty.is_half() => half::f16::from_f64(float.value()).to_bits().into(),
+            Operand::Float(float) if ty.is_bfloat() => ((float.value() as f32).to_bits() >> 16).into(),
             Operand::Float(float) => (float.value() as f32).to_bits().into(),
             Operand::Literal(word) if ty == Type::F64 => u64::from(word) << 32,
             Operand::Literal(word) if ty == Type::I64 => i64::from(word as i32) as u64,
@@ -133,7 +138,11 @@ impl Operand {
     }
 
     pub fn is_vgpr(self) -> bool {
-        self.register().is_some_and(Register::is_vector)
+        self.register().is_some_and(|register| register.file == RegisterFile::Vgpr)
+    }
+
+    pub fn is_agpr(self) -> bool {
+        self.register().is_some_and(|register| register.file == RegisterFile::Agpr)
     }
 
     pub fn is_inline_constant(self) -> bool {

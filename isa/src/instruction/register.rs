@@ -8,6 +8,8 @@ use crate::{Diagnostic, Features, Processor, Result};
 pub enum RegisterFile {
     Sgpr,
     Vgpr,
+    /// CDNA's accumulators.
+    Agpr,
     Vcc,
     Exec,
     M0,
@@ -24,21 +26,21 @@ pub enum RegisterFile {
 use RegisterFile::*;
 
 impl RegisterFile {
-    const ALL: [RegisterFile; 11] = [Sgpr, Vgpr, Vcc, Exec, M0, FlatScratch, XnackMask, Ttmp, Tba, Tma, Scc];
+    const ALL: [RegisterFile; 12] = [Sgpr, Vgpr, Agpr, Vcc, Exec, M0, FlatScratch, XnackMask, Ttmp, Tba, Tma, Scc];
 
     fn name(self) -> &'static str {
-        ["s", "v", "vcc", "exec", "m0", "flat_scratch", "xnack_mask", "ttmp", "tba", "tma", "scc"][self as usize]
+        ["s", "v", "a", "vcc", "exec", "m0", "flat_scratch", "xnack_mask", "ttmp", "tba", "tma", "scc"][self as usize]
     }
 
     fn is_numbered(self) -> bool {
-        matches!(self, Sgpr | Vgpr | Ttmp)
+        matches!(self, Sgpr | Vgpr | Agpr | Ttmp)
     }
 
     /// The most dwords that it has on any processor.
     fn dwords(self) -> u16 {
         match self {
             Sgpr => 104,
-            Vgpr => 256,
+            Vgpr | Agpr => 256,
             Ttmp => 16,
             M0 | Scc => 1,
             Vcc | Exec | FlatScratch | XnackMask | Tba | Tma => 2,
@@ -59,12 +61,14 @@ impl RegisterFile {
             M0 => 124..125,
             Exec => 126..128,
             Vgpr => 256..512,
-            XnackMask | Tba | Tma | Scc => 0..0,
+            Agpr if cpu.has(Features::MAI_INSTS) => 512..768,
+            Agpr | XnackMask | Tba | Tma | Scc => 0..0,
         }
     }
 
     /// The file that `name` is the prefix of, as `v` is of `v7` and `v[0:1]`.
     pub(crate) fn numbered(name: &str) -> Option<RegisterFile> {
+        let name = if name == "acc" { "a" } else { name };
         Self::ALL.into_iter().find(|file| file.is_numbered() && file.name() == name)
     }
 }
@@ -108,8 +112,13 @@ impl Register {
         Register::new(Vgpr, first, count)
     }
 
+    pub const fn agprs(first: u16, count: u8) -> Register {
+        Register::new(Agpr, first, count)
+    }
+
+    /// Whether it has a value for each lane.
     pub fn is_vector(self) -> bool {
-        self.file == Vgpr
+        matches!(self.file, Vgpr | Agpr)
     }
 
     /// Its dwords' places in its file.
@@ -131,8 +140,8 @@ impl Register {
         self.file == other.file && self.range().start < other.range().end && other.range().start < self.range().end
     }
 
-    /// The operand number of its first dword: 0 to 127 for scalar registers (VCC is 106, M0 124 and EXEC 126) and
-    /// from 256 for vector ones. `None` for SCC, and where the processor lacks any of its dwords.
+    /// The operand number of its first dword: 0 to 127 for scalar registers (VCC is 106, M0 124 and EXEC 126),
+    /// from 256 for VGPRs and from 512 for AGPRs. `None` for SCC, and where the processor lacks any of its dwords.
     pub fn number(self, cpu: Processor) -> Option<u16> {
         let numbers = self.file.numbers(cpu);
         (self.count > 0 && self.range().end <= numbers.len()).then(|| numbers.start + self.first)

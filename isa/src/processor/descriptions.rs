@@ -11,7 +11,6 @@ macro_rules! features {
 const GFX6: Description = Description {
     name: "",
     chips: &[],
-    lds_relatives: &[],
     generation: Generation::Gfx6,
     elf_mach: 0,
     generic_elf_mach: None,
@@ -27,10 +26,11 @@ const GFX6: Description = Description {
         sgprs_for_flat_scratch: 4,
         vgprs_per_simd: 256,
         vgpr_granule: 4,
+        waves_per_simd: 10,
         flat_scratch: None,
         ttmps: 12,
     },
-    lds: LdsBudget { bytes_per_group: 32 << 10, granule: 256, banks: 32 },
+    lds: LdsBudget { bytes_per_group: 32 << 10, bytes_per_unit: 64 << 10, granule: 256, banks: 32 },
     buffer_range_check: BufferRangeCheck::Strided,
     f64_factor: 8,
 };
@@ -43,7 +43,7 @@ const GFX7: Description = Description {
         without FRACT_BUG, VMEM_WRITE_NEEDS_EXP_WAITCNT, SMRD_READ_VALU_DEF_HAZARD, INTERP_READLANE_HAZARD
     ),
     registers: RegisterBudget { flat_scratch: Some(104), ..GFX6.registers },
-    lds: LdsBudget { bytes_per_group: 64 << 10, granule: 512, banks: 32 },
+    lds: LdsBudget { bytes_per_group: 64 << 10, granule: 512, ..GFX6.lds },
     ..GFX6
 };
 
@@ -90,6 +90,27 @@ const GFX7_WITH_16_BANKS: Description = Description {
 const GFX8_WITH_SGPR_INIT_BUG: Description = Description { features: features!(GFX8.features; SGPR_INIT_BUG), ..GFX8 };
 
 const GFX9_WITH_MAD_MIX: Description = Description { features: features!(GFX9.features; MAD_MIX_INSTS), ..GFX9 };
+
+const GFX906: Description = Description {
+    features: features!(GFX9.features; FMA_MIX_INSTS, DL_INSTS, SRAM_ECC, FAST_MUL),
+    f64_factor: 1,
+    ..GFX9
+};
+
+const GFX908: Description =
+    Description { generic_elf_mach: None, features: features!(GFX906.features; MAI_INSTS), ..GFX906 };
+
+const GFX90A: Description = Description {
+    features: features!(GFX908.features; GFX90A_INSTS, PACKED_TID, KERNARG_PRELOAD; without MERGED_SHADERS),
+    registers: RegisterBudget { vgprs_per_simd: 512, vgpr_granule: 8, waves_per_simd: 8, ..GFX9.registers },
+    ..GFX908
+};
+
+const GFX94: Description = Description {
+    generic_elf_mach: Some(0x5f),
+    features: features!(GFX90A.features; GFX940_INSTS, ARCHITECTED_FLAT_SCRATCH),
+    ..GFX90A
+};
 
 pub(super) static DESCRIPTIONS: &[Description] = &[
     Description {
@@ -154,15 +175,24 @@ pub(super) static DESCRIPTIONS: &[Description] = &[
         features: features!(GFX9.features; FMA_MIX_INSTS),
         ..GFX9
     },
-    Description {
-        name: "gfx906",
-        chips: &["vega20"],
-        lds_relatives: &["gfx908", "gfx90a", "gfx942"],
-        elf_mach: 0x2f,
-        features: features!(GFX9.features; FMA_MIX_INSTS, DL_INSTS, SRAM_ECC, FAST_MUL),
-        f64_factor: 1,
-        ..GFX9
-    },
+    Description { name: "gfx906", chips: &["vega20"], elf_mach: 0x2f, ..GFX906 },
+    Description { name: "gfx908", chips: &["mi100"], elf_mach: 0x30, ..GFX908 },
     Description { name: "gfx909", chips: &["raven2"], elf_mach: 0x31, ..GFX9_WITH_MAD_MIX },
+    Description { name: "gfx90a", chips: &["mi200", "mi210", "mi250"], elf_mach: 0x3f, ..GFX90A },
     Description { name: "gfx90c", chips: &["renoir"], elf_mach: 0x32, ..GFX9_WITH_MAD_MIX },
+    Description {
+        name: "gfx942",
+        chips: &["mi300", "mi325"],
+        elf_mach: 0x4c,
+        features: features!(GFX94.features; XF32_INSTS),
+        ..GFX94
+    },
+    Description {
+        name: "gfx950",
+        chips: &["mi350", "mi355"],
+        elf_mach: 0x4f,
+        features: features!(GFX94.features; GFX950_INSTS, OCP_FP8),
+        lds: LdsBudget { bytes_per_group: 160 << 10, bytes_per_unit: 160 << 10, granule: 1280, banks: 64 },
+        ..GFX94
+    },
 ];

@@ -4,7 +4,7 @@
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Features: u64 {
+    pub struct Features: u128 {
         // Instructions and operands.
 
         /// f64 rounding, `v_mad_u64_u32`, and accesses of 96 and 128 bits to LDS.
@@ -112,5 +112,24 @@ bitflags::bitflags! {
         const SWIZZLE_MODES = 1 << 54;
         /// An image's address may have parts of 16 bits.
         const A16 = 1 << 55;
+
+        // CDNA. Each chip has what those before it brought, but for the rows that it drops.
+
+        /// gfx908: matrix instructions and accumulator registers.
+        const MAI_INSTS = 1 << 56;
+        /// One file for VGPRs and AGPRs, either of which memory and matrix instructions take, in runs that start at an
+        /// even number. No graphics, and no GDS.
+        const GFX90A_INSTS = 1 << 57;
+        /// gfx942: new spellings, cache bits that name a scope, and more hazards.
+        const GFX940_INSTS = 1 << 58;
+        const GFX950_INSTS = 1 << 59;
+        const XF32_INSTS = 1 << 60;
+        /// fp8 and bf8 are the Open Compute Project's. Without it they have one NaN, no infinity and no -0.
+        const OCP_FP8 = 1 << 61;
+        /// v0 has all three work-item ids, in ten bits each.
+        const PACKED_TID = 1 << 62;
+        const KERNARG_PRELOAD = 1 << 63;
+        /// FLAT_SCRATCH arrives set, and there is no descriptor of private memory.
+        const ARCHITECTED_FLAT_SCRATCH = 1 << 64;
     }
 }

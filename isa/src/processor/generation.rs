@@ -11,8 +11,6 @@ pub(crate) enum Generation {
 }
 
 impl Generation {
-    pub const ALL: [Generation; 4] = [Self::Gfx6, Self::Gfx7, Self::Gfx8, Self::Gfx9];
-
     /// The 9 of gfx9.
     pub fn number(self) -> u32 {
         self as u32 + 6

@@ -24,8 +24,6 @@ pub struct Description {
     pub name: &'static str,
     /// The chips' code names, which are accepted in its place.
     pub chips: &'static [&'static str],
-    /// Later chips that are not simulated, whose LDS the bank model takes to be this one's.
-    pub lds_relatives: &'static [&'static str],
     /// How its instructions are numbered, encoded and written.
     pub(crate) generation: Generation,
     /// The `EF_AMDGPU_MACH` field of an ELF header's flags.
@@ -49,6 +47,7 @@ pub struct RegisterBudget {
     pub sgpr_granule: u32,
     pub vgprs_per_simd: u32,
     pub vgpr_granule: u32,
+    pub waves_per_simd: u32,
     /// The SGPRs that an allocation holds beyond the numbered ones, if it has FLAT_SCRATCH.
     pub sgprs_for_flat_scratch: u16,
     /// The operand number of FLAT_SCRATCH.
@@ -61,6 +60,8 @@ pub struct RegisterBudget {
 pub struct LdsBudget {
     /// The most that one workgroup may take.
     pub bytes_per_group: u32,
+    /// What a compute unit has.
+    pub bytes_per_unit: u32,
     /// It is allocated in multiples of this many bytes.
     pub granule: u32,
     pub banks: u32,
@@ -83,8 +84,12 @@ impl Processor {
     pub const GFX803: Processor = Processor::with_elf_mach(0x2a);
     pub const GFX900: Processor = Processor::with_elf_mach(0x2c);
     pub const GFX906: Processor = Processor::with_elf_mach(0x2f);
+    pub const GFX908: Processor = Processor::with_elf_mach(0x30);
+    pub const GFX90A: Processor = Processor::with_elf_mach(0x3f);
+    pub const GFX942: Processor = Processor::with_elf_mach(0x4c);
+    pub const GFX950: Processor = Processor::with_elf_mach(0x4f);
 
-    /// The vector registers that a wavefront can name, on every processor.
+    /// The VGPRs that a wavefront can name on every processor, and the AGPRs where there are any.
     pub const VGPRS: u32 = 256;
 
     /// For constants, so that a wrong number stops the build.
@@ -136,7 +141,8 @@ impl Processor {
 
     /// Whether the two write and encode alike every instruction that both have.
     pub fn encodes_like(self, other: Processor) -> bool {
-        self.generation == other.generation
+        let revisions = Features::GFX90A_INSTS | Features::GFX940_INSTS;
+        self.generation == other.generation && self.features & revisions == other.features & revisions
     }
 
     /// Major, minor and stepping: (9, 0, 12) for gfx90c.
@@ -161,6 +167,16 @@ impl Processor {
         } else {
             2 * u16::from(vcc)
         }
+    }
+
+    /// What the number of the first of several VGPRs or AGPRs must be a multiple of.
+    pub fn vgpr_alignment(self) -> u16 {
+        if self.has(Features::GFX90A_INSTS) { 2 } else { 1 }
+    }
+
+    /// What a wavefront with these VGPRs and AGPRs takes of a SIMD's vector registers, before rounding to a granule.
+    pub fn vector_registers(self, vgprs: u32, agprs: u32) -> u32 {
+        if self.has(Features::GFX90A_INSTS) && agprs > 0 { vgprs.next_multiple_of(4) + agprs } else { vgprs.max(agprs) }
     }
 
     /// The most LDS bytes that one workgroup may take.

@@ -1,6 +1,6 @@
 //! The operand that a number in the text becomes, which depends on the type that reads it. The rules are LLVM's.
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::either_sign;
 use crate::{Diagnostic, InlineFloat, Operand, Processor, Result, Type};
@@ -20,7 +20,15 @@ impl Number {
                 Ok(value << 32)
             }
             (Number::Integer(value), _) if either_sign(width(ty)).contains(&value) => Ok(value),
-            (Number::Float(value), _) if ty.dwords() > 1 => Ok(value.to_bits() as i64),
+            (Number::Float(value), _) if ty.has_wide_constants() => Ok(value.to_bits() as i64),
+            // LLVM takes the one inline constant that is no power of two as it prints it, cut short.
+            (Number::Float(value), _) if ty.is_bfloat() && value as f32 == InlineFloat::InverseTau.value() as f32 => {
+                Ok(((value as f32).to_bits() >> 16).into())
+            }
+            (Number::Float(value), _) if ty.is_bfloat() => {
+                let bfloat = bf16::from_f64(value);
+                fits(value, bfloat.into()).then_some(bfloat.to_bits().into()).ok_or_else(|| self.misfit(16))
+            }
             (Number::Float(value), Type::F16 | Type::F16x2 | Type::Mix) => {
                 let half = f16::from_f64(value);
                 fits(value, half.into()).then_some(half.to_bits().into()).ok_or_else(|| self.misfit(16))
@@ -39,7 +47,9 @@ impl Number {
     /// As in `lit(1)`: an integer is the word itself.
     pub fn literal(self, ty: Type) -> Result<Operand> {
         match self {
-            Number::Integer(value @ -0x8000..0) if ty == Type::F16 => Ok(Operand::Literal((value as u16).into())),
+            Number::Integer(value @ -0x8000..0) if matches!(ty, Type::F16 | Type::Bf16) => {
+                Ok(Operand::Literal((value as u16).into()))
+            }
             Number::Integer(value) if either_sign(32).contains(&value) => Ok(Operand::Literal(value as u32)),
             _ => literal_of_bits(ty, self.bits(ty)?),
         }
@@ -55,14 +65,18 @@ impl Number {
 
 /// The bits of a constant that matter. A mixed source's constants are halves.
 pub(super) fn width(ty: Type) -> u32 {
-    if ty == Type::Mix { 16 } else { ty.bits().min(64) }
+    match ty {
+        Type::Mix => 16,
+        _ if ty.has_wide_constants() => 64,
+        _ => ty.bits().min(32),
+    }
 }
 
 pub(super) fn operand_of_bits(cpu: Processor, ty: Type, bits: i64) -> Result<Operand> {
     let ty = if ty == Type::Mix { Type::F16 } else { ty };
     let (signed, unsigned) = match ty {
-        Type::F16 => ((bits as i16).into(), (bits as u16).into()),
-        _ if ty.dwords() == 1 => ((bits as i32).into(), (bits as u32).into()),
+        Type::F16 | Type::Bf16 => ((bits as i16).into(), (bits as u16).into()),
+        _ if !ty.has_wide_constants() => ((bits as i32).into(), (bits as u32).into()),
         _ => (bits, bits as u64),
     };
     if (-16..=64).contains(&signed) {

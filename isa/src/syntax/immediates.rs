@@ -3,7 +3,9 @@
 use std::fmt::{self, Formatter};
 
 use super::{Reader, within};
-use crate::{Diagnostic, Generation, Generation::*, Hwreg, Immediate, Processor, Result, Waitcnt, export_target_name};
+use crate::{
+    Diagnostic, Features, Generation, Generation::*, Hwreg, Immediate, Processor, Result, Waitcnt, export_target_name,
+};
 
 /// A number's name, and the first generation that has it.
 type Name = (i32, &'static str, Generation);
@@ -21,6 +23,14 @@ const HARDWARE_REGISTERS: &[Name] = &[
     (17, "HW_REG_TBA_HI", Gfx9),
     (18, "HW_REG_TMA_LO", Gfx9),
     (19, "HW_REG_TMA_HI", Gfx9),
+];
+/// What gfx942 adds to those.
+const CDNA_REGISTERS: &[Name] = &[
+    (20, "HW_REG_XCC_ID", Gfx9),
+    (21, "HW_REG_SQ_PERF_SNAPSHOT_DATA", Gfx9),
+    (22, "HW_REG_SQ_PERF_SNAPSHOT_DATA1", Gfx9),
+    (23, "HW_REG_SQ_PERF_SNAPSHOT_PC_LO", Gfx9),
+    (24, "HW_REG_SQ_PERF_SNAPSHOT_PC_HI", Gfx9),
 ];
 const MESSAGES: &[Name] = &[
     (1, "MSG_INTERRUPT", Gfx6),
@@ -52,6 +62,10 @@ const CHANNELS: [&str; 4] = ["x", "y", "z", "w"];
 /// What `v_interp_mov_f32` can read.
 pub(super) const PARAMETERS: [&str; 3] = ["p10", "p20", "p0"];
 
+fn hardware_registers(cpu: Processor) -> Vec<Name> {
+    [HARDWARE_REGISTERS, if cpu.has(Features::GFX940_INSTS) { CDNA_REGISTERS } else { &[] }].concat()
+}
+
 fn operations(cpu: Processor, message: i32) -> &'static [Name] {
     match message {
         GEOMETRY => &GEOMETRY_OPERATIONS[1..],
@@ -82,7 +96,7 @@ pub(super) fn print(f: &mut Formatter, cpu: Processor, kind: Immediate, imm: i32
         }
         Immediate::Hwreg => {
             let Hwreg { id, offset, size } = Hwreg::from_imm(imm);
-            let name = name_of(cpu, HARDWARE_REGISTERS, id.into()).map_or_else(|| id.to_string(), String::from);
+            let name = name_of(cpu, &hardware_registers(cpu), id.into()).map_or_else(|| id.to_string(), String::from);
             if (offset, size) == (0, 32) {
                 write!(f, "hwreg({name})")
             } else {
@@ -169,7 +183,7 @@ impl Reader<'_, '_> {
     }
 
     fn hardware_register(&mut self, cpu: Processor) -> Result<i32> {
-        let id = self.name_or_number(cpu, HARDWARE_REGISTERS, 63, "a hardware register")? as u8;
+        let id = self.name_or_number(cpu, &hardware_registers(cpu), 63, "a hardware register")? as u8;
         let mut field = Hwreg { id, offset: 0, size: 32 };
         if self.eat(",") {
             field.offset = self.integer_in(0..=31, "the first bit")? as u8;

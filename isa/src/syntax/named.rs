@@ -4,10 +4,10 @@ use std::fmt::{self, Formatter};
 
 use super::{Reader, swizzle, within};
 use crate::{Diagnostic, Dpp, DppControl, Encoding, Flags, Format, Generation, Immediate, Instruction, Omod, Op};
-use crate::{Processor, Result, Sdwa, Select, Type, Unused};
+use crate::{Element, Features, MatrixKind, Modifiers, Processor, Result, Sdwa, Select, Traits, Unused};
 
 /// In the order of printing. The offset comes after the first three, and `op_sel` after the fourth.
-const FLAGS: [(&str, Flags); 20] = [
+const FLAGS: [(&str, Flags); 21] = [
     ("idxen", Flags::IDXEN),
     ("offen", Flags::OFFEN),
     ("addr64", Flags::ADDR64),
@@ -19,6 +19,7 @@ const FLAGS: [(&str, Flags); 20] = [
     ("unorm", Flags::UNORM),
     ("glc", Flags::GLC),
     ("slc", Flags::SLC),
+    ("scc", Flags::SCC),
     ("lds", Flags::LDS),
     ("r128", Flags::R128),
     ("a16", Flags::A16),
@@ -29,6 +30,8 @@ const FLAGS: [(&str, Flags); 20] = [
     ("gds", Flags::GDS),
     ("nv", Flags::NV),
 ];
+/// From gfx942 on, but for scalar memory.
+const SCOPE_FLAGS: [(&str, Flags); 3] = [("sc0", Flags::GLC), ("nt", Flags::SLC), ("sc1", Flags::SCC)];
 const SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
 const UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
 const MULTIPLIERS: [(&str, i64, Omod); 5] = [
@@ -45,6 +48,11 @@ const DATA_FORMATS: [&str; 16] = [
     "32_32", "16_16_16_16", "32_32_32", "32_32_32_32", "RESERVED_15",
 ];
 pub(super) const DEFAULT_DATA_FORMAT: u8 = 1;
+
+fn flag_name(cpu: Processor, op: Op, (name, flag): (&'static str, Flags)) -> &'static str {
+    let names_scopes = cpu.has(Features::GFX940_INSTS) && op.info().format() != Format::Smem;
+    SCOPE_FLAGS.iter().find(|known| names_scopes && known.1 == flag).map_or(name, |known| known.0)
+}
 
 fn number_formats(cpu: Processor) -> [&'static str; 8] {
     let seventh = if cpu.generation < Generation::Gfx8 { "SNORM_OGL" } else { "RESERVED_6" };
@@ -66,28 +74,37 @@ fn dpp_name(control: DppControl) -> (&'static str, Option<u8>) {
         DppControl::RowHalfMirror => ("row_half_mirror", None),
         DppControl::RowBcast15 => ("row_bcast", Some(15)),
         DppControl::RowBcast31 => ("row_bcast", Some(31)),
+        DppControl::RowNewBcast(lane) => ("row_newbcast", Some(lane)),
     }
 }
 
 fn row_and_wave_controls() -> impl Iterator<Item = DppControl> {
-    (0x100..0x150).filter_map(DppControl::from_bits)
+    (0x100..0x160).filter_map(DppControl::from_bits)
 }
 
 /// Whether the word is a modifier that takes no value.
-pub(super) fn is_flag(word: &str) -> bool {
-    FLAGS.iter().any(|&(name, _)| name == word) || matches!(word, "row_mirror" | "row_half_mirror" | "noglc" | "noslc")
+pub(super) fn is_flag(cpu: Processor, word: &str) -> bool {
+    let scopes = if cpu.has(Features::GFX940_INSTS) { &SCOPE_FLAGS[..] } else { &[] };
+    FLAGS.iter().chain(scopes).any(|&(name, _)| name == word)
+        || matches!(word, "row_mirror" | "row_half_mirror" | "noglc" | "noslc")
 }
 
 /// The bits that a list such as `op_sel:[0,1,0]` sets, in order: one a source, and in VOP3 the destination's.
 fn listed_bits(op: Op) -> impl Iterator<Item = usize> + Clone {
-    (0..op.info().source_count()).chain(op.lists_op_sel().then_some(3))
+    let row = op.info();
+    match row.matrix {
+        // The two scales, and an entry that means nothing.
+        Some(_) => (3..6).chain(None),
+        None => (0..if op.writes_byte() { 3 } else { row.source_count() }).chain(op.lists_op_sel().then_some(3)),
+    }
 }
 
 pub(super) fn print(f: &mut Formatter, cpu: Processor, instruction: &Instruction) -> fmt::Result {
     let row = instruction.info();
     let modifiers = instruction.modifiers;
-    let flags = |f: &mut Formatter, names: &[(&str, Flags)], shown: Flags| {
-        names.iter().filter(|(_, flag)| shown.contains(*flag)).try_for_each(|(name, _)| write!(f, " {name}"))
+    let flags = |f: &mut Formatter, names: &[(&'static str, Flags)], shown: Flags| {
+        let mut shown = names.iter().filter(|(_, flag)| shown.contains(*flag));
+        shown.try_for_each(|&flag| write!(f, " {}", flag_name(cpu, instruction.op, flag)))
     };
     if row.format() == Format::Mtbuf {
         let data = match modifiers.dfmt {
@@ -109,16 +126,30 @@ pub(super) fn print(f: &mut Formatter, cpu: Processor, instruction: &Instruction
     if modifiers.dmask != 0 {
         write!(f, " dmask:{:#x}", modifiers.dmask)?;
     }
+    if row.is(Traits::TRUTH_TABLE) {
+        match instruction.imm {
+            0 => {}
+            table @ ..=10 => write!(f, " bitop3:{table}")?,
+            table => write!(f, " bitop3:{table:#x}")?,
+        }
+    }
     print_lists(f, instruction)?;
+    print_broadcasts(f, cpu, instruction)?;
+    for (name, flag) in [("bound_ctrl", Flags::BOUND_CTRL), ("fi", Flags::FETCH_INACTIVE)] {
+        if instruction.has(flag) {
+            write!(f, " {name}:1")?;
+        }
+    }
+    let implied = if row.is(Traits::LDS_ONLY) { Flags::LDS } else { Flags::empty() };
     let early = if instruction.op == Op::BufferStoreLdsDword { Flags::LDS } else { Flags::empty() };
     flags(f, &FLAGS[4..], modifiers.flags & early)?;
-    flags(f, &FLAGS[4..], modifiers.flags - early)?;
+    flags(f, &FLAGS[4..], modifiers.flags - early - implied)?;
     if let Some((name, factor, _)) = MULTIPLIERS[..3].iter().find(|known| known.2 == modifiers.omod) {
         write!(f, " {name}:{factor}")?;
     }
     match instruction.encoding {
         Encoding::Sdwa(sdwa) => {
-            if row.dst.is_some() {
+            if instruction.op.has_dst_sel() {
                 write!(f, " dst_sel:{} dst_unused:{}", SELECTS[sdwa.dst as usize], UNUSED[sdwa.unused as usize])?;
             }
             let mut sources = sdwa.src.into_iter().enumerate().take(row.source_count());
@@ -152,18 +183,30 @@ fn print_offset(f: &mut Formatter, cpu: Processor, instruction: &Instruction) ->
     }
 }
 
-/// Whether `neg` is written as the list `neg_lo`, and not on each source.
-pub(super) fn lists_negation(op: Op) -> bool {
-    op.info().format() == Format::Vop3p && op.info().src[0] != Some(Type::Mix)
+/// Whether `blgp` is written as the list `neg`.
+fn negates_matrices(cpu: Processor, op: Op) -> bool {
+    cpu.has(Features::GFX940_INSTS) && op.info().matrix.is_some_and(|matrix| matrix.a == Element::F64)
+}
+
+fn print_broadcasts(f: &mut Formatter, cpu: Processor, instruction: &Instruction) -> fmt::Result {
+    let Modifiers { cbsz, abid, blgp, .. } = instruction.modifiers;
+    let mut fields = [("cbsz", cbsz), ("abid", abid), ("blgp", blgp)].into_iter().filter(|field| field.1 != 0);
+    fields.try_for_each(|(name, value)| match name {
+        "blgp" if negates_matrices(cpu, instruction.op) => {
+            write!(f, " neg:[{},{},{}]", value & 1, (value >> 1) & 1, value >> 2)
+        }
+        _ => write!(f, " {name}:{value}"),
+    })
 }
 
 fn print_lists(f: &mut Formatter, instruction: &Instruction) -> fmt::Result {
     let op = instruction.op;
     let modifiers = instruction.modifiers;
+    let is_scaled = op.info().matrix.is_some_and(|matrix| matrix.kind == MatrixKind::Scaled);
     let lists = [
         ("op_sel", modifiers.op_sel, 0),
-        ("op_sel_hi", modifiers.op_sel_hi, Instruction::new(op).modifiers.op_sel_hi),
-        ("neg_lo", if lists_negation(op) { modifiers.neg } else { 0 }, 0),
+        ("op_sel_hi", modifiers.op_sel_hi, if is_scaled { u8::MAX } else { Instruction::new(op).modifiers.op_sel_hi }),
+        ("neg_lo", if op.is_packed() { modifiers.neg } else { 0 }, 0),
         ("neg_hi", modifiers.neg_hi, 0),
     ];
     lists.into_iter().filter(|(_, mask, usual)| mask != usual).try_for_each(|(name, mask, _)| {
@@ -199,7 +242,7 @@ impl Reader<'_, '_> {
         let offsets = named.instruction.offsets();
         let modifiers = &mut named.instruction.modifiers;
         match name {
-            _ if !has_value && let Some(&(_, flag)) = FLAGS.iter().find(|flag| flag.0 == name) => {
+            _ if !has_value && let Some(&(_, flag)) = FLAGS.iter().find(|&&flag| flag_name(cpu, op, flag) == name) => {
                 modifiers.flags |= flag
             }
             "noglc" | "noslc" if !has_value && op.info().access.is_some() => {}
@@ -212,13 +255,29 @@ impl Reader<'_, '_> {
                 let [first, second] = if name == "offset0" { [offset, offsets[1]] } else { [offsets[0], offset] };
                 named.instruction = named.instruction.with_offsets(first, second);
             }
+            "bitop3" if op.info().is(Traits::TRUTH_TABLE) => {
+                named.instruction.imm = self.integer_in(0..=255, name)? as i32
+            }
+            "cbsz" => modifiers.cbsz = self.integer_in(0..=7, name)? as u8,
+            "abid" => modifiers.abid = self.nibble(name)?,
+            "blgp" if !negates_matrices(cpu, op) => modifiers.blgp = self.integer_in(0..=7, name)? as u8,
+            "neg" if negates_matrices(cpu, op) => {
+                let signs = self.list(1)?;
+                within(signs.len() as i64, 1..=3, "the number of entries")?;
+                modifiers.blgp = signs.into_iter().rfold(0, |bits, sign| (bits << 1) | sign);
+            }
+            "fi" | "bound_ctrl" if op.info().is(Traits::SWAPS) => {
+                let flag = if name == "fi" { Flags::FETCH_INACTIVE } else { Flags::BOUND_CTRL };
+                // As in DPP, both values set `bound_ctrl`.
+                modifiers.flags.set(flag, self.integer_in(0..=1, name)? == 1 || flag == Flags::BOUND_CTRL);
+            }
             "dmask" => modifiers.dmask = self.nibble(name)?,
             "dfmt" => modifiers.dfmt = self.nibble(name)?,
             "nfmt" => modifiers.nfmt = self.integer_in(0..=7, name)? as u8,
             "format" => (modifiers.dfmt, modifiers.nfmt) = self.buffer_format(cpu)?,
             "op_sel" => modifiers.op_sel = self.bit_list(op)?,
             "op_sel_hi" => modifiers.op_sel_hi = self.bit_list(op)?,
-            "neg_lo" if lists_negation(op) => modifiers.neg = self.bit_list(op)?,
+            "neg_lo" if op.is_packed() => modifiers.neg = self.bit_list(op)?,
             "neg_hi" => modifiers.neg_hi = self.bit_list(op)?,
             "mul" | "div" => {
                 let factor = self.integer()?;

@@ -37,19 +37,27 @@ pub fn parse_with(
 fn operation(cpu: Processor, mnemonic: &str) -> Result<Op> {
     // gfx8 kept one of the two low multiplies, and LLVM keeps both names.
     let alias = || (mnemonic == "v_mul_lo_i32").then_some(Op::VMulLoU32);
-    Op::from_mnemonic(cpu, mnemonic).or_else(alias).ok_or_else(|| match Op::ever_called(mnemonic) {
-        [] => {
-            let known = Op::all().filter(|op| op.exists_on(cpu)).map(|op| op.mnemonic(cpu));
-            let error = Diagnostic::new(format!("unknown instruction `{mnemonic}`"));
-            if mnemonic.len() < 64 { error.suggest(mnemonic, known) } else { error }
-        }
-        ops => {
-            let owners = Processor::all().filter(|&other| Op::from_mnemonic(other, mnemonic).is_some());
-            let help = match ops.iter().find(|op| op.exists_on(cpu)) {
-                Some(op) => format!("there it is called `{}`", op.mnemonic(cpu)),
-                None => format!("it is on {}", owners.map(|other| other.name).collect::<Vec<_>>().join(", ")),
-            };
-            Diagnostic::new(format!("{cpu} has no `{mnemonic}`")).help(help)
+    let other_spelling = || {
+        let is_meant =
+            |op: &Op| op.exists_on(cpu) && (op.info().matrix.is_some() || op.info().is(Traits::MOVES_ACCUMULATOR));
+        let spellings = [mnemonic.into(), format!("{mnemonic}_b32")];
+        spellings.iter().flat_map(|name| Op::ever_called(name)).copied().find(is_meant)
+    };
+    Op::from_mnemonic(cpu, mnemonic).or_else(alias).or_else(other_spelling).ok_or_else(|| {
+        match Op::ever_called(mnemonic) {
+            [] => {
+                let known = Op::all().filter(|op| op.exists_on(cpu)).map(|op| op.mnemonic(cpu));
+                let error = Diagnostic::new(format!("unknown instruction `{mnemonic}`"));
+                if mnemonic.len() < 64 { error.suggest(mnemonic, known) } else { error }
+            }
+            ops => {
+                let owners = Processor::all().filter(|&other| Op::from_mnemonic(other, mnemonic).is_some());
+                let help = match ops.iter().find(|op| op.exists_on(cpu)) {
+                    Some(op) => format!("there it is called `{}`", op.mnemonic(cpu)),
+                    None => format!("it is on {}", owners.map(|other| other.name).collect::<Vec<_>>().join(", ")),
+                };
+                Diagnostic::new(format!("{cpu} has no `{mnemonic}`")).help(help)
+            }
         }
     })
 }
@@ -62,7 +70,7 @@ impl Reader<'_, '_> {
         if row.format() == Format::Mtbuf {
             named.instruction.modifiers.dfmt = named::DEFAULT_DATA_FORMAT;
         }
-        let most = places(op, Flags::GLC).len();
+        let most = places(op, Flags::GLC | named.instruction.modifiers.flags).len();
         let mut arguments = Arguments::new();
         let mut seen = SmallVec::<[&str; 8]>::new();
         let mut is_operand_due = true;
@@ -71,7 +79,7 @@ impl Reader<'_, '_> {
             let mut ahead = *self.cursor;
             let word = ahead.word();
             // Where an operand is due, a word such as `done` or `high` is a symbol.
-            let is_flag = named::is_flag(word) && !(is_operand_due && arguments.len() < most);
+            let is_flag = named::is_flag(cpu, word) && !(is_operand_due && arguments.len() < most);
             if !word.is_empty() && (ahead.sees(":") || is_flag) {
                 let meaning = if matches!(word, "mul" | "div") { "an output multiplier" } else { word };
                 if seen.contains(&meaning) {
@@ -244,7 +252,7 @@ impl Builder {
             }
             Value::Number(number) => number.operand(self.cpu, ty)?,
         };
-        if neg && named::lists_negation(op) {
+        if neg && op.is_packed() {
             return Err(Diagnostic::new("a packed source is negated by `neg_lo` and `neg_hi`"));
         }
         let modifiers = &mut self.instruction.modifiers;
@@ -268,7 +276,7 @@ impl Builder {
             instruction.modifiers.flags.set(Flags::EXPLICIT_OFFSET, row.format() == Format::Smem && bytes == 0);
         }
         if instruction.has(Flags::COMPR) {
-            instruction.src = [0, 0, 2, 2].map(|channel| instruction.src[channel]);
+            instruction.src = [0, 0, 2, 2, 4].map(|channel| instruction.src[channel]);
         }
         // Before gfx8 these two have no clamp bit. LLVM drops the word, so that is what a GPU would run.
         if matches!(instruction.op, Op::VDivScaleF32 | Op::VDivScaleF64) && cpu.generation < Generation::Gfx8 {

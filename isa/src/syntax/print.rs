@@ -78,7 +78,7 @@ impl Text<'_> {
     fn modified_source(&self, f: &mut Formatter, index: usize) -> fmt::Result {
         let Instruction { op, modifiers, src, .. } = self.instruction;
         let [neg, abs, sext] = [modifiers.neg, modifiers.abs, modifiers.sext].map(|mask| (mask >> index) & 1 != 0);
-        let neg = neg && !named::lists_negation(op);
+        let neg = neg && !op.is_packed();
         // `-1` is another constant than a negated 1.
         let is_spelt_out = neg && !abs && src[index].bits(Type::B32).is_some();
         let wrappers =
@@ -98,7 +98,9 @@ impl Text<'_> {
                 f.write_str(immediates::PARAMETERS[value as usize])
             }
             Operand::Integer(value @ 65..) => write!(f, "{value:#x}"),
-            Operand::Float(float @ InlineFloat::InverseTau) if ty.dwords() > 1 => write!(f, "{:.17}", float.value()),
+            Operand::Float(float @ InlineFloat::InverseTau) if ty.has_wide_constants() => {
+                write!(f, "{:.17}", float.value())
+            }
             Operand::Literal(_) if let Some(symbol) = self.symbol => f.write_str(symbol),
             Operand::Literal(word) if op == Op::SSetregImm32B32 => Operand::dword(self.cpu, word).fmt(f),
             literal @ Operand::Literal(word) if op.literal_source() != Some(index) => {

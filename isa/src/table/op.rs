@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::rows::{self, Access, Compare, Format, Opcode, Row};
-use crate::processor::{Generation, Processor};
+use super::rows::{self, Access, Compare, Format, Opcode, Revision, Row};
+use crate::processor::Processor;
 
 include!(concat!(env!("OUT_DIR"), "/op.rs"));
 
@@ -15,12 +15,13 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(rows::all);
 /// The few operations that share a key; which is meant depends on the processor.
 type Index<Key> = LazyLock<FxHashMap<Key, SmallVec<[Op; 4]>>>;
 
-fn index<Key: std::hash::Hash + Eq>(key: fn(Op, Generation, Opcode) -> Key) -> FxHashMap<Key, SmallVec<[Op; 4]>> {
+fn index<Key: std::hash::Hash + Eq, Keys: IntoIterator<Item = Key>>(
+    keys: fn(&'static Row) -> Keys,
+) -> FxHashMap<Key, SmallVec<[Op; 4]>> {
     let mut index: FxHashMap<Key, SmallVec<[Op; 4]>> = FxHashMap::default();
     for op in Op::all() {
-        for generation in Generation::ALL {
-            let Some(opcode) = op.info().opcode(generation) else { continue };
-            let ops = index.entry(key(op, generation, opcode)).or_default();
+        for key in keys(op.info()) {
+            let ops = index.entry(key).or_default();
             if ops.last() != Some(&op) {
                 ops.push(op);
             }
@@ -29,12 +30,17 @@ fn index<Key: std::hash::Hash + Eq>(key: fn(Op, Generation, Opcode) -> Key) -> F
     index
 }
 
-static BY_MNEMONIC: Index<&str> = LazyLock::new(|| index(|op, generation, _| op.mnemonic_in(generation)));
-static BY_OPCODE: Index<Opcode> = LazyLock::new(|| index(|_, _, opcode| opcode));
-static BY_ACCESS: Index<Option<(Format, Access)>> =
-    LazyLock::new(|| index(|op, _, _| Some((op.info().format(), op.info().access?))));
-static BY_COMPARE: Index<Option<(Format, Compare)>> =
-    LazyLock::new(|| index(|op, _, _| Some((op.info().format(), op.info().compare?))));
+static BY_MNEMONIC: Index<&str> = LazyLock::new(|| {
+    index(|row| {
+        let revised = row.revision.as_ref().map(|revision| revision.name.as_str());
+        row.older_names.into_iter().flatten().chain([row.name.as_str()]).chain(revised)
+    })
+});
+static BY_OPCODE: Index<Opcode> = LazyLock::new(|| {
+    index(|row| row.opcodes.into_iter().flatten().chain(row.revision.as_ref().map(|revision| revision.opcode)))
+});
+static BY_ACCESS: Index<(Format, Access)> = LazyLock::new(|| index(|row| Some((row.format(), row.access?))));
+static BY_COMPARE: Index<(Format, Compare)> = LazyLock::new(|| index(|row| Some((row.format(), row.compare?))));
 
 impl Op {
     pub fn all() -> impl Iterator<Item = Op> + Clone {
@@ -45,23 +51,29 @@ impl Op {
         &ROWS[self as usize]
     }
 
-    /// Its newest mnemonic. What a user reads should have [`Op::mnemonic`].
+    /// Its mnemonic on the first gfx9 processor that has it, or else its newest. What a user reads should have [`Op::mnemonic`].
     pub fn name(self) -> &'static str {
         &self.info().name
     }
 
     pub fn mnemonic(self, cpu: Processor) -> &'static str {
-        self.mnemonic_in(cpu.generation)
+        match self.revision(cpu) {
+            Some(revision) => &revision.name,
+            None => self.info().older_names[cpu.generation as usize].unwrap_or(self.name()),
+        }
     }
 
-    pub(crate) fn mnemonic_in(self, generation: Generation) -> &'static str {
-        self.info().older_names[generation as usize].unwrap_or(self.name())
+    fn revision(self, cpu: Processor) -> Option<&'static Revision> {
+        self.info().revision.as_ref().filter(|revision| cpu.has(revision.with))
     }
 
     /// Its shortest format and its number there, if the processor has it.
     pub fn opcode(self, cpu: Processor) -> Option<Opcode> {
         let row = self.info();
-        if cpu.has(row.needs) { row.opcode(cpu.generation) } else { None }
+        if !cpu.has(row.needs) || cpu.features.intersects(row.dropped_by) {
+            return None;
+        }
+        self.revision(cpu).map_or(row.opcode(cpu.generation), |revision| Some(revision.opcode))
     }
 
     pub fn exists_on(self, cpu: Processor) -> bool {
@@ -84,11 +96,11 @@ impl Op {
 
     /// The compare of a format (`Vopc`, `Sopc` or `Sopk`) that has these parts.
     pub fn from_compare(format: Format, compare: Compare) -> Option<Op> {
-        BY_COMPARE.get(&Some((format, compare)))?.first().copied()
+        BY_COMPARE.get(&(format, compare))?.first().copied()
     }
 
     /// The first operation of a format that makes this access. `returns` tells apart the two forms of a DS atomic.
     pub fn from_access(format: Format, access: Access, returns: bool) -> Option<Op> {
-        BY_ACCESS.get(&Some((format, access)))?.iter().copied().min_by_key(|op| op.info().dst.is_some() != returns)
+        BY_ACCESS.get(&(format, access))?.iter().copied().min_by_key(|op| op.info().dst.is_some() != returns)
     }
 }

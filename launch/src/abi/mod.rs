@@ -21,7 +21,9 @@ pub use start::{EXEC_LO, FirstRegisters};
 
 use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
 use gcnsim_object::address_map::DRIVER_DATA;
-use gcnsim_object::{CodeObject, EntryKind, Kernel, LdsVariable, Os, ParameterKind, demangle, scratch_descriptor};
+use gcnsim_object::{
+    CodeObject, EntryKind, Kernel, LdsVariable, Os, PRELOAD_SKIP, ParameterKind, demangle, scratch_descriptor,
+};
 
 use self::start::Recipe;
 use crate::{Buffer, Dispatch, Grid};
@@ -52,6 +54,9 @@ pub struct Prepared {
     pub scratch_bytes: u32,
     /// The allocation that the kernel declares.
     pub vgprs: u16,
+    pub agprs: u16,
+    /// What the two take of a SIMD.
+    pub vector_registers: u16,
     pub sgprs: u16,
     pub mode: u32,
     /// The unit in which the lanes' private memories are interleaved.
@@ -84,7 +89,7 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
     }
     let mut driver_data = driver_data(object, &kernel, &driver, &bound.values)?;
     driver_data.extend(table.iter().skip(driver_data.len()));
-    let mut recipe = Recipe::new(object, &kernel, &driver)?;
+    let mut recipe = Recipe::new(object, &kernel, &driver, &driver_data[(KERNARG_ADDRESS - DRIVER_DATA) as usize..])?;
     for (index, (parameter, value)) in kernel.parameters.iter().flatten().zip(&bound.values).enumerate() {
         match &kernel.split_arguments {
             Some(split) => recipe.set_split_argument(&split[index], value),
@@ -103,7 +108,7 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
         }
     }
     Ok(Prepared {
-        entry: kernel.entry,
+        entry: kernel.entry + if descriptor.preloaded.is_empty() { 0 } else { PRELOAD_SKIP },
         end: kernel.end,
         grid,
         driver_data,
@@ -112,6 +117,8 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
         lds_copies: lds.copies,
         scratch_bytes,
         vgprs: descriptor.vgprs,
+        agprs: descriptor.agprs,
+        vector_registers: descriptor.vector_registers(object.processor),
         sgprs: descriptor.sgprs,
         mode,
         private_element_bytes: descriptor.private_element_bytes.unwrap_or(4),
@@ -126,6 +133,11 @@ pub fn prepare(object: &CodeObject, dispatch: &Dispatch, buffers: &[Buffer]) -> 
 }
 
 impl Prepared {
+    /// The VGPRs and AGPRs of a wavefront, where the AGPRs start at 256.
+    pub fn vector_rows(&self) -> u16 {
+        if self.agprs > 0 { 256 + self.agprs.min(256) } else { self.vgprs.clamp(1, 256) }
+    }
+
     #[inline]
     pub fn waves_in_group(&self, group_id: [u32; 3]) -> u32 {
         self.grid.group_size(group_id).iter().product::<u32>().div_ceil(WAVE_LANES as u32)

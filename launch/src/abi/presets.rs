@@ -26,17 +26,21 @@ pub(super) fn apply(
     buffers: &[Buffer],
 ) -> Result<()> {
     let register: Register = name.parse()?;
+    if register.is_vector() && register.number(processor).is_none() {
+        return Err(Diagnostic::new(format!("{processor} has no register {register}")));
+    }
+    let row = register.first + if register.file == RegisterFile::Agpr { Processor::VGPRS as u16 } else { 0 };
     let size = 4 * usize::from(register.count);
     let mut bytes = match argument {
         Argument::Value { bytes, .. } if bytes.len() <= size => bytes.clone(),
         Argument::Value { bytes, .. } if register.is_vector() && size == 4 && bytes.len() == 4 * WAVE_LANES => {
             let mut values = dwords(bytes);
             let lanes = std::array::from_fn(|_| values.next().unwrap_or_default());
-            recipe.vectors.push((register.first, Vector::Constant(Box::new(lanes))));
+            recipe.vectors.push((row, Vector::Constant(Box::new(lanes))));
             return Ok(());
         }
         Argument::Lane if register.is_vector() => {
-            recipe.set_index(register.first, register.count.into());
+            recipe.set_index(row, register.count.into());
             return Ok(());
         }
         Argument::Buffer(_) | Argument::Address(_) if size == 8 => address_bytes(argument, buffers)?.into(),
@@ -52,7 +56,7 @@ pub(super) fn apply(
     bytes.resize(size, 0);
     match register.file {
         RegisterFile::Scc => recipe.scc = Some(bytes.iter().any(|&byte| byte != 0)),
-        RegisterFile::Vgpr => recipe.set_vectors(register.first, dwords(&bytes)),
+        RegisterFile::Vgpr | RegisterFile::Agpr => recipe.set_vectors(row, dwords(&bytes)),
         RegisterFile::Exec => {
             let mut mask = recipe.exec.to_le_bytes();
             mask[4 * usize::from(register.first)..][..size].copy_from_slice(&bytes);

@@ -27,6 +27,7 @@ pub trait FirstRegisters {
     /// `code` is below 128, and is the register's operand code on this processor: an SGPR's number, 106 for
     /// `vcc_lo`, 124 for `m0`, 126 for `exec_lo`.
     fn set_scalar(&mut self, code: u16, value: u32);
+    /// `index` is a VGPR's number, or 256 more than an AGPR's.
     fn set_vector(&mut self, index: u16, lanes: &[u32; WAVE_LANES]);
     fn set_scc(&mut self, value: bool);
 }
@@ -42,6 +43,8 @@ pub(super) enum Scalar {
 pub(super) enum Vector {
     Constant(Box<Lanes>),
     ItemId(usize),
+    /// So many ids, in ten bits each.
+    PackedIds(usize),
     /// The work-item's index in its workgroup.
     Index,
     /// A value for each such index.
@@ -108,8 +111,8 @@ fn item_ids([width, height, _]: [u32; 3], wave: u32) -> [Lanes; 3] {
 }
 
 impl Recipe {
-    pub fn new(object: &CodeObject, kernel: &Kernel, driver: &Driver) -> Result<Self> {
-        let layout = EntryRegisters::of(kernel);
+    pub fn new(object: &CodeObject, kernel: &Kernel, driver: &Driver, arguments: &[u8]) -> Result<Self> {
+        let layout = EntryRegisters::of(kernel, object.processor);
         if layout.sgprs > SGPRS || layout.vgprs > VGPRS {
             return Err(Diagnostic::new(format!(
                 "`{}` starts with {} SGPRs and {} VGPRs, which exceeds limit {SGPRS} or {VGPRS}",
@@ -124,7 +127,7 @@ impl Recipe {
             exec: u64::MAX,
             full_group: (0..waves).map(|wave| item_ids(driver.grid.local, wave)).collect(),
         };
-        if kernel.kind == EntryKind::Kernel && layout.user.is_empty() {
+        if kernel.kind == EntryKind::Kernel && layout.user.is_empty() && kernel.descriptor.preloaded.is_empty() {
             // Outside HSA and Mesa only the count of user SGPRs is recorded, and only this pointer is of any use.
             for pair in 0..kernel.descriptor.user_sgpr_count / 2 {
                 recipe.set_scalars(2 * pair, halves(KERNARG_ADDRESS));
@@ -137,7 +140,7 @@ impl Recipe {
             Some(LeadingSgprs::ScratchPointer) => recipe.set_scalars(0, halves(SCRATCH_DESCRIPTOR_ADDRESS)),
             None => {}
         }
-        if kernel.needs_flat_scratch_set
+        if (kernel.needs_flat_scratch_set || object.processor.has(Features::ARCHITECTED_FLAT_SCRATCH))
             && let Some(first) = Register::FLAT_SCRATCH.number(object.processor)
         {
             let is_pointer = object.processor.has(Features::FLAT_SCRATCH_IS_POINTER);
@@ -146,9 +149,13 @@ impl Recipe {
         for &(value, first) in &layout.user {
             recipe.set_scalars(first, user_value(value, object, kernel, driver));
         }
+        let preloaded = kernel.descriptor.preloaded.clone();
+        let padded = dwords(arguments).chain(std::iter::repeat(0));
+        recipe.set_scalars(layout.preloaded, padded.skip(preloaded.start.into()).take(preloaded.len()));
         for axis in 0..3 {
             recipe.scalars.extend(layout.group_id[axis].map(|code| (code, Scalar::GroupId(axis))));
-            recipe.vectors.extend(layout.item_id[axis].map(|index| (index, Vector::ItemId(axis))));
+            let id = if layout.are_ids_packed && axis > 0 { Vector::PackedIds(axis + 1) } else { Vector::ItemId(axis) };
+            recipe.vectors.extend(layout.item_id[axis].map(|index| (index, id)));
         }
         recipe.scalars.extend(layout.group_info.map(|code| (code, Scalar::GroupInfo)));
         recipe.scalars.extend(layout.wave_offset.map(|code| (code, Scalar::Constant(0))));
@@ -257,6 +264,10 @@ impl Recipe {
             match vector {
                 Vector::Constant(lanes) => registers.set_vector(*index, lanes),
                 Vector::ItemId(axis) => registers.set_vector(*index, &ids[*axis]),
+                Vector::PackedIds(count) => {
+                    let packed = |lane: usize| ids[..*count].iter().rfold(0, |all, id| all << 10 | id[lane] & 0x3ff);
+                    registers.set_vector(*index, &std::array::from_fn(packed));
+                }
                 Vector::ByIndex(waves) => registers.set_vector(*index, &waves[wave as usize]),
                 Vector::Index => registers.set_vector(*index, &std::array::from_fn(|lane| first + lane as u32)),
             }

@@ -6,7 +6,9 @@ use std::ops::Range;
 use gcnsim_isa::{Counters, Instruction, Op, Operand, Processor, Register, WAVE_LANES};
 
 use super::resources::Resources;
-use crate::mir::convention::{CLOBBERED, FRAME_ALIGN, RETURN_ADDRESS, SET_ASIDE, STACK_POINTER, frame_access};
+use crate::mir::convention::{
+    CLOBBERED, FRAME_ALIGN, RETURN_ADDRESS, SET_ASIDE, STACK_POINTER, frame_access, stack_scale,
+};
 use crate::mir::{Bank, Function, Inst, Kind, Used};
 
 const LANES: u32 = WAVE_LANES as u32;
@@ -48,12 +50,15 @@ pub fn complete(code: &mut Function, cpu: Processor, used: &Used, is_entry: bool
         }
         block.insts = out;
     }
-    Resources { sgprs: used.sgprs, vgprs: frame.lane_vgprs.end, frame_bytes: frame.bytes, grows: code.grows }
+    let all = code.insts().map(|inst| &inst.asm).chain(code.inline_assembly.iter().flatten());
+    let operands = all.flat_map(|asm| asm.src.into_iter().chain([asm.dst])).filter(|operand| operand.is_agpr());
+    let agprs = operands.filter_map(Operand::register).map(|agprs| agprs.range().end as u16).max().unwrap_or(0);
+    Resources { sgprs: used.sgprs, vgprs: frame.lane_vgprs.end, agprs, frame_bytes: frame.bytes, grows: code.grows }
 }
 
 impl StackFrame {
     fn expand(&self, inst: Inst, out: &mut Vec<Inst>) {
-        let size = Operand::dword(self.cpu, self.bytes.wrapping_mul(LANES));
+        let size = Operand::dword(self.cpu, self.bytes.wrapping_mul(stack_scale(self.cpu)));
         let past_frame = |op| Inst::new(op).src(0, STACK_POINTER).src(1, size);
         let move_stack = |op| (self.bytes > 0).then(|| past_frame(op).dst(STACK_POINTER));
         let drain = Inst::pseudo(Kind::Drain(Counters::all()));
@@ -113,8 +118,7 @@ impl StackFrame {
             };
             return out.push(access.src(1, Operand::Integer((slot % LANES) as i8)));
         }
-        let op = if saves { Op::BufferStoreDword } else { Op::BufferLoadDword };
-        let (far, access) = frame_access(self.cpu, op, STACK_POINTER.into(), slot);
+        let (far, access) = frame_access(self.cpu, saves, STACK_POINTER.into(), slot);
         let access = if saves { access.with_src(Instruction::DATA, register) } else { access.with_dst(register) };
         out.extend(far.into_iter().chain([access]).map(Inst::from));
     }

@@ -1,8 +1,8 @@
 //! Inserts `s_nop` where the hardware does not interlock. Only hazards between instructions that selection makes are
-//! listed; `docs/hardware.md` has them all.
+//! listed; `docs/hardware.md` and `docs/cdna.md` have them all. The results of matrix instructions are for `products`.
 
-use gcnsim_ir::SecondaryMap;
-use gcnsim_isa::{Encoding, Features, Flags, Format, Instruction, Op, Processor, Register, Registers};
+use gcnsim_ir::{Origin, SecondaryMap};
+use gcnsim_isa::{Cost, Encoding, Features, Flags, Format, Instruction, Op, Processor, Register, Registers, Traits};
 use smallvec::SmallVec;
 
 use crate::mir::{Bank, BlockId, Function, Inst, Kind};
@@ -14,10 +14,19 @@ enum Cause {
     SetRegister,
     /// A store of more than 64 bits from any of these.
     WideStore(Registers),
-    Interpolation(Registers),
+    /// A write by a vector instruction of some kind.
+    WriteBy(fn(&Instruction) -> bool, Registers),
 }
 
-fn overlap(a: &[Register], b: &[Register]) -> bool {
+pub(super) fn wait_states(asm: &Instruction) -> u32 {
+    if asm.op == Op::SNop { asm.imm as u32 % 8 + 1 } else { 1 }
+}
+
+pub(super) fn nops(states: u32, origin: Origin) -> impl Iterator<Item = Inst> {
+    (0..states).step_by(8).map(move |done| Inst::new(Op::SNop).imm((states - done).min(8) as i32 - 1).at(origin))
+}
+
+pub(super) fn overlap(a: &[Register], b: &[Register]) -> bool {
     a.iter().any(|a| b.iter().any(|b| a.overlaps(*b)))
 }
 
@@ -27,7 +36,7 @@ impl Cause {
         match self {
             Cause::VectorWrite(registers) => format.is_valu() && overlap(&asm.writes(), registers),
             Cause::ScalarWrite(registers) => format.is_salu() && overlap(&asm.writes(), registers),
-            Cause::Interpolation(registers) => format == Format::Vintrp && overlap(&asm.writes(), registers),
+            Cause::WriteBy(is_kind, registers) => format.is_valu() && is_kind(asm) && overlap(&asm.writes(), registers),
             Cause::SetRegister => matches!(asm.op, Op::SSetregB32 | Op::SSetregImm32B32),
             Cause::WideStore(registers) => {
                 let data = asm.src[Instruction::DATA].register().filter(|data| data.count > 2);
@@ -53,7 +62,7 @@ fn causes(asm: &Instruction, cpu: Processor) -> SmallVec<[(Cause, u32); 2]> {
         _ => {}
     }
     if cpu.has(Features::INTERP_READLANE_HAZARD) && matches!(asm.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32) {
-        causes.push((Cause::Interpolation(named(true)), 1));
+        causes.push((Cause::WriteBy(|it| it.info().format() == Format::Vintrp, named(true)), 1));
     }
     if matches!(asm.encoding, Encoding::Dpp(_)) {
         causes.extend([(Cause::VectorWrite(asm.reads(cpu)), 2), (Cause::VectorWrite(only(Register::EXEC)), 5)]);
@@ -77,9 +86,45 @@ fn causes(asm: &Instruction, cpu: Processor) -> SmallVec<[(Cause, u32); 2]> {
         _ => {}
     }
     if format.is_valu() && cpu.has(Features::WIDE_STORE_HAZARD) {
-        causes.extend(asm.dst.register().map(|dst| (Cause::WideStore(only(dst)), 1)));
+        causes.push((Cause::WideStore(asm.writes()), 1 + u32::from(cpu.has(Features::GFX940_INSTS))));
+    }
+    if cpu.has(Features::MAI_INSTS) {
+        cdna_causes(asm, cpu, &mut causes);
     }
     causes
+}
+
+fn cdna_causes(asm: &Instruction, cpu: Processor, causes: &mut SmallVec<[(Cause, u32); 2]>) {
+    let row = asm.info();
+    let read =
+        |vector: bool| -> Registers { asm.reads(cpu).into_iter().filter(|it| it.is_vector() == vector).collect() };
+    let used = || -> Registers { read(true).into_iter().chain(asm.writes()).collect() };
+    let exec = || Registers::from_slice(&[Register::EXEC]);
+    let is_unified = cpu.has(Features::GFX90A_INSTS);
+    if row.matrix.is_some() || row.is(Traits::MOVES_ACCUMULATOR) && !is_unified {
+        let is_plain = |it: &Instruction| it.info().matrix.is_none();
+        causes.extend([(Cause::WriteBy(is_plain, read(true)), 3), (Cause::VectorWrite(exec()), 4)]);
+    }
+    if is_unified {
+        causes.push((Cause::WriteBy(|it| it.info().is(Traits::DOT), used()), 3));
+    } else if row.access.is_some() || row.format() == Format::Ds {
+        causes.push((Cause::WriteBy(|it| it.op == Op::VAccvgprReadB32, read(true)), 2));
+    }
+    if !cpu.has(Features::GFX940_INSTS) || !row.format().is_valu() {
+        return;
+    }
+    let is_late = |it: &Instruction| {
+        let is_partial =
+            it.modifiers.op_sel != 0 || it.info().conversion.is_some() || matches!(it.encoding, Encoding::Sdwa(_));
+        is_partial
+            || it.info().cost == Cost::Transcendental
+            || matches!(it.op, Op::VRcpF64 | Op::VRsqF64 | Op::VSqrtF64)
+    };
+    causes.extend([(Cause::WriteBy(is_late, used()), 1), (Cause::VectorWrite(read(false)), 2)]);
+    if matches!(asm.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32 | Op::VWritelaneB32) || row.is(Traits::SWAPS) {
+        let states = 1 + u32::from(row.is(Traits::SWAPS));
+        causes.extend([(Cause::VectorWrite(read(true)), states), (Cause::VectorWrite(exec()), 4)]);
+    }
 }
 
 /// With XNACK, a run of memory instructions of one kind may be replayed whole, so none may overwrite what one reads.
@@ -124,7 +169,7 @@ impl Search<'_> {
             if states == 0 || cause.is(&inst.asm) {
                 return states;
             }
-            states = states.saturating_sub(if inst.asm.op == Op::SNop { inst.asm.imm as u32 % 8 + 1 } else { 1 });
+            states = states.saturating_sub(wait_states(&inst.asm));
             if inst.kind == Kind::Call {
                 return states;
             }
@@ -153,8 +198,8 @@ pub fn insert(code: &mut Function, cpu: Processor, is_entry: bool) {
             let states = lacking.fold(u32::from(breaks_replay(earlier, &inst.asm, cpu)), u32::max);
             let is_inside_assembly =
                 inst.kind == Kind::Verbatim && out.last().is_some_and(|it: &Inst| it.kind == Kind::Verbatim);
-            if states > 0 && !is_inside_assembly {
-                out.push(Inst::new(Op::SNop).imm(states as i32 - 1).at(inst.notes.origin));
+            if !is_inside_assembly {
+                out.extend(nops(states, inst.notes.origin));
             }
             out.push(inst.clone());
         }

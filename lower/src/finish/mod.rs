@@ -6,5 +6,6 @@ pub mod emit;
 pub mod frame;
 pub mod hazards;
 pub mod jumps;
+pub mod products;
 pub mod resources;
 pub mod waits;

@@ -12,6 +12,7 @@ use crate::select::plan::ModulePlan;
 pub struct Resources {
     pub sgprs: u16,
     pub vgprs: u16,
+    pub agprs: u16,
     pub frame_bytes: u32,
     /// Whether the frame grows at run time.
     pub grows: bool,
@@ -75,15 +76,17 @@ pub fn declare(plan: &ModulePlan, ids: &[FuncId], resources: &[Resources], funct
         let all = reachable(&graph, node).into_iter().map(own).fold(Resources::default(), |a, b| Resources {
             sgprs: a.sgprs.max(b.sgprs),
             vgprs: a.vgprs.max(b.vgprs),
+            agprs: a.agprs.max(b.agprs),
             frame_bytes: a.frame_bytes.saturating_add(b.frame_bytes),
             grows: a.grows || b.grows,
         });
         // The launch writes its registers even if nothing reads them.
-        let launched = EntryRegisters::of(kernel);
+        let launched = EntryRegisters::of(kernel, cpu);
         let descriptor = &mut kernel.descriptor;
         let reserved = cpu.reserved_sgprs(true, plan.needs[ids[node]].flat_scratch, cpu.has(Features::XNACK));
         descriptor.sgprs = if cpu.has(Features::SGPR_INIT_BUG) { 96 } else { all.sgprs.max(launched.sgprs) + reserved };
         descriptor.vgprs = all.vgprs.max(launched.vgprs).max(1);
+        descriptor.agprs = all.agprs;
         descriptor.dynamic_stack = depths[node].is_none() || all.grows;
         descriptor.scratch_bytes = depths[node].unwrap_or(all.frame_bytes);
         if descriptor.scratch_bytes > MAX_SCRATCH_BYTES {

@@ -123,7 +123,7 @@ impl Scheme for Scalars {
                 parts
             }
             Op::Intrinsic { intrinsic, .. } if intrinsic.buffer_access().is_some() => return None,
-            Op::Call { .. } | Op::Ret(_) | Op::Image { .. } | Op::InlineAsm { .. } => return None,
+            Op::Call { .. } | Op::Ret(_) | Op::Image { .. } | Op::Machine { .. } | Op::InlineAsm { .. } => return None,
             _ => {
                 let model = inst.op.operands().into_iter().find(|&operand| is_vector(operand))?;
                 elementwise(e, values, inst, vector_len(e, e.ty(model))?)
@@ -216,7 +216,7 @@ fn whole_intrinsic(e: &Emit, values: &Values, inst: &Inst, intrinsic: Intrinsic,
 fn buffer_access(e: &Emit, values: &Values, inst: &Inst, intrinsic: Intrinsic, args: &[Value]) -> Option<Parts> {
     let is_scalar_load = intrinsic == Intrinsic::SBufferLoad;
     let access = if is_scalar_load { BufferAccess::PLAIN_LOAD } else { intrinsic.buffer_access()? };
-    if access.format.is_some() {
+    if access.format.is_some() || access.kind == BufferKind::Atomic(RmwOp::FAdd) {
         return None;
     }
     let data = &args[..access.descriptor()];

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use cranelift_entity::entity_impl;
 use gcnsim_ir::{ConstId, EntityRef, GlobalId, Origin, PrimaryMap, SecondaryMap};
-use gcnsim_isa::{Counters, Format, Implicit, Instruction, Op, Operand, Register};
+use gcnsim_isa::{Counters, Format, Implicit, Instruction, Op, Operand, Processor, Register};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,8 +30,9 @@ pub const VCC: u16 = 106;
 
 impl Bank {
     /// What the number of a tuple's first register must be a multiple of.
-    pub fn alignment(self, dwords: u8) -> u16 {
-        if self == Bank::Scalar { u16::from(dwords).next_power_of_two().min(4) } else { 1 }
+    pub fn alignment(self, dwords: u8, cpu: Processor) -> u16 {
+        let most = if self == Bank::Scalar { 4 } else { cpu.vgpr_alignment() };
+        u16::from(dwords).next_power_of_two().min(most)
     }
 
     pub fn mov(self) -> Op {

@@ -4,7 +4,7 @@ use gcnsim_ir::{EntitySet, Module};
 use gcnsim_isa::{Diagnostic, Implicit, Instruction, Op, Processor};
 use smallvec::SmallVec;
 
-use super::{Bank, Block, Cell, Function, Inst, Kind, Role, Slice, print};
+use super::{Block, Cell, Function, Inst, Kind, Role, Slice, print};
 
 /// How far a function has come. Each form lacks something that the one before may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,7 @@ pub enum Violation {
 const FIRST_STAND_IN: u16 = 40;
 
 pub fn function(module: &Module, cpu: Processor, code: &Function, form: Form) -> Result<(), Violation> {
-    let mut verifier = Verifier { code, form, ever_written: EntitySet::new(), written: EntitySet::new() };
+    let mut verifier = Verifier { code, cpu, form, ever_written: EntitySet::new(), written: EntitySet::new() };
     let writes = code.insts().flat_map(Inst::written).flat_map(Slice::cells);
     for cell in writes.filter(|&cell| code.cells.is_valid(cell)) {
         verifier.ever_written.insert(cell);
@@ -84,6 +84,7 @@ fn with_stand_ins(code: &Function, inst: &Inst) -> Instruction {
 
 struct Verifier<'a> {
     code: &'a Function,
+    cpu: Processor,
     form: Form,
     ever_written: EntitySet<Cell>,
     /// So far, in the order of the code.
@@ -149,7 +150,7 @@ impl Verifier<'_> {
         let whole = self.code.cells.get(slice.first).ok_or("a virtual register does not exist")?.whole;
         require(slice.dwords > 0 && whole.contains(slice), "an operand is not part of one virtual register")?;
         require(slice.bank == whole.bank, "an operand is in another bank than its register")?;
-        let alignment = Bank::alignment(slice.bank, slice.dwords);
+        let alignment = slice.bank.alignment(slice.dwords, self.cpu);
         require(slice.offset_in(whole).is_multiple_of(alignment), "an operand is misaligned")
     }
 }
@@ -159,6 +160,7 @@ mod tests {
     use gcnsim_isa::{Operand, Register};
 
     use super::*;
+    use crate::mir::Bank;
 
     /// What the verifier says of one block, which `write` fills.
     fn verdict(form: Form, write: impl FnOnce(&mut Function) -> Vec<Inst>) -> String {

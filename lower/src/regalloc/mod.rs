@@ -20,7 +20,7 @@ use self::webs::{Web, WebId, Webs};
 use crate::mir::convention::{self, SET_ASIDE};
 use crate::mir::{Bank, Function, Inst, Kind, Role, Slice, Used, VCC};
 
-/// Enough for the operands of any one instruction.
+/// Enough for the operands of any one instruction but CDNA's widest.
 const HELD_BACK: u16 = 16;
 /// What a function with whole-wave mode keeps for it, above all the others.
 const WHOLE_WAVE_VGPRS: u16 = 12;
@@ -43,9 +43,10 @@ type Assignment = SecondaryMap<WebId, Option<u16>>;
 
 /// Gives nothing if VGPRs would have to be spilled, and may not be.
 pub fn run(code: &mut Function, limits: &Limits) -> Result<Option<Used>> {
-    let sgpr_budget = convention::sgpr_budget(limits.cpu);
+    let cpu = limits.cpu;
+    let sgpr_budget = convention::sgpr_budget(cpu);
     let set_aside = if limits.has_stack { SET_ASIDE } else { 0..0 };
-    let mut scalars = Allocator { bank: Bank::Scalar, limit: sgpr_budget, set_aside, slots: 0 };
+    let mut scalars = Allocator { cpu, bank: Bank::Scalar, limit: sgpr_budget, set_aside, slots: 0 };
     let Some(sgprs) = scalars.allocate(code, true)? else { return Ok(None) };
     // The frame adds a lane for each SGPR that a called function must keep.
     let lane_vgprs = if limits.has_stack || scalars.slots > 0 { scalars.slots.div_ceil(64) + 1 } else { 0 };
@@ -54,8 +55,8 @@ pub fn run(code: &mut Function, limits: &Limits) -> Result<Option<Used>> {
         return Err(Diagnostic::new(format!("the count of live uniform values exceeds limit {}", 64 * most)));
     }
     let limit = limits.vgprs - lane_vgprs as u16;
-    let vgprs =
-        Allocator { bank: Bank::Vector, limit, set_aside: 0..0, slots: 0 }.allocate(code, limits.may_spill_vgprs)?;
+    let vgprs = Allocator { cpu, bank: Bank::Vector, limit, set_aside: 0..0, slots: 0 }
+        .allocate(code, limits.may_spill_vgprs)?;
     Ok(vgprs.map(|vgprs| Used { sgprs: sgprs.max(scalars.set_aside.end), vgprs, lanes: scalars.slots }))
 }
 
@@ -80,6 +81,7 @@ pub fn hold_unread_results(code: &mut Function) {
 }
 
 struct Allocator {
+    cpu: Processor,
     bank: Bank,
     limit: u16,
     set_aside: std::ops::Range<u16>,
@@ -90,18 +92,19 @@ impl Allocator {
     /// Replaces the bank's virtual registers, and gives the count of registers used.
     fn allocate(&mut self, code: &mut Function, may_spill: bool) -> Result<Option<u16>> {
         let first_temporary = code.cells.next_key();
-        let mut spilling = false;
+        let held_back = self.held_back(code);
+        let mut spilling = None;
         loop {
-            let webs = Webs::new(code, self.bank, first_temporary);
+            let webs = Webs::new(code, self.bank, first_temporary, self.cpu);
             let unassigned_in = |places: &Assignment| -> Vec<WebId> {
                 webs.all.keys().filter(|&id| places[id].is_none() && webs.all[id].is_live()).collect()
             };
             let mut places = self.assign(&webs, spilling);
-            if !spilling && !unassigned_in(&places).is_empty() {
+            if spilling.is_none() && !unassigned_in(&places).is_empty() {
                 if !may_spill {
                     return Ok(None);
                 }
-                spilling = true;
+                spilling = Some(held_back);
                 places = self.assign(&webs, spilling);
             }
             let unassigned = unassigned_in(&places);
@@ -117,7 +120,22 @@ impl Allocator {
         }
     }
 
-    fn assign(&self, webs: &Webs, spilling: bool) -> Assignment {
+    fn held_back(&self, code: &Function) -> u16 {
+        let width = |inst: &Inst| -> u16 {
+            let is_wide = inst.asm.info().matrix.is_some() || inst.asm.info().conversion.is_some();
+            let in_place = |role: Role, slice| role == Role::Dst && inst.read().any(|read| read == slice);
+            let own = inst
+                .virtuals
+                .iter()
+                .filter(|&&(role, slice)| is_wide && slice.bank == self.bank && !in_place(role, slice));
+            own.map(|(_, slice)| u16::from(slice.dwords).next_multiple_of(2)).sum()
+        };
+        code.insts().map(width).max().unwrap_or(0).max(HELD_BACK - 2) + 2
+    }
+
+    /// While spilling, `held_back` registers are kept for temporaries.
+    fn assign(&self, webs: &Webs, held_back: Option<u16>) -> Assignment {
+        let spilling = held_back.is_some();
         let mut order: Vec<WebId> = webs.all.keys().filter(|&id| webs.all[id].is_live()).collect();
         order.sort_by_cached_key(|&id| {
             let web = &webs.all[id];
@@ -134,13 +152,15 @@ impl Allocator {
             places[id] = web.pin.or_else(|| {
                 if web.is_whole_wave {
                     let start = if spilling { ordinary_limit } else { ordinary_end };
-                    return (start..=self.limit - web.width()).find(|&first| occupancy.is_free(web, first.into()));
+                    let suits =
+                        |&first: &u16| self.admits(web, first, self.limit) && occupancy.is_free(web, first.into());
+                    return (start..self.limit).find(suits);
                 }
                 let hints = web.partners.iter().filter_map(|&(own, other)| {
                     let (other_web, column) = webs.of(other);
                     (places[other_web]? + column).checked_sub(webs.of(own).1)
                 });
-                let limit = if spilling && !web.temporary { ordinary_limit - HELD_BACK } else { ordinary_limit };
+                let limit = ordinary_limit.saturating_sub(held_back.filter(|_| !web.temporary).unwrap_or(0));
                 let from_either_end = (0..limit).map(|first| if web.temporary { limit - 1 - first } else { first });
                 let mut candidates = hints.chain(web.is_mask.then_some(VCC)).chain(from_either_end);
                 candidates.find(|&first| self.admits(web, first, limit) && occupancy.is_free(web, first.into()))
@@ -157,7 +177,7 @@ impl Allocator {
         let end = first + web.width();
         let numbered = end <= limit && (end <= self.set_aside.start || first >= self.set_aside.end);
         let is_vcc = self.bank == Bank::Scalar && web.is_mask && (first, end) == (VCC, VCC + 2);
-        (numbered || is_vcc) && first.is_multiple_of(self.bank.alignment(web.width() as u8))
+        (numbered || is_vcc) && first.is_multiple_of(self.bank.alignment(web.width() as u8, self.cpu))
     }
 
     fn substitute(&self, code: &mut Function, webs: &Webs, places: &Assignment) -> u16 {

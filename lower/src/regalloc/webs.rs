@@ -3,6 +3,7 @@
 
 use cranelift_entity::entity_impl;
 use gcnsim_ir::{PrimaryMap, SecondaryMap};
+use gcnsim_isa::Processor;
 use smallvec::SmallVec;
 
 use super::liveness::{self, Segment, Segments};
@@ -62,7 +63,7 @@ pub struct Webs {
 }
 
 impl Webs {
-    pub fn new(code: &Function, bank: Bank, first_temporary: Cell) -> Self {
+    pub fn new(code: &Function, bank: Bank, first_temporary: Cell, cpu: Processor) -> Self {
         let (mut segments, positions) = liveness::analyse(code, bank);
         let mut webs = Webs { all: PrimaryMap::new(), places: SecondaryMap::with_default((WebId(0), 0)), positions };
         for (cell, register) in &code.cells {
@@ -93,7 +94,7 @@ impl Webs {
             }
         }
         copies.sort_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
-        copies.retain(|&(_, to, from)| !webs.join(bank, to, from));
+        copies.retain(|&(_, to, from)| !webs.join(bank, cpu, to, from));
         for (own, other) in copies.into_iter().flat_map(|(_, to, from)| [(to, from), (from, to)]) {
             let web = webs.of(own).0;
             let partner = webs.of(other).0;
@@ -109,7 +110,7 @@ impl Webs {
     }
 
     /// Tries to put two cells in one register.
-    fn join(&mut self, bank: Bank, a: Cell, b: Cell) -> bool {
+    fn join(&mut self, bank: Bank, cpu: Processor, a: Cell, b: Cell) -> bool {
         let mut ends = [self.of(a), self.of(b)];
         ends.sort_by_key(|&(web, _)| (self.all[web].width(), self.all[web].members.len()));
         let [(inner_id, inner_column), (outer_id, outer_column)] = ends;
@@ -118,7 +119,8 @@ impl Webs {
         };
         let Some(shift) = outer_column.checked_sub(inner_column) else { return false };
         let is_fixed = |web: &Web| web.pin.is_some() || web.temporary || web.is_whole_wave;
-        let fits = shift + inner.width() <= outer.width() && shift.is_multiple_of(bank.alignment(inner.width() as u8));
+        let fits =
+            shift + inner.width() <= outer.width() && shift.is_multiple_of(bank.alignment(inner.width() as u8, cpu));
         let agrees = |(own, other): (&Segments, &Segments)| {
             own.iter().all(|segment| other[overlapping(other, segment)].iter().all(|it| it.value == segment.value))
         };

@@ -10,7 +10,7 @@ use super::builder::{ONES, Pair, Part, Part::Const, Parts, ZERO, any_vector, pai
 use super::flow::graph::NodeId;
 use super::plan::Input;
 use super::selector::{Selector, unsupported};
-use crate::mir::convention::{FRAME_ALIGN, MAX_BUFFER_OFFSET, SCRATCH_DESCRIPTOR, STACK_POINTER};
+use crate::mir::convention::{FRAME_ALIGN, MAX_BUFFER_OFFSET, SCRATCH_DESCRIPTOR, STACK_POINTER, stack_scale};
 use crate::mir::{Arg, Bank, Inst, Kind, Slice};
 
 /// How far a chain of pointer additions is followed.
@@ -72,7 +72,7 @@ impl Selector<'_> {
         let end = b.define(Bank::Scalar, 1, Inst::pseudo(Kind::FrameEnd))[0];
         let before = b.copied(Bank::Scalar, &[Part::Cell(grown)]);
         let top = b.add(end, Part::Cell(before));
-        let lane_shift = Const(WAVE_LANES.ilog2());
+        let lane_shift = Const(stack_scale(b.cpu).ilog2());
         let slack = align.saturating_sub(FRAME_ALIGN);
         let start = b.shift(Shift::Right, top, lane_shift);
         let start = b.add(start, Const(slack));
@@ -96,7 +96,8 @@ impl Selector<'_> {
         }
         let slack = align.saturating_sub(FRAME_ALIGN);
         let offset = self.b.code.reserve(bytes.saturating_add(slack.into()), align.min(FRAME_ALIGN));
-        let per_lane = Inst::new(SLshrB32).src(0, STACK_POINTER).src(1, Operand::Integer(WAVE_LANES.ilog2() as i8));
+        let shift = Operand::Integer(stack_scale(self.b.cpu).ilog2() as i8);
+        let per_lane = Inst::new(SLshrB32).src(0, STACK_POINTER).src(1, shift);
         let frame = self.b.define(Bank::Scalar, 1, per_lane)[0];
         let frame = self.b.bounded(frame, u64::from(u32::MAX) / WAVE_LANES as u64);
         let address = self.b.add(frame, Const(offset.wrapping_add(slack)));
@@ -230,6 +231,9 @@ impl Selector<'_> {
             Space::PRIVATE => {
                 let (base, offset) = self.near(pointer, extra, MAX_BUFFER_OFFSET, true);
                 let address = (base != ZERO).then(|| self.b.vgprs(&[base]));
+                if self.b.has(Features::ARCHITECTED_FLAT_SCRATCH) {
+                    return Ok(AddressOperands::new(Format::Scratch, address, offset));
+                }
                 let flags = if address.is_some() { Flags::OFFEN } else { Flags::empty() };
                 AddressOperands {
                     base: Some(SCRATCH_DESCRIPTOR.into()),

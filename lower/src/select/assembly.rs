@@ -3,14 +3,14 @@
 use gcnsim_inline_asm::Block;
 use gcnsim_ir::{InlineAsm, Type, Value};
 use gcnsim_isa::Op::{SMovB32, SNop};
-use gcnsim_isa::{Counters, Encoding, Format, Instruction, Operand, Register, RegisterFile, Result};
+use gcnsim_isa::{Counters, Encoding, Features, Format, Instruction, Operand, Register, RegisterFile, Result};
 
 use super::builder::{Part, Parts, pair, parts_of};
 use super::selector::{Selector, unsupported};
 use crate::mir::convention::{SET_ASIDE, sgpr_budget};
 use crate::mir::{Bank, Inst, Kind, Role, Slice, VCC};
 
-/// The most wait states that any instruction needs after another.
+/// The most wait states that any instruction needs after another that is no matrix product.
 const LONGEST_HAZARD: i32 = 5;
 
 fn has_no_hazard(instruction: &Instruction) -> bool {
@@ -69,6 +69,7 @@ impl Selector<'_> {
                     self.b.assign(pinned, &[part]);
                     inst = inst.with(Role::Reads, pinned);
                 }
+                None if register.file == RegisterFile::Agpr => self.write_agpr(register, part),
                 None if register == Register::M0 => {
                     self.set_m0(part);
                     uses_m0 = true;
@@ -90,17 +91,15 @@ impl Selector<'_> {
         inst.virtuals.extend(pins.iter().map(|&(_, pinned)| (Role::Writes, pinned)));
 
         self.b.push(Inst::pseudo(Kind::Drain(Counters::all())));
-        inst.asm = Instruction::new(SNop).with_imm(if block.instructions.iter().all(has_no_hazard) {
-            0
-        } else {
-            LONGEST_HAZARD - 1
-        });
+        let is_harmless = block.instructions.iter().all(has_no_hazard) && !self.b.has(Features::MAI_INSTS);
+        inst.asm = Instruction::new(SNop).with_imm(if is_harmless { 0 } else { LONGEST_HAZARD - 1 });
         self.b.push(inst);
         let mut results = Parts::new();
         let mut copies = Vec::new();
         for register in block.outputs.iter().flat_map(|output| output.register.dwords()) {
             copies.push(match pins.iter().find(|(own, _)| *own == register) {
                 Some(&(_, pinned)) => Part::Cell(self.b.copied(pinned.bank, &parts_of(pinned))),
+                None if register.file == RegisterFile::Agpr => self.read_agpr(register),
                 None if register == Register::SCC => return unsupported("an output of inline assembly in SCC"),
                 None => self.b.define(Bank::Scalar, 1, Inst::new(SMovB32).src(0, register).ordered())[0],
             });

@@ -1,7 +1,7 @@
 //! The buffer intrinsics, which access memory through a descriptor.
 
-use gcnsim_ir::{BufferAccess, BufferFormat, BufferKind, InstId, Space, Value};
-use gcnsim_isa::{Access, Action, Addressing, Atomic, Flags, Format, Half, Result};
+use gcnsim_ir::{BufferAccess, BufferFormat, BufferKind, InstId, RmwOp, Space, Type, Value};
+use gcnsim_isa::{Access, Action, Addressing, Atomic, Features, Flags, Format, Half, Result};
 
 use super::address::AddressOperands;
 use super::builder::{Part, Part::Const, Parts, ZERO};
@@ -39,6 +39,13 @@ impl Selector<'_> {
         let action = match buffer.kind {
             BufferKind::Load => Action::Load,
             BufferKind::Store => Action::Store,
+            BufferKind::Atomic(RmwOp::FAdd) if self.width(self.ty(data[0])) > 1 && self.ty(data[0]) != Type::DOUBLE => {
+                Action::Atomic(match self.module.types.scalar(self.ty(data[0])) {
+                    Type::HALF => Atomic::HalfPairAdd,
+                    Type::BFLOAT => Atomic::BfloatPairAdd,
+                    _ => return self.unsupported_on("a buffer atomic", self.ty(data[0])),
+                })
+            }
             BufferKind::Atomic(op) => Action::Atomic(machine_atomic(op)?),
             BufferKind::CmpSwap => Action::Atomic(Atomic::CompareSwap),
         };
@@ -99,6 +106,7 @@ impl Selector<'_> {
         flags.set(Flags::OFFEN, offset != ZERO);
         flags.set(Flags::GLC, operands.cache_bits & 1 != 0 && !matches!(action, Action::Atomic(_)));
         flags.set(Flags::SLC, operands.cache_bits & 2 != 0);
+        flags.set(Flags::SCC, operands.cache_bits & 16 != 0 && self.b.has(Features::GFX940_INSTS));
         let returns = action == Action::Load || action != Action::Store && self.is_used(id);
         let scalars: Vec<Value> = [operands.descriptor].into_iter().chain(operands.scalar_offset).collect();
         let loaded = self.for_each_distinct(&scalars, |s, scalars| {

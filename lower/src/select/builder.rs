@@ -282,7 +282,8 @@ impl Builder {
         let Part::Cell(first) = parts[0] else { return None };
         let slice = first.part(0, parts.len() as u8);
         let whole = self.code.cells[first.first].whole;
-        let fits = whole.contains(slice) && slice.offset_in(whole).is_multiple_of(bank.alignment(slice.dwords));
+        let fits =
+            whole.contains(slice) && slice.offset_in(whole).is_multiple_of(bank.alignment(slice.dwords, self.cpu));
         (slice.bank == bank && fits && slice.singles().map(Part::Cell).eq(parts.iter().copied())).then_some(slice)
     }
 

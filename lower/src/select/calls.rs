@@ -1,7 +1,7 @@
 //! Calls and returns, by the [convention](crate::mir::convention). The launch's values come before the arguments.
 
 use gcnsim_ir::{Convention, Type, Value};
-use gcnsim_isa::Op::{BufferLoadDword, BufferStoreDword, SAddU32, SSubU32};
+use gcnsim_isa::Op::{SAddU32, SSubU32};
 use gcnsim_isa::{Instruction, Operand, Register, Result};
 
 use super::builder::{Part, Parts, parts_of};
@@ -26,13 +26,13 @@ impl Selector<'_> {
         }
     }
 
-    fn overflow_access(&mut self, op: gcnsim_isa::Op, frame: FrameOwner, index: usize) -> Inst {
+    fn overflow_access(&mut self, stores: bool, frame: FrameOwner, index: usize) -> Inst {
         let start = if frame == FrameOwner::Own { STACK_POINTER } else { FAR_OFFSET };
         if frame == FrameOwner::Callee {
             self.b.push(Inst::pseudo(Kind::FrameEnd).dst(FAR_OFFSET));
             self.skip_growth(SAddU32, FAR_OFFSET);
         }
-        let (far, access) = frame_access(self.b.cpu, op, Operand::from(start), 4 * index as u32);
+        let (far, access) = frame_access(self.b.cpu, stores, Operand::from(start), 4 * index as u32);
         far.into_iter().for_each(|add| self.b.push(add.into()));
         Inst::from(access).ordered()
     }
@@ -52,7 +52,7 @@ impl Selector<'_> {
             // In a pinned register, so that no reload comes between setting the offset and the store.
             let data = self.b.pinned(Bank::Vector, 1, 0);
             self.b.assign(data, &[part]);
-            let store = self.overflow_access(BufferStoreDword, frame, index);
+            let store = self.overflow_access(true, frame, index);
             self.b.push(store.src(Instruction::DATA, data));
         }
         self.pass(user, Bank::Vector, near);
@@ -60,7 +60,7 @@ impl Selector<'_> {
 
     fn load_overflow(&mut self, frame: FrameOwner, count: usize) -> Parts {
         let loads = (0..count.saturating_sub(IN_REGISTERS)).flat_map(|index| {
-            let load = self.overflow_access(BufferLoadDword, frame, index);
+            let load = self.overflow_access(false, frame, index);
             self.b.define(Bank::Vector, 1, load)
         });
         loads.collect()

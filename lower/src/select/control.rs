@@ -96,6 +96,7 @@ impl FlowLowering<'_, '_> {
         let func = self.s.func;
         let step = &self.steps[node];
         self.s.node = node;
+        self.s.has_all_lanes = self.s.func.is_entry() && step.during.is_empty();
         if let Some(&first) = graph.insts(func, node).first() {
             self.s.b.origin = func[first].origin;
         }

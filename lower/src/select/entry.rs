@@ -65,9 +65,10 @@ impl Selector<'_> {
         self.preloads.hidden = end.next_multiple_of(hidden.align);
         self.preloads.segment_bytes =
             if inputs.contains(&Input::ImplicitArgPtr) { self.preloads.hidden + hidden.bytes } else { end };
+        let sets_up_scratch = stack && !self.b.has(Features::ARCHITECTED_FLAT_SCRATCH);
         let is_wanted = |&sgpr: &UserSgpr| match sgpr {
-            UserSgpr::PrivateSegmentBuffer => stack,
-            UserSgpr::FlatScratchInit => stack && needs.flat_scratch,
+            UserSgpr::PrivateSegmentBuffer => sets_up_scratch,
+            UserSgpr::FlatScratchInit => sets_up_scratch && needs.flat_scratch,
             _ => inputs.iter().any(|&input| user_sgpr(input) == Some(sgpr)),
         };
         let is_kernel = self.func.convention.is_kernel();
@@ -93,7 +94,7 @@ impl Selector<'_> {
         }
         let inputs = Vec::from_iter(inputs);
         let kernel = self.describe(&inputs, stack)?;
-        let registers = EntryRegisters::of(&kernel);
+        let registers = EntryRegisters::of(&kernel, self.b.cpu);
         let parameters = kernel.parameters.as_deref().unwrap_or_default();
         let mut received = vec![Parts::new(); parameters.len()];
         // Scalars come first, as a vector may be spilled at once, and private memory is set up from them.
@@ -109,7 +110,7 @@ impl Selector<'_> {
                 self.inputs.insert(input, parts);
             }
             if bank == Bank::Scalar {
-                self.set_up(&registers);
+                self.set_up(&registers, stack);
             }
         }
         for (index, (dwords, parameter)) in received.into_iter().zip(parameters).enumerate() {
@@ -146,6 +147,12 @@ impl Selector<'_> {
             }
             Input::GroupId(axis) => registers.group_id[axis],
             Input::ItemId(axis) if self.largest_item_id(axis) == 0 => None,
+            Input::ItemId(axis) if let Some(first) = registers.item_id[1].filter(|_| registers.are_ids_packed) => {
+                let packed = self.preloads.packed_ids.unwrap_or_else(|| self.receive(Bank::Vector, first, 1)[0]);
+                self.preloads.packed_ids = Some(packed);
+                let id = self.b.field(packed, 10 * axis as u32, 10, false);
+                return Parts::from_elem(self.b.bounded(id, self.largest_item_id(axis).into()), 1);
+            }
             Input::ItemId(axis) => registers.item_id[axis],
             _ => user_sgpr(input).and_then(|sgpr| registers.user_sgpr(sgpr)),
         };
@@ -168,7 +175,7 @@ impl Selector<'_> {
     }
 
     /// Sets the registers that have a fixed job.
-    fn set_up(&mut self, registers: &EntryRegisters) {
+    fn set_up(&mut self, registers: &EntryRegisters, stack: bool) {
         let needs = &self.plan.needs[self.id];
         if let (Some(descriptor), Some(offset)) =
             (registers.user_sgpr(UserSgpr::PrivateSegmentBuffer), registers.wave_offset)
@@ -187,6 +194,8 @@ impl Selector<'_> {
             }
             let base = self.b.add64(pair(&descriptor), [offset, ZERO]);
             self.set_fixed(SCRATCH_DESCRIPTOR, &[base[0], base[1], descriptor[2], descriptor[3]]);
+        }
+        if stack {
             self.set_fixed(STACK_POINTER, &[ZERO]);
         }
         if needs.lds && self.b.has(Features::LDS_REQUIRES_M0_INIT) {

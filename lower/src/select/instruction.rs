@@ -63,6 +63,7 @@ impl Selector<'_> {
             Op::Call { callee, ref args, .. } => self.call(callee, args, ty),
             Op::Intrinsic { intrinsic, ref args } => self.intrinsic(id, intrinsic, args),
             Op::Image { access, ref args } => self.image(id, access, args),
+            Op::Machine { intrinsic, ref args } => self.machine_intrinsic(intrinsic, args, ty),
             Op::InlineAsm { ref asm, ref args } => self.inline_assembly(asm, args, ty),
             Op::Gep { .. } | Op::ShuffleVector { .. } | Op::Switch { .. } => {
                 unsupported("an instruction that is not legalised")

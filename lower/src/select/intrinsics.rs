@@ -77,6 +77,9 @@ impl Selector<'_> {
             }
             I::AddrSpaceCastNonNull => self.space_cast(args[0], ty, false),
             I::SBufferLoad => self.scalar_buffer_load(id, args),
+            I::DsReadTr8 | I::DsReadTr16 => self.transposing_read(id, intrinsic, args[0]),
+            I::Permlane16Swap | I::Permlane32Swap => Ok(self.swap_lanes(intrinsic, args)),
+            I::SSetReg => self.set_register(args),
             I::InterpP1 | I::InterpP2 | I::InterpMov => self.interpolate(intrinsic, args),
             I::ReadCycleCounter | I::SMemTime => Ok(self.b.define(Bank::Scalar, 2, Inst::new(SMemtime).ordered())),
             I::SGetPc => Ok(self.b.define(Bank::Scalar, 2, Inst::new(SGetpcB64))),

@@ -138,7 +138,8 @@ impl Selector<'_> {
 
     fn update_dpp(&mut self, args: &[Value]) -> Result<Parts> {
         let [control, row_mask, bank_mask, bound_ctrl] = [2, 3, 4, 5].map(|at| self.immediate(args[at]));
-        let (Some(control), true) = (DppControl::from_bits(control), self.b.has(Features::DPP)) else {
+        let known = DppControl::from_bits(control).filter(|control| control.exists_on(self.b.cpu));
+        let (Some(control), true) = (known, self.b.has(Features::DPP)) else {
             return unsupported(format!("this DPP control on {}", self.b.cpu));
         };
         let dpp = Dpp {

@@ -2,6 +2,7 @@
 //!
 //! A workgroup shares one vector cache, so within it only waits order memory. Wider scopes also bypass that cache on
 //! atomic loads and invalidate it on acquiring. The scalar cache sees no stores, so it serves only unchanged memory.
+//! From gfx942 on, cache bits name the scope of an access, and a release writes back the L2 of its own die.
 
 use gcnsim_ir::{Atomic, CastOp, InstId, Op, Ordering, RmwOp, Scope, Space, Type, Value};
 use gcnsim_isa::Op::*;
@@ -114,7 +115,7 @@ impl Selector<'_> {
         Ok(parts)
     }
 
-    fn notes(&self, id: InstId, pointer: Value, atomic: bool) -> Notes {
+    pub(super) fn notes(&self, id: InstId, pointer: Value, atomic: bool) -> Notes {
         let ordered = atomic || self.func[id].flags.has(gcnsim_ir::Flags::VOLATILE);
         let global = matches!(self.space(pointer), Ok(Space::GLOBAL | Space::CONSTANT | Space::CONSTANT_32));
         Notes { variables: [self.lds_variable(pointer), None], ordered, global, ..Notes::default() }
@@ -168,6 +169,29 @@ impl Selector<'_> {
             && self.uniformity.is_divergent(pointer)
     }
 
+    /// A volatile access has the widest scope.
+    fn cache_bits(&self, space: Space, notes: Notes, atomic: Option<Atomic>, action: Action) -> Flags {
+        let scope = atomic.map(|atomic| atomic.scope).or(notes.ordered.then_some(Scope::System));
+        match (scope.filter(|&scope| scope >= Scope::Agent), action, self.b.has(Features::GFX940_INSTS)) {
+            _ if matches!(space, Space::LDS | Space::REGION) => Flags::empty(),
+            (Some(_), Action::Load, false) => Flags::GLC,
+            (Some(Scope::System), Action::Atomic(_), true)
+            | (Some(Scope::Agent), Action::Load | Action::Store, true) => Flags::SCC,
+            (Some(Scope::System), _, true) => Flags::GLC | Flags::SCC,
+            _ => Flags::empty(),
+        }
+    }
+
+    /// For an instruction that writes back or invalidates a cache.
+    fn scoped(&self, op: gcnsim_isa::Op, scope: Scope) -> Inst {
+        Inst::new(op).flags(self.cache_bits(
+            Space::GLOBAL,
+            Notes::default(),
+            Some(Atomic { ordering: Ordering::Monotonic, scope }),
+            Action::Store,
+        ))
+    }
+
     /// An atomic access is whole, wherever another lane could tell.
     fn next_piece(&self, space: Space, left: u32, align: u32, atomic: Option<Atomic>) -> u32 {
         if atomic.is_some() && left == 8 && space != Space::PRIVATE { 8 } else { self.piece(space, left, align) }
@@ -190,14 +214,13 @@ impl Selector<'_> {
             }
         }
         self.release(atomic.filter(|atomic| atomic.ordering == Ordering::SeqCst));
-        let bypasses_cache = !matches!(space, Space::LDS | Space::REGION)
-            && atomic.map_or(notes.ordered, |atomic| atomic.scope >= Scope::Agent);
+        let cache_bits = self.cache_bits(space, notes, atomic, Action::Load);
         let mut dwords = Parts::from_elem(ZERO, bytes.div_ceil(4) as usize);
         let mut done = 0;
         while done < bytes {
             let size = self.next_piece(space, bytes - done, align_at(align, done), atomic);
             let mut at = self.locate(pointer, done)?;
-            at.flags.set(Flags::GLC, bypasses_cache);
+            at.flags |= cache_bits;
             let load = Access { signed: self.loads_signed(id.into()), ..access(Action::Load, size) };
             for (part, offset) in self.access(at, load, &[], true, notes)?.into_iter().zip((done..).step_by(4)) {
                 self.b.put_bits(&mut dwords, 8 * offset, 8 * size.min(4), part, true);
@@ -252,7 +275,8 @@ impl Selector<'_> {
             let size = self.next_piece(space, bytes - done, align_at(align, done), atomic);
             let data: Parts =
                 (done..done + size).step_by(4).map(|at| self.b.bits_at(&dwords, 8 * at, 8 * size.min(4))).collect();
-            let at = self.locate(pointer, done)?;
+            let mut at = self.locate(pointer, done)?;
+            at.flags |= self.cache_bits(space, notes, atomic, Action::Store);
             self.access(at, access(Action::Store, size), &data, false, notes)?;
             done += size;
         }
@@ -273,7 +297,8 @@ impl Selector<'_> {
             return self.unsupported_on("an atomic operation in this address space", ty);
         }
         let data: Parts = operands.iter().flat_map(|&operand| self.value(operand)).collect();
-        let at = self.locate(pointer, 0)?;
+        let mut at = self.locate(pointer, 0)?;
+        at.flags |= self.cache_bits(self.space(pointer)?, Notes::default(), Some(atomic), Action::Atomic(kind));
         self.release(Some(atomic));
         let old = self.access(
             at,
@@ -330,6 +355,11 @@ impl Selector<'_> {
 
     fn release(&mut self, atomic: Option<Atomic>) {
         if let Some(atomic) = atomic.filter(|atomic| atomic.ordering.releases()) {
+            let least = if self.b.has(Features::GFX940_INSTS) { Scope::Agent } else { Scope::System };
+            if atomic.scope >= least && BufferWbl2.exists_on(self.b.cpu) {
+                self.drain(atomic.scope);
+                self.b.push(self.scoped(BufferWbl2, atomic.scope));
+            }
             self.drain(atomic.scope);
         }
     }
@@ -337,8 +367,11 @@ impl Selector<'_> {
     fn acquire(&mut self, atomic: Option<Atomic>) {
         if let Some(atomic) = atomic.filter(|atomic| atomic.ordering.acquires()) {
             self.drain(atomic.scope);
-            if atomic.scope >= Scope::Agent {
-                self.b.push(Inst::new(BufferWbinvl1));
+            for (op, least) in [(BufferInvl2, Scope::System), (BufferWbinvl1, Scope::Agent), (BufferInv, Scope::Agent)]
+            {
+                if atomic.scope >= least && op.exists_on(self.b.cpu) {
+                    self.b.push(self.scoped(op, atomic.scope));
+                }
             }
         }
     }

@@ -11,6 +11,7 @@ mod bits;
 mod buffer;
 mod builder;
 mod calls;
+mod cdna;
 mod compare;
 mod control;
 mod entry;
@@ -68,6 +69,7 @@ pub fn run(plan: &ModulePlan, id: FuncId, stack: bool) -> Result<(mir::Function,
         grown: None,
         preloads: Preloads::default(),
         live: None,
+        has_all_lanes: false,
         in_whole_wave: false,
         memory_changed: !func.is_entry(),
     };

@@ -158,7 +158,7 @@ impl<'a> ModulePlan<'a> {
     }
 
     pub fn vgpr_budget(&self, id: FuncId) -> u16 {
-        convention::vgpr_budget(self.group_items(id))
+        convention::vgpr_budget(self.target.processor, self.group_items(id))
     }
 
     /// The bits of MODE that are sure to be set while a function runs.

@@ -36,11 +36,13 @@ pub struct Selector<'a> {
     pub phis: FxHashMap<InstId, Vec<Slice>>,
     pub results: Vec<Slice>,
     pub return_address: Option<Slice>,
-    /// The bytes of the whole wavefront that have been added to the frame at run time, if any can be.
+    /// The bytes, as the stack pointer counts them, that have been added to the frame at run time, if any can be.
     pub grown: Option<Slice>,
     pub preloads: Preloads,
     /// In whole-quad mode, the lanes that are not helpers.
     pub live: Option<Pair>,
+    /// No lane waits elsewhere, here or in a caller.
+    pub has_all_lanes: bool,
     /// While it is set, `values` has just what whole-wave mode may use.
     pub in_whole_wave: bool,
     /// Whether global memory may have changed since the launch, which the scalar cache would not see.
@@ -52,6 +54,8 @@ pub struct Preloads {
     /// By the first cell of the pointer and the first dword.
     pub pieces: BTreeMap<(Cell, u32), Slice>,
     pub loads: Vec<Inst>,
+    /// The register that has several of the work-item's ids.
+    pub packed_ids: Option<Part>,
     /// Where the hidden arguments start in the argument segment, and its size.
     pub hidden: u32,
     pub segment_bytes: u32,

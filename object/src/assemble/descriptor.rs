@@ -11,8 +11,9 @@ use crate::format::elf;
 use crate::{Os, UserSgpr};
 
 /// The directives that together give the counts of registers.
-const COUNTS: [&str; 5] =
-    ["next_free_vgpr", "next_free_sgpr", "reserve_vcc", "reserve_flat_scratch", "reserve_xnack_mask"];
+const COUNTS: [&str; 6] =
+    ["next_free_vgpr", "next_free_sgpr", "accum_offset", "reserve_vcc", "reserve_flat_scratch", "reserve_xnack_mask"];
+const RSRC3_AT: u64 = 44;
 const RSRC1_AT: u64 = 48;
 const MAX_USER_SGPRS: i64 = 16;
 
@@ -48,7 +49,8 @@ impl Assembler {
                 .insert(name, value)
                 .map_or(Ok(()), |_| Err(Diagnostic::new(format!("`.amdhsa_{name}` is given twice"))))
         })?;
-        if let Some(missing) = COUNTS[..2].iter().find(|name| !values.contains_key(*name)) {
+        let required = if self.cpu.has(Features::GFX90A_INSTS) { 3 } else { 2 };
+        if let Some(missing) = COUNTS[..required].iter().find(|name| !values.contains_key(*name)) {
             return Err(Diagnostic::new(format!("the block needs `.amdhsa_{missing}`")));
         }
         self.descriptors.push(Block { code, header, position, opening, values });
@@ -71,12 +73,20 @@ impl Assembler {
             self.symbols[block.code].visibility = elf::STV_PROTECTED;
         }
         let enabled = DESCRIPTOR_FIELDS.iter().filter(|field| field.name.starts_with("user_sgpr_") && field.width == 1);
-        let mut user_sgprs = 0;
+        let mut user_sgprs = self.field(block, "user_sgpr_kernarg_preload_length", 0, 0..=MAX_USER_SGPRS)?;
         for (field, sgpr) in enabled.zip(UserSgpr::ALL) {
             user_sgprs += self.field(block, field.name, 0, 0..=1)? * i64::from(sgpr.dwords());
         }
         let mut fields = vec![(RSRC1_AT, 0, 10, self.register_counts(block)?)];
-        for field in &DESCRIPTOR_FIELDS {
+        let cpu = self.cpu;
+        if cpu.has(Features::GFX90A_INSTS) {
+            fields.push((RSRC3_AT, 0, 6, self.accum_offset(block)? / 4 - 1));
+        }
+        if user_sgprs > MAX_USER_SGPRS {
+            let error = Diagnostic::new(format!("{user_sgprs} user SGPRs exceeds limit {MAX_USER_SGPRS}"));
+            return Err(self.source.locate(&block.opening, error));
+        }
+        for field in DESCRIPTOR_FIELDS.iter().filter(|field| field.exists_on(cpu)) {
             let value = match field.name {
                 "user_sgpr_count" => self.field(block, field.name, user_sgprs, user_sgprs..=MAX_USER_SGPRS),
                 _ => self.field(block, field.name, field.default.into(), 0..=(1 << field.width) - 1),
@@ -89,9 +99,16 @@ impl Assembler {
         })
     }
 
+    fn accum_offset(&mut self, block: &Block) -> Result<i64> {
+        let all = self.field(block, COUNTS[0], 0, 0..=i64::MAX)?.max(1);
+        let offset = self.field(block, COUNTS[2], 4, 4..=(all + 3).min(Processor::VGPRS.into()))?;
+        let misaligned = || Diagnostic::new(format!("`.amdhsa_accum_offset` must be a multiple of 4, not {offset}"));
+        if offset % 4 == 0 { Ok(offset) } else { Err(self.source.locate(&block.opening, misaligned())) }
+    }
+
     fn register_counts(&mut self, block: &Block) -> Result<i64> {
-        let [vgprs, sgprs, vcc, flat_scratch, xnack] = COUNTS;
-        let vgprs = self.field(block, vgprs, 0, 0..=Processor::VGPRS.into())?;
+        let [vgprs, sgprs, _, vcc, flat_scratch, xnack] = COUNTS;
+        let vgprs = self.field(block, vgprs, 0, 0..=self.cpu.registers.vgprs_per_simd.into())?;
         let sgprs = self.field(block, sgprs, 0, 0..=self.cpu.sgprs().into())?;
         let has_xnack = self.cpu.has(Features::XNACK) && self.target.xnack != Some(false);
         let mut is_reserved =
@@ -121,7 +138,11 @@ fn field_name(cpu: Processor, cursor: &mut Cursor) -> Result<&'static str> {
         let error = cursor.expected("a field of the kernel descriptor of gfx6 to gfx9");
         return Err(error.suggest(cursor.peek_word(), known.iter().map(String::as_str)));
     };
-    if name == "fp16_overflow" && !cpu.has(Features::FP16_OVERFLOW) {
+    let exists = match DESCRIPTOR_FIELDS.iter().find(|field| field.name == name) {
+        Some(field) => field.exists_on(cpu),
+        None => name != "accum_offset" || cpu.has(Features::GFX90A_INSTS),
+    };
+    if !exists {
         return Err(Diagnostic::new(format!("{cpu} has no `.amdhsa_{name}`")));
     }
     cursor.word();

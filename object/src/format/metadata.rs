@@ -2,7 +2,7 @@
 //!
 //! Version 2 spells keys in CamelCase and gives alignments for offsets; otherwise it says the same as later ones.
 
-use gcnsim_isa::{Processor, Result};
+use gcnsim_isa::{Features, Processor, Result};
 use rmpv::Value;
 
 use super::document::{self, field, list, number, text};
@@ -134,7 +134,7 @@ pub(crate) fn document(processor: Processor, version: u8, kernels: &[Kernel], fo
     let mut pairs = vec![
         ("amdhsa.version", numbers(&[1, if version >= 5 { 2 } else { 1 }])),
         ("amdhsa.target", Os::Hsa.target_id(processor).into()),
-        ("amdhsa.kernels", kernels.iter().map(|kernel| kernel_entry(version, kernel)).collect()),
+        ("amdhsa.kernels", kernels.iter().map(|kernel| kernel_entry(processor, version, kernel)).collect()),
     ];
     if !formats.is_empty() {
         pairs.push(("amdhsa.printf", formats.iter().map(String::as_str).collect()));
@@ -142,7 +142,7 @@ pub(crate) fn document(processor: Processor, version: u8, kernels: &[Kernel], fo
     map(pairs)
 }
 
-fn kernel_entry(version: u8, kernel: &Kernel) -> Value {
+fn kernel_entry(processor: Processor, version: u8, kernel: &Kernel) -> Value {
     let descriptor = &kernel.descriptor;
     let mut pairs = vec![
         (".name", kernel.name.as_str().into()),
@@ -154,10 +154,13 @@ fn kernel_entry(version: u8, kernel: &Kernel) -> Value {
         (".uses_dynamic_stack", descriptor.dynamic_stack.into()),
         (".wavefront_size", 64.into()),
         (".sgpr_count", descriptor.sgprs.into()),
-        (".vgpr_count", descriptor.vgprs.into()),
+        (".vgpr_count", descriptor.vector_registers(processor).into()),
         (".max_flat_workgroup_size", kernel.max_group_items.unwrap_or(gcnsim_isa::MAX_GROUP_ITEMS).into()),
     ];
     pairs.extend(kernel.required_group_size.map(|size| (".reqd_workgroup_size", numbers(&size))));
+    if processor.has(Features::MAI_INSTS) {
+        pairs.push((".agpr_count", descriptor.agprs.into()));
+    }
     if kernel.needs_whole_groups {
         pairs.push((".uniform_work_group_size", 1.into()));
     }

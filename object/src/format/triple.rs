@@ -86,9 +86,10 @@ impl Triple {
     }
 }
 
-/// For `9.0c`, or for a whole family such as `9`, whose first member stands for it.
+/// For `9.0c`, or for a whole family such as `9` or `9.4`, whose first member stands for it.
 fn processor_of_version(version: &str) -> Option<String> {
     let (major, rest) = version.split_once('.').unwrap_or((version, if version == "8" { "01" } else { "00" }));
+    let rest = if (major, rest) == ("9", "4") { "42" } else { rest };
     let is_number = major.parse::<u8>().is_ok() && u8::from_str_radix(rest, 16).is_ok();
     is_number.then(|| format!("gfx{major}{rest}"))
 }

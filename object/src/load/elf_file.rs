@@ -19,7 +19,7 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
     let processor = processor(file, wanted)?;
     let mut image = Image::load(file, processor)?;
     let symbols = symbols(file, &image);
-    let (mut kernels, headers) = header_entries(file, &image)?;
+    let (mut kernels, headers) = header_entries(file, &image, processor)?;
     let printf_formats = metadata::apply(file, &mut kernels)?;
     add_noted(file, &symbols, &mut kernels)?;
     add_pipeline_entries(&Pipeline { file, processor, symbols: &symbols }, &mut kernels)?;
@@ -33,7 +33,7 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
     let is_library = file.linked && symbols.iter().any(|symbol| symbol.kind == SymbolKind::Function);
     let is_fragment = kernels.is_empty() && !is_library;
     if is_fragment {
-        kernels.push(fragment_kernel(code.first().cloned().unwrap_or_default()));
+        kernels.push(fragment_kernel(processor, code.first().cloned().unwrap_or_default()));
     }
     let lds_ends = lds_symbols::resolve(file, &mut image, &mut kernels, if is_fragment { &[u64::MAX] } else { &ends })?;
 
@@ -106,11 +106,9 @@ fn processor(file: &elf::File, wanted: Option<Processor>) -> Result<Processor> {
 }
 
 fn foreign_processor(file: &elf::File) -> Diagnostic {
-    const LATER: [(u8, &str); 20] = [
-        (0x30, "gfx908"),
-        (0x3f, "gfx90a"),
-        (0x4c, "gfx942"),
-        (0x4f, "gfx950"),
+    const LATER: [(u8, &str); 18] = [
+        (0x40, "gfx940"),
+        (0x4b, "gfx941"),
         (0x33, "gfx1010"),
         (0x34, "gfx1011"),
         (0x35, "gfx1012"),
@@ -134,7 +132,7 @@ fn foreign_processor(file: &elf::File) -> Diagnostic {
         .find(|(known, _)| *known == mach)
         .map_or(format!("number {mach:#x}"), |(_, name)| name.to_string());
     Diagnostic::new(format!("unsupported processor {name}, in the code object's flags at offset 0x30"))
-        .help("the processors are those of gfx6 to gfx9, up to gfx906, gfx909 and gfx90c")
+        .help("the processors are those of gfx6 to gfx9, with gfx908, gfx90a, gfx942 and gfx950")
 }
 
 /// The oldest code objects name their processor only in a note.
@@ -165,19 +163,21 @@ fn symbols(file: &elf::File, image: &Image) -> Vec<Symbol> {
 }
 
 /// The kernels that have a kernel descriptor or an `amd_kernel_code_t`, and where those headers lie.
-fn header_entries(file: &elf::File, image: &Image) -> Result<(Vec<Kernel>, Vec<Range<u64>>)> {
+fn header_entries(file: &elf::File, image: &Image, processor: Processor) -> Result<(Vec<Kernel>, Vec<Range<u64>>)> {
     let mut kernels = FxHashMap::default();
     let mut headers = Vec::new();
     for (index, symbol) in file.symbols.iter().enumerate() {
         let (Some(address), Definition::Section(home)) = (image.address_of(index), symbol.definition) else { continue };
         let bytes = image.bytes.get(address as usize..).unwrap_or_default();
         let (name, descriptor, size) = match symbol.name.strip_suffix(".kd") {
-            _ if symbol.kind == elf::STT_AMDGPU_HSA_KERNEL => {
-                (&*symbol.name, bytes.first_chunk().map(Descriptor::from_kernel_code), KERNEL_CODE_BYTES)
-            }
+            _ if symbol.kind == elf::STT_AMDGPU_HSA_KERNEL => (
+                &*symbol.name,
+                bytes.first_chunk().map(|header| Descriptor::from_kernel_code(processor, header)),
+                KERNEL_CODE_BYTES,
+            ),
             Some(name) if symbol.kind != elf::STT_FUNC => (
                 name,
-                bytes.first_chunk().map(Descriptor::from_kernel_descriptor),
+                bytes.first_chunk().map(|header| Descriptor::from_kernel_descriptor(processor, header)),
                 crate::format::descriptor::KERNEL_DESCRIPTOR_BYTES,
             ),
             _ => continue,

@@ -20,7 +20,7 @@ use crate::address_map::IMAGE;
 use crate::format::lines::LineTable;
 use crate::format::{bundle, elf};
 use crate::{Descriptor, EntryKind, Kernel, Os, demangle, find_kernel, mode};
-use gcnsim_isa::{Diagnostic, Processor, Result, SourceLine};
+use gcnsim_isa::{Diagnostic, Features, Processor, Result, SourceLine};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SectionKind {
@@ -120,7 +120,7 @@ impl CodeObject {
             image: bytes.to_vec(),
             sections: vec![Section { name: ".text".into(), kind: SectionKind::Code, range: range.clone(), align: 4 }],
             symbols: Vec::new(),
-            kernels: vec![fragment_kernel(range.clone())],
+            kernels: vec![fragment_kernel(processor, range.clone())],
             code: vec![range],
             undefined: Vec::new(),
             printf_formats: Vec::new(),
@@ -214,7 +214,7 @@ fn check_code_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-fn fragment_kernel(code: Range<u64>) -> Kernel {
+fn fragment_kernel(processor: Processor, code: Range<u64>) -> Kernel {
     Kernel {
         name: FRAGMENT_NAME.into(),
         kind: EntryKind::Fragment,
@@ -222,6 +222,7 @@ fn fragment_kernel(code: Range<u64>) -> Kernel {
         end: Some(code.end),
         descriptor: Descriptor {
             vgprs: 256,
+            agprs: if processor.has(Features::MAI_INSTS) { 256 } else { 0 },
             sgprs: 104,
             mode: mode::KERNEL_DEFAULT,
             item_id_vgprs: 1,

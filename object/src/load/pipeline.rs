@@ -139,8 +139,8 @@ impl Pipeline<'_> {
         let os = self.file.os;
         let granule = self.processor.lds_granule();
         let mut descriptor = match stage {
-            COMPUTE => Descriptor::from_compute_registers(rsrc1, rsrc2),
-            _ => Descriptor { wave_offset: scratch_bytes > 0, ..Descriptor::from_rsrc1(rsrc1) },
+            COMPUTE => Descriptor::from_compute_registers(self.processor, rsrc1, rsrc2),
+            _ => Descriptor { wave_offset: scratch_bytes > 0, ..Descriptor::from_rsrc1(self.processor, rsrc1) },
         };
         let may_use_lds =
             os == Os::Pal || self.file.symbols.iter().any(|symbol| symbol.definition == elf::Definition::Lds);

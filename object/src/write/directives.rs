@@ -139,7 +139,8 @@ impl Assembly {
         let header = descriptor.to_kernel_descriptor(processor);
         self.line(format_args!(".amdhsa_kernel {}", symbol(&kernel.name)));
         let mut directive = |name: &str, value: u32| self.line(format_args!("\t.amdhsa_{name} {value}"));
-        for field in DESCRIPTOR_FIELDS.iter().filter(|field| field.width == 32 || field.get(&header) != field.default) {
+        let fields = DESCRIPTOR_FIELDS.iter().filter(|field| field.exists_on(processor));
+        for field in fields.filter(|field| field.width == 32 || field.get(&header) != field.default) {
             directive(field.name, field.get(&header));
         }
         // The assembler adds the reserved registers to the numbered ones, of which there are only so many.
@@ -147,9 +148,14 @@ impl Assembly {
             let reserved = processor.reserved_sgprs(true, flat_scratch, processor.has(Features::XNACK));
             u32::from(descriptor.sgprs.saturating_sub(reserved))
         };
-        // gfx6 has no directive for FLAT_SCRATCH, and LLVM reserves it all the same.
-        let flat_scratch = !processor.has(Features::FLAT_ADDRESS_SPACE) || numbered(false) > processor.sgprs();
-        directive("next_free_vgpr", descriptor.vgprs.into());
+        // gfx6 and gfx942 have no directive for FLAT_SCRATCH, and LLVM reserves it all the same.
+        let is_fixed =
+            !processor.has(Features::FLAT_ADDRESS_SPACE) || processor.has(Features::ARCHITECTED_FLAT_SCRATCH);
+        let flat_scratch = is_fixed || numbered(false) > processor.sgprs();
+        directive("next_free_vgpr", descriptor.vector_registers(processor).into());
+        if processor.has(Features::GFX90A_INSTS) {
+            directive("accum_offset", descriptor.accum_offset().into());
+        }
         directive("next_free_sgpr", numbered(flat_scratch).min(processor.sgprs()));
         if !flat_scratch {
             directive("reserve_flat_scratch", 0);

@@ -3,11 +3,13 @@
 mod accuracy;
 mod bfloat;
 mod division;
+mod dot;
 mod elementary;
 mod float;
 mod hardware;
 mod integer;
 mod intervals;
+mod narrow;
 mod propagate;
 mod wide;
 
@@ -18,7 +20,9 @@ use gcnsim_object::mode;
 
 pub use self::accuracy::is_approximate;
 pub use self::bfloat::Bfloat;
+pub use self::dot::{Factor, Term, dot};
 use self::float::Format;
+pub use self::narrow::Narrow;
 pub use self::propagate::join;
 pub use self::wide::{WideCompute, WideResult};
 use super::value::{Mask, Place, Scalar, Slot, Tag, first_lane, lanes, ones, signed};

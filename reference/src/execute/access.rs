@@ -3,6 +3,7 @@
 use std::sync::MutexGuard;
 
 use gcnsim_ir::{FencedSpaces, IntPredicate, ModRef, Ordering, RmwOp};
+use gcnsim_isa::Features;
 
 use super::Executor;
 use super::pointers::{Location, Reach, Target};
@@ -299,7 +300,8 @@ impl<'a> Executor<'_, 'a> {
             Some(op) if op.is_float() => {
                 // Memory has float units of its own, with their own ways with denormals.
                 let any_way = Latitude { freedom: Freedom::All, flushing_is_optional: true, ..Latitude::default() };
-                let latitude = if self.launch.is_foreign() { any_way } else { Latitude::default() };
+                let has_adders = op == RmwOp::FAdd && self.launch.options.target.processor.has(Features::MAI_INSTS);
+                let latitude = if self.launch.is_foreign() || has_adders { any_way } else { Latitude::default() };
                 apply(
                     Compute { floats: Floats::all(2), latitude, ..compute(Operation::of_atomic(op)) },
                     [old, value, value],

@@ -1,7 +1,7 @@
 //! The intrinsics through which the lanes of a wavefront see each other.
 
 use gcnsim_ir::{BinOp, Intrinsic};
-use gcnsim_isa::{Features, WAVE_LANES};
+use gcnsim_isa::{Features, Processor, WAVE_LANES};
 
 use super::Executor;
 use crate::arithmetic::{Compute, Operation};
@@ -11,8 +11,8 @@ use crate::value::{Cause, Definedness, Mask, Scalar, Slot, lanes, ones};
 
 const ZERO: Scalar = Scalar { bits: 0, state: Definedness::Exact };
 
-/// The lane that a DPP control makes `lane` read, if any. The outer None is a control that these processors lack.
-fn dpp_source(control: usize, lane: usize) -> Option<Option<usize>> {
+/// The lane that a DPP control makes `lane` read, if any. The outer None is a control that the processor lacks.
+fn dpp_source(control: usize, lane: usize, cpu: Processor) -> Option<Option<usize>> {
     let row = lane & !15;
     let column = lane & 15;
     let count = control & 15;
@@ -29,6 +29,7 @@ fn dpp_source(control: usize, lane: usize) -> Option<Option<usize>> {
         0x141 => Some(lane ^ 7),
         0x142 => row.checked_sub(1),
         0x143 => (lane >= 32).then_some(31),
+        0x150..=0x15f if cpu.has(Features::GFX90A_INSTS) => Some(row + count),
         _ => return None,
     })
 }
@@ -150,10 +151,22 @@ impl Executor<'_, '_> {
                 chosen_by(target.state, if is_target { self.uniform_input(step, 0, width) } else { input(2) }, width)
             }
             Intrinsic::UpdateDpp => {
-                let source = dpp_source(number(2), lane)?.and_then(|source| self.active_input(step, 1, source));
+                let source = dpp_source(number(2), lane, self.launch.options.target.processor)?;
+                let source = source.and_then(|source| self.active_input(step, 1, source));
                 let is_enabled = (number(3) >> (lane / 16)) & (number(4) >> (lane / 4 % 4)) & 1 != 0;
                 let written = source.or((number(5) != 0).then_some(ZERO));
                 if is_enabled { written.unwrap_or(input(0)) } else { input(0) }
+            }
+            Intrinsic::DsReadTr8 | Intrinsic::DsReadTr16 => self.transposed(step, lane)?,
+            Intrinsic::Permlane16Swap | Intrinsic::Permlane32Swap => {
+                let distance = if intrinsic == Intrinsic::Permlane16Swap { 16 } else { 32 };
+                let is_swapped = (lane & distance == 0) == (number(4) == 1);
+                let absent = match (number(2), number(3)) {
+                    (0, 0) => input(0),
+                    (0, _) => ZERO,
+                    _ => Scalar::unspecified(0, width),
+                };
+                if is_swapped { self.active_input(step, 1, lane ^ distance).unwrap_or(absent) } else { input(0) }
             }
             Intrinsic::DsSwizzle => {
                 let source = swizzle_source(

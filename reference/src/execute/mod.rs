@@ -17,6 +17,7 @@ mod cross_lane;
 mod faults;
 mod forks;
 mod group;
+mod matrices;
 mod outputs;
 mod pointers;
 mod probing;
@@ -75,6 +76,7 @@ struct WaveState {
     /// In whole-wave mode, the lanes that were active before it.
     own_lanes: Mask,
     has_diverged: bool,
+    clamps_overflow: bool,
     /// In this turn it has read global memory in a way that another workgroup could answer.
     has_polled: bool,
     /// How many it has taken since the last barrier.
@@ -171,6 +173,9 @@ impl<'a> Executor<'_, 'a> {
             Action::Compute(ref compute) => self.compute(step, compute)?,
             Action::Wide(ref compute) => self.compute_wide(step, compute)?,
             Action::MachineCode(ref code) => self.machine_code(step, code)?,
+            Action::Multiply(ref multiply) => self.multiply(step, multiply)?,
+            Action::Convert(conversion) => self.convert(step, conversion),
+            Action::ClampOverflow => self.clamp_overflow(step)?,
             Action::Activate(lanes) => self.activate(lanes)?,
             Action::SetInactive => self.set_inactive(step),
             Action::Identify(identity) => self.identify(step, identity),

@@ -90,6 +90,7 @@ impl Translator<'_> {
             }
             Op::Intrinsic { intrinsic, ref args } => self.intrinsic(intrinsic, args, ty, flags, is_used)?,
             Op::Image { access, ref args } => self.image(access, args, ty, is_used)?,
+            Op::Machine { intrinsic, ref args } => self.machine_intrinsic(intrinsic, args, ty)?,
             Op::InlineAsm { ref asm, ref args } => self.inline_assembly(asm, args, ty)?,
             Op::Ret(value) => self.return_value(value)?,
             Op::Unreachable => self.act(Action::Unreachable, &[]),

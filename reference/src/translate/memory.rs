@@ -181,6 +181,15 @@ impl Translator<'_> {
         if pieces[0] > 128 {
             return Err(unsupported("width of a buffer atomic"));
         }
+        if buffer.kind == BufferKind::Atomic(RmwOp::FAdd) && widths == [16, 16] {
+            let pointer = self.produce(Action::BufferAddress { form, size: 4, is_atomic }, &address);
+            let is_bfloat = self.is_bfloat(data_type);
+            let halves = self.value(args[0])?.into_iter().zip([0, 2]).map(|(half, offset)| {
+                let access = Access { offset, ..self.atomic_through_descriptor(16) };
+                self.produce(Action::Modify { access, op: RmwOp::FAdd, is_used, is_bfloat }, &[pointer, half])
+            });
+            return Ok(halves.collect());
+        }
         let data: Vec<Parts> =
             self.all_values(&args[..first])?.iter().map(|parts| self.repack(parts, &widths, &pieces)).collect();
         let mut results = Parts::new();
@@ -196,6 +205,11 @@ impl Translator<'_> {
         Ok(self.repack(&results, &pieces, &self.widths(ty)?))
     }
 
+    fn atomic_through_descriptor(&self, width: u32) -> Access {
+        let atomic = Some(Atomic { ordering: Ordering::Monotonic, scope: Scope::Agent });
+        Access { shape: Shape::integer(width), roots: self.unknown_roots(), atomic, ..plain_access(Space::GLOBAL) }
+    }
+
     /// An access at a pointer that a descriptor has given.
     pub(super) fn through_descriptor(
         &mut self,
@@ -205,8 +219,8 @@ impl Translator<'_> {
         data: &[Operand],
         is_used: bool,
     ) -> Option<Operand> {
-        let plain = Access { shape: Shape::integer(width), roots: self.unknown_roots(), ..plain_access(Space::GLOBAL) };
-        let access = Access { atomic: Some(Atomic { ordering: Ordering::Monotonic, scope: Scope::Agent }), ..plain };
+        let access = self.atomic_through_descriptor(width);
+        let plain = Access { atomic: None, ..access };
         Some(match kind {
             BufferKind::Load => self.produce(Action::Load(plain), &[pointer]),
             BufferKind::Store => return self.act(Action::Store(plain), &[pointer, data[0]]).pop(),

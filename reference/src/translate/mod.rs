@@ -9,6 +9,7 @@ mod bfloats;
 mod builtins;
 mod calls;
 mod caveats;
+mod cdna;
 mod constants;
 mod copies;
 mod edges;

@@ -25,6 +25,9 @@ fn properties(cpu: Processor) -> Vec<(i32, [usize; 2], usize, u64)> {
     let (major, minor, _) = cpu.version();
     let memory = MEMORY_BYTES;
     let lds = cpu.lds_limit().into();
+    let unit_lds = cpu.lds.bytes_per_unit.into();
+    let registers = 4 * 64 * u64::from(cpu.registers.vgprs_per_simd);
+    let waves = 4 * u64::from(cpu.registers.waves_per_simd);
     let most = i32::MAX as u64;
     let kilohertz = u64::from(MEGAHERTZ) * 1000;
     let units = gpu::compute_units().into();
@@ -32,10 +35,10 @@ fn properties(cpu: Processor) -> Vec<(i32, [usize; 2], usize, u64)> {
         (84, [256, 288], 8, memory),        // totalGlobalMem
         (74, [264, 296], 8, lds),           // sharedMemPerBlock
         (75, [0, 696], 8, lds),             // sharedMemPerBlockOptin
-        (76, [0, 640], 8, 64 << 10),        // sharedMemPerMultiprocessor
-        (10002, [376, 1416], 8, 64 << 10),  // maxSharedMemoryPerMultiProcessor
-        (71, [272, 304], 4, 64 << 10),      // regsPerBlock
-        (72, [0, 648], 4, 64 << 10),        // regsPerMultiprocessor
+        (76, [0, 640], 8, unit_lds),        // sharedMemPerMultiprocessor
+        (10002, [376, 1416], 8, unit_lds),  // maxSharedMemoryPerMultiProcessor
+        (71, [272, 304], 4, registers),     // regsPerBlock
+        (72, [0, 648], 4, registers),       // regsPerMultiprocessor
         (87, [276, 308], 4, 64),            // warpSize
         (58, [712, 312], 8, most),          // memPitch
         (56, [280, 320], 4, 1024),          // maxThreadsPerBlock
@@ -45,8 +48,8 @@ fn properties(cpu: Processor) -> Vec<(i32, [usize; 2], usize, u64)> {
         (29, [296, 336], 4, most),          // maxGridSize[0]
         (30, [300, 340], 4, 65536),         // maxGridSize[1]
         (31, [304, 344], 4, 65536),         // maxGridSize[2]
-        (57, [344, 624], 4, 2560),          // maxThreadsPerMultiProcessor
-        (25, [0, 712], 4, 40),              // maxBlocksPerMultiProcessor
+        (57, [344, 624], 4, 64 * waves),    // maxThreadsPerMultiProcessor
+        (25, [0, 712], 4, waves),           // maxBlocksPerMultiProcessor
         (5, [308, 348], 4, kilohertz),      // clockRate
         (10000, [352, 1424], 4, kilohertz), // clockInstructionRate
         (60, [312, 608], 4, kilohertz),     // memoryClockRate

@@ -95,7 +95,7 @@ fn attributes(kernel: &Kernel) -> Attributes {
         private_bytes: descriptor.scratch_bytes as usize,
         max_dynamic_lds: processor().lds_limit().saturating_sub(descriptor.lds_bytes),
         max_group_items: kernel.max_group_items.unwrap_or(MAX_GROUP_ITEMS),
-        registers: descriptor.vgprs.into(),
+        registers: descriptor.vector_registers(processor()).into(),
         carve_out: 0,
         ptx_version: 10 * major + minor,
         lds_bytes: descriptor.lds_bytes as usize,

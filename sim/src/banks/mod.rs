@@ -4,7 +4,7 @@
 //! bank has requests, and at least one. Lanes that name one dword share a request, except in an atomic.
 //! [`Access::cost`] counts, and [`Access::phases`] gives the same as a picture. [`tile`] searches for layouts.
 
-mod chip;
+mod mnemonic;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -12,29 +12,48 @@ pub mod tile;
 
 use std::ops::AddAssign;
 
-use gcnsim_isa::WAVE_LANES;
+use gcnsim_isa::{Processor, WAVE_LANES};
 use serde::Serialize;
 
-pub use self::chip::Chip;
+pub use self::mnemonic::lds_op;
 pub use self::shape::{Kind, Shape};
 pub use crate::host::lanes::lanes_of;
 use crate::host::simd::vectorised;
 
-/// The LDS of one compute unit.
-pub const LDS_BYTES: u32 = 64 << 10;
+/// The largest LDS of any chip.
+const LDS_BYTES: u32 = 160 << 10;
+/// That of most. Addresses below it take quicker paths.
+const USUAL_BYTES: u32 = 64 << 10;
 const BANK_BYTES: u32 = 4;
-const MAX_BANKS: usize = 32;
+const MAX_BANKS: usize = 64;
 
 /// The lanes that a wide read serves together, in the first half of a wavefront.
 const WIDE_READ_PHASES: [u64; 4] = [0x00f0_000f, 0x000f_00f0, 0xf000_0f00, 0x0f00_f000];
+const WIDE_READ_PHASES_OF_64_BANKS: [u64; 2] = [0x0ff0_f00f, 0xf00f_0ff0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Banks {
     Sixteen = 16,
     ThirtyTwo = 32,
+    SixtyFour = 64,
 }
 
 impl Banks {
+    pub fn of(processor: Processor) -> Banks {
+        Banks::with_count(processor.lds.banks).unwrap_or(Banks::ThirtyTwo)
+    }
+
+    pub fn with_count(count: u32) -> Option<Banks> {
+        [Banks::Sixteen, Banks::ThirtyTwo, Banks::SixtyFour].into_iter().find(|banks| banks.count() == count)
+    }
+
+    /// Those that an access sees. Only plain reads of a power of two of bytes tell 64 apart.
+    #[inline(always)]
+    pub fn serving(self, shape: Shape) -> Banks {
+        let is_plain_read = shape.kind == Kind::Read && shape.parts == 1 && shape.bytes.is_power_of_two();
+        if self == Banks::SixtyFour && !is_plain_read { Banks::ThirtyTwo } else { self }
+    }
+
     pub fn count(self) -> u32 {
         self as u32
     }
@@ -65,7 +84,7 @@ pub struct Access<'a> {
     pub banks: Banks,
     pub shape: Shape,
     pub exec: u64,
-    /// In bytes, with the instruction's offset added. A lane beyond the LDS asks for nothing.
+    /// In bytes, with the instruction's offset added. A lane beyond any LDS asks for nothing.
     pub addresses: &'a [u32; WAVE_LANES],
 }
 
@@ -109,9 +128,9 @@ impl Access<'_> {
 
     pub fn phases(&self) -> Vec<Phase> {
         let phase = |lanes| {
-            let mut banks = vec![Vec::<Request>::new(); self.banks.count() as usize];
+            let mut banks = vec![Vec::<Request>::new(); self.bank_count() as usize];
             self.for_each_dword(lanes, |lane, dword| {
-                let bank = &mut banks[(dword % self.banks.count()) as usize];
+                let bank = &mut banks[(dword % self.bank_count()) as usize];
                 let address = dword * BANK_BYTES;
                 match bank.iter_mut().find(|request| request.address == address && self.shape.kind != Kind::Atomic) {
                     Some(shared) => shared.lanes |= 1 << lane,
@@ -123,13 +142,19 @@ impl Access<'_> {
         self.phase_lanes().map(phase).collect()
     }
 
+    #[inline(always)]
+    fn bank_count(&self) -> u32 {
+        self.banks.serving(self.shape).count()
+    }
+
     /// A phase has as many lanes as could fill the banks once.
     fn phase_lanes(&self) -> impl Iterator<Item = u64> {
-        let width = self.banks.count() / self.shape.slot_dwords();
-        let interleaved = self.shape.kind == Kind::Read && self.shape.bytes > 8 && self.banks == Banks::ThirtyTwo;
-        (0..WAVE_LANES as u32 / width).map(move |phase| match interleaved {
-            true => WIDE_READ_PHASES[phase as usize % 4] << (phase / 4 * 32),
-            false => (u64::MAX >> (64 - width)) << (phase * width),
+        let width = self.bank_count() / self.shape.slot_dwords();
+        let is_wide_read = self.shape.kind == Kind::Read && self.shape.bytes > 8;
+        (0..WAVE_LANES as u32 / width).map(move |phase| match (is_wide_read, width) {
+            (true, 8) => WIDE_READ_PHASES[phase as usize % 4] << (phase / 4 * 32),
+            (true, 16) => WIDE_READ_PHASES_OF_64_BANKS[phase as usize % 2] << (phase / 2 * 32),
+            _ => (u64::MAX >> (64 - width)) << (phase * width),
         })
     }
 
@@ -141,7 +166,7 @@ impl Access<'_> {
         if self.shape.bytes == BANK_BYTES
             && lanes & storing == u64::from(u32::MAX) << first
             && let Some(half) = self.addresses[first..].first_chunk::<{ WAVE_LANES / 2 }>()
-            && half.iter().fold(0, |bits, address| bits | address) & !(LDS_BYTES - BANK_BYTES) == 0
+            && half.iter().fold(0, |bits, address| bits | address) & !(USUAL_BYTES - BANK_BYTES) == 0
         {
             return (first..).zip(half).for_each(|(lane, address)| visit(lane, address / BANK_BYTES));
         }
@@ -157,26 +182,39 @@ impl Access<'_> {
 
     fn busiest_bank(&self, lanes: u64) -> u32 {
         let mut requests = [0u8; MAX_BANKS];
-        let bank_of = |dword: u32| (dword & (self.banks.count() - 1)) as usize % MAX_BANKS;
+        let mask = self.bank_count() - 1;
         // Dwords that only ascend are all different.
         let mut next = 0;
         let mut ascends = true;
+        let mut bits = 0;
         self.for_each_dword(lanes, |_, dword| {
-            requests[bank_of(dword)] += 1;
+            requests[(dword & mask) as usize % MAX_BANKS] += 1;
             ascends &= dword >= next;
             next = dword + 1;
+            bits |= dword;
         });
         if !ascends && self.shape.kind != Kind::Atomic {
-            requests = [0; _];
-            let mut seen = [0u32; (LDS_BYTES / BANK_BYTES / u32::BITS) as usize];
-            self.for_each_dword(lanes, |_, dword| {
-                let word = &mut seen[(dword / u32::BITS) as usize];
-                let bit = 1 << (dword % u32::BITS);
-                requests[bank_of(dword)] += u8::from(*word & bit == 0);
-                *word |= bit;
-            });
+            const BYTES_PER_WORD: usize = (BANK_BYTES * u32::BITS) as usize;
+            requests = match bits < USUAL_BYTES / BANK_BYTES {
+                true => self.distinct_dwords(lanes, &mut [0; USUAL_BYTES as usize / BYTES_PER_WORD]),
+                false => self.distinct_dwords(lanes, &mut [0; LDS_BYTES as usize / BYTES_PER_WORD]),
+            };
         }
         requests.into_iter().fold(0, u8::max).into()
+    }
+
+    /// Of each bank. `seen` has a bit for each dword.
+    #[inline(always)]
+    fn distinct_dwords(&self, lanes: u64, seen: &mut [u32]) -> [u8; MAX_BANKS] {
+        let mut requests = [0u8; MAX_BANKS];
+        let mask = self.bank_count() - 1;
+        self.for_each_dword(lanes, |_, dword| {
+            let word = &mut seen[(dword / u32::BITS) as usize];
+            let bit = 1 << (dword % u32::BITS);
+            requests[(dword & mask) as usize % MAX_BANKS] += u8::from(*word & bit == 0);
+            *word |= bit;
+        });
+        requests
     }
 }
 
@@ -216,7 +254,7 @@ impl Memo {
         let Access { banks, shape, exec, addresses } = *access;
         let origin = access.first_address().unwrap_or(0) & !(BANK_BYTES - 1);
         let offset = |lane: usize| addresses[lane].wrapping_sub(origin);
-        let key = (banks, shape.kind, shape.bytes, exec);
+        let key = (banks.serving(shape), shape.kind, shape.bytes, exec);
         let seed = exec ^ u64::from(shape.bytes + shape.kind as u32 * 32);
         let samples =
             [1, 2, 4, 8, 16, 63].into_iter().fold(seed, |hash, lane| hash.rotate_left(11) ^ u64::from(offset(lane)));

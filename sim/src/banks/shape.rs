@@ -1,6 +1,6 @@
 //! All that the LDS's cost depends on in an opcode.
 
-use gcnsim_isa::{Action, Addressing, Op, Type};
+use gcnsim_isa::{Action, Addressing, Features, Op, Processor, Type};
 
 use super::BANK_BYTES;
 
@@ -49,6 +49,12 @@ impl Shape {
     /// The natural alignment of an element, which for 96 bits is that of 128.
     pub fn alignment(self) -> u32 {
         self.bytes.next_power_of_two()
+    }
+
+    /// The multiple to which the chip rounds an address down. gfx9 makes plain reads and writes where they point.
+    pub fn forced_alignment(self, processor: Processor) -> u32 {
+        let is_plain = self.kind != Kind::Atomic && self.parts == 1;
+        if is_plain && processor.has(Features::UNALIGNED_DS_ACCESS) { 1 } else { self.alignment() }
     }
 
     /// The banks that a phase sets aside for each lane.

@@ -23,7 +23,7 @@ const OPS: [&str; 11] = [
 ];
 
 fn shape(mnemonic: &str) -> Shape {
-    Shape::of(Chip::from(Processor::GFX900).op(mnemonic).unwrap())
+    Shape::of(lds_op(Processor::GFX900, mnemonic).unwrap())
 }
 
 fn cost(mnemonic: &str, exec: u64, address: impl Fn(u32) -> u32) -> (u32, u32, u32) {
@@ -35,17 +35,20 @@ fn cost(mnemonic: &str, exec: u64, address: impl Fn(u32) -> u32) -> (u32, u32, u
 /// The rule as the hardware notes state it, byte by byte, with its own list of phases.
 fn brute_force(access: &Access) -> u32 {
     let Shape { kind, bytes, .. } = access.shape;
-    let phase_of = |lane: usize| match (access.banks, bytes) {
+    let is_narrowed = access.banks == Banks::SixtyFour && (kind != Kind::Read || bytes == 12);
+    let banks = if is_narrowed { Banks::ThirtyTwo } else { access.banks };
+    let phase_of = |lane: usize| match (banks, bytes) {
+        (Banks::SixtyFour, 16) => lane / 32 * 2 + [0, 1, 1, 0, 1, 0, 0, 1][lane % 32 / 4],
         (Banks::ThirtyTwo, 12 | 16) if kind == Kind::Read => lane / 32 * 4 + [0, 1, 2, 3, 1, 0, 3, 2][lane % 32 / 4],
         (banks, 1..=4) => lane / banks as usize,
         (banks, 8) => lane / (banks as usize / 2),
         (banks, _) => lane / (banks as usize / 4),
     };
     let mut asked: BTreeMap<(usize, u32), BTreeSet<(u32, usize)>> = BTreeMap::new();
-    for lane in (0..64).filter(|&lane| access.exec >> lane & 1 == 1 && access.addresses[lane] + bytes <= 65536) {
+    for lane in (0..64).filter(|&lane| access.exec >> lane & 1 == 1 && access.addresses[lane] + bytes <= LDS_BYTES) {
         for dword in (0..bytes).map(|byte| (access.addresses[lane] + byte) / 4) {
             let asker = if kind == Kind::Atomic { lane } else { 0 };
-            asked.entry((phase_of(lane), dword % access.banks as u32)).or_default().insert((dword, asker));
+            asked.entry((phase_of(lane), dword % banks as u32)).or_default().insert((dword, asker));
         }
     }
     let phases: BTreeSet<usize> = (0..64).map(phase_of).collect();
@@ -116,10 +119,10 @@ proptest! {
     #[test]
     fn count_picture_and_memo_agree_with_brute_force(
         mnemonic in prop::sample::select(&OPS[..]),
-        banks in prop::sample::select(&[Banks::Sixteen, Banks::ThirtyTwo][..]),
+        banks in prop::sample::select(&[Banks::Sixteen, Banks::ThirtyTwo, Banks::SixtyFour][..]),
         exec in prop_oneof![Just(!0u64), any::<u64>()],
         addresses in addresses(),
-        moves in prop::array::uniform3(prop_oneof![0..16u32, 0..65536u32]),
+        moves in prop::array::uniform3(prop_oneof![0..16u32, 0..LDS_BYTES]),
     ) {
         let mut memo = Memo::default();
         for moved in moves {
@@ -146,7 +149,7 @@ proptest! {
         (mnemonic, run) in prop::sample::select(&[("ds_read_b32", 1u32), ("ds_read_b64", 2), ("ds_write_b128", 4)][..]),
     ) {
         let tile = Tile::new(rows, columns, 4, LDS_BYTES).unwrap();
-        let layouts: Vec<Layout> = tile.layouts(&[tile_access(mnemonic, |_| (0, 0))]);
+        let layouts: Vec<Layout> = tile.layouts(Banks::SixtyFour, &[tile_access(mnemonic, |_| (0, 0))]);
         prop_assert!(!layouts.is_empty());
         for layout in layouts {
             let mut seen = BTreeSet::new();

@@ -5,10 +5,7 @@
 
 use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
 
-use super::{Access, BANK_BYTES, Banks, Cost, LDS_BYTES, MAX_BANKS, Shape, lanes_of};
-
-/// Addresses this far apart share a bank on every chip, so a longer padding or a wider swizzle gains nothing.
-const PERIOD_BYTES: u32 = BANK_BYTES * MAX_BANKS as u32;
+use super::{Access, BANK_BYTES, Banks, Cost, LDS_BYTES, Shape, lanes_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -183,7 +180,7 @@ impl Tile {
     /// where that is aligned) is always there, and another only if it beats that.
     pub fn search(self, banks: Banks, accesses: &[TileAccess], limit_bytes: u32) -> Vec<Candidate> {
         let rank = |candidate: &Candidate| (candidate.cost.conflict_cycles, candidate.bytes);
-        let fitting = self.layouts(accesses).into_iter().filter(|layout| self.bytes(*layout) <= limit_bytes);
+        let fitting = self.layouts(banks, accesses).into_iter().filter(|layout| self.bytes(*layout) <= limit_bytes);
         let mut all: Vec<Candidate> = fitting.map(|layout| self.assess(layout, banks, accesses)).collect();
         let Some(plain) = all.first().cloned() else { return all };
         all.retain(|candidate| *candidate == plain || candidate.cost.conflict_cycles < plain.cost.conflict_cycles);
@@ -215,13 +212,14 @@ impl Tile {
     }
 
     /// Every layout that keeps these accesses whole, the simplest first.
-    pub(super) fn layouts(self, accesses: &[TileAccess]) -> Vec<Layout> {
+    pub(super) fn layouts(self, banks: Banks, accesses: &[TileAccess]) -> Vec<Layout> {
         let widest = |bytes: fn(Shape) -> u32| {
             accesses.iter().map(|access| self.elements_in(bytes(access.shape))).fold(1, u32::max)
         };
         let alignment = widest(Shape::alignment);
         let run = widest(|shape| shape.alignment() * shape.parts);
-        let period = self.elements_in(PERIOD_BYTES);
+        // Addresses this far apart share a bank, so a longer padding or a wider swizzle gains nothing.
+        let period = self.elements_in(BANK_BYTES * banks.count().max(32));
         let pads = (alignment..period).step_by(alignment as usize);
         let aligned_pitch = |pad: &u32| self.rows == 1 || (self.columns + pad).is_multiple_of(alignment);
 

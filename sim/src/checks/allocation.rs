@@ -15,6 +15,7 @@ use crate::state::observer::MemoryAccess;
 pub(super) struct RegisterCounts {
     sgprs: u16,
     vgprs: u16,
+    agprs: u16,
 }
 
 impl RegisterCounts {
@@ -25,7 +26,11 @@ impl RegisterCounts {
             let of_file = registers.clone().filter(|register| register.file == file);
             of_file.map(|register| register.range().end as u16).max().unwrap_or(0)
         };
-        RegisterCounts { sgprs: end(RegisterFile::Sgpr), vgprs: end(RegisterFile::Vgpr) }
+        RegisterCounts {
+            sgprs: end(RegisterFile::Sgpr),
+            vgprs: end(RegisterFile::Vgpr),
+            agprs: end(RegisterFile::Agpr),
+        }
     }
 
     pub fn allocated(environment: &Environment) -> Self {
@@ -33,7 +38,9 @@ impl RegisterCounts {
         let prepared = environment.prepared();
         RegisterCounts {
             sgprs: prepared.sgprs.max(1).next_multiple_of(budget.sgpr_granule as u16),
-            vgprs: prepared.vgprs.max(1).next_multiple_of(budget.vgpr_granule as u16),
+            // A unified file is divided at a multiple of 4, whatever its granule.
+            vgprs: prepared.vgprs.max(1).next_multiple_of(4),
+            agprs: prepared.agprs,
         }
     }
 
@@ -44,6 +51,8 @@ impl RegisterCounts {
             report(step, 's', needed.sgprs - 1, self.sgprs, findings);
         } else if needed.vgprs > self.vgprs {
             report(step, 'v', needed.vgprs - 1, self.vgprs, findings);
+        } else if needed.agprs > self.agprs {
+            report(step, 'a', needed.agprs - 1, self.agprs, findings);
         }
     }
 }
@@ -51,7 +60,9 @@ impl RegisterCounts {
 #[cold]
 fn report(step: &Execution, file: char, number: u16, allocated: u16, findings: &mut Findings) {
     findings.report(FindingKind::RegisterOutOfRange, &[step.spot("uses")], || {
-        let last = allocated - 1;
+        let Some(last) = allocated.checked_sub(1) else {
+            return format!("{file}{number} is used, and the descriptor allocates no such register");
+        };
         format!(
             "{file}{number} is beyond {file}{last}, the last that the descriptor allocates: a GPU drops a write there, \
              and reads {file}0"

@@ -36,12 +36,12 @@ impl RegisterSet {
 
     #[inline]
     pub fn has(&self, number: u16) -> bool {
-        (self.0.data[usize::from(number) / 64 % (REGISTERS / 64)] >> (number % 64)) & 1 != 0
+        (self.0.data[usize::from(number) / 64] >> (number % 64)) & 1 != 0
     }
 
     #[inline]
     pub fn set(&mut self, number: u16, is_member: bool) {
-        let word = &mut self.0.data[usize::from(number) / 64 % (REGISTERS / 64)];
+        let word = &mut self.0.data[usize::from(number) / 64];
         *word = *word & !(1 << (number % 64)) | (u64::from(is_member) << (number % 64));
     }
 
@@ -103,7 +103,7 @@ impl InstructionFacts {
             .map(at)
             .map(|(pc, instruction)| InstructionFacts::new(cpu, pc as u32, instruction))
             .collect();
-        hazards::Roles::find_firsts(all.iter_mut().map(|facts| (&facts.instruction, &mut facts.hazards)));
+        hazards::Roles::find_firsts(cpu, all.iter_mut().map(|facts| (&facts.instruction, &mut facts.hazards)));
         if options.wants(&races::KINDS) {
             races::mark_synchronizing(&mut all, program, options);
         }
@@ -127,7 +127,9 @@ impl InstructionFacts {
             uses,
             writes,
             crosses_lanes: matches!(instruction.encoding, Encoding::Dpp(_))
-                || matches!(instruction.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32 | Op::VWritelaneB32),
+                || matches!(instruction.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32 | Op::VWritelaneB32)
+                || row.matrix.is_some()
+                || row.is(Traits::SWAPS | Traits::CROSS_LANE),
             is_relative: row.traits.intersects(Traits::RELATIVE_SRC | Traits::RELATIVE_DST),
             registers: RegisterCounts::needed_by(&instruction),
             hazards: hazards::Roles::of(cpu, &instruction),

@@ -37,6 +37,8 @@ const QUEUES: [Queue; 10] = {
     [VectorMemory, Lds, Gds, Scalar, FlatLds, StoreData, GdsData, PixelExport, PositionExport, ParameterExport]
 };
 
+const MOST_LGKM: u64 = 15;
+
 impl Queue {
     fn is_ordered(self) -> bool {
         !matches!(self, Queue::Scalar | Queue::FlatLds)
@@ -125,7 +127,8 @@ impl Progress {
         for queue in QUEUES {
             let left = queue.counter(counts).1;
             let done = &mut self.done[queue as usize];
-            if left == 0 || queue.is_ordered() {
+            // A full counter has let the oldest go, or no more could have been issued.
+            if left == 0 || queue.is_ordered() || queue == Queue::FlatLds && left == MOST_LGKM {
                 *done = self.issued[queue as usize].saturating_sub(left).max(*done);
             }
         }

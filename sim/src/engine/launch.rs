@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use gcnsim_isa::{Diagnostic, Processor, Register, Result};
+use gcnsim_isa::{Diagnostic, Processor, Register, RegisterFile, Result};
 use gcnsim_launch::abi::{self, Prepared};
 use gcnsim_launch::{AddressSpace, Buffer, Dispatch, Image, Outcome, Words};
 
@@ -62,9 +62,15 @@ impl Launch {
         buffers: &[Buffer],
         options: &RunOptions,
     ) -> Result<Launch> {
-        let prepared = abi::prepare(executable.program.object(), dispatch, buffers)?;
+        let mut prepared = abi::prepare(executable.program.object(), dispatch, buffers)?;
+        let dumps = dumped_registers(executable.program.processor(), dispatch, &prepared)?;
+        // Rounding gives most kernels a few AGPRs, and a wavefront that has any holds all 256 VGPRs too.
+        let dumps_agprs = dumps.iter().any(|register| register.file == RegisterFile::Agpr);
+        if !(executable.program.names_agprs || prepared.zeroed || dumps_agprs) {
+            prepared.agprs = 0;
+        }
         Ok(Launch {
-            dumps: dumped_registers(executable.program.processor(), dispatch, &prepared)?,
+            dumps,
             executable,
             image,
             driver_data: Words::new(&prepared.driver_data),
@@ -150,7 +156,9 @@ fn dumped_registers(processor: Processor, dispatch: &Dispatch, prepared: &Prepar
         let register: Register = name.parse()?;
         if register != Register::SCC && register.number(processor).is_none() {
             return Err(Diagnostic::new(format!("{processor} has no register {register}")));
-        } else if register.is_vector() && register.range().end > prepared.vgprs.max(1).into() {
+        } else if register.file == RegisterFile::Agpr && register.range().end > prepared.agprs.into() {
+            return Err(Diagnostic::new(format!("no register {register}: the kernel has {} AGPRs", prepared.agprs)));
+        } else if register.file == RegisterFile::Vgpr && register.range().end > prepared.vgprs.max(1).into() {
             return Err(Diagnostic::new(format!("no register {register}: the kernel has {} VGPRs", prepared.vgprs)));
         } else if register.is_vector() || register.count > 2 {
             dumps.extend(register.dwords());

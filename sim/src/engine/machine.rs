@@ -111,7 +111,7 @@ impl<'a> Machine<'a> {
             let is_read = self.memory().read(buffer.address(), &mut group.lds.bytes_mut()[range.clone()]);
             debug_assert!(is_read, "a copy has its buffer's size");
         }
-        group.waves.resize_with(waves, || Wave::new(prepared.vgprs));
+        group.waves.resize_with(waves, || Wave::new(prepared.vector_rows()));
         for (wave, number) in group.waves.iter_mut().zip(0..) {
             wave.recycle(index, number, prepared.mode);
         }

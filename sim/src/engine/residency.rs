@@ -12,7 +12,7 @@ const RESIDENT_BYTES: usize = 40 << 20;
 
 pub fn resident_groups(prepared: &Prepared) -> usize {
     let waves = (prepared.grid.group_items() as usize).div_ceil(WAVE_LANES);
-    let wave_bytes = size_of::<Wave>() + usize::from(prepared.vgprs + SPARE_ROWS) * size_of::<Lanes>();
+    let wave_bytes = size_of::<Wave>() + usize::from(prepared.vector_rows() + SPARE_ROWS) * size_of::<Lanes>();
     let group_bytes = waves * wave_bytes + prepared.lds_bytes as usize;
     (RESIDENT_WAVES / waves).min(RESIDENT_BYTES / group_bytes)
 }

@@ -10,6 +10,7 @@ use super::launch::RunOptions;
 use super::machine::Step;
 use crate::host::lanes::Lanes;
 use crate::state::fault::Fault;
+use crate::state::wave::Wave;
 
 const MAX_STEPS: u64 = 1 << 20;
 
@@ -31,7 +32,7 @@ pub fn run_snippet(snippet: &mut Snippet) -> Result<()> {
         match register.number(cpu) {
             _ if *register == Register::SCC => wave.scc = values[0] != 0,
             Some(number @ ..256) => wave.set_scalar(number as u8, values[0]),
-            _ => wave.vgprs_mut()[usize::from(register.first)] = Lanes::from_fn(|lane| values[lane]),
+            _ => wave.vgprs_mut()[Wave::row_of(*register)] = Lanes::from_fn(|lane| values[lane]),
         }
     }
     match machine.run_wave(&mut group, 0, MAX_STEPS, None) {
@@ -47,7 +48,7 @@ pub fn run_snippet(snippet: &mut Snippet) -> Result<()> {
         *values = match register.number(cpu) {
             _ if *register == Register::SCC => [wave.scc.into(); WAVE_LANES],
             Some(number @ ..256) => [wave.scalar(number as u8); WAVE_LANES],
-            _ => std::array::from_fn(|lane| wave.vgprs()[usize::from(register.first)][lane]),
+            _ => std::array::from_fn(|lane| wave.vgprs()[Wave::row_of(*register)][lane]),
         };
     }
     Ok(())

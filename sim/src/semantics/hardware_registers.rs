@@ -66,8 +66,12 @@ fn read(wave: &Wave, context: &Context, id: u8) -> Option<u32> {
         Hwreg::TRAPSTS => wave.trap_status,
         // As if the workgroup had a compute unit to itself, and its wavefronts were dealt to the SIMDs in turn.
         Hwreg::HW_ID => (wave.index / 4) | ((wave.index % 4) << 4),
+        // Their fields differ from gfx90a on.
+        Hwreg::GPR_ALLOC | Hwreg::LDS_ALLOC if processor.has(Features::GFX90A_INSTS) => return None,
+        // All workgroups are taken to run on one die.
+        Hwreg::XCC_ID if processor.has(Features::GFX940_INSTS) => 0,
         Hwreg::GPR_ALLOC => {
-            (granules_less_one(prepared.vgprs, processor.registers.vgpr_granule) << 8)
+            (granules_less_one(prepared.vector_registers, processor.registers.vgpr_granule) << 8)
                 | (granules_less_one(prepared.sgprs, processor.registers.sgpr_granule) << 24)
         }
         Hwreg::LDS_ALLOC => (context.lds.size / 256) << 12,

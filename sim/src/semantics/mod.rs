@@ -7,8 +7,10 @@ mod control;
 mod div_scale_bug;
 mod export;
 pub(crate) mod float;
+mod forms;
 mod gpr_indexing;
 mod hardware_registers;
+mod matrix;
 pub(crate) mod memory;
 pub(crate) mod micro_op;
 mod operands;
@@ -16,13 +18,14 @@ pub(crate) mod routine;
 mod scalar;
 mod vector;
 
-use gcnsim_isa::{Encoding, Format, Instruction, Op, Operand, Processor, Traits, Type};
+use gcnsim_isa::{Encoding, Format, Instruction, Op, Processor};
 use gcnsim_object::CodeObject;
 
 pub(crate) use self::div_scale_bug::refuse_unusable_conditions;
+use self::forms::undefined_form;
 pub(crate) use self::gpr_indexing::{INDEXING, execute_with_dynamic_operands, has_operand_mode, needs_single_step};
 pub(crate) use self::memory::loads_launch_data;
-pub(crate) use self::vector::reversed;
+pub(crate) use self::vector::{reversed, swapped_lanes};
 use crate::host::simd::SimdLevel;
 use crate::semantics::micro_op::{Context, Flow, Handler, MicroOp, Source};
 use crate::state::fault::FaultCause;
@@ -50,6 +53,7 @@ fn meaning(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Ha
             let opcode = op.instruction().op;
             scalar::translate(op).or_else(|| control::handler(opcode)).or_else(|| hardware_registers::handler(opcode))
         }
+        _ if let Some(matrix) = op.instruction().info().matrix => Some(matrix::handler(simd, matrix)),
         format if format.is_valu() => vector::translate(processor, simd, op),
         _ => memory::translate(processor, simd, op),
     }
@@ -79,27 +83,6 @@ pub(crate) fn shuffled(wave: &Wave, decoded: &Decoded, processor: Processor, fro
 /// Whether it is a scalar operation on registers alone, as opposed to a branch or a change of mode.
 pub(crate) fn is_scalar_arithmetic(op: &MicroOp) -> bool {
     op.format.is_salu() && scalar::translate(&mut { *op }).is_some()
-}
-
-/// Assemblers accept these forms, and no manual says what they do.
-fn undefined_form(instruction: &Instruction) -> Option<&'static str> {
-    let row = instruction.info();
-    let modifiers = instruction.modifiers;
-    let is_packed = |place: usize| matches!(row.src[place], Some(Type::B16x2 | Type::F16x2 | Type::Mix));
-    let has_halves = |place: usize| is_packed(place) || row.is(Traits::OP_SEL);
-    let negates_integers =
-        row.format() == Format::Vop3p && row.dst == Some(Type::B32) && modifiers.neg | modifiers.neg_hi != 0;
-    if (0..4).any(|place| (modifiers.op_sel >> place) & 1 != 0 && !has_halves(place)) {
-        Some("op_sel has no defined meaning on this operand")
-    } else if negates_integers {
-        Some("negation has no defined meaning in an integer dot product")
-    } else if matches!(instruction.encoding, Encoding::Dpp(_)) && row.dst.is_some_and(|ty| ty.dwords() > 1) {
-        Some("DPP has no defined meaning with a 64-bit result")
-    } else if [instruction.dst, instruction.sdst].iter().any(|result| matches!(result, Operand::Special(_))) {
-        Some("its destination cannot be written")
-    } else {
-        None
-    }
 }
 
 fn unsupported(_: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {

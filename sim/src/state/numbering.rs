@@ -3,7 +3,7 @@
 use gcnsim_isa::{Processor, Register, RegisterFile};
 use smallvec::SmallVec;
 
-pub(crate) const REGISTERS: usize = 512;
+pub(crate) const REGISTERS: usize = 768;
 pub(crate) const VCC: u16 = 106;
 pub(crate) const EXEC: u16 = 126;
 pub(crate) const SCC: u16 = 253;

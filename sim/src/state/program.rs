@@ -38,6 +38,7 @@ pub struct Program {
     object: Arc<CodeObject>,
     pub(crate) nodes: Vec<Node>,
     by_pc: FxHashMap<u64, u32>,
+    pub(crate) names_agprs: bool,
     /// What the checks last worked out about it, for the next launch.
     pub(crate) analysis: Mutex<Option<Box<dyn Any + Send + Sync>>>,
 }
@@ -51,6 +52,7 @@ impl Program {
             object: object.clone(),
             nodes: Vec::new(),
             by_pc: FxHashMap::default(),
+            names_agprs: false,
             analysis: Mutex::default(),
         };
         program.push_gap(0);
@@ -64,6 +66,8 @@ impl Program {
             program.sweep(start);
         }
         program.link();
+        let mut instructions = program.nodes.iter().map(|node| &node.decoded.instruction);
+        program.names_agprs = instructions.any(|it| it.src.iter().chain([&it.dst]).any(|operand| operand.is_agpr()));
         program
     }
 

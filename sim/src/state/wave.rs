@@ -1,6 +1,6 @@
 //! The state of a wavefront. All of it is here, so a clone is a snapshot.
 
-use gcnsim_isa::{Processor, Register, WAVE_LANES};
+use gcnsim_isa::{Processor, Register, RegisterFile, WAVE_LANES};
 use gcnsim_launch::abi::FirstRegisters;
 use gcnsim_launch::{Export, RegisterValue};
 use gcnsim_object::RegisterScalar;
@@ -69,10 +69,10 @@ pub struct Wave {
 }
 
 impl Wave {
-    pub(crate) fn new(vgprs: u16) -> Wave {
+    pub(crate) fn new(vector_rows: u16) -> Wave {
         Wave {
             scalars: Scalars([0; _]),
-            rows: vec![Lanes::ZERO; usize::from(SPARE_ROWS + vgprs.clamp(1, 256))],
+            rows: vec![Lanes::ZERO; usize::from(SPARE_ROWS + vector_rows)],
             prefetchers: Default::default(),
             scc: false,
             mode: 0,
@@ -167,6 +167,7 @@ impl Wave {
     }
 
     /// As many as the kernel declares. As on hardware, a source beyond them reads `v0` and a write is dropped.
+    /// A program that uses AGPRs has all 256, and its AGPRs follow them.
     pub fn vgprs(&self) -> &[Lanes] {
         &self.rows[SPARE_ROWS.into()..]
     }
@@ -174,6 +175,11 @@ impl Wave {
     #[inline]
     pub fn vgprs_mut(&mut self) -> &mut [Lanes] {
         &mut self.rows[SPARE_ROWS.into()..]
+    }
+
+    /// The place in [`Wave::vgprs`] of the first dword of a VGPR or AGPR.
+    pub fn row_of(register: Register) -> usize {
+        usize::from(register.first) + if register.file == RegisterFile::Agpr { Processor::VGPRS as usize } else { 0 }
     }
 
     /// Private memory, at least as far as it has been touched. Dword `n` of lane `l` is at `64 * n + l`.
@@ -186,13 +192,13 @@ impl Wave {
         &self.exports
     }
 
-    /// One VGPR, or up to two dwords of scalar state. None for any other, and for a register that it lacks.
+    /// One VGPR or AGPR, or up to two dwords of scalar state. None for any other, and for a register that it lacks.
     pub fn read(&self, processor: Processor, register: Register) -> Option<RegisterValue> {
         if register == Register::SCC {
             return Some(RegisterValue::Scalar(self.scc.into()));
         }
         match (register.number(processor)?, register.count) {
-            (256.., 1) => Some(RegisterValue::Vector(self.vgprs().get(usize::from(register.first))?.to_vec())),
+            (256.., 1) => Some(RegisterValue::Vector(self.vgprs().get(Wave::row_of(register))?.to_vec())),
             (number @ ..256, 1) => Some(RegisterValue::Scalar(self.scalar(number as u8).into())),
             (number @ ..256, 2) => Some(RegisterValue::Scalar(self.pair(number as u8))),
             _ => None,

@@ -1,13 +1,16 @@
-//! The whole chip: compute units that share no timing state, so that threads can run them in any order.
+//! The whole chip, in parts that share no timing state, so that threads can run them in any order.
 //!
-//! That holds unless the kernel can learn what another workgroup has done. Such a kernel runs on one thread, with the
-//! units kept within a short time of each other, so that a spin-wait ends, and takes the same cycles in every run.
+//! A part is one compute unit, or all those that share an L2. The units of a part take turns on one thread, and are
+//! kept within a short time of each other. If the kernel can learn what another workgroup has done, the whole chip is
+//! one part, so that a spin-wait ends, and takes the same cycles in every run.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use gcnsim_isa::{Flow, Result, SyncRole};
 use gcnsim_launch::Outcome;
 
+use super::backing::Backing;
 use super::costs::Effect;
 use super::record::Recorder;
 use super::unit::ComputeUnit;
@@ -21,6 +24,8 @@ use crate::state::observer::Observer;
 const SLICE: u32 = 1 << 14;
 /// The cycles by which a unit may lead the others.
 const WINDOW: u64 = 1024;
+/// The same where they share an L2. A line that the leader asks for comes this much too late for the others, at worst.
+const SHARING_WINDOW: u64 = 128;
 /// After this many instructions in which no workgroup ends, the oldest unit runs as many more by itself, so that an
 /// endless wait meets its step limit without every resident wavefront having to come as far.
 const PATIENCE: u64 = 1 << 26;
@@ -56,8 +61,8 @@ impl Model {
     ) -> Result<Run<R, O>> {
         let fault = LowestFault::default();
         let unclaimed = AtomicU32::new(0);
-        let in_step = self.listens_to_other_groups(machine);
-        let threads = if in_step { 1 } else { machine.dispatch().threads.clamp(1, self.busy_units as usize) };
+        let parts = if self.listens_to_other_groups(machine) { 1 } else { self.busy_l2s() };
+        let threads = machine.dispatch().threads.clamp(1, parts as usize);
         let workers = thread_pool::run(threads, || {
             let timing = Timing::new(self);
             let outcome = Outcome::default();
@@ -65,11 +70,7 @@ impl Model {
             let observer = observer();
             let mut worker =
                 Worker { machine, model: self, fault: &fault, recorder, observer, timing, outcome, steps: 0 };
-            if in_step {
-                worker.run_in_step()
-            } else {
-                worker.run_apart(&unclaimed)
-            }
+            worker.run_parts(parts, &unclaimed);
             (worker.outcome, worker.steps, worker.timing, worker.recorder, worker.observer)
         });
         let mut run =
@@ -84,6 +85,11 @@ impl Model {
         }
         run.outcome = fault.conclude(run.outcome)?;
         Ok(run)
+    }
+
+    /// Unit `u` uses number `u % busy_l2s`.
+    fn busy_l2s(&self) -> u32 {
+        if self.parameters.shared_l2s == 0 { self.busy_units } else { self.parameters.shared_l2s.min(self.busy_units) }
     }
 
     /// Whether the kernel can reach an instruction that lets it see another compute unit's writes.
@@ -120,25 +126,37 @@ impl<R: Recorder, O: Observer> Worker<'_, R, O> {
         (index, ComputeUnit::new(self.machine, self.model, index, self.observer.as_mut().map(|observer| observer as _)))
     }
 
-    fn run_apart(&mut self, unclaimed: &AtomicU32) {
+    fn run_parts(&mut self, parts: u32, unclaimed: &AtomicU32) {
         let indices = std::iter::repeat_with(|| unclaimed.fetch_add(1, Ordering::Relaxed));
-        let units = self.model.busy_units;
         let fault = self.fault;
-        for index in indices.take_while(|&index| index < units && !fault.cancels(index)) {
-            let mut unit = self.start(index);
-            while unit.1.next().is_some() {
-                self.run_slice(&mut unit, u64::MAX);
+        for part in indices.take_while(|&part| part < parts && !fault.cancels(part)) {
+            let mut units: Vec<_> =
+                (part..self.model.busy_units).step_by(parts as usize).map(|it| self.start(it)).collect();
+            match &mut units[..] {
+                [only] => {
+                    while only.1.next().is_some() {
+                        self.run_slice(only, u64::MAX);
+                    }
+                }
+                several => self.run_in_step(several),
             }
-            self.finish(&unit.1);
+            units.iter().for_each(|(_, unit)| self.finish(unit));
         }
     }
 
-    fn run_in_step(&mut self) {
-        let mut units: Vec<_> = (0..self.model.busy_units).map(|index| self.start(index)).collect();
+    fn run_in_step(&mut self, units: &mut [(u32, ComputeUnit)]) {
+        let l2s = self.model.busy_l2s();
+        let is_shared = l2s < self.model.busy_units;
+        let mut backings: BTreeMap<u32, Backing> = BTreeMap::new();
+        for (index, _) in units.iter().filter(|_| is_shared) {
+            backings.entry(index % l2s).or_insert_with(|| Backing::of_die(&self.model.parameters, l2s));
+        }
         let mut fruitless = 0;
         while let Some(now) = units.iter().filter_map(|(_, unit)| unit.next()).map(|turn| turn.cycle).min() {
-            for unit in &mut units {
-                let (steps, finished) = self.run_slice(unit, now + WINDOW);
+            backings.values_mut().for_each(|backing| backing.forget_before(now));
+            let until = now + if is_shared { SHARING_WINDOW } else { WINDOW };
+            for unit in units.iter_mut() {
+                let (steps, finished) = self.run_slice_on(backings.get_mut(&(unit.0 % l2s)), unit, until);
                 fruitless = if finished > 0 { 0 } else { fruitless + steps };
             }
             if fruitless > PATIENCE
@@ -146,11 +164,19 @@ impl<R: Recorder, O: Observer> Worker<'_, R, O> {
             {
                 let until = oldest.1.steps() + std::mem::take(&mut fruitless);
                 while oldest.1.next().is_some() && oldest.1.steps() < until {
-                    self.run_slice(oldest, u64::MAX);
+                    self.run_slice_on(backings.get_mut(&(oldest.0 % l2s)), oldest, u64::MAX);
                 }
             }
         }
-        units.iter().for_each(|(_, unit)| self.finish(unit));
+    }
+
+    /// Lends the unit a shared L2 in place of its own.
+    fn run_slice_on(&mut self, shared: Option<&mut Backing>, unit: &mut (u32, ComputeUnit), until: u64) -> (u64, u64) {
+        let Some(shared) = shared else { return self.run_slice(unit, until) };
+        std::mem::swap(shared, unit.1.backing());
+        let progress = self.run_slice(unit, until);
+        std::mem::swap(shared, unit.1.backing());
+        progress
     }
 
     /// Tells how many instructions it executed, and how many workgroups ended.

@@ -1,6 +1,6 @@
 //! What each instruction of a program costs to issue, worked out once so that the scheduler only looks it up.
 
-use gcnsim_isa::{Action, Addressing, Cost, Counters, Flags, Flow, Format, Instruction, Op, Processor, Waitcnt};
+use gcnsim_isa::{Action, Addressing, Cost, Counters, Flow, Format, Instruction, Op, Processor, Type, Waitcnt};
 
 use super::memory_hierarchy::Direction;
 use super::occupancy::SIMDS;
@@ -23,6 +23,7 @@ pub enum Port {
     Lds,
     VectorMemory,
     Export,
+    Matrix,
     /// Any number of wavefronts can wait or do nothing at once.
     None,
 }
@@ -35,7 +36,7 @@ pub const BLOCK_PORTS: usize = Port::Lds as usize;
 /// branch, a wait or a barrier. The block of the second instruction is the rest of the first's.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
-    /// 0 for a memory instruction.
+    /// 0 for an instruction of memory or of the matrix unit.
     pub len: u32,
     /// Until its last instruction issues, for a lone wavefront.
     pub lead_cycles: u32,
@@ -54,6 +55,8 @@ pub enum Effect {
     ScalarMemory,
     VectorMemory,
     Export,
+    /// None, but it keeps the matrix unit for these cycles.
+    Matrix(u32),
 }
 
 /// All cycles are whole turns.
@@ -93,16 +96,25 @@ pub fn issue_costs(program: &Program, parameters: &Parameters) -> Vec<IssueCost>
     };
     // Results that arrive late hold up straight-line code only; a taken branch is slower than any of them.
     let mut scalar_wait = 0;
+    let mut matrix_wait = 0;
     for (index, cost) in costs.iter_mut().enumerate() {
         let Some((this, next)) = pair(index) else {
             scalar_wait = 0;
+            matrix_wait = 0;
             continue;
         };
         if holds_scalar_unit(this.op) {
             scalar_wait = whole_turns(parameters.scalar_after_vector_cycles);
         }
         scalar_wait = scalar_wait.saturating_sub(cost.cycles);
+        if let Effect::Matrix(cycles) = cost.effect {
+            matrix_wait = cycles + whole_turns(parameters.packed_after_matrix_cycles);
+        }
+        matrix_wait = matrix_wait.saturating_sub(cost.cycles);
         match next.info().cost {
+            _ if next.info().dst == Some(Type::F32x2) && next.op.is_packed() => {
+                cost.delay = std::mem::take(&mut matrix_wait)
+            }
             Cost::Salu | Cost::SaluSlow => cost.delay = std::mem::take(&mut scalar_wait),
             Cost::Branch if decides(program.processor(), this, next) => cost.delay = TURN,
             _ => {}
@@ -159,12 +171,20 @@ fn cost_of(processor: Processor, parameters: &Parameters, instruction: &Instruct
             (Op::SSleep, count) => (Port::None, TURN.max(SLEEP_CYCLES * (count % 128)), Effect::None),
             _ => (Port::None, TURN, Effect::None),
         },
+        Cost::Matrix => {
+            let product = instruction.product(processor);
+            let cycles = whole_turns(product.map_or(1, |product| product.passes) * parameters.matrix_pass_cycles);
+            match product.is_some_and(|product| product.is_xdl) {
+                true => (Port::Matrix, TURN, Effect::Matrix(cycles)),
+                false => (Port::Vector, cycles, Effect::None),
+            }
+        }
         vector => (Port::Vector, vector_cycles(parameters, vector), Effect::None),
     };
     let direction = match row.access.map(|access| access.action) {
         Some(Action::Store) => Direction::Store,
         Some(Action::Atomic(_)) => Direction::Atomic,
-        _ if instruction.has(Flags::GLC) && row.format() != Format::Smem => Direction::CoherentLoad,
+        _ if instruction.passes_own_cache(processor) && row.format() != Format::Smem => Direction::CoherentLoad,
         _ => Direction::Load,
     };
     let cycles = whole_turns(cycles);

@@ -4,16 +4,16 @@
 
 use std::hint::select_unpredictable;
 
+use super::backing::{Backing, Link};
 use super::cache::{Cache, LINE_BYTES, Line};
 use super::coalesce::Lanes;
 use super::occupancy::SIMDS;
 use super::parameters::Parameters;
-use crate::banks::{self, Kind, Shape};
+use crate::banks::{self, Banks, Kind, Shape};
 
 /// A port moves 64 bytes a cycle, so a dword of each lane takes this long.
 const DWORD_CYCLES: u32 = 4;
 const UNITS_PER_SCALAR_CACHE: u32 = 4;
-const L2_PORT_BYTES_PER_CYCLE: u64 = 64;
 
 /// Something that serves one request at a time. It holds the cycle at which it is next free.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,48 +43,27 @@ impl Queue {
     }
 }
 
-/// A queue for cache lines, which counts in fractions of a cycle.
-#[derive(Clone, Debug)]
-struct Link {
-    free: u64,
-    line_ticks: u64,
-}
-
-impl Link {
-    const TICKS: u64 = 256;
-
-    fn new(bytes_per_cycle: u32, sharers: u32) -> Link {
-        let ticks = LINE_BYTES * Link::TICKS;
-        let share = (ticks * u64::from(sharers)).div_ceil(bytes_per_cycle.into());
-        Link { free: 0, line_ticks: share.max(ticks / L2_PORT_BYTES_PER_CYCLE) }
-    }
-
-    #[inline(always)]
-    fn serve(&mut self, now: u64) -> u64 {
-        let start = self.free.max(now * Link::TICKS);
-        self.free = start + self.line_ticks;
-        start / Link::TICKS
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct LdsUnit {
     /// Each pair of SIMDs has a port in and a port out.
     ports: [[Queue; 2]; SIMDS / 2],
+    /// For a dword of each lane to come out.
+    return_cycles: u32,
     banks: Queue,
     latency: u32,
 }
 
 impl LdsUnit {
     pub fn new(parameters: &Parameters) -> LdsUnit {
-        LdsUnit { ports: Default::default(), banks: Queue::default(), latency: parameters.lds_latency }
+        let return_cycles = if parameters.banks() == Banks::SixtyFour { DWORD_CYCLES / 2 } else { DWORD_CYCLES };
+        LdsUnit { ports: Default::default(), return_cycles, banks: Queue::default(), latency: parameters.lds_latency }
     }
 
     /// Gives the cycle at which the instruction is done. `cost` is that of all its parts.
     #[inline(always)]
     pub fn access(&mut self, now: u64, simd: usize, shape: Shape, cost: banks::Cost) -> u64 {
         let inward = shape.dwords_in * DWORD_CYCLES;
-        let outward = shape.dwords_out * DWORD_CYCLES;
+        let outward = shape.dwords_out * self.return_cycles;
         // The published peak rate of these two is lower than ports and banks explain.
         let least = match (shape.kind, shape.bytes) {
             (Kind::Write, 8) => 8,
@@ -117,32 +96,21 @@ pub enum Direction {
     Atomic,
 }
 
-/// One unit's share of the L2 and of memory.
+/// A unit's way to the L2.
 #[derive(Clone, Debug)]
-struct Backing {
-    l2: Cache,
-    l2_link: Link,
-    memory_link: Link,
-    l2_latency: u64,
-    memory_latency: u64,
+struct Uplink {
+    link: Link,
+    backing: Backing,
     traffic: Traffic,
 }
 
-impl Backing {
+impl Uplink {
     /// Gives the cycle at which the wavefront has its answer.
     #[inline(always)]
     fn access(&mut self, now: u64, number: u64, direction: Direction) -> u64 {
-        let start = self.l2_link.serve(now);
-        let (line, hit) = self.l2.touch(number);
+        let (done, hit) = self.backing.access(self.link.serve(now), number, direction);
         *if hit { &mut self.traffic.l2_hits } else { &mut self.traffic.l2_misses } += 1;
-        let is_store = direction == Direction::Store;
-        let arrives =
-            if hit || is_store { line.arrives() } else { self.memory_link.serve(start) + self.memory_latency };
-        let writes = is_store || direction == Direction::Atomic;
-        // The write-back is paid for when a line first becomes dirty, which also holds a stream of stores to its rate.
-        let accepted = if writes && !line.is_dirty() { self.memory_link.serve(start) } else { start };
-        *line = Line::new(arrives, writes || line.is_dirty());
-        (accepted + self.l2_latency).max(if is_store { 0 } else { arrives })
+        done
     }
 }
 
@@ -155,28 +123,25 @@ pub struct MemoryHierarchy {
     l1: Cache,
     l1_queue: Queue,
     l1_latency: u64,
-    backing: Backing,
+    uplink: Uplink,
     lines: Vec<u64>,
 }
 
 impl MemoryHierarchy {
     /// `busy_units` compute units have work, and divide what they share equally.
     pub fn new(parameters: &Parameters, busy_units: u32) -> MemoryHierarchy {
-        let cache = |kib: u32, sharers: u32| Cache::new(u64::from(kib) * 1024 / u64::from(sharers));
+        let cache = |kib: u32| Cache::new(u64::from(kib) * 1024);
         MemoryHierarchy {
-            scalar_cache: cache(parameters.scalar_cache_kib, 1),
+            scalar_cache: cache(parameters.scalar_cache_kib),
             scalar_queue: Queue::default(),
             scalar_sharers: busy_units.min(UNITS_PER_SCALAR_CACHE),
             scalar_latency: parameters.scalar_latency.into(),
-            l1: cache(parameters.l1_kib, 1),
+            l1: cache(parameters.l1_kib),
             l1_queue: Queue::default(),
             l1_latency: parameters.l1_latency.into(),
-            backing: Backing {
-                l2: cache(parameters.l2_kib, busy_units),
-                l2_link: Link::new(parameters.l2_bytes_per_cycle, busy_units),
-                memory_link: Link::new(parameters.memory_bytes_per_cycle, busy_units),
-                l2_latency: parameters.l2_latency.into(),
-                memory_latency: parameters.memory_latency.into(),
+            uplink: Uplink {
+                link: Link::new(parameters.l2_bytes_per_cycle, busy_units),
+                backing: Backing::share(parameters, busy_units),
                 traffic: Traffic::default(),
             },
             lines: Vec::new(),
@@ -184,7 +149,11 @@ impl MemoryHierarchy {
     }
 
     pub fn traffic(&self) -> Traffic {
-        self.backing.traffic
+        self.uplink.traffic
+    }
+
+    pub fn backing(&mut self) -> &mut Backing {
+        &mut self.uplink.backing
     }
 
     /// Gives the cycle at which a scalar access is done. With no bytes, it only makes the round trip.
@@ -194,7 +163,7 @@ impl MemoryHierarchy {
         for number in address / LINE_BYTES..address.saturating_add(bytes.into()).div_ceil(LINE_BYTES) {
             let (line, hit) = self.scalar_cache.touch(number);
             if !hit {
-                *line = Line::new(self.backing.access(start, number, Direction::Load), false);
+                *line = Line::new(self.uplink.access(start, number, Direction::Load), false);
             }
             done = done.max(line.arrives());
         }
@@ -210,13 +179,13 @@ impl MemoryHierarchy {
         for &number in &self.lines {
             let arrives = if direction == Direction::Load {
                 let (line, hit) = self.l1.touch(number);
-                *if hit { &mut self.backing.traffic.l1_hits } else { &mut self.backing.traffic.l1_misses } += 1;
+                *if hit { &mut self.uplink.traffic.l1_hits } else { &mut self.uplink.traffic.l1_misses } += 1;
                 if !hit {
-                    *line = Line::new(self.backing.access(start, number, direction), false);
+                    *line = Line::new(self.uplink.access(start, number, direction), false);
                 }
                 line.arrives()
             } else {
-                self.backing.access(start, number, direction)
+                self.uplink.access(start, number, direction)
             };
             done = done.max(arrives);
         }

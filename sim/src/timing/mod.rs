@@ -4,6 +4,7 @@
 //! wavefronts in the order that its pipeline gives, and tells a [`Recorder`] where every cycle went.
 //! `docs/timing.md` has the rules, and what they leave out.
 
+mod backing;
 mod cache;
 mod chip;
 mod coalesce;
@@ -27,7 +28,7 @@ pub use self::chip::Run;
 use self::costs::IssueCost;
 pub use self::counters::InFlight;
 pub use self::memory_hierarchy::Traffic;
-pub use self::occupancy::{Limit, MAX_WAVES_PER_SIMD, Occupancy, Resources, SIMDS};
+pub use self::occupancy::{Limit, Occupancy, Resources, SIMDS};
 pub use self::parameters::{Basis, Overrides, Parameter, Parameters};
 pub use self::pipeline::{IgnoredConflicts, LdsTotals};
 pub use self::record::{Activity, Recorder, Span, Timeline};

@@ -6,10 +6,7 @@ use gcnsim_isa::{Features, Processor, WAVE_LANES};
 use gcnsim_launch::abi::Prepared;
 use serde::Serialize;
 
-use crate::banks::LDS_BYTES;
-
 pub const SIMDS: usize = 4;
-pub const MAX_WAVES_PER_SIMD: u32 = 10;
 /// What a wavefront always takes on the chips that initialise SGPRs wrongly.
 const FIXED_SGPRS: u32 = 96;
 /// Each workgroup of several wavefronts takes one.
@@ -18,6 +15,7 @@ const BARRIERS: u32 = 16;
 /// What a launch asks of a compute unit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Resources {
+    /// With the AGPRs, as `Processor::vector_registers` counts them.
     pub vgprs: u32,
     /// With VCC and the other reserved ones.
     pub sgprs: u32,
@@ -27,7 +25,7 @@ pub struct Resources {
 
 impl From<&Prepared> for Resources {
     fn from(launch: &Prepared) -> Self {
-        let vgprs = launch.vgprs.into();
+        let vgprs = launch.vector_registers.into();
         let sgprs = launch.sgprs.into();
         Resources { vgprs, sgprs, lds_bytes: launch.lds_bytes, group_items: launch.grid.group_items() }
     }
@@ -49,6 +47,8 @@ pub enum Limit {
 pub struct Occupancy {
     /// On the fullest SIMD.
     pub waves_per_simd: u32,
+    /// The most that a SIMD holds of any kernel.
+    pub max_waves_per_simd: u32,
     /// At least 1, even where [`fits`](Self::fits) is false.
     pub groups_per_unit: u32,
     pub waves_per_group: u32,
@@ -66,23 +66,24 @@ impl Occupancy {
         let barriers = if waves_per_group > 1 { BARRIERS } else { u32::MAX };
         let budget = processor.registers;
         let limits = [
-            (Limit::GroupSize, groups_in(MAX_WAVES_PER_SIMD).min(barriers)),
+            (Limit::GroupSize, groups_in(budget.waves_per_simd).min(barriers)),
             (Limit::Vgprs, groups_in(fitting(budget.vgprs_per_simd, resources.vgprs, budget.vgpr_granule))),
             (Limit::Sgprs, groups_in(fitting(budget.sgprs_per_simd, sgprs, budget.sgpr_granule))),
-            (Limit::Lds, fitting(LDS_BYTES, resources.lds_bytes, processor.lds_granule())),
+            (Limit::Lds, fitting(processor.lds.bytes_per_unit, resources.lds_bytes, processor.lds_granule())),
         ];
         let (limit, groups) =
             limits.into_iter().fold(limits[0], |least, next| if next.1 < least.1 { next } else { least });
         let groups_per_unit = groups.max(1);
         let waves_per_simd = (groups_per_unit * waves_per_group).div_ceil(SIMDS as u32);
-        let limit = if waves_per_simd == MAX_WAVES_PER_SIMD { Limit::Hardware } else { limit };
-        Occupancy { waves_per_simd, groups_per_unit, waves_per_group, limit, fits: groups > 0 }
+        let max_waves_per_simd = budget.waves_per_simd;
+        let limit = if waves_per_simd == max_waves_per_simd { Limit::Hardware } else { limit };
+        Occupancy { waves_per_simd, max_waves_per_simd, groups_per_unit, waves_per_group, limit, fits: groups > 0 }
     }
 }
 
 impl fmt::Display for Occupancy {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} of {MAX_WAVES_PER_SIMD} wavefronts per SIMD", self.waves_per_simd)?;
+        write!(f, "{} of {} wavefronts per SIMD", self.waves_per_simd, self.max_waves_per_simd)?;
         f.write_str(match self.limit {
             Limit::Hardware => "",
             Limit::Vgprs => ", limited by VGPRs",
@@ -113,6 +114,11 @@ mod tests {
             (Processor::GFX900, 8, 16, 0, 128, 8, Limit::GroupSize),
             (Processor::GFX900, 8, 16, 0, 1024, 8, Limit::GroupSize),
             (Processor::GFX900, 36, 16, 0, 1024, 4, Limit::Vgprs),
+            (Processor::GFX908, Processor::GFX908.vector_registers(30, 64), 16, 0, 256, 4, Limit::Vgprs),
+            (Processor::GFX90A, Processor::GFX90A.vector_registers(61, 65), 16, 0, 256, 3, Limit::Vgprs),
+            (Processor::GFX942, 64, 16, 0, 256, 8, Limit::Hardware),
+            (Processor::GFX942, 8, 16, 32768, 256, 2, Limit::Lds),
+            (Processor::GFX950, 8, 16, 32768, 256, 4, Limit::Lds),
         ];
         for (processor, vgprs, sgprs, lds_bytes, group_items, waves, limit) in cases {
             let resources = Resources { vgprs, sgprs, lds_bytes, group_items };

@@ -7,7 +7,7 @@ use gcnsim_isa::{Features, Processor};
 use serde::{Deserialize, Serialize};
 
 use self::Basis::{Assumed, Published};
-use crate::banks::{Banks, Chip};
+use crate::banks::Banks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -59,7 +59,8 @@ impl TryFrom<i64> for BankCount {
     type Error = String;
 
     fn try_from(value: i64) -> Result<Self, String> {
-        if value == 16 || value == 32 { Ok(BankCount(value as u32)) } else { Err("an LDS has 16 or 32 banks".into()) }
+        let banks = u32::try_from(value).ok().and_then(Banks::with_count);
+        banks.map(|banks| BankCount(banks.count())).ok_or_else(|| "an LDS has 16, 32 or 64 banks".into())
     }
 }
 
@@ -106,44 +107,54 @@ fn choose(given: Option<impl Into<u32>>, default: (u32, Basis)) -> (u32, Basis) 
 }
 
 parameters! { chip;
-    compute_units: UpTo<256>, "compute units",
-        (chip.units, chip.published_for(&["gfx600", "gfx701", "gfx702", "gfx803", "gfx906"]));
+    compute_units: UpTo<512>, "compute units",
+        (chip.units, chip.published_for(&["gfx600", "gfx701", "gfx702", "gfx803", "gfx906", "gfx908", "gfx90a"]));
     wave_launch_cycles: Cycles, "between the starts of two wavefronts on a unit", (4, Assumed);
     valu_cycles: Cycles, "a full-rate vector instruction", (4, Published);
     fma_f32_cycles: Cycles, "v_fma_f32",
         if chip.processor.has(Features::FAST_FMA_F32) { (4, Published) } else { (16, Assumed) };
     transcendental_cycles: Cycles, "f32 and f16 rcp, rsq, sqrt, exp, log, sin and cos", (16, Published);
     multiply_i32_cycles: Cycles, "32-bit v_mul_lo and v_mul_hi",
-        (if chip.processor.has(Features::FAST_MUL) { 8 } else { 16 }, Published);
+        match (chip.is_full_rate(), chip.processor.has(Features::FAST_MUL)) {
+            (true, _) => (4, Assumed),
+            (_, is_fast) => (if is_fast { 8 } else { 16 }, Published),
+        };
     convert_cycles: Cycles, "f32 to and from integers", (4, Assumed);
     quarter_rate_cycles: Cycles, "the f32 division steps and v_mad_u64_u32", (16, Published);
     f64_multiply_cycles: Cycles, "f64 fma, mul, rcp, rsq and sqrt",
-        (8 * chip.processor.f64_factor, Published);
+        (if chip.is_full_rate() { 4 } else { 8 * chip.processor.f64_factor }, Published);
     f64_add_cycles: Cycles, "other f64 instructions, 64-bit compares and shifts",
         (4 * chip.processor.f64_factor, Published);
+    matrix_pass_cycles: Cycles, "a pass of an MFMA, on CDNA", (4, Published);
+    packed_after_matrix_cycles: Cycles, "from the end of an MFMA to packed f32 arithmetic",
+        (8, chip.published_for(&["gfx942"]));
     taken_branch_cycles: Cycles, "a branch that is taken", (16, Published);
     scalar_after_vector_cycles: Cycles, "from an integer v_add or a v_readlane to the next SALU instruction",
         (16, Assumed);
-    lds_banks: BankCount, "LDS banks, 16 or 32",
-        (Chip::from(chip.processor).banks().count(), if chip.processor.has(Features::LDS_BANK_COUNT_16) { Assumed } else { Published });
-    lds_latency: Cycles, "of an LDS access, beyond moving its data", (48, Assumed);
+    lds_banks: BankCount, "LDS banks: 16, 32 or 64",
+        (chip.processor.lds.banks, if chip.processor.has(Features::LDS_BANK_COUNT_16) { Assumed } else { Published });
+    lds_latency: Cycles, "of an LDS access, beyond moving its data", (48, chip.published_for(&["gfx942"]));
     scalar_cache_kib: UpTo<1024>, "the scalar cache", (16, Published);
-    scalar_latency: Cycles, "of a scalar load that hits", (44, Assumed);
-    l1_kib: UpTo<1024>, "a unit's vector L1", (16, Published);
-    l1_latency: Cycles, "of a vector load that hits in L1", (135, Assumed);
+    scalar_latency: Cycles, "of a scalar load that hits", (44, chip.published_for(&["gfx908"]));
+    l1_kib: UpTo<1024>, "a unit's vector L1", if chip.has_dies() { (32, Assumed) } else { (16, Published) };
+    l1_latency: Cycles, "of a vector load that hits in L1", chip.latency(0);
     l2_kib: UpTo<65_536>, "the L2 of the whole chip", (chip.l2_kib, chip.published_for(&["gfx600", "gfx601"]));
-    l2_latency: Cycles, "of a load that hits in L2", (265, Assumed);
+    shared_l2s: UpTo<512>, "parts of it that units share; with 0, each unit has its own",
+        (if chip.has_dies() { 8 } else { chip.processor.has(Features::MAI_INSTS).into() }, Assumed);
+    l2_latency: Cycles, "of a load that hits in L2", chip.latency(1);
     l2_bytes_per_cycle: UpTo<65_536>, "L2 bandwidth of the whole chip",
-        (24 * chip.units, chip.published_for(&["gfx600"]));
-    memory_latency: Cycles, "of a load that misses L2", (540, Assumed);
+        (chip.bandwidths().0, chip.published_for(&["gfx600"]));
+    l3_kib: UpTo<1_048_576>, "the Infinity Cache", (if chip.has_dies() { 256 << 10 } else { 0 }, Assumed);
+    l3_latency: Cycles, "of a load that hits there", (457, chip.published_for(&["gfx942"]));
+    memory_latency: Cycles, "of a load that misses every cache", chip.latency(2);
     memory_bytes_per_cycle: UpTo<65_536>, "memory bandwidth of the whole chip",
-        (285 * chip.units / 32, chip.published_for(&["gfx600"]));
+        (chip.bandwidths().1, chip.published_for(&["gfx600"]));
     export_cycles: Cycles, "until an export has read its registers", (16, Assumed);
 }
 
 impl Parameters {
     pub fn banks(&self) -> Banks {
-        if self.lds_banks == Banks::Sixteen.count() { Banks::Sixteen } else { Banks::ThirtyTwo }
+        Banks::with_count(self.lds_banks).unwrap_or(Banks::ThirtyTwo)
     }
 }
 
@@ -170,10 +181,45 @@ impl ChipSize {
             "gfx902" => (11, 1024),
             "gfx904" => (20, 1024),
             "gfx906" => (60, 4096),
+            "gfx908" => (120, 8192),
+            "gfx90a" => (110, 8192),
             "gfx90c" => (8, 1024),
+            "gfx942" => (304, 32768),
+            "gfx950" => (256, 32768),
             _ => (64, 4096),
         };
         ChipSize { processor, units, l2_kib }
+    }
+
+    /// Whether f64 and 32-bit integer multiplies run as fast as f32.
+    fn is_full_rate(&self) -> bool {
+        self.processor.has(Features::GFX90A_INSTS)
+    }
+
+    /// Whether its units are spread over eight dies, each with an L2.
+    fn has_dies(&self) -> bool {
+        self.processor.has(Features::GFX940_INSTS)
+    }
+
+    /// Of the L1, the L2 or memory.
+    fn latency(&self, level: usize) -> (u32, Basis) {
+        let cycles = match self.processor.name {
+            "gfx90a" => [128, 252, 588],
+            "gfx942" | "gfx950" => [118, 214, 876],
+            _ => [135, 265, 540],
+        };
+        (cycles[level], self.published_for(&["gfx908", "gfx90a", "gfx942"]))
+    }
+
+    /// Bytes a cycle, of the L2 and of memory.
+    fn bandwidths(&self) -> (u32, u32) {
+        match self.processor.name {
+            "gfx908" => (2048, 818),
+            "gfx90a" => (4096, 964),
+            "gfx942" => (16384, 2524),
+            "gfx950" => (16384, 3636),
+            _ => (24 * self.units, 285 * self.units / 32),
+        }
     }
 
     fn published_for(&self, chips: &[&str]) -> Basis {

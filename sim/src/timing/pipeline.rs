@@ -12,8 +12,9 @@ use std::ops::Range;
 use gcnsim_isa::{Counters, WAVE_LANES, Waitcnt};
 use serde::Serialize;
 
+use super::backing::Backing;
 use super::coalesce::Lanes;
-use super::costs::{BLOCK_PORTS, Block, Effect, IssueCost, PORTS, TURN, whole_turns};
+use super::costs::{BLOCK_PORTS, Block, Effect, IssueCost, PORTS, Port, TURN, whole_turns};
 use super::counters::{Counter, InFlight};
 use super::memory_hierarchy::{Direction, LdsUnit, MemoryHierarchy, Queue, Traffic};
 use super::occupancy::{Occupancy, SIMDS};
@@ -212,6 +213,10 @@ impl Pipeline {
         self.memory.traffic()
     }
 
+    pub fn backing(&mut self) -> &mut Backing {
+        self.memory.backing()
+    }
+
     /// What a wavefront's counters still count as its next instruction issues, the first to be done first.
     pub fn in_flight(&self, slot: usize) -> Vec<InFlight> {
         let wave = &self.waves[slot];
@@ -295,11 +300,20 @@ impl Pipeline {
         }
     }
 
-    /// Issues a memory instruction of the wavefront that [`next`](Self::next) names. Its accesses follow, and then
+    /// Issues a memory or matrix instruction of the wavefront that [`next`](Self::next) names. Its accesses follow, and then
     /// [`retire`](Self::retire).
     #[inline(always)]
     pub fn issue<'a>(&mut self, slot: usize, instruction: u32, cost: &'a IssueCost) -> Issue<'a> {
-        let cycle = self.ports[slot % SIMDS][cost.port as usize].serve(self.waves[slot].time, TURN);
+        let ports = &mut self.ports[slot % SIMDS];
+        let ready = self.waves[slot].time;
+        let cycle = match cost.effect {
+            // It is issued through the vector port, which is then free for others.
+            Effect::Matrix(cycles) => {
+                let issued = ports[Port::Vector as usize].serve(ready, TURN);
+                ports[Port::Matrix as usize].serve(issued, cycles)
+            }
+            _ => ports[cost.port as usize].serve(ready, TURN),
+        };
         Issue { slot, cycle, instruction, cost, lds: None, last_part: None, memory: None }
     }
 

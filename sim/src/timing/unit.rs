@@ -8,6 +8,7 @@ use gcnsim_launch::{Export, abi};
 use gcnsim_object::address_map::SCRATCH;
 
 use super::Model;
+use super::backing::Backing;
 use super::counters::InFlight;
 use super::memory_hierarchy::Traffic;
 use super::pipeline::{IgnoredConflicts, Issue, LdsTotals, Pipeline};
@@ -100,6 +101,10 @@ impl ComputeUnit {
 
     pub fn traffic(&self) -> Traffic {
         self.pipeline.traffic()
+    }
+
+    pub(super) fn backing(&mut self) -> &mut Backing {
+        self.pipeline.backing()
     }
 
     /// Instructions executed.

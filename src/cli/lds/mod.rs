@@ -8,9 +8,10 @@ mod tile;
 use std::path::PathBuf;
 
 use gcnsim_api::error::{Error, Result, Source};
+use gcnsim_isa::Processor;
 use gcnsim_isa::expr::Expr;
 use gcnsim_isa::{Diagnostic, WAVE_LANES};
-use gcnsim_sim::banks::{Chip, lanes_of};
+use gcnsim_sim::banks::lanes_of;
 
 use self::sweep::Sweep;
 use super::Status;
@@ -71,7 +72,7 @@ pub(super) struct Lds {
 
 impl Lds {
     pub fn run(self) -> Result<Status> {
-        let chip = Chip::from_name(&self.mcpu)?;
+        let chip = Processor::from_name(&self.mcpu)?;
         let sweep = self.sweep.as_deref().map(Sweep::parse).transpose()?;
         match &self.tile {
             Some(size) => tile::run(&self, chip, size, sweep.as_ref()),

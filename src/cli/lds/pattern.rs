@@ -3,8 +3,9 @@
 use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_api::files;
 use gcnsim_api::text::counted;
+use gcnsim_isa::Processor;
 use gcnsim_isa::{Addressing, Diagnostic, Op, WAVE_LANES};
-use gcnsim_sim::banks::{Access, Chip, Cost, Kind, Shape, lanes_of};
+use gcnsim_sim::banks::{Access, Banks, Cost, Kind, Shape, lanes_of, lds_op};
 use serde::Serialize;
 
 use super::sweep::{Point, Sweep};
@@ -13,7 +14,7 @@ use crate::cli::output::{self, BAD, GOOD, paint};
 
 /// One instruction of one wavefront.
 struct Pattern {
-    chip: Chip,
+    chip: Processor,
     shape: Shape,
     exec: u64,
     /// The addresses of each part, as the chip uses them.
@@ -21,10 +22,11 @@ struct Pattern {
     misaligned: bool,
 }
 
-pub(super) fn run(flags: &Lds, chip: Chip, sweep: Option<&Sweep>) -> Result<()> {
+pub(super) fn run(flags: &Lds, chip: Processor, sweep: Option<&Sweep>) -> Result<()> {
     let mnemonic = flags.op.as_deref().unwrap_or_default();
-    let op = chip.op(mnemonic).map_err(|error| Source::new("--op", mnemonic).blame(error.or_at(0..mnemonic.len())))?;
-    let title = format!("{} on {}", op.mnemonic(chip.processor), chip.name);
+    let op =
+        lds_op(chip, mnemonic).map_err(|error| Source::new("--op", mnemonic).blame(error.or_at(0..mnemonic.len())))?;
+    let title = format!("{} on {}", op.mnemonic(chip), chip.name);
     let Some(sweep) = sweep else {
         let pattern = Pattern::new(flags, chip, op, None)?;
         return if flags.json {
@@ -79,7 +81,7 @@ fn offsets(flags: &Lds, op: Op, swept: Swept) -> Result<Vec<u32>> {
 }
 
 impl Pattern {
-    fn new(flags: &Lds, chip: Chip, op: Op, swept: Swept) -> Result<Pattern> {
+    fn new(flags: &Lds, chip: Processor, op: Op, swept: Swept) -> Result<Pattern> {
         let shape = Shape::of(op);
         let exec = flags.exec(swept)?;
         let offsets = offsets(flags, op, swept)?;
@@ -95,8 +97,8 @@ impl Pattern {
             (None, _) => return Err(Error::new("--op needs --address").help("for example --address 'lane*4'")),
         };
         let formula = Formula::parse("--address", text)?;
-        let limit = chip.processor.lds_limit();
-        let alignment = chip.forced_alignment(shape);
+        let limit = chip.lds_limit();
+        let alignment = shape.forced_alignment(chip);
         let mut pattern = Pattern { chip, shape, exec, parts: Vec::new(), misaligned: false };
         for offset in offsets {
             let addresses = formula.for_lanes(exec, swept, |base| match i128::from(base) + i128::from(offset) {
@@ -119,7 +121,7 @@ impl Pattern {
 
     fn accesses(&self) -> impl Iterator<Item = Access<'_>> {
         self.parts.iter().map(|addresses| Access {
-            banks: self.chip.banks(),
+            banks: Banks::of(self.chip),
             shape: self.shape,
             exec: self.exec,
             addresses,
@@ -140,7 +142,7 @@ impl Pattern {
         };
         let mut text = format!("{title}: {cycles} LDS cycles, {verdict}\n");
         let alignment = self.shape.alignment();
-        if self.misaligned && self.chip.forced_alignment(self.shape) > 1 {
+        if self.misaligned && self.shape.forced_alignment(self.chip) > 1 {
             text += &format!("note: the chip rounds these addresses down to a multiple of {alignment}\n");
         } else if self.misaligned {
             text +=

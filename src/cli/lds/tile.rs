@@ -1,9 +1,10 @@
 //! `lds --tile`: the layouts of a tile that suit a set of accesses best.
 
 use gcnsim_api::error::{Error, Result, Source};
+use gcnsim_isa::Processor;
 use gcnsim_isa::{Addressing, Diagnostic};
 use gcnsim_sim::banks::tile::{Candidate, Tile, TileAccess};
-use gcnsim_sim::banks::{Chip, Cost, Kind, Shape};
+use gcnsim_sim::banks::{Banks, Cost, Kind, Shape, lds_op};
 use gcnsim_sim::timing::{Occupancy, Resources};
 use serde::Serialize;
 
@@ -30,8 +31,8 @@ struct Row {
     occupancy: u32,
 }
 
-pub(super) fn run(flags: &Lds, chip: Chip, size: &str, sweep: Option<&Sweep>) -> Result<()> {
-    let limit = chip.processor.lds_limit();
+pub(super) fn run(flags: &Lds, chip: Processor, size: &str, sweep: Option<&Sweep>) -> Result<()> {
+    let limit = chip.lds_limit();
     let (rows, columns) = dimensions(size)?;
     let tile = Tile::new(rows, columns, flags.element, limit)?;
     let rounds: Vec<Swept> =
@@ -52,12 +53,12 @@ pub(super) fn run(flags: &Lds, chip: Chip, size: &str, sweep: Option<&Sweep>) ->
     }
     let describe = |Candidate { layout, bytes, cost }| {
         let resources = Resources { lds_bytes: bytes, group_items: flags.local, ..Resources::default() };
-        let occupancy = Occupancy::of(chip.processor, resources).waves_per_simd;
+        let occupancy = Occupancy::of(chip, resources).waves_per_simd;
         let address = layout.address_expression(tile);
         let index = layout.index_expression(tile);
         Row { kind: layout.name(), address, index, elements: layout.elements(tile), bytes, cost, occupancy }
     };
-    let layouts: Vec<Row> = tile.search(chip.banks(), &accesses, limit).into_iter().map(describe).collect();
+    let layouts: Vec<Row> = tile.search(Banks::of(chip), &accesses, limit).into_iter().map(describe).collect();
     match layouts.first() {
         None => {
             Err(Error::new(format!("with its rows aligned for these accesses, the tile exceeds limit {limit} bytes")))
@@ -74,7 +75,7 @@ fn dimensions(size: &str) -> Result<(u32, u32)> {
     })
 }
 
-fn parse_access(chip: Chip, text: &str) -> Result<(Shape, Formula, Formula)> {
+fn parse_access(chip: Processor, text: &str) -> Result<(Shape, Formula, Formula)> {
     let source = Source::new("--access", text);
     // A colon that answers a `?` belongs to an expression.
     let mut questions = 0usize;
@@ -89,7 +90,7 @@ fn parse_access(chip: Chip, text: &str) -> Result<(Shape, Formula, Formula)> {
         let error = Diagnostic::at(0..text.len(), "an access is OP:ROW:COL");
         return Err(source.blame(error.help("for example ds_read_b32:lane%32:lane/32")));
     };
-    let op = chip.op(text[..first].trim()).map_err(|error| source.blame(error.or_at(0..first)))?;
+    let op = lds_op(chip, text[..first].trim()).map_err(|error| source.blame(error.or_at(0..first)))?;
     let is_placed = |addressing| matches!(addressing, Addressing::Plain | Addressing::Pair { stride: 1 });
     if Shape::of(op).kind == Kind::Crossbar || !op.info().access.is_some_and(|access| is_placed(access.addressing)) {
         let error = Diagnostic::at(0..first, "a row and a column do not decide this instruction's addresses");

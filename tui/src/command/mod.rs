@@ -1,5 +1,6 @@
 //! Runs a line of the command language. A command that is refused has changed nothing.
 
+mod matrix;
 mod report;
 pub(crate) mod table;
 mod values;
@@ -51,6 +52,7 @@ impl Session {
             Verb::Delete => self.delete(operands).map(Reply::line),
             Verb::Print => self.print(operands).map(Reply::Lines),
             Verb::Examine => self.examine(operands).map(Reply::Lines),
+            Verb::Matrix => self.matrix(operands).map(Reply::Lines),
             Verb::Who => self.who(operands, on_progress).map(Reply::line),
             Verb::Set => self.set(operands).map(|()| Reply::NONE),
             Verb::Lane => self.select_lane(operands).map(|()| Reply::NONE),

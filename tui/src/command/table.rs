@@ -31,6 +31,7 @@ pub(crate) enum Verb {
     Delete,
     Print,
     Examine,
+    Matrix,
     Who,
     Set,
     Info,
@@ -61,7 +62,7 @@ const fn command(
 }
 
 #[rustfmt::skip]
-pub(crate) static COMMANDS: [Command; 34] = {
+pub(crate) static COMMANDS: [Command; 35] = {
     use Verb::*;
     [
         command(Step, &["step", "s", "stepi", "si"], "[N]", 's', "one instruction of this wavefront"),
@@ -91,6 +92,7 @@ pub(crate) static COMMANDS: [Command; 34] = {
         command(Delete, &["delete", "d"], "[N]", ' ', "remove a breakpoint or watchpoint, or all"),
         command(Print, &["print", "p"], "[/d|u|f|h] EXPR", ' ', "a value: pc, s4, v1[LANE], lds[ADDRESS] ..."),
         command(Examine, &["x"], "[/N] PLACE", ' ', "N dwords of LDS or memory"),
+        command(Matrix, &["matrix"], "A|B|C|D", ' ', "an operand of this MFMA, or of the last"),
         command(Who, &["who"], "PLACE", ' ', "find the last write to it"),
         command(Set, &["set"], "PLACE = EXPR", ' ', "change a value"),
         command(Info, &["info", "i"], "PANE|breakpoints|history|printed", ' ', "print it as text"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gcnsim_isa::{Flags, Format, WAVE_LANES};
-use gcnsim_sim::banks::{Access, Banks, Chip, Cost, Phase, Shape};
+use gcnsim_sim::banks::{Access, Banks, Cost, Phase, Shape};
 use gcnsim_sim::{AccessKind, Machine, MemoryAccess, Observer, Space, View, WaveState, Workgroup, lanes_of};
 
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ impl LdsAccess {
 
 pub(super) fn of<'a>(view: &View, access: &MemoryAccess<'a>) -> Option<Access<'a>> {
     (access.space == Space::Lds).then(|| Access {
-        banks: Chip::from(view.environment.program().processor()).banks(),
+        banks: Banks::of(view.environment.program().processor()),
         shape: Shape::of(view.decoded.instruction.op),
         exec: access.lanes,
         addresses: &access.low.0,
@@ -43,7 +43,7 @@ impl Observer for Trial {
     fn access(&mut self, view: &View, access: &MemoryAccess) {
         if let Some(part) = of(view, access) {
             let whole = self.access.get_or_insert_with(|| LdsAccess {
-                banks: part.banks,
+                banks: part.banks.serving(part.shape),
                 phases: Vec::new(),
                 cost: Cost::default(),
                 addresses: std::array::from_fn(|lane| ((part.exec >> lane) & 1 == 1).then(|| part.addresses[lane])),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gcnsim_isa::{Diagnostic, Op, Operand, Processor, Register, Result};
+use gcnsim_isa::{Diagnostic, Op, Operand, Processor, Register, RegisterFile, Result};
 use gcnsim_launch::RegisterValue;
 use gcnsim_sim::{AccessKind, Machine, MemoryAccess, Space, View, Wave, lanes_of};
 
@@ -101,7 +101,7 @@ impl Place {
         let is_moved = matches!(instruction.op, Op::SMovreldB32 | Op::SMovreldB64 | Op::VMovreldB32 | Op::VMovrelsdB32)
             || register.is_vector() && next.mode & GPR_INDEXING != 0 && instruction.info().format().is_valu();
         let lanes = match (instruction.op, instruction.src[1]) {
-            _ if !register.is_vector() => u64::MAX,
+            _ if !register.is_vector() || instruction.info().matrix.is_some() => u64::MAX,
             (Op::VWritelaneB32, Operand::Register(index)) => match next.read(machine.program().processor(), index) {
                 Some(RegisterValue::Scalar(lane)) => 1 << (lane % 64),
                 _ => 0,
@@ -138,7 +138,9 @@ pub fn register_values(cpu: Processor, wave: &Wave, register: Register, lane: Op
             Err(Diagnostic::new(format!("{register} is too wide")).help("name one VGPR, or one or two SGPRs"))
         }
         (None, _) if register.is_vector() => {
-            Err(Diagnostic::new(format!("there is no {register}: the kernel has {} VGPRs", wave.vgprs().len())))
+            let (vgprs, agprs) = wave.vgprs().split_at(wave.vgprs().len().min(Processor::VGPRS as usize));
+            let has = if register.file == RegisterFile::Agpr { (agprs.len(), "AGPRs") } else { (vgprs.len(), "VGPRs") };
+            Err(Diagnostic::new(format!("there is no {register}: the kernel has {} {}", has.0, has.1)))
         }
         (None, _) => Err(Diagnostic::new(format!("{cpu} has no register {register}"))),
     }
@@ -173,8 +175,8 @@ impl Edit {
                             (register.number(machine.program().processor())?.into(), register.count.into());
                         wave.sgprs_mut()[first..][..count].copy_from_slice(&[dword, (value >> 32) as u32][..count]);
                     }
-                    Some(lane) => wave.vgprs_mut()[usize::from(register.first)][lane] = dword,
-                    None => wave.vgprs_mut()[usize::from(register.first)].fill(dword),
+                    Some(lane) => wave.vgprs_mut()[Wave::row_of(register)][lane] = dword,
+                    None => wave.vgprs_mut()[Wave::row_of(register)].fill(dword),
                 }
             }
             Place::Lds { group, address } => {

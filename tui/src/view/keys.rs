@@ -250,6 +250,7 @@ impl Interface {
     /// Moves a pane's cursor by rows.
     fn scroll(&mut self, pane: Pane, rows: isize) {
         let items = rows.saturating_mul(self.placed_at(pane).map_or(1, |placed| placed.row_items) as isize);
+        let vectors = self.session.vector_registers().len();
         let debugger = &mut self.session.debugger;
         let cursors = &mut self.session.cursors;
         match pane {
@@ -258,7 +259,7 @@ impl Interface {
                 cursors.source = 0;
             }
             Pane::Source => cursors.source = cursors.source.saturating_add(rows),
-            Pane::Vgprs if !self.session.is_grid => nudge(&mut cursors.vgpr, rows, debugger.wave().vgprs().len()),
+            Pane::Vgprs if !self.session.is_grid => nudge(&mut cursors.vgpr, rows, vectors),
             Pane::Findings => nudge(&mut cursors.finding, rows, debugger.findings().len()),
             Pane::Help => nudge(&mut cursors.help, rows, usize::MAX),
             Pane::Vgprs | Pane::Sgprs | Pane::Lds | Pane::Buffers => self.shift(pane, items),
@@ -285,13 +286,14 @@ impl Interface {
 
     /// Turns to another buffer or VGPR.
     fn leaf(&mut self, by: isize) {
+        let vectors = self.session.vector_registers().len();
         let debugger = &self.session.debugger;
         let cursors = &mut self.session.cursors;
         if self.session.pane == Pane::Buffers {
             nudge(&mut cursors.buffer, by, debugger.buffers().len());
             cursors.word = 0;
         } else {
-            nudge(&mut cursors.vgpr, by, debugger.wave().vgprs().len());
+            nudge(&mut cursors.vgpr, by, vectors);
         }
     }
 }

@@ -12,12 +12,13 @@ use crate::Session;
 
 const NAME_COLUMNS: usize = 7;
 
-fn lanes(session: &Session, index: usize) -> Vec<Cell> {
+fn lanes(session: &Session, registers: &[Register], index: usize) -> Vec<Cell> {
+    let row = Wave::row_of(registers[index]);
     let wave = session.debugger.wave();
     let old = session.previous_wave();
     let cell = |lane: usize| Cell {
-        text: session.radix.show(wave.vgprs()[index][lane]),
-        is_changed: old.is_some_and(|old| old.vgprs()[index][lane] != wave.vgprs()[index][lane]),
+        text: session.radix.show(wave.vgprs()[row][lane]),
+        is_changed: old.is_some_and(|old| old.vgprs()[row][lane] != wave.vgprs()[row][lane]),
         is_idle: (wave.exec() >> lane) & 1 == 0,
         is_cursor: (index, lane) == (session.cursors.vgpr, session.debugger.lane),
         ..Cell::default()
@@ -37,23 +38,25 @@ fn uses(session: &Session, register: Register) -> String {
 }
 
 pub(super) fn vectors(session: &Session, viewport: Viewport) -> Panel {
+    let registers = session.vector_registers();
+    let count = registers.len();
     if session.is_grid {
-        let title = format!("v{} by lane, {}", session.cursors.vgpr, session.radix.name());
+        let index = session.cursors.vgpr.min(count - 1);
+        let title = format!("{} by lane, {}", registers[index], session.radix.name());
         let head = |first| (format!("[{first}]"), style::FAINT);
-        return grid(title, &lanes(session, session.cursors.vgpr), session.debugger.lane, (viewport, 8), head);
+        return grid(title, &lanes(session, &registers, index), session.debugger.lane, (viewport, 8), head);
     }
-    let count = session.debugger.wave().vgprs().len();
     let height = viewport.height.saturating_sub(1).max(1);
     let top = paged(session.cursors.vgpr, count, height);
-    let rows: Vec<_> = (top..count.min(top + height)).map(|index| (index, lanes(session, index))).collect();
+    let rows: Vec<_> = (top..count.min(top + height)).map(|index| (index, lanes(session, &registers, index))).collect();
     let width = cell_width(rows.iter().flat_map(|(_, cells)| cells));
     let columns = (viewport.width.saturating_sub(NAME_COLUMNS) / (width + 1)).clamp(1, WAVE_LANES);
     let left = paged(session.debugger.lane, WAVE_LANES, columns);
     let numbers: String = (left..left + columns).map(|lane| format!("{lane:>width$} ")).collect();
     let mut lines = vec![Line::styled(format!("{:NAME_COLUMNS$}{numbers}", "lane"), style::FAINT)];
     for (index, cells) in rows {
-        let name = Span::styled(format!("{:<5}", format!("v{index}")), style::NAME);
-        let head = [name, Span::styled(uses(session, Register::vgpr(index as u16)), style::GOOD)];
+        let name = Span::styled(format!("{:<5}", registers[index].to_string()), style::NAME);
+        let head = [name, Span::styled(uses(session, registers[index]), style::GOOD)];
         lines.push(head.into_iter().chain(cells[left..][..columns].iter().map(|cell| cell.span(width))).collect());
     }
     Panel::new(format!("VGPRs, {}", session.radix.name()), lines)

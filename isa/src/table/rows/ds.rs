@@ -3,6 +3,7 @@
 use super::{Access, Action, Addressing, Atomic, Atomic::*, Format::Ds, Half, Immediate, Implicit, NO, Row, Table};
 use super::{Generation, Generation::*};
 use super::{Traits, Type::*, sized};
+use crate::processor::Features;
 
 pub(super) fn add(t: &mut Table) {
     atomics(t);
@@ -118,6 +119,7 @@ fn others(t: &mut Table) {
             .imm(offset)
             .reading(Implicit::M0)
             .with(Traits::GDS_ONLY)
+            .dropped_by(if dst.is_some() { Features::GFX90A_INSTS } else { Features::empty() })
             .since(since);
     }
 }
@@ -132,7 +134,7 @@ fn addressed(access: Access, addressing: Addressing) -> Access {
 
 impl Table {
     /// A DS access, whose operands follow from what it does. None of these was renumbered.
-    fn ds(&mut self, name: impl Into<String>, number: u16, since: Generation, access: Access) -> &mut Row {
+    pub(super) fn ds(&mut self, name: impl Into<String>, number: u16, since: Generation, access: Access) -> &mut Row {
         let row = self.add(Ds, name, number, number).since(since).imm(Immediate::Offset);
         row.source(0, B32).accessing(access);
         let element = Some(sized(access.bytes));
@@ -149,7 +151,7 @@ impl Table {
                 row.src[0] = None;
                 row.reading(Implicit::M0)
             }
-            Addressing::Src2 => row.types(None, &[B32]),
+            Addressing::Src2 => row.types(None, &[B32]).dropped_by(Features::GFX90A_INSTS),
             _ => row,
         }
     }

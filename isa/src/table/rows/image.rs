@@ -2,6 +2,7 @@
 
 use super::Generation::*;
 use super::{Access, Action, Format::Mimg, NO, Row, Table, Traits, Type::*, after, memory::ATOMICS, sized};
+use crate::processor::Features;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ImageKind {
@@ -129,9 +130,10 @@ impl Table {
             _ if operation.writes() => Action::Store,
             _ => Action::Load,
         };
+        let is_on_gfx90a = !operation.samples() || name == "image_sample";
         let row = self.add(Mimg, name, old, new).source(0, B32).source(2, B256).accessing(Access::new(action, 0));
         row.image = Some(operation);
-        row
+        row.dropped_by(if is_on_gfx90a { Features::GFX940_INSTS } else { Features::GFX90A_INSTS })
     }
 
     fn sample(&mut self, name: String, number: u16, operation: ImageOperation) -> &mut Row {

@@ -3,6 +3,7 @@
 use super::{Access, Action, Addressing, Atomic, Atomic::*, Format, Format::*, Half, Immediate, Implicit, NO, Row};
 use super::{Generation, Generation::*};
 use super::{Table, Type::*, after};
+use crate::processor::Features;
 
 /// The name, then the places in a block of gfx6 and gfx7, and of gfx8 and gfx9.
 pub(super) const ATOMICS: [(&str, Atomic, u16, u16); 17] = [
@@ -47,11 +48,11 @@ pub(super) fn add(t: &mut Table) {
         }
     }
     formats(t);
-    t.add(Mubuf, "buffer_store_lds_dword", NO, 61).source(2, B128).source(3, B32).imm(Immediate::Offset).access =
-        Some(Access::new(Action::Store, 4));
-    t.add(Mubuf, "buffer_wbinvl1", 113, 62);
-    t.add(Mubuf, "buffer_wbinvl1_vol", 112, 63).called(Gfx6, "buffer_wbinvl1_sc");
-    t.add(Exp, "exp", 0, 0).types(None, &[B32; 4]).imm(Immediate::Target);
+    let from_lds = t.add(Mubuf, "buffer_store_lds_dword", NO, 61).dropped_by(Features::GFX940_INSTS);
+    from_lds.source(2, B128).source(3, B32).imm(Immediate::Offset).access = Some(Access::new(Action::Store, 4));
+    t.add(Mubuf, "buffer_wbinvl1", 113, 62).dropped_by(Features::GFX940_INSTS);
+    t.add(Mubuf, "buffer_wbinvl1_vol", 112, 63).called(Gfx6, "buffer_wbinvl1_sc").dropped_by(Features::GFX940_INSTS);
+    t.add(Exp, "exp", 0, 0).types(None, &[B32; 4]).imm(Immediate::Target).dropped_by(Features::GFX90A_INSTS);
 }
 
 fn transfers() -> Vec<Shared> {
@@ -181,7 +182,7 @@ impl Row {
         self.source(2, base).source(3, B32).imm(Immediate::Offset)
     }
 
-    fn vector_addressed(&mut self, format: Format) -> &mut Row {
+    pub(super) fn vector_addressed(&mut self, format: Format) -> &mut Row {
         match format {
             Flat => self.source(0, B64).reading(Implicit::FLAT_SCRATCH),
             Global => self.source(0, B64).source(2, B64),

@@ -1,19 +1,26 @@
-//! One row for each operation of gfx6 to gfx9, from which everything else is derived.
+//! One row for each operation of gfx6 to gfx9 and CDNA, from which everything else is derived.
 //!
 //! A row has two opcode numbers, one for gfx6 and gfx7 and one for gfx8 and gfx9, since AMD renumbered only once.
 //! `build.rs` compiles this folder too, to make a variant of `Op` from each row's name, so nothing here may use `Op`.
 
+mod cdna;
 mod compare;
 mod data_flow;
 mod ds;
+mod element;
 mod image;
+mod matrix;
 mod memory;
+mod narrowing;
 mod row;
 mod scalar;
 mod vector;
 
 pub use data_flow::{DataFlow, Logic};
+pub use element::Element;
 pub use image::{ImageKind, ImageOperation, Level};
+pub use matrix::{Matrix, MatrixKind};
+pub use narrowing::Conversion;
 pub use row::*;
 
 use crate::processor::{Features, Generation};
@@ -23,7 +30,8 @@ const NO: u16 = u16::MAX;
 
 pub(crate) fn all() -> Vec<Row> {
     let mut table = Table(Vec::new());
-    for family in [scalar::add, vector::add, compare::add, ds::add, memory::add, image::add] {
+    let gcn = [scalar::add, vector::add, compare::add, ds::add, memory::add, image::add];
+    for family in gcn.into_iter().chain([cdna::add, matrix::add, narrowing::add]) {
         family(&mut table);
     }
     table.0
@@ -50,9 +58,11 @@ impl Table {
             opcodes: [old, old, new, new].map(|number| (number != NO).then_some(Opcode { format, number })),
             older_names: [None; 4],
             needs: Features::empty(),
+            dropped_by: Features::empty(),
+            revision: None,
             dst: None,
             sdst: false,
-            src: [None; 4],
+            src: [None; SOURCES],
             immediate: Immediate::None,
             reads: if is_scalar { Implicit::empty() } else { Implicit::EXEC },
             writes: Implicit::empty(),
@@ -64,6 +74,8 @@ impl Table {
             compare: None,
             image: None,
             access: None,
+            matrix: None,
+            conversion: None,
         })
     }
 }
@@ -80,8 +92,10 @@ fn sized(bytes: u8) -> Type {
         5..=8 => Type::B64,
         9..=12 => Type::B96,
         13..=16 => Type::B128,
-        17..=32 => Type::B256,
-        _ => Type::B512,
+        17..=24 => Type::B192,
+        25..=32 => Type::B256,
+        33..=64 => Type::B512,
+        _ => Type::B1024,
     }
 }
 
@@ -170,6 +184,16 @@ impl Row {
 
     fn needing(&mut self, features: Features) -> &mut Row {
         self.needs = features;
+        self
+    }
+
+    fn dropped_by(&mut self, features: Features) -> &mut Row {
+        self.dropped_by = features;
+        self
+    }
+
+    fn revised(&mut self, with: Features, name: String, format: Format, number: u16) -> &mut Row {
+        self.revision = Some(Revision { with, name, opcode: Opcode { format, number } });
         self
     }
 

@@ -3,10 +3,13 @@
 use super::{DataFlow, Generation};
 use crate::processor::Features;
 
+/// The most sources of an instruction.
+pub const SOURCES: usize = 5;
+
 /// Everything that is fixed about one operation.
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// Its newest mnemonic.
+    /// Its mnemonic on the first gfx9 processor that has it, or else its newest.
     pub name: String,
     /// By generation; `None` where it does not exist.
     pub opcodes: [Option<Opcode>; 4],
@@ -14,12 +17,15 @@ pub struct Row {
     pub(crate) older_names: [Option<&'static str>; 4],
     /// What a processor of those generations must have besides.
     pub needs: Features,
+    /// A processor with any of these lacks it.
+    pub(crate) dropped_by: Features,
+    pub(crate) revision: Option<Revision>,
     /// The type of `Instruction::dst`. For memory operations it is the usual size, which modifiers may change.
     pub dst: Option<Type>,
     /// Whether it writes a lane mask to `Instruction::sdst`.
     pub sdst: bool,
     /// The types of `Instruction::src`. For memory operations they are the usual sizes.
-    pub src: [Option<Type>; 4],
+    pub src: [Option<Type>; SOURCES],
     pub immediate: Immediate,
     pub reads: Implicit,
     pub writes: Implicit,
@@ -34,6 +40,16 @@ pub struct Row {
     pub image: Option<super::ImageOperation>,
     /// The parts of a load, store or atomic.
     pub access: Option<Access>,
+    pub matrix: Option<super::Matrix>,
+    pub conversion: Option<super::Conversion>,
+}
+
+/// An operation's name and number on the gfx9 processors that have a feature.
+#[derive(Clone, Debug)]
+pub(crate) struct Revision {
+    pub with: Features,
+    pub name: String,
+    pub opcode: Opcode,
 }
 
 impl Row {
@@ -114,14 +130,20 @@ pub enum Type {
     I64,
     B96,
     B128,
+    B192,
     B256,
     B512,
+    B1024,
     F16,
     F32,
     F64,
     /// Two 16-bit integers.
     B16x2,
     F16x2,
+    Bf16,
+    Bf16x2,
+    F32x2,
+    F64x4,
     /// `F16` where the source's `op_sel_hi` bit is set, else `F32`: see `Instruction::source_type`.
     Mix,
     /// One bit a lane, in a pair of scalar registers.
@@ -131,13 +153,15 @@ pub enum Type {
 impl Type {
     pub fn bits(self) -> u32 {
         match self {
-            Self::B16 | Self::F16 => 16,
-            Self::B32 | Self::F32 | Self::B16x2 | Self::F16x2 | Self::Mix => 32,
-            Self::B64 | Self::I64 | Self::F64 | Self::Mask => 64,
+            Self::B16 | Self::F16 | Self::Bf16 => 16,
+            Self::B32 | Self::F32 | Self::B16x2 | Self::F16x2 | Self::Bf16x2 | Self::Mix => 32,
+            Self::B64 | Self::I64 | Self::F64 | Self::F32x2 | Self::Mask => 64,
             Self::B96 => 96,
             Self::B128 => 128,
-            Self::B256 => 256,
+            Self::B192 => 192,
+            Self::B256 | Self::F64x4 => 256,
             Self::B512 => 512,
+            Self::B1024 => 1024,
         }
     }
 
@@ -146,7 +170,16 @@ impl Type {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::F16x2 | Self::Mix)
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::F16x2 | Self::F32x2 | Self::Mix) || self.is_bfloat()
+    }
+
+    pub fn is_bfloat(self) -> bool {
+        matches!(self, Self::Bf16 | Self::Bf16x2)
+    }
+
+    /// Whether a constant gives it 64 bits. To other runs of registers it gives one dword.
+    pub fn has_wide_constants(self) -> bool {
+        matches!(self, Self::B64 | Self::I64 | Self::F64 | Self::F64x4 | Self::Mask)
     }
 
     pub fn is_half(self) -> bool {
@@ -203,7 +236,7 @@ bitflags::bitflags! {
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Traits: u16 {
+    pub struct Traits: u32 {
         /// The old value of `dst` is an input (`v_mac_f32`, `s_addk_i32`), or part of it survives (`d16` loads).
         const READS_DST = 1 << 0;
         /// `clamp` saturates its integer result.
@@ -222,7 +255,7 @@ bitflags::bitflags! {
         const REGISTER_SRC = 1 << 7;
         /// It must have the `gds` modifier.
         const GDS_ONLY = 1 << 8;
-        /// A DS operation that moves data between lanes, and touches no LDS.
+        /// It moves data between lanes. A DS operation then touches no LDS.
         const CROSS_LANE = 1 << 9;
         /// An image operation that returns one channel of four texels.
         const GATHER = 1 << 10;
@@ -232,6 +265,16 @@ bitflags::bitflags! {
         const CANCELS = 1 << 12;
         /// It may ignore some bytes of a source whose type has 32 bits or more.
         const PICKS_BYTES = 1 << 13;
+        /// It writes `src[0]` too.
+        const SWAPS = 1 << 14;
+        /// A load that always has `Flags::LDS`, which is not written.
+        const LDS_ONLY = 1 << 15;
+        /// `v_accvgpr_*`.
+        const MOVES_ACCUMULATOR = 1 << 16;
+        /// `v_dot*`, which shares the matrix unit's hazards.
+        const DOT = 1 << 17;
+        /// `imm` has the result for each three bits of the sources, at 4 `src[0]` + 2 `src[1]` + `src[2]`.
+        const TRUTH_TABLE = 1 << 18;
     }
 }
 
@@ -265,6 +308,8 @@ pub enum Cost {
     /// f64 fma, mul, rcp, rsq, sqrt and division helpers.
     Mul64,
     Interpolate,
+    /// See `Product::passes`.
+    Matrix,
     Lds,
     VectorMemory,
     Export,
@@ -378,6 +423,8 @@ pub enum Addressing {
     ScalarBuffer,
     /// `s_scratch_*`.
     ScalarScratch,
+    /// `ds_read_*_tr_*`: the lanes then trade elements of so many bits.
+    Transposed { bits: u8 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -405,6 +452,8 @@ pub enum Atomic {
     FloatMin,
     FloatMax,
     FloatAdd,
+    HalfPairAdd,
+    BfloatPairAdd,
     /// Clears the bits of the first data operand and sets those of the second.
     MaskOr,
     /// Subtracts the first data operand if that leaves no borrow, else adds the second.
@@ -416,6 +465,10 @@ pub enum Atomic {
 impl Atomic {
     pub fn compares(self) -> bool {
         matches!(self, Atomic::CompareSwap | Atomic::FloatCompareSwap)
+    }
+
+    pub fn adds_floats(self) -> bool {
+        matches!(self, Self::FloatAdd | Self::HalfPairAdd | Self::BfloatPairAdd)
     }
 
     /// Whether it takes two values.

@@ -41,7 +41,7 @@ fn moves(t: &mut Table) {
             .until(Gfx8)
             .passes(Move);
     }
-    let swaps = ONE_FORM | READS_DST | Traits::REGISTER_SRC;
+    let swaps = ONE_FORM | READS_DST | Traits::REGISTER_SRC | Traits::SWAPS;
     t.add(Vop1, "v_swap_b32", NO, 81).types(B32, &[B32]).with(swaps).costs(ValuHalf).since(Gfx9);
     t.add(Vop1, "v_screen_partition_4se_b32", NO, 55).types(B32, &[B32]).since(Gfx9);
 }
@@ -120,7 +120,6 @@ fn float32(t: &mut Table) {
         ("add", 3, 1),
         ("sub", 4, 2),
         ("subrev", 5, 3),
-        ("mul_legacy", 7, 4),
         ("mul", 8, 5),
         ("min_legacy", 13, NO),
         ("max_legacy", 14, NO),
@@ -129,10 +128,15 @@ fn float32(t: &mut Table) {
     ] {
         t.add(Vop2, format!("v_{name}_f32"), old, new).types(F32, &[F32, F32]);
     }
+    let legacy = t.add(Vop2, "v_mul_legacy_f32", 7, 4).types(F32, &[F32, F32]);
+    legacy.revised(Features::GFX90A_INSTS, "v_mul_legacy_f32".into(), Vop3, 673);
     t.add(Vop2, "v_mac_legacy_f32", 6, NO).types(F32, &[F32, F32]).with(ACCUMULATES);
-    t.add(Vop2, "v_mac_f32", 31, 22).types(F32, &[F32, F32]).with(ACCUMULATES);
-    t.add(Vop2, "v_madmk_f32", 32, 23).types(F32, &[F32; 3]).with(ONE_FORM);
-    t.add(Vop2, "v_madak_f32", 33, 24).types(F32, &[F32; 3]).with(ONE_FORM);
+    let fused_only = Features::GFX940_INSTS;
+    t.add(Vop2, "v_mac_f32", 31, 22).types(F32, &[F32, F32]).with(ACCUMULATES).dropped_by(fused_only);
+    t.add(Vop2, "v_madmk_f32", 32, 23).types(F32, &[F32; 3]).with(ONE_FORM).dropped_by(fused_only);
+    t.add(Vop2, "v_madak_f32", 33, 24).types(F32, &[F32; 3]).with(ONE_FORM).dropped_by(fused_only);
+    t.add(Vop3, "v_mad_legacy_f32", 320, 448).types(F32, &[F32; 3]).dropped_by(fused_only);
+    t.add(Vop3, "v_mad_f32", 321, 449).types(F32, &[F32; 3]).dropped_by(fused_only);
     t.add(Vop2, "v_fmac_f32", NO, 59)
         .types(F32, &[F32, F32])
         .with(ACCUMULATES)
@@ -140,8 +144,6 @@ fn float32(t: &mut Table) {
         .on_gfx9_with(Features::DL_INSTS);
     t.once_vop2("v_ldexp_f32", 43, 648).types(F32, &[F32, B32]);
     for (name, old, new) in [
-        ("mad_legacy", 320, 448),
-        ("mad", 321, 449),
         ("cubeid", 324, 452),
         ("cubesc", 325, 453),
         ("cubetc", 326, 454),
@@ -349,11 +351,14 @@ fn packed(t: &mut Table) {
         t.add(Vop3p, format!("{stem}lo_f16"), NO, 33).types(F16, &[Mix; 3]).with(READS_DST).on_gfx9_with(feature);
         t.add(Vop3p, format!("{stem}hi_f16"), NO, 34).types(F16, &[Mix; 3]).with(READS_DST).on_gfx9_with(feature);
     }
-    t.add(Vop3p, "v_dot2_f32_f16", NO, 35).types(F32, &[F16x2, F16x2, F32]).on_gfx9_with(Features::DL_INSTS);
+    t.add(Vop3p, "v_dot2_f32_f16", NO, 35)
+        .types(F32, &[F16x2, F16x2, F32])
+        .with(Traits::DOT)
+        .on_gfx9_with(Features::DL_INSTS);
     for (n, name) in (38..).zip(["2_i32_i16", "2_u32_u16", "4_i32_i8", "4_u32_u8", "8_i32_i4", "8_u32_u4"]) {
         let ty = if name.starts_with('2') { B16x2 } else { B32 };
         let row = t.add(Vop3p, format!("v_dot{name}"), NO, n).types(B32, &[ty, ty, B32]);
-        row.with(SATURATES | PICKS_BYTES).on_gfx9_with(Features::DL_INSTS);
+        row.with(SATURATES | PICKS_BYTES | Traits::DOT).on_gfx9_with(Features::DL_INSTS);
     }
 }
 
@@ -387,6 +392,6 @@ impl Row {
     }
 
     fn interpolates(&mut self) -> &mut Row {
-        self.imm(Immediate::Attribute).reading(Implicit::M0).costs(Interpolate)
+        self.imm(Immediate::Attribute).reading(Implicit::M0).costs(Interpolate).dropped_by(Features::GFX90A_INSTS)
     }
 }

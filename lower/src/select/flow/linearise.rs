@@ -33,6 +33,10 @@ impl Waiting {
         self.0.binary_search(&node).is_ok()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn beyond<'a>(&'a self, other: &'a Waiting) -> impl Iterator<Item = NodeId> + 'a {
         self.0.iter().copied().filter(|&node| !other.contains(node))
     }

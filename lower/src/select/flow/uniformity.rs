@@ -39,6 +39,7 @@ fn is_source(module: &Module, func: &Function, id: InstId) -> bool {
                 || func[id].flags.has(Flags::VOLATILE)
         }
         Op::AtomicRmw { .. } | Op::CmpXchg { .. } | Op::Call { .. } | Op::Image { .. } | Op::InlineAsm { .. } => true,
+        Op::Machine { .. } => true,
         Op::Intrinsic { intrinsic, .. } => {
             matches!(intrinsic, WorkitemIdX | WorkitemIdY | WorkitemIdZ | MbcntLo | MbcntHi)
                 || matches!(intrinsic, InterpP1 | InterpP2 | InterpMov | PsLive)

@@ -13,7 +13,7 @@ mod synchronizing;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use gcnsim_isa::{Action, Atomic, Flags};
+use gcnsim_isa::{Action, Atomic, Features, Flags};
 use gcnsim_launch::FindingKind;
 use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS};
 
@@ -150,6 +150,15 @@ impl Races {
             lanes::judge_store(step, access, self.strict_writes, findings);
         }
 
+        let has_many_l2s = step.view.environment.has(Features::GFX940_INSTS);
+        if has_many_l2s
+            && !is_lds
+            && access.kind == AccessKind::Write
+            && !facts.instruction.has(Flags::SCC)
+            && let Some(acquirer) = self.acquirers.get_mut(step.wave)
+        {
+            acquirer.store_in_l2(*clock);
+        }
         let acquirer = self.acquirers.get(step.wave);
         let undrained = match acquirer {
             Some(acquirer) if !is_lds => u16::try_from(*clock - acquirer.drained).unwrap_or(0),
@@ -253,7 +262,8 @@ impl Judge<'_> {
             return true;
         }
         self.acquired.is_some_and(|acquired| {
-            let is_cached = own.class == Class::Read && !self.step.facts.instruction.has(Flags::GLC);
+            let is_cached = own.class == Class::Read
+                && !self.step.facts.instruction.passes_own_cache(self.step.view.environment.processor);
             self.releases.hand_over(earlier, own.group, is_cached, acquired)
         })
     }

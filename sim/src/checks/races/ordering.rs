@@ -3,12 +3,13 @@
 //! Machine code does not record memory orders, but it shows what the hardware needs for one. An access comes before
 //! another wavefront's if its own wavefront then made an atomic, the other read that word later, and the other's access
 //! *depends* on what it read: by its address, or through a branch. Between workgroups a store must also have been
-//! waited for before the atomic, and a cached load must follow an invalidation.
+//! waited for before the atomic, and a cached load must follow an invalidation. From gfx942 on each die has an L2 of
+//! its own, so a cached store must also have been written back.
 //!
 //! Clocks are vectors over words, not over wavefronts, of which there may be millions. The first words each get a
 //! component, and later ones share those by a hash. Two that collide may hide a race, and never invent one.
 
-use gcnsim_isa::{Action, Flow, Op, Waitcnt};
+use gcnsim_isa::{Action, Flags, Flow, Op, Waitcnt};
 use rustc_hash::FxHashMap;
 
 use super::history::{Class, Record};
@@ -72,6 +73,8 @@ pub(super) struct Acquirer {
     has_dependent_address: bool,
     /// When it last waited for all its stores.
     pub drained: u64,
+    /// The time before its first store that may still lie in its own die's L2.
+    dirty_since: Option<u64>,
 }
 
 impl Acquirer {
@@ -79,15 +82,26 @@ impl Acquirer {
         let instruction = &step.facts.instruction;
         match instruction.op {
             Op::SWaitcnt if Waitcnt::from_imm(step.view.environment.processor, instruction.imm).vm == 0 => {
-                self.drained = now
+                self.drained = self.written_back(now)
             }
-            Op::BufferWbinvl1 | Op::BufferWbinvl1Vol => {
+            Op::BufferWbl2 if instruction.has(Flags::SCC) => self.dirty_since = None,
+            Op::BufferInv if !instruction.has(Flags::SCC) => {}
+            Op::BufferWbinvl1 | Op::BufferWbinvl1Vol | Op::BufferInv => {
                 self.settled.fresh = self.settled.seen;
                 self.pending.fresh = self.pending.seen;
             }
             _ if self.is_pending => self.follow(step),
             _ => {}
         }
+    }
+
+    pub fn store_in_l2(&mut self, time: u64) {
+        self.dirty_since.get_or_insert(time - 1);
+    }
+
+    /// Of the stores up to `time`, those up to this have left its die.
+    fn written_back(&self, time: u64) -> u64 {
+        self.dirty_since.map_or(time, |dirty| dirty.min(time))
     }
 
     fn follow(&mut self, step: &Execution) {
@@ -133,10 +147,12 @@ impl Acquirer {
         for wave in all.iter() {
             common.join(if wave.is_stored { &wave.pending } else { &wave.settled });
         }
+        let dirty_since = all.iter().filter_map(|wave| wave.dirty_since).min();
         for wave in all {
             wave.settled.join(&common);
             wave.pending.join(&common);
-            wave.drained = now;
+            wave.dirty_since = dirty_since;
+            wave.drained = wave.written_back(now);
         }
     }
 }
@@ -185,7 +201,9 @@ impl Releases {
             let carried = &mut self.carried[component];
             carried.join(knowledge);
             carried.0[component] = carried.0[component].max(author.time);
-            for (wave, time, drained) in [(Some(author.wave), author.time, drained), (None, barrier, barrier)] {
+            for (wave, time, drained) in
+                [(Some(author.wave), author.time, drained), (None, barrier, barrier.min(drained))]
+            {
                 let known = self.by_author.entry((author.group, wave, component as u8)).or_default();
                 *known = Release { time: time.max(known.time), drained: drained.max(known.drained) };
             }

@@ -19,7 +19,8 @@ pub(in crate::checks) fn mark_synchronizing(all: &mut [InstructionFacts], progra
         let facts = &all[index];
         let instruction = &all[index].instruction;
         let Some(access) = instruction.info().access else { continue };
-        let bypasses_cache = instruction.has(Flags::GLC) && !instruction.has(Flags::SLC);
+        let bypasses_cache =
+            instruction.modifiers.flags.intersects(Flags::GLC | Flags::SCC) && !instruction.has(Flags::SLC);
         let is_among = |lines: &BTreeSet<SourceLine>| {
             program.object().line_at(facts.pc.into()).is_some_and(|line| lines.contains(&line))
         };

@@ -1,7 +1,7 @@
 //! Uninitialised values on their way between registers and memory.
 
 use bitvec::vec::BitVec;
-use gcnsim_isa::{Action, Atomic};
+use gcnsim_isa::{Action, Addressing, Atomic};
 use smallvec::SmallVec;
 
 use super::registers::{Form, Origin, PrivateDword, Registers, Taint};
@@ -10,6 +10,7 @@ use crate::checks::Execution;
 use crate::checks::findings::{Address, Findings};
 use crate::checks::footprint::{Footprint, LINE_BYTES};
 use crate::host::lanes::{first_lane, lanes_of};
+use crate::semantics::memory::transposed_from;
 use crate::state::observer::{AccessKind, MemoryAccess, Space};
 
 /// A bit for each byte of LDS that nothing has written, and so a word for each line.
@@ -74,6 +75,16 @@ impl LdsShadow {
     }
 }
 
+/// The lanes of one dword of a transposing read, all of whose elements come from spoilt dwords of `fetched`.
+fn transposed(fetched: [Taint; 2], bits: u8, dword: usize) -> Taint {
+    let per_dword = 32 / usize::from(bits);
+    let is_spoilt = |lane: &usize| {
+        let mut sources = (0..per_dword).map(|place| transposed_from(bits, *lane, dword * per_dword + place));
+        sources.all(|(from, element)| (fetched[element / per_dword].bits >> from) & 1 != 0)
+    };
+    fetched[0].or(fetched[1]).with(lanes_of(u64::MAX).filter(is_spoilt).map(|lane| 1 << lane).sum())
+}
+
 /// The memory instruction under way.
 #[derive(Default)]
 pub(super) struct Transit {
@@ -118,8 +129,13 @@ impl Transit {
         let first = self.advance(0, dwords);
         let outputs = &step.facts.outputs;
         if access.kind != AccessKind::Write && !outputs.is_empty() && !lds.is_written(footprint) {
+            let read = |dword| lds.read(access, dword, step.facts.pc);
             for (dword, &number) in outputs.iter().skip(first).take(dwords).enumerate() {
-                registers.write(number, access.lanes, lds.read(access, dword, step.facts.pc));
+                let taint = match step.facts.instruction.info().access.map(|access| access.addressing) {
+                    Some(Addressing::Transposed { bits }) => transposed([read(0), read(1)], bits, dword),
+                    _ => read(dword),
+                };
+                registers.write(number, access.lanes, taint);
             }
         }
         // Any other atomic makes its result from the old value.

@@ -3,6 +3,7 @@
 //! Correct code copies such values and loads them ahead of need, so a read alone is no fault. The value is followed,
 //! lane by lane, to where it matters: a store, an export, an address, a branch or EXEC. In doubt it counts as set.
 
+mod matrix;
 mod memory;
 mod registers;
 mod transfer;

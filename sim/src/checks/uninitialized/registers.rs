@@ -137,7 +137,7 @@ impl Registers {
     fn get(&self, number: u16) -> Entry {
         match (self.tainted.has(number), self.listed.has(number)) {
             (false, _) => Entry::default(),
-            (true, true) => self.table[usize::from(number) % REGISTERS],
+            (true, true) => self.table[usize::from(number)],
             (true, false) => {
                 Entry { value: Taint::default(), unwritten: if number >= FIRST_VGPR { u64::MAX } else { DWORD } }
             }
@@ -182,7 +182,7 @@ impl Registers {
         self.tainted.set(number, is_tainted);
         if is_tainted {
             self.listed.set(number, true);
-            self.table[usize::from(number) % REGISTERS] = entry;
+            self.table[usize::from(number)] = entry;
         }
     }
 

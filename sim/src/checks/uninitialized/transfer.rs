@@ -20,6 +20,9 @@ enum Rule {
     Alu(DataFlow),
     /// Lanes take values from other lanes.
     Shuffle,
+    /// Two registers trade some of their lanes.
+    SwapLanes,
+    Matrix,
     Memory,
     Export,
     Branch,
@@ -39,11 +42,18 @@ pub(in crate::checks) struct Propagation {
 impl Propagation {
     pub fn of(instruction: &Instruction) -> Self {
         let row = instruction.info();
-        let is_narrow =
-            row.src.iter().flatten().any(|ty| ty.bits() == 16 || matches!(ty, Type::B16x2 | Type::F16x2 | Type::Mix));
+        let is_narrow = row
+            .src
+            .iter()
+            .flatten()
+            .any(|ty| ty.bits() == 16 || matches!(ty, Type::B16x2 | Type::F16x2 | Type::Bf16x2 | Type::Mix));
         let is_sdwa = matches!(instruction.encoding, Encoding::Sdwa(_));
         let rule = if row.access.is_some() {
             Rule::Memory
+        } else if row.matrix.is_some() {
+            Rule::Matrix
+        } else if row.is(Traits::CROSS_LANE | Traits::SWAPS) {
+            Rule::SwapLanes
         } else if row.is(Traits::CROSS_LANE) || matches!(instruction.encoding, Encoding::Dpp(_)) {
             Rule::Shuffle
         } else if row.flow != Flow::Next {
@@ -104,6 +114,9 @@ pub(super) fn apply(step: &Execution, registers: &mut Registers, transit: &mut T
         let lanes = if number >= FIRST_VGPR && !facts.crosses_lanes { step.exec } else { u64::MAX };
         !registers.tainted().has(number) || registers.read(number, 0).bits & lanes == 0
     };
+    if matches!(facts.transfer.rule, Rule::Matrix) && facts.inputs.iter().all(is_clean) && !facts.transfer.accumulates {
+        return facts.outputs.iter().for_each(|&number| registers.write(number, u64::MAX, Taint::default()));
+    }
     if facts.inputs.iter().all(is_clean) && !facts.transfer.accumulates && !facts.crosses_lanes {
         return facts.outputs.iter().for_each(|&number| registers.write(number, step.exec, Taint::default()));
     }
@@ -131,7 +144,13 @@ impl Operands<'_> {
         match facts.transfer.rule {
             Rule::Alu(_) if facts.transfer.cancels => self.set_all(Taint::default()),
             Rule::Alu(DataFlow::Move) if is_scalar => self.set_scalar(instruction.dst, self.bits(instruction.src[0])),
-            Rule::Alu(DataFlow::Move) => self.set_all(self.union(0..1, |register| register)),
+            Rule::Alu(_) if instruction.info().dst == Some(Type::F32x2) && instruction.op.is_packed() => self.pairs(),
+            Rule::Alu(DataFlow::Move) => {
+                let dword = |index: u8| self.union(0..1, |register| register.dword(index.min(register.count - 1)));
+                let halves = [dword(0), dword(1)];
+                self.set_all(halves[0]);
+                self.set_dword(1, halves[1]);
+            }
             Rule::Alu(DataFlow::Bitwise(logic)) if is_scalar => self.bitwise(logic),
             Rule::Alu(DataFlow::Whole | DataFlow::Bitwise(_)) => self.set_all(self.any()),
             Rule::Alu(DataFlow::ByDword) => {
@@ -178,6 +197,17 @@ impl Operands<'_> {
                 }
             }
             Rule::Shuffle => self.shuffle(),
+            Rule::SwapLanes => {
+                let (distance, upper) = semantics::swapped_lanes(instruction.op);
+                let [first, second] = [0, 1].map(|place| self.registers.read(facts.outputs[place], facts.pc));
+                self.registers.write(facts.outputs[0], exec & upper, second.with(second.bits << distance));
+                self.registers.write(facts.outputs[1], exec & !upper, first.with(first.bits >> distance));
+            }
+            Rule::Matrix => {
+                if let Some(product) = instruction.product(self.cpu) {
+                    super::matrix::multiply(step, product, self.registers);
+                }
+            }
             Rule::Memory => {
                 let is_vector = instruction.info().format() != Format::Smem;
                 let holds_data = |place| facts.holds_data(place);
@@ -206,6 +236,19 @@ impl Operands<'_> {
                 self.set_all(Taint::default());
             }
         }
+    }
+
+    /// Each dword of the result comes from the dwords that `op_sel` picks.
+    fn pairs(&mut self) {
+        let Instruction { op, modifiers, .. } = self.step.facts.instruction;
+        let picked =
+            |place: usize, mask: u8| self.union(place..place + 1, |register| register.dword((mask >> place) & 1));
+        let halves = [(0, modifiers.op_sel), (1, modifiers.op_sel_hi)].map(|(half, mask)| match op {
+            Op::VPkMovB32 => picked(half, modifiers.op_sel),
+            _ => picked(0, mask).or(picked(1, mask)).or(picked(2, mask)).computed(),
+        });
+        self.set_dword(0, halves[0]);
+        self.set_dword(1, halves[1]);
     }
 
     fn shuffle(&mut self) {

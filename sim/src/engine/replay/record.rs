@@ -64,8 +64,10 @@ fn is_recordable(op: &MicroOp) -> bool {
         format if format.is_salu() => semantics::is_scalar_arithmetic(op),
         format if format.is_valu() => {
             !matches!(instruction.encoding, Encoding::Dpp(_))
-                && !matches!(instruction.op, VReadlaneB32 | VWritelaneB32 | VSwapB32)
+                && !matches!(instruction.op, VReadlaneB32 | VWritelaneB32)
+                && !row.is(Traits::SWAPS)
                 && row.immediate != Immediate::Attribute
+                && row.matrix.is_none()
         }
         Format::Mimg => false,
         _ => {

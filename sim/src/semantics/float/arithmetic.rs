@@ -6,7 +6,7 @@ use super::Float;
 use crate::host::lanes::{Lane, Precision};
 
 /// The float fields of MODE.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mode(pub u32);
 
 const ROUNDING: u32 = 0xf;
@@ -74,6 +74,12 @@ impl Mode {
     #[inline(always)]
     pub fn keeping_input_denormals(self) -> Mode {
         Mode(self.0 | Mode::field::<f32>(4, 1))
+    }
+
+    /// What float atomics in global memory go by on CDNA, whatever MODE says.
+    pub fn in_memory(self, keeps_single_denormals: bool) -> Mode {
+        let kept = self.keeping_denormals().0 & !FP16_OVERFLOW_CLAMP;
+        Mode(if keeps_single_denormals { kept } else { kept & !Mode::field::<f32>(4, 3) })
     }
 
     pub fn to_nearest(self) -> Mode {
@@ -253,6 +259,12 @@ impl Mode {
 
     pub fn max3<F: Float>(self, a: F, b: F, c: F) -> F {
         self.max(self.max(a, b), c)
+    }
+
+    /// IEEE's `minimum` or `maximum` of three, in which a NaN wins.
+    pub fn unless_nan<F: Float>(self, operands: [F; 3], choose: fn(Mode, F, F, F) -> F) -> F {
+        let first_nan = operands.into_iter().find(|value| value.is_nan());
+        first_nan.map_or_else(|| choose(self, operands[0], operands[1], operands[2]), F::quieted)
     }
 
     pub fn med3<F: Float>(self, a: F, b: F, c: F) -> F {

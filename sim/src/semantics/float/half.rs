@@ -1,4 +1,4 @@
-//! Half precision, in forms that vectorise.
+//! Half precision and bfloat16, in forms that vectorise.
 //!
 //! A sum or product is rounded to `f32` and then again. That is harmless, as `f32` has twice the digits and two more.
 
@@ -58,6 +58,19 @@ impl Half {
         };
         Half(((value.to_bits() >> 16) & 0x8000 | bits) as u16)
     }
+}
+
+#[inline(always)]
+pub(crate) fn from_bfloat(bits: u16) -> f32 {
+    f32::from_bits(u32::from(bits) << 16)
+}
+
+/// Rounds to nearest even. A NaN is quieted.
+#[inline(always)]
+pub(crate) fn to_bfloat(value: f32) -> u16 {
+    let bits = value.to_bits();
+    let rounded = if value.is_nan() { bits | (1 << 22) } else { bits.wrapping_add(0x7fff + ((bits >> 16) & 1)) };
+    (rounded >> 16) as u16
 }
 
 impl Float for Half {

@@ -14,7 +14,7 @@ use std::ops::{Add, Mul, Sub};
 use rustc_apfloat::{FloatConvert, ieee};
 
 pub(crate) use self::arithmetic::{FP16_OVERFLOW_CLAMP, Mode};
-pub(crate) use self::half::Half;
+pub(crate) use self::half::{Half, from_bfloat, to_bfloat};
 use crate::host::lanes::{Lane, LaneShape, Precision};
 
 pub(crate) trait Float:

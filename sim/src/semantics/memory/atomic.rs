@@ -2,7 +2,7 @@
 
 use gcnsim_isa::Atomic::{self, *};
 
-use crate::semantics::float::{Float, Mode};
+use crate::semantics::float::{Float, Half, Mode, from_bfloat, to_bfloat};
 
 /// Values of 4 bytes are zero-extended, and what the result has above them is to be dropped.
 #[inline(always)]
@@ -32,9 +32,25 @@ pub(super) fn combine(atomic: Atomic, bytes: u32, mode: Mode, old: u64, [a, b]: 
             let chosen = ((a >> 31) & 0x1_0000_0001) * 0xffff_ffff;
             old & !chosen | a & chosen & 0x7fff_ffff_7fff_ffff
         }
+        HalfPairAdd | BfloatPairAdd => on_pairs(atomic, mode, old, a),
+        FloatAdd if bytes == 8 => on_floats::<f64>(atomic, mode.keeping_denormals(), [old, a, b]),
         FloatCompareSwap | FloatMin | FloatMax | FloatAdd if bytes == 4 => on_floats::<f32>(atomic, mode, [old, a, b]),
         FloatCompareSwap | FloatMin | FloatMax | FloatAdd => on_floats::<f64>(atomic, mode, [old, a, b]),
     }
+}
+
+/// These keep their denormals.
+fn on_pairs(atomic: Atomic, mode: Mode, old: u64, data: u64) -> u64 {
+    let mode = mode.to_nearest().keeping_denormals();
+    let sum = |shift: u32| {
+        let [old, data] = [old, data].map(|pair| (pair >> shift) as u16);
+        let sum = match atomic {
+            HalfPairAdd => mode.add(Half::from_bits(old), Half::from_bits(data)).to_bits(),
+            _ => to_bfloat(mode.add(from_bfloat(old), from_bfloat(data))),
+        };
+        u64::from(sum) << shift
+    };
+    sum(0) | sum(16)
 }
 
 /// Memory units always round to nearest.

@@ -2,8 +2,8 @@
 
 use gcnsim_isa::{Action, Addressing, Atomic, Features, Flags, Instruction, Op};
 
-use super::Attempt;
 use super::transfer::{STAGING_ROW, Targets, Transfer, finish_load};
+use super::{Attempt, transpose};
 use crate::host::lanes::{Lanes, first_lane};
 use crate::host::simd::{Portable, Simd, SimdLevel};
 use crate::semantics::micro_op::{Context, Flow, Handler, MicroOp};
@@ -13,14 +13,19 @@ use crate::state::global_share::GDS_BYTES;
 use crate::state::observer::Space;
 use crate::state::wave::Wave;
 
-pub(super) fn handler(simd: SimdLevel, op: &MicroOp) -> Handler {
-    match op.access.addressing {
+pub(super) fn handler(simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
+    op.general = simd.handler::<General>();
+    Some(match op.access.addressing {
         Addressing::Src2 => |wave, op, context| {
             let attempt = between_addresses(wave, op, context);
             context.finish(attempt)
         },
-        _ => simd.handler::<General>(),
-    }
+        Addressing::Transposed { bits: 16 } => transpose::read::<16>,
+        Addressing::Transposed { bits: 8 } => transpose::read::<8>,
+        // Where the narrower elements go has not been established.
+        Addressing::Transposed { .. } => return None,
+        _ => op.general,
+    })
 }
 
 /// The part of LDS or GDS that a wavefront may reach.
@@ -90,11 +95,13 @@ impl Window {
         }
     }
 
-    /// The transfer of a load or store with the `lds` modifier, on its LDS side: a dword for each lane, from M0 on.
+    /// The transfer of a load or store with the `lds` modifier, on its LDS side: a slot for each lane, from M0 on.
     pub fn exchange(action: Action, wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Attempt {
-        let first = field(wave.m0(), 0, 16).wrapping_add_signed(op.instruction().imm);
-        let mut addresses = Lanes::INDICES.apply(|lane| first.wrapping_add(4 * lane));
-        let transfer = Transfer { action, bytes: 4, from: STAGING_ROW, into: STAGING_ROW };
+        let m0_bits = if context.environment.has(Features::GFX950_INSTS) { 18 } else { 16 };
+        let first = field(wave.m0(), 0, m0_bits).wrapping_add_signed(op.instruction().imm);
+        let bytes = u32::from(op.access.bytes).max(4);
+        let mut addresses = Lanes::INDICES.apply(|lane| first.wrapping_add(bytes.next_power_of_two() * lane));
+        let transfer = Transfer { action, bytes, from: STAGING_ROW, into: STAGING_ROW };
         let targets = Window::whole(context).targets::<Portable>(transfer, &mut addresses, wave.exec());
         transfer.perform::<Portable>(&targets, wave, op, context)
     }

@@ -16,6 +16,7 @@ mod local;
 mod scalar;
 mod sync;
 mod transfer;
+mod transpose;
 
 use gcnsim_isa::{Format, Op, Op::*, Processor};
 
@@ -27,6 +28,7 @@ pub(crate) use self::lds::Window;
 pub(super) use self::lds::read_lds_direct;
 pub(crate) use self::scalar::loads_launch_data;
 pub(crate) use self::transfer::{Targets, Transfer};
+pub(crate) use self::transpose::transposed_from;
 use super::nothing;
 use crate::host::simd::SimdLevel;
 use crate::semantics::micro_op::{Flow, Handler, MicroOp};
@@ -43,7 +45,7 @@ pub(super) fn translate(processor: Processor, simd: SimdLevel, op: &mut MicroOp)
     op.polls = instruction.sync_role().is_some();
     Some(match row.format() {
         Format::Smem => scalar::handler(processor, simd, op),
-        Format::Ds => lds::handler(simd, op),
+        Format::Ds => lds::handler(simd, op)?,
         Format::Mubuf | Format::Mtbuf => buffer::handler(simd, op),
         Format::Mimg => image::execute,
         _ => flat::handler(simd, op),
@@ -57,10 +59,11 @@ fn without_access(op: Op, simd: SimdLevel) -> Option<Handler> {
             Flow::Next
         },
         // Memory is always coherent, so these only hint that the wavefront is waiting for another.
-        BufferWbinvl1 | BufferWbinvl1Vol | SDcacheInv | SDcacheInvVol => |_, _, context| {
+        BufferWbinvl1 | BufferWbinvl1Vol | BufferInv | BufferInvl2 | SDcacheInv | SDcacheInvVol => |_, _, context| {
             context.polled = true;
             Flow::Next
         },
+        BufferWbl2 => nothing,
         SDcacheWb | SDcacheWbVol | SDcacheDiscard | SDcacheDiscardX2 | SAtcProbe | SAtcProbeBuffer | DsNop => nothing,
         DsAppend | DsConsume => lds::count_lanes,
         _ => return cross_lane::handler(op, simd).or_else(|| sync::handler(op)),

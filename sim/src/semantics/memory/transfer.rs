@@ -1,6 +1,6 @@
 //! One access to one memory, and the passage of its data from and to registers.
 
-use gcnsim_isa::{Action, Atomic, Format, Half, Instruction};
+use gcnsim_isa::{Action, Atomic, Features, Format, Half, Instruction};
 
 use super::{Attempt, global, local};
 use crate::host::lanes::{Lanes, first_lane};
@@ -155,7 +155,13 @@ impl Transfer {
         }
         context.polled |= op.polls;
         self.report(targets, wave, op, context);
-        let mode = Mode(wave.mode);
+        let mut mode = Mode(wave.mode);
+        if matches!(self.action, Action::Atomic(_))
+            && space == Space::Global
+            && context.environment.has(Features::MAI_INSTS)
+        {
+            mode = mode.in_memory(context.environment.has(Features::GFX940_INSTS));
+        }
         let mut share;
         let words = match space {
             Space::Global | Space::Scalar => None,

@@ -4,7 +4,7 @@ use gcnsim_isa::{Op, Op::*};
 
 use super::Meaning;
 use super::integer::saturated;
-use crate::semantics::float::{Float, Half, Mode, host};
+use crate::semantics::float::{Float, Half, Mode, host, to_bfloat};
 
 pub(super) fn meaning(op: Op) -> Option<Meaning> {
     conversion(op).or_else(|| packing(op))
@@ -35,6 +35,7 @@ fn conversion(op: Op) -> Option<Meaning> {
         VCvtF64F32 => float!(m, |a: f32| m.convert::<_, f64>(a), a.widen()),
         VCvtF16F32 => float!(m, |a: f32| m.convert::<_, Half>(a), Half::from_f32(a)),
         VCvtF32F16 => float!(m, |a: Half| m.convert::<_, f32>(a), a.to_f32()),
+        VCvtF32Bf16 => simd!(|a: u16| u32::from(a) << 16),
         VCvtNormI16F16 => per_lane!(m, |a: Half| signed_norm(m, a)),
         VCvtNormU16F16 => per_lane!(m, |a: Half| unsigned_norm(m, a)),
         _ => return None,
@@ -72,6 +73,18 @@ fn packing(op: Op) -> Option<Meaning> {
         VCvtPknormI16F16 => per_lane!(m, |a: Half, b: Half| [signed_norm(m, a), signed_norm(m, b)]),
         VCvtPknormU16F16 => per_lane!(m, |a: Half, b: Half| [unsigned_norm(m, a), unsigned_norm(m, b)]),
         VCvtPkrtzF16F32 => per_lane!(m, |a: f32, b: f32| [a, b].map(|value| m.toward_zero().convert::<_, Half>(value))),
+        VCvtPkF16F32 => float!(
+            m,
+            |a: f32, b: f32| [a, b].map(|value| m.to_nearest().convert::<_, Half>(value)),
+            [Half::from_f32(a), Half::from_f32(b)]
+        ),
+        VCvtPkBf16F32 => simd!(|a: f32, b: f32| [to_bfloat(a), to_bfloat(b)]),
+        VAshrPkI8I32 => per_lane!(|a: i32, b: i32, c: u32| {
+            u16::from_le_bytes([a, b].map(|value| saturated!(i8, value.wrapping_shr(c)) as u8))
+        }),
+        VAshrPkU8I32 => per_lane!(|a: i32, b: i32, c: u32| {
+            u16::from_le_bytes([a, b].map(|value| saturated!(u8, value.wrapping_shr(c))))
+        }),
         VCvtPkU16U32 => per_lane!(|a: u32, b: u32| [saturated!(u16, a), saturated!(u16, b)]),
         VCvtPkI16I32 => per_lane!(|a: i32, b: i32| [saturated!(i16, a), saturated!(i16, b)]),
         VPackB32F16 => float!(m, |a: Half, b: Half| [m.output(m.input(a)), m.output(m.input(b))], [a, b]),

@@ -32,6 +32,7 @@ fn source(control: DppControl, lane: u8) -> Option<u8> {
         RowHalfMirror => Some(lane ^ 7),
         RowBcast15 => row.checked_sub(1),
         RowBcast31 => (lane > 31).then_some(31),
+        RowNewBcast(source) => Some(row + source),
     }
 }
 

@@ -13,10 +13,10 @@ pub(super) fn meaning(op: Op) -> Option<Meaning> {
 
 fn single(op: Op) -> Option<Meaning> {
     Some(match op {
-        VAddF32 => float!(m, |a: f32, b: f32| m.add(a, b), a + b),
+        VAddF32 | VPkAddF32 => float!(m, |a: f32, b: f32| m.add(a, b), a + b),
         VSubF32 => float!(m, |a: f32, b: f32| m.sub(a, b), a - b),
-        VMulF32 => float!(m, |a: f32, b: f32| m.mul(a, b), a * b),
-        VFmaF32 | VFmacF32 | VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16 => {
+        VMulF32 | VPkMulF32 => float!(m, |a: f32, b: f32| m.mul(a, b), a * b),
+        VFmaF32 | VFmacF32 | VFmamkF32 | VFmaakF32 | VPkFmaF32 | VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16 => {
             float!(m, |a: f32, b: f32, c: f32| m.fma(a, b, c), a.mul_add(b, c))
         }
         VMadF32 | VMacF32 | VMadmkF32 | VMadakF32 | VMadMixF32 | VMadMixloF16 | VMadMixhiF16 => {
@@ -26,6 +26,8 @@ fn single(op: Op) -> Option<Meaning> {
         VMaxF32 => float!(m, |a: f32, b: f32| m.max(a, b), host::max(a, b)),
         VMin3F32 => float!(m, |a: f32, b: f32, c: f32| m.min3(a, b, c), host::min(host::min(a, b), c)),
         VMax3F32 => float!(m, |a: f32, b: f32, c: f32| m.max3(a, b, c), host::max(host::max(a, b), c)),
+        VMinimum3F32 => per_lane!(m, |a: f32, b: f32, c: f32| m.unless_nan([a, b, c], Mode::min3)),
+        VMaximum3F32 => per_lane!(m, |a: f32, b: f32, c: f32| m.unless_nan([a, b, c], Mode::max3)),
         VMed3F32 => float!(m, |a: f32, b: f32, c: f32| m.med3(a, b, c), host::med3(a, b, c)),
         VLdexpF32 => float!(m, |a: f32, b: i32| m.ldexp(a, b), host::ldexp(a, b)),
         VFrexpMantF32 => float!(m, |a: f32| m.frexp(a).0, host::significand(a)),
@@ -45,7 +47,7 @@ fn double(op: Op) -> Option<Meaning> {
     Some(match op {
         VAddF64 => float!(m, |a: f64, b: f64| m.add(a, b), a + b),
         VMulF64 => float!(m, |a: f64, b: f64| m.mul(a, b), a * b),
-        VFmaF64 => float!(m, |a: f64, b: f64, c: f64| m.fma(a, b, c), a.mul_add(b, c)),
+        VFmaF64 | VFmacF64 => float!(m, |a: f64, b: f64, c: f64| m.fma(a, b, c), a.mul_add(b, c)),
         VMinF64 => float!(m, |a: f64, b: f64| m.min(a, b), host::min(a, b)),
         VMaxF64 => float!(m, |a: f64, b: f64| m.max(a, b), host::max(a, b)),
         VLdexpF64 => float!(m, |a: f64, b: i32| m.ldexp(a, b), host::ldexp(a, b)),

@@ -120,6 +120,11 @@ fn logic(op: Op) -> Option<Meaning> {
         VXorB32 => simd!(|a: u32, b: u32| a ^ b),
         VXnorB32 => simd!(|a: u32, b: u32| !(a ^ b)),
         VOr3B32 => simd!(|a: u32, b: u32, c: u32| a | b | c),
+        VBitop3B32 => simd!(|a: u32, b: u32, c: u32, table: u32| by_truth_table(table, [a, b, c])),
+        VBitop3B16 => simd!(|a: u32, b: u32, c: u32, table: u32| by_truth_table(table, [a, b, c]) as u16),
+        VPrngB32 => simd!(|a: u32| super::narrow::next_random(a)),
+        // The manual has counts above 4 taken as 0.
+        VLshlAddU64 => simd!(|a: u64, b: u32, c: u64| (a << if b % 8 > 4 { 0 } else { b % 8 }).wrapping_add(c)),
         VAndOrB32 => simd!(|a: u32, b: u32, c: u32| a & b | c),
         VBfiB32 => simd!(|a: u32, b: u32, c: u32| a & b | !a & c),
         VBfrevB32 => simd!(|a: u32| a.reverse_bits()),
@@ -285,4 +290,13 @@ pub(super) fn saturating(op: Op) -> Option<Meaning> {
         VMadI32I16 => per_lane!(|a: i16, b: i16, c: i32| (i32::from(a) * i32::from(b)).saturating_add(c)),
         _ => return None,
     })
+}
+
+#[inline(always)]
+fn by_truth_table(table: u32, [a, b, c]: [u32; 3]) -> u32 {
+    let entry = |index: u32| ((table >> index) & 1).wrapping_neg();
+    let choose = |bits: u32, set: u32, clear: u32| bits & set | !bits & clear;
+    let by_last_two =
+        |first| choose(b, choose(c, entry(first + 3), entry(first + 2)), choose(c, entry(first + 1), entry(first)));
+    choose(a, by_last_two(4), by_last_two(0))
 }

@@ -12,13 +12,17 @@ mod interpolate;
 mod media;
 mod modifiers;
 mod moves;
+mod narrow;
 mod packed;
+mod pairs;
 mod quirks;
 
 use gcnsim_isa::{Features, Flags, Implicit, Op, Op::*, Processor, Traits};
 
 pub(super) use self::dpp::Shuffle;
 pub(super) use self::modifiers::OperandModifiers;
+pub(crate) use self::moves::swapped_lanes;
+pub(super) use self::narrow::selectors;
 use crate::host::simd::SimdLevel;
 use crate::semantics::float::Mode;
 use crate::semantics::micro_op::{Handler, MicroOp, Source};
@@ -30,11 +34,14 @@ type Meaning = fn(SimdLevel) -> Handler;
 pub(super) fn translate(processor: Processor, simd: SimdLevel, op: &mut MicroOp) -> Option<Handler> {
     let instruction = *op.instruction();
     let row = instruction.info();
-    if row.is(Traits::READS_DST) && row.source_count() < 3 {
+    if row.is(Traits::READS_DST) && row.source_count() < 3 && row.conversion.is_none() {
         op.src[2] = Source::row(op.dst);
     }
     if row.reads.contains(Implicit::VCC) {
         op.src[3] = Source::scalar(slot::VCC);
+    }
+    if row.is(Traits::TRUTH_TABLE) {
+        op.src[3] = Source::constant(instruction.imm as u64);
     }
     let opcode = reversed(instruction.op).unwrap_or(instruction.op);
     op.swapped = opcode != instruction.op;
@@ -43,6 +50,7 @@ pub(super) fn translate(processor: Processor, simd: SimdLevel, op: &mut MicroOp)
     }
     let meaning = match row.compare {
         Some(compare) => compare::translate(compare, op),
+        None if row.conversion.is_some() => |_| narrow::convert as Handler,
         None => meaning(opcode, processor, instruction.has(Flags::CLAMP))?,
     };
     Some(modifiers::wrap(processor, simd, op, meaning(simd)))

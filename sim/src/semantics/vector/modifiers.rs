@@ -6,6 +6,7 @@
 use gcnsim_isa::{Encoding, Features, Flags, Format, Instruction, Omod, Op, Processor, Select, Traits, Type, Unused};
 
 use super::dpp::Shuffle;
+use super::pairs::Twice;
 use crate::host::lanes::{Lanes, join, lanes_of};
 use crate::host::simd::{Simd, SimdLevel};
 use crate::semantics::float::{Float, Half, Mode};
@@ -14,7 +15,7 @@ use crate::semantics::routine::Routine;
 use crate::state::wave::{SPARE_ROWS, Wave, slot};
 
 /// Source `n` is prepared in rows `2n` and `2n + 1`.
-const RESULT_ROW: u16 = SPARE_ROWS - 1;
+pub(super) const RESULT_ROW: u16 = SPARE_ROWS - 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Selection {
@@ -78,6 +79,12 @@ impl OperandModifiers {
         if self.flushes_halves { Mode(wave.mode).flushing() } else { Mode(wave.mode) }
     }
 
+    /// The sources and the row of the destination that the instruction names.
+    #[inline(always)]
+    pub fn named(&self) -> (&[Source; 4], u16) {
+        (&self.sources, self.dst)
+    }
+
     /// Whether the result fills only part of its register.
     pub fn merges(&self) -> bool {
         self.placement.is_some()
@@ -91,7 +98,9 @@ fn input(instruction: &Instruction, place: usize) -> Option<Input> {
     let has = |mask: u8| (mask >> place) & 1 != 0;
     let shift = |mask| 16 * u8::from(has(mask));
     let bit = |mask, bit: u32| u32::from(has(mask)) << bit;
-    let sign = if ty.bits() == 16 { 15 } else { 31 };
+    // A conversion picks its own half.
+    let is_high = row.conversion.is_some() && has(modifiers.op_sel);
+    let sign = if ty.bits() == 16 && !is_high { 15 } else { 31 };
     let mut cleared = bit(modifiers.abs, sign);
     let mut flipped = bit(modifiers.neg, sign);
     let mut part = |select: Select, signed: bool| {
@@ -104,7 +113,7 @@ fn input(instruction: &Instruction, place: usize) -> Option<Input> {
     let selection = match (ty, instruction.encoding) {
         (Type::Mask, _) => return None,
         (_, Encoding::Sdwa(sdwa)) => part(*sdwa.src.get(place)?, has(modifiers.sext)),
-        (Type::B16x2 | Type::F16x2, _) => {
+        (Type::B16x2 | Type::F16x2 | Type::Bf16x2, _) if instruction.op.is_packed() => {
             flipped = bit(modifiers.neg, 15) | bit(modifiers.neg_hi, 31);
             match (shift(modifiers.op_sel), shift(modifiers.op_sel_hi)) {
                 (0, 16) => Selection::Whole,
@@ -119,7 +128,7 @@ fn input(instruction: &Instruction, place: usize) -> Option<Input> {
                 Selection::Whole
             }
         }
-        (Type::B16 | Type::F16, _) if has(modifiers.op_sel) => part(Select::Word1, false),
+        (Type::B16 | Type::F16, _) if has(modifiers.op_sel) && row.conversion.is_none() => part(Select::Word1, false),
         _ if ty.dwords() > 1 => Selection::Wide,
         _ => Selection::Whole,
     };
@@ -148,7 +157,7 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
     let instruction = *op.instruction();
     let row = instruction.info();
     let adjusts = instruction.has(Flags::CLAMP) || instruction.modifiers.omod != Omod::None;
-    let operand_modifiers = OperandModifiers {
+    let mut operand_modifiers = OperandModifiers {
         sources: op.src,
         dst: op.dst,
         inputs: [0, 1, 2].map(|place| input(&instruction, place)),
@@ -158,6 +167,11 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
         flushes_halves: matches!(instruction.op, Op::VMadMixF32 | Op::VMadMixloF16 | Op::VMadMixhiF16),
         placement: placement(processor, &instruction),
     };
+    let is_done_twice = instruction.op.is_packed() && row.dst == Some(Type::F32x2);
+    if is_done_twice {
+        operand_modifiers.inputs = [Some(Input { selection: Selection::Wide, cleared: 0, flipped: 0 }); 3];
+        operand_modifiers.placement = Some((Select::Dword, Unused::Pad));
+    }
     for (place, _) in operand_modifiers.inputs.iter().enumerate().filter(|(_, input)| input.is_some()) {
         op.src[place] = Source::row(2 * place as u16);
     }
@@ -169,7 +183,9 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
     }
     op.operand_modifiers = operand_modifiers;
     op.general = inner;
-    if operand_modifiers.shuffle.is_some()
+    if is_done_twice {
+        simd.handler::<Twice>()
+    } else if operand_modifiers.shuffle.is_some()
         || operand_modifiers.adjusts.is_some()
         || operand_modifiers.placement.is_some()
     {
@@ -262,7 +278,11 @@ impl Routine for ModifiedOperands {
         prepare_sources::<S>(wave, op);
         if let (Some(shuffle), Some(input)) = (&operand_modifiers.shuffle, operand_modifiers.inputs[0]) {
             // Modifiers also apply to the zero that a lane with no source reads.
-            (wave.rows[0], executing) = shuffle.apply::<S>(&wave.rows[0], input.flipped, exec);
+            let top = usize::from(input.selection == Selection::Wide);
+            if top == 1 {
+                wave.rows[0] = shuffle.apply::<S>(&wave.rows[0], 0, exec).0;
+            }
+            (wave.rows[top], executing) = shuffle.apply::<S>(&wave.rows[top], input.flipped, exec);
         }
         wave.set_pair(slot::EXEC, executing);
         let flow = (op.general)(wave, op, context);
@@ -324,6 +344,7 @@ fn adjust(wave: &mut Wave, op: &MicroOp, ty: Type, lanes: u64) {
         let result = match ty {
             Type::F16 => adjusted::<Half>(op, mode, raw),
             Type::F16x2 => adjusted::<Half>(op, mode, raw) | (adjusted::<Half>(op, mode, raw >> 16) << 16),
+            Type::F32x2 => adjusted::<f32>(op, mode, raw) | (adjusted::<f32>(op, mode, raw >> 32) << 32),
             Type::F64 => adjusted::<f64>(op, mode, raw),
             _ => adjusted::<f32>(op, mode, raw),
         };

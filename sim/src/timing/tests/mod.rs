@@ -1,10 +1,11 @@
 //! Small kernels on the timed engine: each rule, each published figure, and what must hold of any program.
 
+mod cdna;
 mod properties;
 mod published;
 mod rules;
 
-use gcnsim_isa::Processor;
+use gcnsim_isa::{Features, Processor};
 use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, Dispatch, Grid, Outcome};
 use gcnsim_object::CodeObject;
 
@@ -29,11 +30,13 @@ impl Experiment {
     }
 
     fn with_lds(cpu: &str, body: &str, groups: u32, waves: u32, lds_bytes: u32) -> Experiment {
+        let is_unified = Processor::from_name(cpu).unwrap().has(Features::GFX90A_INSTS);
+        let accumulators = if is_unified { ".amdhsa_accum_offset 16\n" } else { "" };
         let text = format!(
             ".amdgcn_target \"amdgcn-amd-amdhsa--{cpu}\"\n.text\n.globl k\n.p2align 8\n.type k,@function\nk:\n\
              s_mov_b32 m0, -1\n{body}\ns_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\n\
              .amdhsa_group_segment_fixed_size {lds_bytes}\n.amdhsa_next_free_vgpr 16\n.amdhsa_next_free_sgpr 32\n\
-             .end_amdhsa_kernel\n"
+             {accumulators}.end_amdhsa_kernel\n"
         );
         let elf = gcnsim_object::assemble(&text, Processor::from_name(cpu).ok(), None).unwrap();
         let grid = Grid::new(&[groups * waves * 64], &[waves * 64], &[]).unwrap();

@@ -5,7 +5,7 @@ use super::*;
 
 /// Checks that the manual has these rows, and that each figure is within `tolerance` of the published one.
 #[track_caller]
-fn compare(tolerance: f64, rows: impl IntoIterator<Item = (String, Vec<(f64, f64)>)>) {
+pub(super) fn compare(tolerance: f64, rows: impl IntoIterator<Item = (String, Vec<(f64, f64)>)>) {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/timing.md")).unwrap();
     let mut missing = String::new();
     let mut worst_of_all = 0f64;
@@ -23,19 +23,20 @@ fn compare(tolerance: f64, rows: impl IntoIterator<Item = (String, Vec<(f64, f64
 
 #[test]
 fn arithmetic_chains() {
-    let chips: [(&str, &str, &[f64]); 6] = [
+    let chips: [(&str, &str, &[f64]); 7] = [
         ("1", "gfx600", &[4.83, 20.3, 22.7]),
         ("2", "gfx701", &[4.07, 8.11, 12.15]),
         ("3", "gfx702", &[4.03, 32.1, 12.04]),
         ("4", "gfx803", &[4.32, 64.5, 22.95]),
         ("5", "gfx803", &[4.05, 64.2, 20.1, 4.06]),
         ("6", "gfx906", &[4.10, 8.41, 12.5, 2.14]),
+        ("7", "gfx908", &[4.14, 8.30, 12.5]),
     ];
     compare(
         0.25,
         chips.map(|(number, cpu, published)| {
             let add = match cpu {
-                "gfx906" => "v_add_u32 v2, v2, v3",
+                "gfx906" | "gfx908" => "v_add_u32 v2, v2, v3",
                 "gfx803" => "v_add_u32 v2, vcc, v2, v3",
                 _ => "v_add_i32 v2, vcc, v2, v3",
             };
@@ -121,19 +122,21 @@ fn loads_that_hit_in_the_caches() {
 }
 
 /// One lane follows pointers round `bytes` of memory, a line at a time.
-fn chase_cycles(bytes: u32) -> f64 {
+pub(super) fn chase_cycles(cpu: &str, bytes: u32) -> f64 {
     let cycles = |rounds: u32| {
         let body = format!(
             "s_mov_b64 exec, 1\ns_mov_b32 s1, {}\nagain:\ns_waitcnt vmcnt(0)\nbuffer_load_dword v0, v0, s[4:7], 0 offen\n\
              s_sub_u32 s1, s1, 1\ns_cmp_lg_u32 s1, 0\ns_cbranch_scc1 again",
             rounds * bytes / 64
         );
-        let mut experiment = Experiment::new("gfx906", &body, 1, 1);
+        let mut experiment = Experiment::new(cpu, &body, 1, 1);
         for (line, next) in experiment.buffers[0].bytes_mut().chunks_mut(64).zip((64..bytes).step_by(64)) {
             line[..4].copy_from_slice(&next.to_le_bytes());
         }
-        // A small L2 lets a short chain miss it.
-        experiment.overrides.l2_kib = 128.try_into().ok();
+        // Small caches let a short chain miss them.
+        experiment.overrides.shared_l2s = 1.try_into().ok();
+        experiment.overrides.l2_kib = 96.try_into().ok();
+        experiment.overrides.l3_kib = 224.try_into().ok().filter(|_| cpu == "gfx942");
         experiment.cycles() as f64
     };
     (cycles(2) - cycles(1)) / f64::from(bytes / 64)
@@ -141,19 +144,21 @@ fn chase_cycles(bytes: u32) -> f64 {
 
 #[test]
 fn latencies_and_lds_rates() {
-    let lds = |stride, step: &str| cycles_per_step("gfx906", &strided(stride), step, 1);
+    let lds = |stride, step: &str| cycles_per_step("gfx942", &strided(stride), step, 1);
     let narrow = "ds_read_b32 v4, v1";
     let wide = "ds_read_b128 v[4:7], v1";
     let wait = "\ns_waitcnt lgkmcnt(0)";
-    let scalar = lds(0, &format!("s_memtime s[2:3]\ns_load_dword s1, s[8:9], 0{wait}"));
+    let scalar = cycles_per_step("gfx908", "", &format!("s_memtime s[2:3]\ns_load_dword s1, s[8:9], 0{wait}"), 1);
     let bank_cycles = |lanes: u32| {
         let body = format!("{}\ns_mov_b64 exec, {}\n{narrow}", strided(128), (1 << lanes) - 1);
-        Experiment::new("gfx906", &body, 1, 1).run().1.lds.cycles as f64
+        Experiment::new("gfx90a", &body, 1, 1).run().1.lds.cycles as f64
     };
     let rows = [
         (
             "15 | pointer chase: L1 · L2 · memory",
-            vec![(135.0, chase_cycles(6 << 10)), (268.0, chase_cycles(48 << 10)), (541.0, chase_cycles(256 << 10))],
+            [(135.0, 6), (268.0, 48), (541.0, 256)]
+                .map(|(cycles, kib)| (cycles, chase_cycles("gfx908", kib << 10)))
+                .into(),
         ),
         ("16 | a scalar load that hits", vec![(48.0, scalar)]),
         (

@@ -14,6 +14,10 @@ fn fewest_lanes(body: &Body) -> u32 {
     [setup.items(), setup.fewest_items()].map(|items| (items - 1) % LANES + 1).into_iter().min().unwrap_or(1)
 }
 
+pub(super) fn has_whole_wavefronts(body: &Body) -> bool {
+    fewest_lanes(body) == LANES
+}
+
 pub(super) fn ballot(body: &mut Body, statement: &Statement) -> Option<Value> {
     body.rely_on(Flow::Divergent)?;
     body.varying = true;
@@ -54,7 +58,7 @@ pub(super) fn read(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
-    if fewest_lanes(body) != LANES {
+    if !has_whole_wavefronts(body) {
         return None;
     }
     body.rely_on(Flow::Uniform)?;
@@ -84,9 +88,10 @@ pub(super) fn permute(body: &mut Body, statement: &Statement) -> Option<Value> {
 }
 
 fn dpp(body: &mut Body, statement: &Statement, value: &Value) -> Value {
+    let kinds = if body.module.setup.processor.has(Hardware::GFX90A_INSTS) { 4 } else { 3 };
     let rng = &mut body.rng;
     let quad = rng.below(0x100);
-    let row = rng.pick(&[0x100, 0x110, 0x120]) + rng.between(1, 15);
+    let row = rng.pick(&[0x100, 0x110, 0x120, 0x150][..kinds]) + rng.between(1, 15);
     let wave = rng.pick(&[0x130, 0x134, 0x138, 0x13c, 0x140, 0x141]);
     let control = I32.constant(rng.pick(&[quad, row, row, wave]));
     let [rows, banks] = [(); 2].map(|()| I32.constant(if rng.percent(60) { 15 } else { rng.below(16) }));

@@ -1,6 +1,7 @@
 //! The instructions of each construct.
 
 mod call;
+mod cdna;
 mod control;
 mod exotic;
 mod float;
@@ -88,6 +89,9 @@ pub(super) fn write(body: &mut Body, statement: &Statement) -> Option<Value> {
         Construct::FatPointer => texture::fat_pointer,
         Construct::TypedBuffer => texture::typed_buffer,
         Construct::Image => texture::image,
+        Construct::MatrixProduct => cdna::product,
+        Construct::NarrowConversion => cdna::conversion,
+        Construct::LaneSwap => cdna::lane_swap,
     };
     write(body, statement)
 }

@@ -1,0 +1,151 @@
+//! `hazard`: an instruction follows another more closely than the hardware allows.
+//!
+//! The hardware does not check these dependencies, so software must put other instructions between.
+
+mod cdna;
+mod clause;
+mod gcn;
+
+use gcnsim_isa::{Features, Instruction, Op, Processor, Register};
+use gcnsim_launch::FindingKind;
+use smallvec::SmallVec;
+
+use self::clause::Clause;
+use super::Execution;
+use super::facts::{InstructionFacts, RegisterSet};
+use super::findings::Findings;
+use crate::state::numbering::numbers;
+use crate::state::workgroup::Workgroup;
+
+/// What an instruction leaves unsettled or needs settled. A hardware register stands as the SGPR of its id.
+type Resources = SmallVec<[Register; 4]>;
+type Side = fn(&Instruction) -> Resources;
+
+struct Rule {
+    /// What a processor must have for the rule to hold there.
+    needs: Features,
+    /// Between the first instruction and the second.
+    wait_states: fn(Processor, &Instruction, &Instruction) -> u8,
+    first: Side,
+    second: Side,
+    what: &'static str,
+}
+
+fn rules() -> impl Iterator<Item = (u64, &'static Rule)> {
+    gcn::RULES.iter().chain(&cdna::RULES).enumerate().map(|(index, rule)| (1 << index, rule))
+}
+
+/// The bits of CDNA's rules.
+const CDNA: u64 = u64::MAX << gcn::RULES.len();
+
+/// The rules in which an instruction can be the first, and the second, a bit for each.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Roles {
+    first: u64,
+    second: u64,
+    /// What it counts as, for the instructions around it.
+    wait_states: u8,
+}
+
+impl Roles {
+    /// Without `first`, which depends on the rest of the program.
+    pub fn of(cpu: Processor, instruction: &Instruction) -> Self {
+        let nop_bits = if cpu.has(Features::LONG_NOP) { 15 } else { 7 };
+        let extra = if instruction.op == Op::SNop { instruction.imm as u8 & nop_bits } else { 0 };
+        let mut roles = Roles { wait_states: 1 + extra, ..Roles::default() };
+        for (bit, _) in rules().filter(|(_, rule)| cpu.has(rule.needs) && !(rule.second)(instruction).is_empty()) {
+            roles.second |= bit;
+        }
+        roles
+    }
+
+    /// An instruction starts a hazard only if another of the program could end it, which keeps most steps cheap.
+    pub fn find_firsts<'a>(cpu: Processor, all: impl IntoIterator<Item = (&'a Instruction, &'a mut Roles)>) {
+        let mut all: Vec<_> = all.into_iter().collect();
+        for (bit, rule) in rules() {
+            let seconds = all.iter().filter(|(_, roles)| roles.second & bit != 0);
+            let needed = numbers(cpu, seconds.flat_map(|(second, _)| (rule.second)(second)));
+            let set = RegisterSet::of(&needed);
+            for (first, roles) in all.iter_mut().take_while(|_| !needed.is_empty()) {
+                if numbers(cpu, (rule.first)(first)).into_iter().any(|number| set.has(number)) {
+                    roles.first |= bit;
+                }
+            }
+        }
+    }
+}
+
+/// One wavefront's last few instructions that can start a hazard.
+#[derive(Default)]
+struct Recent {
+    clock: u64,
+    /// Each instruction's index, and the clock just after it.
+    firsts: Vec<(u32, u64)>,
+    clause: Clause,
+}
+
+#[derive(Default)]
+pub(super) struct Hazards(Vec<Recent>);
+
+impl Hazards {
+    pub fn start(&mut self, group: &Workgroup) {
+        self.0.resize_with(group.waves.len(), Recent::default);
+        self.0.iter_mut().for_each(|recent| {
+            recent.firsts.clear();
+            recent.clause.clear();
+        });
+    }
+
+    #[inline]
+    pub fn issue(&mut self, step: &Execution, program: &[InstructionFacts], findings: &mut Findings) {
+        if step.view.environment.program().object().xnack {
+            self.0[step.wave].clause.extend(step, findings);
+        }
+        let roles = step.facts.hazards;
+        let Recent { clock, firsts, .. } = &mut self.0[step.wave];
+        if roles.first | roles.second != 0 {
+            let longest = if step.view.environment.has(Features::MAI_INSTS) { cdna::LONGEST } else { gcn::LONGEST };
+            firsts.retain(|&(_, issued)| *clock - issued < longest);
+            let mut open = roles.second;
+            for &(first, issued) in firsts.iter().rev() {
+                let earlier = &program[first as usize];
+                let mut candidates = earlier.hazards.first & open;
+                if candidates & CDNA != 0 && !earlier.uses.meets(&step.facts.uses) {
+                    candidates &= !CDNA;
+                }
+                if candidates != 0 {
+                    // The matrix unit works in order, so only the last instruction to touch a register matters.
+                    open &= !(judge(step, earlier, candidates, *clock - issued, findings) & (CDNA | gcn::DIV_FMAS));
+                }
+            }
+        }
+        *clock += u64::from(roles.wait_states);
+        if roles.first != 0 {
+            firsts.push((step.view.decoded.index, *clock));
+        }
+    }
+}
+
+/// Gives the rules among `candidates` that concern the two.
+fn judge(step: &Execution, earlier: &InstructionFacts, candidates: u64, passed: u64, findings: &mut Findings) -> u64 {
+    let cpu = step.view.environment.program().processor();
+    let [first, second] = [&earlier.instruction, &step.facts.instruction];
+    let mut concerned = 0;
+    for (bit, rule) in rules().filter(|(bit, _)| candidates & bit != 0) {
+        let needs = (rule.second)(second);
+        if !(rule.first)(first).iter().any(|register| needs.iter().any(|other| other.overlaps(*register))) {
+            continue;
+        }
+        concerned |= bit;
+        let needed = u64::from((rule.wait_states)(cpu, first, second));
+        if passed < needed {
+            let spots = [step.spot("too soon"), step.spot("after").at(earlier.pc)];
+            let plural = if needed == 1 { "" } else { "s" };
+            findings.report(FindingKind::Hazard, &spots, || {
+                format!("{}: {cpu} needs {needed} wait state{plural} between them, and has {passed}", rule.what)
+            });
+            break;
+        }
+    }
+    concerned
+}
