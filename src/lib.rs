@@ -1,4 +1,4 @@
-//! An instruction-level simulator for AMD's GCN GPUs (gfx6 to gfx9), with its own LLVM IR front end.
+//! An instruction-level simulator for AMD's GCN GPUs (gfx6 to gfx9, and CDNA), with its own LLVM IR front end.
 //!
 //! This library runs a kernel inside another project's tests, with no GPU, ROCm or LLVM. A [`Program`] is loaded on a
 //! [`Device`], which holds its buffers and carries out a [`Launch`]. What the kernel does wrong is a [`Finding`] in

@@ -43,7 +43,7 @@ Exit status:
   2  the input or the call is unusable
   3  `verify` cannot judge";
 
-/// Compiles, runs, checks and debugs kernels for AMD's GCN GPUs (gfx6 to gfx9), with no GPU
+/// Compiles, runs, checks and debugs kernels for AMD's GCN GPUs (gfx6 to gfx9, and CDNA), with no GPU
 #[derive(Parser)]
 #[command(name = "gcnsim", version, after_help = AFTER_HELP)]
 enum Command {

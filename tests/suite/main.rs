@@ -1,5 +1,6 @@
 //! End-to-end tests of the command, in one binary so that they link once.
 
+mod cdna;
 mod checks;
 mod compiler;
 mod conversions;

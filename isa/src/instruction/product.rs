@@ -70,10 +70,11 @@ impl Product {
 
     /// The lane whose registers stand in for those of `lane`. `operand` is 0 for A and 1 for B.
     pub fn source_lane(self, operand: usize, lane: usize) -> usize {
-        let lanes = (WAVE_LANES >> self.cbsz).max(1);
+        let size = self.matrix.size;
         match (operand, self.blgp) {
             _ if !self.broadcasts() => lane,
-            (0, _) => (lane % lanes + lanes * self.abid) % WAVE_LANES,
+            // Neighbouring blocks share one, as AMD's calculator has it.
+            (0, _) => (lane - lane / size % (1 << self.cbsz) * size + self.abid * size) % WAVE_LANES,
             (_, 0) => lane,
             (_, 1) => lane % 32,
             (_, 2) => lane % 32 + 32,

@@ -179,6 +179,11 @@ impl Processor {
         if self.has(Features::GFX90A_INSTS) && agprs > 0 { vgprs.next_multiple_of(4) + agprs } else { vgprs.max(agprs) }
     }
 
+    /// The most bytes that one unit of a register's LDS size can stand for. LLVM 22 counts gfx950's in 2048.
+    pub fn lds_register_granule(self) -> u32 {
+        self.lds.granule.next_power_of_two()
+    }
+
     /// The most LDS bytes that one workgroup may take.
     pub fn lds_limit(self) -> u32 {
         self.lds.bytes_per_group

@@ -29,6 +29,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn machine_intrinsic(&mut self, intrinsic: MachineIntrinsic, args: &[Value], ty: Type) -> Result<Parts> {
+        if !intrinsic.op().exists_on(self.b.cpu) {
+            return unsupported(format!("{} has no `{}`", self.b.cpu, intrinsic.op().name()));
+        }
         let dwords = match intrinsic.op().info().conversion {
             Some(conversion) => self.conversion(intrinsic, conversion, args),
             None => self.product(intrinsic, args)?,

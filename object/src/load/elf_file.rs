@@ -224,7 +224,7 @@ fn add_pipeline_entries(pipeline: &Pipeline, kernels: &mut Vec<Kernel>) -> Resul
         Os::Pal => pipeline.pal_entries()?,
         Os::Mesa | Os::Bare => pipeline.config_entries()?,
     };
-    lds_symbols::refine_sizes(pipeline.file, pipeline.processor.lds_granule(), &mut entries);
+    lds_symbols::refine_sizes(pipeline.file, pipeline.processor.lds_register_granule(), &mut entries);
     let known: rustc_hash::FxHashSet<_> = kernels.iter().map(|kernel| kernel.name.clone()).collect();
     kernels.extend(entries.into_iter().filter(|entry| !known.contains(&entry.name)));
     Ok(())

@@ -137,7 +137,7 @@ impl Pipeline<'_> {
     fn entry_point(&self, function: &Symbol, stage: Stage, registers: &Registers, scratch_bytes: u32) -> Kernel {
         let [rsrc1, rsrc2] = [stage.1, stage.1 + 1].map(|number| registers.get(&number).copied().unwrap_or(0));
         let os = self.file.os;
-        let granule = self.processor.lds_granule();
+        let granule = self.processor.lds_register_granule();
         let mut descriptor = match stage {
             COMPUTE => Descriptor::from_compute_registers(self.processor, rsrc1, rsrc2),
             _ => Descriptor { wave_offset: scratch_bytes > 0, ..Descriptor::from_rsrc1(self.processor, rsrc1) },
@@ -145,6 +145,9 @@ impl Pipeline<'_> {
         let may_use_lds =
             os == Os::Pal || self.file.symbols.iter().any(|symbol| symbol.definition == elf::Definition::Lds);
         descriptor.lds_bytes = match stage {
+            COMPUTE if granule > self.processor.lds_granule() => {
+                ((rsrc2 >> 15 & 0x1ff) * granule).min(self.processor.lds_limit())
+            }
             COMPUTE => (rsrc2 >> 15 & 0x1ff) * granule,
             PIXEL => (rsrc2 >> 8 & 0xff) * granule,
             // Nothing records what the other stages use.

@@ -135,7 +135,7 @@ fn errors_point_at_their_cause() {
         (".amdgpu_metadata\na: 1\nb: c: d\n.end_amdgpu_metadata", "b: c: d", "not YAML"),
         (&block(""), ".end_amdhsa_kernel", "needs `.amdhsa_next_free_vgpr`"),
         (&block(".amdhsa_next_free_vgpr 257"), ".amdhsa_next_free_vgpr 257", "from 0 to 256"),
-        (&block(".amdhsa_accum_offset 4"), ".amdhsa_accum_offset", "gfx6 to gfx9"),
+        (&block(".amdhsa_accum_offset 4"), ".amdhsa_accum_offset 4", "gfx900 has no"),
     ] {
         let error = assemble(text, None, None).expect_err(text);
         assert!(error.message.contains(cause), "{text}: {error}");

@@ -27,7 +27,7 @@ fn assert_agrees(llvm: u32, cpu: Processor, os: Os, text: &str) {
     let coarse = |object: &CodeObject| {
         let mut kernels = object.kernels.clone();
         for kernel in kernels.iter_mut().filter(|_| os != Os::Hsa) {
-            kernel.descriptor.lds_bytes = kernel.descriptor.lds_bytes.next_multiple_of(cpu.lds_granule());
+            kernel.descriptor.lds_bytes = kernel.descriptor.lds_bytes.next_multiple_of(cpu.lds_register_granule());
             kernel.lds_variables.clear();
         }
         kernels

@@ -100,7 +100,10 @@ pub fn assert_is_sample(object: &CodeObject, os: Os) {
     };
     let (kernel, main) = (object.kernel("main").unwrap(), address("main"));
     assert_eq!((object.os, kernel.entry, main % 256), (os, main, 0));
-    assert_eq!(portable(kernel), sample_kernel(os));
+    let mut expected = sample_kernel(os);
+    // gfx908's descriptor gives a wavefront as many AGPRs as VGPRs. Outside HSA our own note has the count.
+    expected.descriptor.agprs = if (object.processor, os) == (Processor::GFX908, Os::Hsa) { 8 } else { 0 };
+    assert_eq!(portable(kernel), expected);
     assert_eq!((main + 4).wrapping_add(number(main + 16, 4) << 32 | number(main + 8, 4)), address("s0"));
     assert_eq!(number(main + 32, 4) << 32 | number(main + 24, 4), IMAGE + main + 20);
     assert_eq!(number(main + 40, 4), u64::from(gcnsim_object::scratch_descriptor(object.processor, 4)[1]));

@@ -34,8 +34,9 @@ fn result_cell(matrix: Matrix, lane: usize, element: usize) -> (usize, usize, us
 impl Multiply {
     /// The lane that is read in the place of another, for A or for B.
     fn broadcast(&self, side: usize, lane: usize) -> usize {
+        let size = self.matrix.size;
         match (side, self.blgp) {
-            (0, _) => lane % (WAVE_LANES >> self.cbsz) + (WAVE_LANES >> self.cbsz) * self.abid,
+            (0, _) => (((lane / size) >> self.cbsz << self.cbsz) + self.abid) * size + lane % size,
             (_, 0) => lane,
             (_, half @ 1..=2) => lane % 32 + 32 * (half - 1),
             (_, 3) => (lane + 16) % WAVE_LANES,

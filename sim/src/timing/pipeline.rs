@@ -307,10 +307,10 @@ impl Pipeline {
         let ports = &mut self.ports[slot % SIMDS];
         let ready = self.waves[slot].time;
         let cycle = match cost.effect {
-            // It is issued through the vector port, which is then free for others.
+            // It costs the vector port a turn, but does not queue behind other wavefronts' whole blocks there.
             Effect::Matrix(cycles) => {
-                let issued = ports[Port::Vector as usize].serve(ready, TURN);
-                ports[Port::Matrix as usize].serve(issued, cycles)
+                ports[Port::Vector as usize].serve(ready, TURN);
+                ports[Port::Matrix as usize].serve(ready, cycles)
             }
             _ => ports[cost.port as usize].serve(ready, TURN),
         };

@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, TestRng, TestRunner};
 
 use crate::harness::{self, device, mix};
 
-/// With this bit of MODE, which changes only halves that overflow, no float result comes from the host's arithmetic.
+/// With this bit of MODE, which changes only halves and fp8 that overflow, no float result comes from the host's arithmetic.
 const EXACT_PATH: u32 = 1 << 23;
 
 fn runner(cases: u32) -> TestRunner {
@@ -66,13 +66,13 @@ fn vector_operations_agree() {
     for op in Op::all() {
         // One of each predicate's many types is enough for `v_cmpx`.
         let is_repeat = op.info().compare.is_some_and(|compare| compare.writes_exec && compare.bits != 32);
-        let processors = [Processor::GFX906, Processor::GFX700].into_iter().filter(|_| !is_repeat);
+        let processors = [Processor::GFX906, Processor::GFX700, Processor::GFX950].into_iter().filter(|_| !is_repeat);
         let Some((processor, instruction)) = processors.filter_map(|cpu| Some((cpu, on_registers(cpu, op)?))).next()
         else {
             continue;
         };
         let devices = devices(processor, &[instruction]);
-        let has_halves = op.info().dst.is_some_and(Type::is_half);
+        let has_halves = op.info().dst.is_some_and(Type::is_half) || op.info().conversion.is_some();
         let result =
             runner(if op.info().compare.is_some() { 3 } else { 16 }).run(&inputs, |(seed, kinds, exec, mode)| {
                 let run = |device, mode| {

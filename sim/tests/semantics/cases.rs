@@ -84,6 +84,10 @@ fn failures(line: &str) -> Vec<String> {
             '7' => Processor::GFX700,
             '8' => Processor::GFX803,
             '9' => Processor::GFX900,
+            'M' => Processor::GFX908,
+            'A' => Processor::GFX90A,
+            'C' => Processor::GFX942,
+            'E' => Processor::GFX950,
             _ => Processor::GFX906,
         };
         let program = harness::parse(processor, program);
@@ -123,4 +127,4 @@ macro_rules! families {
     )*};
 }
 
-families!(scalar control integer float convert compare modifiers packed lds flat buffer);
+families!(scalar control integer float convert compare modifiers packed lds flat buffer cdna);

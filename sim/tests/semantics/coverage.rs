@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::{env, fs};
 
-use gcnsim_isa::{Cost, Format, Op, Processor};
+use gcnsim_isa::{Cost, Features, Format, Op, Processor};
 use gcnsim_sim::is_supported;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/coverage.md");
@@ -23,10 +23,11 @@ fn named(section: &str) -> BTreeSet<Op> {
 }
 
 fn table() -> String {
-    let mut counts: BTreeMap<Format, [(usize, usize); 4]> = BTreeMap::new();
+    let mut counts: BTreeMap<Format, [(usize, usize); 5]> = BTreeMap::new();
     for op in Op::all() {
-        for (column, major) in (6..=9).enumerate() {
-            let mut processors = Processor::all().filter(|cpu| cpu.version().0 == major);
+        for (column, major) in (6..=10).enumerate() {
+            let family = |cpu: &Processor| cpu.version().0 + u32::from(cpu.has(Features::MAI_INSTS));
+            let mut processors = Processor::all().filter(|cpu| family(cpu) == major);
             let Some(opcode) = processors.find_map(|cpu| op.opcode(cpu)) else { continue };
             let (executed, all) = &mut counts.entry(opcode.format).or_default()[column];
             *executed += usize::from(!lacks_semantics(op));
@@ -38,10 +39,10 @@ fn table() -> String {
         _ if executed == all => all.to_string(),
         _ => format!("{executed} of {all}"),
     };
-    let row = |(format, counts): (Format, [_; 4])| {
+    let row = |(format, counts): (Format, [_; 5])| {
         format!("| {} | {} |\n", format!("{format:?}").to_uppercase(), counts.map(cell).join(" | "))
     };
-    "| format | gfx6 | gfx7 | gfx8 | gfx9 |\n| --- | --- | --- | --- | --- |\n".to_owned()
+    "| format | gfx6 | gfx7 | gfx8 | gfx9 | CDNA |\n| --- | --- | --- | --- | --- | --- |\n".to_owned()
         + &counts.into_iter().map(row).collect::<String>()
 }
 

@@ -62,7 +62,7 @@ pub(super) struct Lds {
     /// Write the sweep as CSV
     #[arg(long, value_name = "PATH", requires = "sweep", conflicts_with = "tile")]
     csv: Option<PathBuf>,
-    /// The processor; also gfx908, gfx90a or gfx942
+    /// The processor
     #[arg(long, value_name = "CPU", default_value = "gfx900")]
     mcpu: String,
     /// Write one JSON object

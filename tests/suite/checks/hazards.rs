@@ -40,6 +40,37 @@ fn each_pair_needs_exactly_its_wait_states() {
 }
 
 #[test]
+fn each_pair_of_cdna_needs_exactly_its_wait_states() {
+    let long = "v_mfma_f32_16x16x4f16 a[0:15], v[2:3], v[4:5], a[0:15]";
+    let pairs = [
+        (long, "v_accvgpr_read_b32 v6, a3", [10, 11, 11, 12]),
+        (long, "v_accvgpr_read_b32 v6, a16", [0; 4]),
+        (long, long, [0; 4]),
+        (long, "v_mfma_f32_4x4x4f16 a[16:19], a[0:1], v[4:5], a[16:19]", [4, 11, 11, 12]),
+        (long, "v_accvgpr_write_b32 a3, v6", [7, 11, 11, 12]),
+        ("v_mov_b32 v2, 0", long, [2; 4]),
+        ("v_dot2_f32_f16 v6, v2, v2, v2", "v_mov_b32 v7, v6", [0, 3, 3, 3]),
+        ("v_exp_f32 v6, v2", "v_mov_b32 v7, v6", [0, 0, 1, 1]),
+        ("v_cmp_eq_u32 vcc, 0, v0", "v_cndmask_b32 v6, v2, v3, vcc", [0, 0, 2, 2]),
+        ("flat_store_dwordx4 v[2:3], v[4:7]", "v_mov_b32 v6, 0", [1, 1, 2, 2]),
+    ];
+    for (first, second, states) in pairs {
+        for (cpu, needed) in ["gfx908", "gfx90a", "gfx942", "gfx950"].into_iter().zip(states) {
+            let with =
+                |states: usize| fragment_kinds(cpu, &format!("{first}|{}{second}", "s_nop 0|".repeat(states)), "");
+            assert_eq!(with(needed), NONE, "{cpu}: {second}");
+            assert!(needed == 0 || with(needed - 1) == ["hazard"], "{cpu}: {second}");
+        }
+    }
+}
+
+#[test]
+fn a_scalar_write_of_vcc_has_waited_for_the_vector_one() {
+    let code = "v_cmp_eq_u32 vcc, 0, v0|s_mov_b64 vcc, 0|v_div_fmas_f32 v4, v5, v6, v7";
+    assert_eq!(fragment_kinds("gfx900", code, ""), NONE);
+}
+
+#[test]
 fn a_scalar_load_spoils_vccz_before_gfx8() {
     let code = "s_load_dword s10, s[8:9], 0|v_cmp_eq_u32 vcc, 0, v0|s_waitcnt lgkmcnt(0)|MEND|s_cbranch_vccz end|end:";
     assert_eq!(fragment_kinds("gfx700", &code.replace("MEND", "s_nop 0"), ""), ["hazard"]);

@@ -43,6 +43,9 @@ fn a_flat_load_needs_the_counter_of_the_memory_that_it_reaches() {
     needs("gfx900", "flat_load_dword v4, v[2:3]|WAIT|v_mov_b32 v5, v4", "vmcnt(0)", "lgkmcnt(0)");
     let shared = "s_mov_b64 s[10:11], src_shared_base|v_mov_b32 v2, v1|v_mov_b32 v3, s11|flat_load_dword v4, v[2:3]|WAIT|v_mov_b32 v5, v4";
     needs("gfx900", shared, "vmcnt(0) lgkmcnt(0)", "vmcnt(0)");
+    let behind = |count| shared.replace("WAIT", &("flat_store_dword v[2:3], v1|".repeat(count) + "s_waitcnt vmcnt(0)"));
+    assert_eq!(fragment_kinds("gfx900", &behind(15), ""), NONE);
+    assert_eq!(fragment_kinds("gfx900", &behind(14), ""), ["missing-waitcnt"]);
 }
 
 #[test]

@@ -141,7 +141,7 @@ impl Signature<'_> {
             return;
         }
         let bound = self.static_lds_bound();
-        if bound.next_multiple_of(object.processor.lds_granule().into()) == rounded {
+        if bound.next_multiple_of(object.processor.lds_register_granule().into()) == rounded {
             kernel.descriptor.lds_bytes = bound as u32;
         }
     }

@@ -15,6 +15,10 @@ const GFX950: Features = Features::GFX950_INSTS;
 /// No rule asks for more.
 pub(super) const LONGEST: u64 = 20;
 
+/// What a branch that is taken adds to its own wait state: it lasts as long as four instructions. LLVM's counts across
+/// branches can be short by this much.
+pub(super) const JUMP_STATES: u64 = 3;
+
 pub(super) const RULES: [Rule; 19] = [
     Rule {
         needs: GFX908,

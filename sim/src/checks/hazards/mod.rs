@@ -79,8 +79,11 @@ impl Roles {
 #[derive(Default)]
 struct Recent {
     clock: u64,
-    /// Each instruction's index, and the clock just after it.
-    firsts: Vec<(u32, u64)>,
+    /// The branches taken, and the instruction that comes next if none is.
+    jumps: u64,
+    following: u32,
+    /// Each instruction's index, and the clock and the jumps just after it.
+    firsts: Vec<(u32, u64, u64)>,
     clause: Clause,
 }
 
@@ -102,32 +105,41 @@ impl Hazards {
             self.0[step.wave].clause.extend(step, findings);
         }
         let roles = step.facts.hazards;
-        let Recent { clock, firsts, .. } = &mut self.0[step.wave];
+        let Recent { clock, jumps, following, firsts, .. } = &mut self.0[step.wave];
+        *jumps += u64::from(step.view.decoded.index != *following);
+        *following = step.view.decoded.index + 1;
         if roles.first | roles.second != 0 {
             let longest = if step.view.environment.has(Features::MAI_INSTS) { cdna::LONGEST } else { gcn::LONGEST };
-            firsts.retain(|&(_, issued)| *clock - issued < longest);
+            firsts.retain(|&(_, issued, _)| *clock - issued < longest);
             let mut open = roles.second;
-            for &(first, issued) in firsts.iter().rev() {
+            for &(first, issued, jumped) in firsts.iter().rev() {
                 let earlier = &program[first as usize];
                 let mut candidates = earlier.hazards.first & open;
                 if candidates & CDNA != 0 && !earlier.uses.meets(&step.facts.uses) {
                     candidates &= !CDNA;
                 }
                 if candidates != 0 {
+                    let passed = [*clock - issued, *clock - issued + cdna::JUMP_STATES * (*jumps - jumped)];
                     // The matrix unit works in order, so only the last instruction to touch a register matters.
-                    open &= !(judge(step, earlier, candidates, *clock - issued, findings) & (CDNA | gcn::DIV_FMAS));
+                    open &= !(judge(step, earlier, candidates, passed, findings) & (CDNA | gcn::DIV_FMAS));
                 }
             }
         }
         *clock += u64::from(roles.wait_states);
         if roles.first != 0 {
-            firsts.push((step.view.decoded.index, *clock));
+            firsts.push((step.view.decoded.index, *clock, *jumps));
         }
     }
 }
 
-/// Gives the rules among `candidates` that concern the two.
-fn judge(step: &Execution, earlier: &InstructionFacts, candidates: u64, passed: u64, findings: &mut Findings) -> u64 {
+/// Gives the rules among `candidates` that concern the two. CDNA's go by the second count of wait states.
+fn judge(
+    step: &Execution,
+    earlier: &InstructionFacts,
+    candidates: u64,
+    passed: [u64; 2],
+    findings: &mut Findings,
+) -> u64 {
     let cpu = step.view.environment.program().processor();
     let [first, second] = [&earlier.instruction, &step.facts.instruction];
     let mut concerned = 0;
@@ -137,6 +149,7 @@ fn judge(step: &Execution, earlier: &InstructionFacts, candidates: u64, passed: 
             continue;
         }
         concerned |= bit;
+        let passed = passed[usize::from(bit & CDNA != 0)];
         let needed = u64::from((rule.wait_states)(cpu, first, second));
         if passed < needed {
             let spots = [step.spot("too soon"), step.spot("after").at(earlier.pc)];

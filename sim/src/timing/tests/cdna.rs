@@ -59,7 +59,7 @@ fn published_strides() {
     );
     let published = [583.0, 819.0, 1490.0, 2759.0, 5090.0, 10025.0, 10014.0];
     let figures = percentages("gfx950", "ds_read_b64 v[4:5], v1", 8, &published);
-    compare(0.3, [("25 | gfx950: b64 at 8 to 512 bytes, % of the sixth".into(), figures)]);
+    compare(0.25, [("25 | gfx950: b64 at 8 to 512 bytes, % of the sixth".into(), figures)]);
 }
 
 #[test]

@@ -112,7 +112,7 @@ pub(super) fn inline_assembly(body: &mut Body, statement: &Statement) -> Option<
         1 => ("v_xor_b32 $0, $1, $2", "=v,v,v", &[&a, &b]),
         2 => ("v_alignbit_b32 $0, $0, $2, $3", "=v,0,v,n", &[&a, &b, &count]),
         3 => ("v_not_b32 $0, $1\\0Av_min_u32 $0, $0, $2", "=&v,v,v", &[&a, &b]),
-        4 => ("v_cmp_lt_i32 vcc, $1, $2\\0Av_cndmask_b32 $0, $1, $2, vcc", "=v,v,v,~{vcc}", &[&a, &b]),
+        4 => ("v_cmp_lt_i32 vcc, $1, $2\\0As_nop 1\\0Av_cndmask_b32 $0, $1, $2, vcc", "=v,v,v,~{vcc}", &[&a, &b]),
         5 => ("v_bfrev_b32 v9, v3\\0Av_or_b32 v4, v9, $2", "={v4},{v3},v,~{v9}", &[&a, &b]),
         _ => ("s_not_b32 s17, $1\\0Av_and_b32 $0, s17, $2", "=v,s,v,~{s17},~{scc}", &[&count, &a]),
     };
