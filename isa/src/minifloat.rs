@@ -8,6 +8,11 @@ pub struct Minifloat {
     fraction_bits: u32,
     bias: i32,
     specials: Specials,
+    /// The code of the largest finite number.
+    largest: u32,
+    /// The magnitude of an infinity, and the code of a NaN that is no magnitude above the largest. Or else all ones.
+    infinity: u32,
+    lone_nan: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +67,14 @@ impl Minifloat {
     pub const E5M2_FNUZ: Minifloat = Minifloat::new(5, 2, 16, Specials::SignIsNan);
 
     const fn new(exponent_bits: u32, fraction_bits: u32, bias: i32, specials: Specials) -> Minifloat {
-        Minifloat { exponent_bits, fraction_bits, bias, specials }
+        let sign = 1 << (exponent_bits + fraction_bits);
+        let (largest, infinity, lone_nan) = match specials {
+            Specials::Ieee => (sign - (1 << fraction_bits) - 1, sign - (1 << fraction_bits), u32::MAX),
+            Specials::LastIsNan => (sign - 2, u32::MAX, u32::MAX),
+            Specials::SignIsNan => (sign - 1, u32::MAX, sign),
+            Specials::None => (sign - 1, u32::MAX, u32::MAX),
+        };
+        Minifloat { exponent_bits, fraction_bits, bias, specials, largest, infinity, lone_nan }
     }
 
     #[inline(always)]
@@ -70,14 +82,18 @@ impl Minifloat {
         1 << (self.exponent_bits + self.fraction_bits)
     }
 
-    /// The code of the largest finite number.
     #[inline(always)]
-    fn largest(self) -> u32 {
-        match self.specials {
-            Specials::Ieee => self.sign() - (1 << self.fraction_bits) - 1,
-            Specials::LastIsNan => self.sign() - 2,
-            Specials::SignIsNan | Specials::None => self.sign() - 1,
-        }
+    pub fn is_finite(self, code: u32) -> bool {
+        (code & (self.sign() - 1) <= self.largest) & (code & (self.sign() | (self.sign() - 1)) != self.lone_nan)
+    }
+
+    /// A finite number's magnitude as an integer and a power of two, and whether it is negative.
+    #[inline(always)]
+    pub fn parts(self, code: u32) -> (i32, i32, bool) {
+        let hidden = 1 << self.fraction_bits;
+        let magnitude = code & (self.sign() - 1);
+        let significand = magnitude & (hidden - 1) | magnitude.min(hidden) & hidden;
+        (significand as i32, self.exponent(code) - self.fraction_bits as i32, code & self.sign() != 0)
     }
 
     /// That of a denormal is the least normal number's. Bits above the format's are ignored.
@@ -89,17 +105,10 @@ impl Minifloat {
     /// Bits above the format's are ignored. It has no branches, so that a loop over lanes vectorises.
     #[inline(always)]
     pub fn decode(self, code: u32) -> f64 {
-        let hidden = 1 << self.fraction_bits;
-        let magnitude = code & (self.sign() - 1);
-        let is_negative = code & self.sign() != 0;
-        let significand = magnitude & (hidden - 1) | magnitude.min(hidden) & hidden;
-        let finite = f64::from(significand as i32) * power_of_two(self.exponent(code) - self.fraction_bits as i32);
-        let is_infinite = (self.specials == Specials::Ieee) & (magnitude == self.largest() + 1);
-        let is_nan =
-            (magnitude > self.largest()) | (self.specials == Specials::SignIsNan) & is_negative & (magnitude == 0);
-        let special = if is_infinite { f64::INFINITY } else { f64::NAN };
-        let value = if is_nan { special } else { finite };
-        if is_negative { -value } else { value }
+        let (significand, exponent, is_negative) = self.parts(code);
+        let finite = (f64::from(significand) * power_of_two(exponent)).to_bits();
+        let special = if code & (self.sign() - 1) == self.infinity { f64::INFINITY } else { f64::NAN }.to_bits();
+        f64::from_bits(if self.is_finite(code) { finite } else { special } | (u64::from(is_negative) << 63))
     }
 
     /// What is too large becomes the largest number if it `saturates` or the format has nothing else; otherwise an
@@ -107,12 +116,10 @@ impl Minifloat {
     pub fn encode(self, value: f64, rounding: Rounding, saturates: bool) -> u32 {
         let sign = if value.is_sign_negative() { self.sign() } else { 0 };
         let (overflow, nan) = match self.specials {
-            Specials::Ieee => {
-                (sign | (self.largest() + 1), sign | (self.largest() + 1) | (1 << (self.fraction_bits - 1)))
-            }
+            Specials::Ieee => (sign | (self.largest + 1), sign | (self.largest + 1) | (1 << (self.fraction_bits - 1))),
             Specials::LastIsNan => (sign | (self.sign() - 1), sign | (self.sign() - 1)),
             Specials::SignIsNan => (self.sign(), self.sign()),
-            Specials::None => (sign | self.largest(), sign | self.largest()),
+            Specials::None => (sign | self.largest, sign | self.largest),
         };
         if value.is_nan() {
             return nan;
@@ -129,8 +136,8 @@ impl Minifloat {
         // A carry out of the fraction raises the exponent.
         match (((exponent - least) as u64) << self.fraction_bits).saturating_add(rounded as u64) {
             0 if self.specials == Specials::SignIsNan => 0,
-            magnitude if magnitude <= self.largest().into() => sign | magnitude as u32,
-            _ if saturates => sign | self.largest(),
+            magnitude if magnitude <= self.largest.into() => sign | magnitude as u32,
+            _ if saturates => sign | self.largest,
             _ => overflow,
         }
     }

@@ -27,6 +27,7 @@ impl Element {
     /// What `cbsz` and `blgp` choose among in an `f8f6f4` instruction.
     pub const CHOICES: [Element; 5] = [Self::Fp8, Self::Bf8, Self::Fp6, Self::Bf6, Self::Fp4];
 
+    #[inline]
     pub const fn bits(self) -> usize {
         match self {
             Self::F64 => 64,

@@ -1,6 +1,6 @@
 //! The elements of A and B as `f64`s, with their broadcasts, signs and scales applied.
 
-use gcnsim_isa::{Element, MatrixKind, Processor, Product, Type, WAVE_LANES, power_of_two};
+use gcnsim_isa::{Element, Processor, Product, Type, WAVE_LANES, power_of_two};
 use smallvec::SmallVec;
 
 use super::sums::{Rule, ZERO_EXPONENT};
@@ -20,15 +20,12 @@ pub(super) struct Unpacked {
 
 pub(super) type Elements = SmallVec<[Unpacked; 32]>;
 
+/// Each element of a lane in the low bits of a dword, or for `f64` in two.
+pub(super) type Codes = SmallVec<[Lanes; 32]>;
+
 /// `operand` is 0 for A and 1 for B.
 #[inline(always)]
-pub(super) fn unpack<S: Simd>(
-    wave: &Wave,
-    op: &MicroOp,
-    (product, operand): (Product, usize),
-    (cpu, rule): (Processor, Rule),
-    into: &mut Elements,
-) {
+pub(super) fn read<S: Simd>(wave: &Wave, op: &MicroOp, (product, operand): (Product, usize), into: &mut Codes) {
     let matrix = product.matrix;
     let element = [matrix.a, matrix.b][operand];
     let sources = product.broadcasts().then(|| Lanes::from_fn(|lane| product.source_lane(operand, lane) as u32));
@@ -37,40 +34,62 @@ pub(super) fn unpack<S: Simd>(
         let row = wave.row(op.src[operand].row + u16::from(dword));
         dwords.push(sources.as_ref().map_or(*row, |sources| S::permute(row, sources)));
     }
+    let end = 32 * dwords.len();
     dwords.push(Lanes::ZERO);
+    let kept = if element == Element::Xf32 { !0x1fff } else { u32::MAX };
+    for first in (0..end).step_by(element.bits().min(32)) {
+        let [low, high] = [&dwords[first / 32], &dwords[first / 32 + 1]];
+        let shift = first as u32 % 32;
+        into.push(Lanes::from_fn(|lane| ((low[lane] >> shift) | (high[lane] << 1 << (31 - shift))) & kept));
+    }
+}
+
+#[inline(always)]
+pub(super) fn unpack(
+    codes: &Codes,
+    (product, operand): (Product, usize),
+    (cpu, rule): (Processor, Rule),
+    into: &mut Elements,
+) {
+    let element = [product.matrix.a, product.matrix.b][operand];
     let flushes = match rule {
         Rule::Pairwise { .. } => true,
         Rule::FusedSingles(mode) => mode.flushes_input::<f32>(),
         _ => false,
     };
-    for first in (0..matrix.per_lane()[operand]).map(|index| index * element.bits()) {
-        let [low, high] = [&dwords[first / 32], &dwords[first / 32 + 1]];
-        let shift = first as u32 % 32;
-        let kept = if element == Element::Xf32 { !0x1fff } else { u32::MAX };
-        let codes = Lanes::from_fn(|lane| ((low[lane] >> shift) | (high[lane] << 1 << (31 - shift))) & kept);
+    for dwords in codes.chunks(element.bits().div_ceil(32)) {
+        let codes = &dwords[0];
         let mut unpacked = Unpacked { values: [0.0; _], exponents: [0; _] };
         let Unpacked { values, exponents } = &mut unpacked;
         if let Some(format) = element.format(cpu) {
             let least = if flushes { power_of_two(format.exponent(0)) } else { 0.0 };
             for lane in 0..WAVE_LANES {
-                let value = format.decode(codes[lane]);
-                values[lane] = if value.abs() < least { 0f64.copysign(value) } else { value };
-                exponents[lane] = if value == 0.0 { ZERO_EXPONENT } else { format.exponent(codes[lane]) };
+                values[lane] = format.decode(codes[lane]);
+            }
+            for value in values.iter_mut() {
+                *value = f64::from_bits(value.to_bits() & if value.abs() < least { 1 << 63 } else { u64::MAX });
+            }
+            for lane in 0..WAVE_LANES {
+                let exponent = format.exponent(codes[lane]);
+                exponents[lane] = if values[lane].to_bits() << 1 == 0 { ZERO_EXPONENT } else { exponent };
             }
         } else if element == Element::I8 {
             (0..WAVE_LANES).for_each(|lane| values[lane] = (codes[lane] as i8).into());
         } else {
             let sign = u64::from((product.negated >> operand) & 1) << 63;
-            (0..WAVE_LANES).for_each(|lane| values[lane] = f64::from_bits(join(low[lane], high[lane]) ^ sign));
+            (0..WAVE_LANES).for_each(|lane| values[lane] = f64::from_bits(join(codes[lane], dwords[1][lane]) ^ sign));
         }
         into.push(unpacked);
     }
-    if matrix.kind == MatrixKind::Scaled {
-        scale(wave, op, (product, operand), cpu, into);
-    }
 }
 
-fn scale(wave: &Wave, op: &MicroOp, (product, operand): (Product, usize), cpu: Processor, elements: &mut Elements) {
+pub(super) fn scale(
+    wave: &Wave,
+    op: &MicroOp,
+    (product, operand): (Product, usize),
+    cpu: Processor,
+    elements: &mut Elements,
+) {
     let instruction = op.instruction();
     let place = 3 + operand;
     let source = Source::of(cpu, instruction.src[place], Type::B32);

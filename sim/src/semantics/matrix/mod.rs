@@ -4,12 +4,15 @@
 //! whole row of B in the host's vector unit, and [`sums`] adds the products as the chip does.
 
 mod elements;
+mod singles;
 mod sums;
+#[cfg(test)]
+mod tests;
 
 use gcnsim_isa::{Element, Features, Matrix, MatrixKind, Processor, Product, Seat};
 use smallvec::SmallVec;
 
-use self::elements::{Elements, unpack};
+use self::elements::{Codes, Elements};
 use self::sums::{Rule, Term};
 use super::field;
 use super::float::Mode;
@@ -36,9 +39,8 @@ fn rule(matrix: Matrix, cpu: Processor, mode: Mode) -> Rule {
         Element::F32 => Rule::FusedSingles(mode),
         _ if !cpu.has(Features::GFX90A_INSTS) => Rule::Exact { group },
         _ if !cpu.has(Features::GFX940_INSTS) => Rule::Pairwise { group },
-        Element::F16 => Rule::Aligned { group: 8, overflows: false },
-        Element::Bf16 => Rule::Aligned { group: 8, overflows: true },
-        Element::Xf32 => Rule::Aligned { group: 4, overflows: true },
+        Element::F16 | Element::Bf16 => Rule::Aligned { group: matrix.depth.min(8) },
+        Element::Xf32 => Rule::Aligned { group: 4 },
         _ => Rule::AlignedApart,
     }
 }
@@ -55,10 +57,9 @@ impl<const N: usize> Routine for Multiply<N> {
         };
         let matrix = product.matrix;
         let rule = rule(matrix, cpu, Mode(wave.mode));
-        let mut a = Elements::new();
-        let mut b = Elements::new();
-        unpack::<S>(wave, op, (product, 0), (cpu, rule), &mut a);
-        unpack::<S>(wave, op, (product, 1), (cpu, rule), &mut b);
+        let mut codes = [Codes::new(), Codes::new()];
+        elements::read::<S>(wave, op, (product, 0), &mut codes[0]);
+        elements::read::<S>(wave, op, (product, 1), &mut codes[1]);
         let mut results: SmallVec<[Lanes; 32]> = SmallVec::new();
         for dword in 0..matrix.dwords()[2] {
             results.push(match op.src[2] {
@@ -68,8 +69,19 @@ impl<const N: usize> Routine for Multiply<N> {
             });
         }
         let indices = (matrix.kind == MatrixKind::Sparse).then(|| wave.row(op.src[2].row));
-        for block in 0..matrix.blocks {
-            multiply_block::<N>(product, block, rule, [&a, &b], indices, &mut results);
+        if matches!(matrix.kind, MatrixKind::Sparse | MatrixKind::Scaled)
+            || !singles::multiply::<N>(product, (cpu, rule), &codes, &mut results)
+        {
+            let mut both = [Elements::new(), Elements::new()];
+            for (operand, elements) in both.iter_mut().enumerate() {
+                elements::unpack(&codes[operand], (product, operand), (cpu, rule), elements);
+                if matrix.kind == MatrixKind::Scaled {
+                    elements::scale(wave, op, (product, operand), cpu, elements);
+                }
+            }
+            for block in 0..matrix.blocks {
+                multiply_block::<N>(product, block, rule, &both, indices, &mut results);
+            }
         }
         for (row, result) in (op.dst..).zip(&results) {
             wave.write_row::<S>(row, result, ALL_LANES);
@@ -83,7 +95,7 @@ fn multiply_block<const N: usize>(
     product: Product,
     block: usize,
     rule: Rule,
-    [a, b]: [&Elements; 2],
+    [a, b]: &[Elements; 2],
     indices: Option<&Lanes>,
     results: &mut [Lanes],
 ) {

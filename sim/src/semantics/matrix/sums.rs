@@ -1,6 +1,7 @@
 //! How each chip adds a row's products to C. `docs/cdna.md` has the rules and their sources.
 //!
-//! Products are exact in `f64`, and so are the cut sums. Every loop is over the `N` columns, and vectorises.
+//! Products are exact in `f64`, and so are the cut sums. Each rule is one loop over the `N` columns, with a group of
+//! products unrolled inside it: other forms do not vectorise.
 
 use gcnsim_isa::{Seat, power_of_two};
 
@@ -26,10 +27,9 @@ pub(super) enum Rule {
     Pairwise {
         group: usize,
     },
-    /// From gfx942 on: so many products are cut to the largest. If it `overflows`, one of 2^128 or more is infinite.
+    /// From gfx942 on: so many products are cut to the largest. One of 2^128 or more is infinite.
     Aligned {
         group: usize,
-        overflows: bool,
     },
     /// The same for elements of 8 bits or fewer, in groups of 16 whose even and odd products are cut apart.
     AlignedApart,
@@ -71,7 +71,7 @@ fn columns<T: Copy + Default, const N: usize>(mut value: impl FnMut(usize) -> T)
 }
 
 #[inline(always)]
-fn tidy<F: Float>(value: F) -> F {
+pub(super) fn tidy<F: Float>(value: F) -> F {
     if value.is_nan() { F::invalid() } else { value }
 }
 
@@ -100,39 +100,13 @@ pub(super) fn add<const N: usize>(rule: Rule, terms: &[Term<N>], row: &mut [u32;
                 sums = columns(|at| mode.output((term.a as f32).mul_add(term.b[at] as f32, sums[at])));
             }
         }
-        Rule::Exact { group } => {
-            for group in terms.chunks(group) {
-                exactly(group, &mut sums);
-            }
-        }
-        Rule::Pairwise { group } => {
-            for group in terms.chunks(group) {
-                let mut sum = pair(&group[..2]);
-                if group.len() == 4 {
-                    let second = pair(&group[2..]);
-                    sum = columns(|at| (sum[at] + second[at]).flushed());
-                }
-                sums = columns(|at| (sums[at].flushed() + sum[at]).flushed());
-            }
-        }
-        Rule::Aligned { group, overflows } => {
-            for group in terms.chunks(group) {
-                let cut = if overflows { cut::<N, true>(group, 1) } else { cut::<N, false>(group, 1) };
-                accumulate::<N, false>(&cut, &mut sums);
-            }
-        }
-        Rule::AlignedApart => {
-            for group in terms.chunks(16) {
-                let even = cut::<N, false>(group, 2);
-                let odd = cut::<N, false>(&group[1..], 2);
-                let exponents: [i32; N] = columns(|at| even.exponents[at].max(odd.exponents[at]));
-                let aligned = |part: &Cut<N>, at: usize| {
-                    (part.units[at] * power_of_two((part.exponents[at] - exponents[at]).max(-64))).floor()
-                };
-                let units = columns(|at| aligned(&even, at) + aligned(&odd, at));
-                accumulate::<N, true>(&Cut { units, exponents }, &mut sums);
-            }
-        }
+        Rule::Exact { group: 2 } => exactly::<N, 2>(terms, &mut sums),
+        Rule::Exact { .. } => exactly::<N, 4>(terms, &mut sums),
+        Rule::Pairwise { group: 2 } => pairwise::<N, 2>(terms, &mut sums),
+        Rule::Pairwise { .. } => pairwise::<N, 4>(terms, &mut sums),
+        Rule::Aligned { group: 4 } => aligned::<N, 4>(terms, &mut sums),
+        Rule::Aligned { .. } => aligned::<N, 8>(terms, &mut sums),
+        Rule::AlignedApart => aligned_apart(terms, &mut sums),
     }
     *row = columns(|at| tidy(sums[at]).to_bits());
 }
@@ -144,50 +118,88 @@ fn small_integer(value: f64) -> u32 {
 }
 
 #[inline(always)]
-fn pair<const N: usize>(terms: &[Term<N>]) -> [f32; N] {
-    let product = |term: usize, at| (terms[term].product(at) as f32).flushed();
-    columns(|at| (product(0, at) + product(1, at)).flushed())
+fn pairwise<const N: usize, const GROUP: usize>(terms: &[Term<N>], sums: &mut [f32; N]) {
+    for &group in terms.as_chunks::<GROUP>().0 {
+        for (at, sum) in sums.iter_mut().enumerate() {
+            let mut products = pair(&group[..2], at);
+            if GROUP == 4 {
+                products = (products + pair(&group[2..], at)).flushed();
+            }
+            *sum = (sum.flushed() + products).flushed();
+        }
+    }
 }
 
-/// Sums in units of 2^-24 of the largest product's power of two.
-struct Cut<const N: usize> {
-    units: [f64; N],
-    exponents: [i32; N],
-}
-
-/// Of every `step`th term.
 #[inline(always)]
-fn cut<const N: usize, const OVERFLOWS: bool>(terms: &[Term<N>], step: usize) -> Cut<N> {
-    let mut exponents = [LEAST_EXPONENT; N];
-    for term in terms.iter().step_by(step) {
-        exponents = columns(|at| exponents[at].max(term.a_exponent.wrapping_add(term.b_exponents[at])));
+fn pair<const N: usize>(terms: &[Term<N>], column: usize) -> f32 {
+    ((terms[0].product(column) as f32).flushed() + (terms[1].product(column) as f32).flushed()).flushed()
+}
+
+#[inline(always)]
+fn aligned<const N: usize, const GROUP: usize>(terms: &[Term<N>], sums: &mut [f32; N]) {
+    for &group in terms.as_chunks::<GROUP>().0 {
+        for (at, sum) in sums.iter_mut().enumerate() {
+            *sum = accumulate::<false>(cut::<N, GROUP, true>(&group, at), *sum);
+        }
     }
-    let scales: [f64; N] = columns(|at| power_of_two(24 - exponents[at]));
-    let mut units = [0.0; N];
-    for term in terms.iter().step_by(step) {
-        units = columns(|at| {
-            let product = term.product(at);
-            let is_infinite = OVERFLOWS && product.abs() >= power_of_two(128);
-            units[at] + (product * if is_infinite { f64::INFINITY } else { scales[at] }).trunc()
-        });
+}
+
+#[inline(always)]
+fn aligned_apart<const N: usize>(terms: &[Term<N>], sums: &mut [f32; N]) {
+    for group in terms.as_chunks::<16>().0 {
+        let evens = std::array::from_fn(|k| group[2 * k]);
+        let odds = std::array::from_fn(|k| group[2 * k + 1]);
+        for (at, sum) in sums.iter_mut().enumerate() {
+            let even = cut::<N, 8, false>(&evens, at);
+            let odd = cut::<N, 8, false>(&odds, at);
+            let exponent = even.exponent.max(odd.exponent);
+            *sum = accumulate::<true>(Cut { units: even.units_at(exponent) + odd.units_at(exponent), exponent }, *sum);
+        }
     }
-    Cut { units, exponents }
+}
+
+/// A sum in units of 2^-24 of the largest product's power of two.
+#[derive(Clone, Copy)]
+struct Cut {
+    units: f64,
+    exponent: i32,
+}
+
+impl Cut {
+    #[inline(always)]
+    fn units_at(self, exponent: i32) -> f64 {
+        (self.units * power_of_two(self.exponent.wrapping_sub(exponent).max(-64))).floor()
+    }
+}
+
+#[inline(always)]
+fn cut<const N: usize, const GROUP: usize, const OVERFLOWS: bool>(terms: &[Term<N>; GROUP], column: usize) -> Cut {
+    let mut exponent = LEAST_EXPONENT;
+    for term in terms {
+        exponent = exponent.max(term.a_exponent.wrapping_add(term.b_exponents[column]));
+    }
+    let scale = power_of_two(24 - exponent);
+    let mut units = 0.0;
+    for term in terms {
+        let product = term.product(column);
+        let is_infinite = OVERFLOWS && product.abs() >= power_of_two(128);
+        units += (product * if is_infinite { f64::INFINITY } else { scale }).trunc();
+    }
+    Cut { units, exponent }
 }
 
 /// The products' sum keeps 32 bits below the larger exponent and C 24, and the total 31 below its own, all rounding down.
 #[inline(always)]
-fn accumulate<const N: usize, const DROPS_SMALL: bool>(cut: &Cut<N>, sums: &mut [f32; N]) {
+fn accumulate<const DROPS_SMALL: bool>(cut: Cut, c: f32) -> f32 {
     const LOST: u64 = (1 << 21) - 1;
-    *sums = columns(|at| {
-        let own = if sums[at] == 0.0 { LEAST_EXPONENT } else { sums[at].exponent().max(1) - 127 };
-        let exponent = own.max(cut.exponents[at]);
-        let is_dropped = DROPS_SMALL && own < exponent - 25 && own < 128;
-        let c = if is_dropped { 0.0 } else { (f64::from(sums[at]) * power_of_two(24 - exponent)).floor() };
-        let products = (cut.units[at] * power_of_two(8 + cut.exponents[at] - exponent)).floor();
-        let total = (products + 256.0 * c + 0.0).to_bits();
-        let total = f64::from_bits(total.wrapping_add((total as i64 >> 63) as u64 & LOST) & !LOST);
-        (total * power_of_two(exponent - 32)) as f32
-    });
+    let own = if c == 0.0 { LEAST_EXPONENT } else { c.exponent().max(1) - 127 };
+    let exponent = own.max(cut.exponent);
+    let is_dropped = DROPS_SMALL && (own < exponent - 25) & (own < 128);
+    let c = if is_dropped { 0.0 } else { (f64::from(c) * power_of_two(24 - exponent)).floor() };
+    let products = (cut.units * power_of_two(8 + cut.exponent - exponent)).floor();
+    let total = (products + 256.0 * c + 0.0).to_bits();
+    let total = f64::from_bits(total.wrapping_add((total as i64 >> 63) as u64 & LOST) & !LOST);
+    (total * power_of_two(exponent - 32)) as f32
 }
 
 /// The rounded sum, and what it lacks.
@@ -199,22 +211,25 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
 }
 
 #[inline(always)]
-fn exactly<const N: usize>(terms: &[Term<N>], sums: &mut [f32; N]) {
-    let mut totals: [f64; N] = columns(|at| sums[at].into());
-    let mut errors = [0.0; N];
-    for term in terms {
+fn exactly<const N: usize, const GROUP: usize>(terms: &[Term<N>], sums: &mut [f32; N]) {
+    for &group in terms.as_chunks::<GROUP>().0 {
+        let mut totals = [0.0; N];
+        let mut errors = [0.0; N];
+        let mut is_inexact = false;
         for at in 0..N {
-            let (sum, error) = two_sum(totals[at], term.product(at));
-            totals[at] = sum;
-            errors[at] += error.abs();
+            totals[at] = sums[at].into();
+            for term in &group {
+                let (sum, error) = two_sum(totals[at], term.product(at));
+                totals[at] = sum;
+                errors[at] += error.abs();
+            }
+            is_inexact |= errors[at] > 0.0;
         }
-    }
-    if errors.iter().fold(false, |any, &error| any | (error > 0.0)) {
-        for at in (0..N).filter(|&at| errors[at] > 0.0) {
-            totals[at] = rounded_to_odd(terms.iter().map(|term| term.product(at)).chain([sums[at].into()]).collect());
+        for at in (0..N).take_while(|_| is_inexact).filter(|&at| errors[at] > 0.0) {
+            totals[at] = rounded_to_odd(group.iter().map(|term| term.product(at)).chain([sums[at].into()]).collect());
         }
+        *sums = columns(|at| totals[at] as f32);
     }
-    *sums = columns(|at| totals[at] as f32);
 }
 
 /// The sum of finite numbers, with its last bit set if it is inexact, so that rounding it again does no harm.

@@ -1,4 +1,4 @@
-//! AVX2 and AVX-512. This is the project's only unsafe code; the `execution` benchmark shows what it buys.
+//! AVX2 and AVX-512. The `execution` benchmark shows what this unsafe code buys.
 //!
 //! Two facts make it sound:
 //!
