@@ -2,12 +2,27 @@
 
 use gcnsim_isa::{Processor, WAVE_LANES};
 use gcnsim_object::{EntryKind, Kernel, LdsVariable, Os, Parameter};
-use gcnsim_sim::timing::{Occupancy, Resources};
+use gcnsim_sim::timing::{Occupancy, Overrides, Parameters, Resources};
 use serde::{Serialize, Serializer};
 
 use crate::error::Result;
 use crate::launch::{JobRequest, starter};
 use crate::program::{EntryPoints, is_for_the_runtime};
+
+/// What a driver reports of a processor.
+pub struct Chip {
+    pub name: &'static str,
+    pub compute_units: u32,
+    pub lds_bytes: u32,
+}
+
+impl Chip {
+    pub fn named(name: &str) -> Result<Chip> {
+        let processor = Processor::from_name(name)?;
+        let compute_units = Parameters::new(processor, &Overrides::default()).compute_units;
+        Ok(Chip { name: processor.name, compute_units, lds_bytes: processor.lds_limit() })
+    }
+}
 
 #[derive(Serialize)]
 pub struct ProgramInfo {

@@ -161,7 +161,7 @@ mod tests {
             (Element::F16, new, power_of_two(-24), 65504.0),
         ] {
             let format = element.format(cpu).unwrap();
-            assert_eq!((format.decode(1), format.decode(format.largest())), (least, largest), "{element:?}");
+            assert_eq!((format.decode(1), format.decode(format.largest)), (least, largest), "{element:?}");
             for code in (0..1 << element.bits()).filter(|&code| !format.decode(code).is_nan()) {
                 assert_eq!(format.encode(format.decode(code), Rounding::NearestEven, false), code, "{element:?}");
             }

@@ -1,7 +1,7 @@
 //! Plain launch data: what every engine is asked to do. It says nothing of how arguments reach a kernel.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use gcnsim_isa::{Diagnostic, MAX_GROUP_ITEMS, Result};
 
@@ -129,17 +129,35 @@ pub struct Attribute {
     pub parameters: [f32; 3],
 }
 
-/// Lets another thread watch a run.
+/// Lets another thread watch a run, and stop it.
 #[derive(Clone, Debug, Default)]
-pub struct Progress(Arc<AtomicU64>);
+pub struct Progress {
+    finished: Arc<AtomicU64>,
+    is_interrupted: Arc<AtomicBool>,
+}
 
 impl Progress {
     pub fn add_finished_groups(&self, count: u64) {
-        self.0.fetch_add(count, Ordering::Relaxed);
+        self.finished.fetch_add(count, Ordering::Relaxed);
     }
 
     pub fn finished_groups(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
+        self.finished.load(Ordering::Relaxed)
+    }
+
+    /// For a further run, which stops with this one and is not counted in it.
+    pub fn uncounted(&self) -> Progress {
+        Progress { finished: Arc::default(), ..self.clone() }
+    }
+
+    pub fn interrupt(&self) {
+        self.is_interrupted.store(true, Ordering::Relaxed);
+    }
+
+    /// The error with which an engine ends, once it has been interrupted.
+    #[inline]
+    pub fn interruption(&self) -> Option<Diagnostic> {
+        self.is_interrupted.load(Ordering::Relaxed).then(|| Diagnostic::new("the run was interrupted"))
     }
 }
 

@@ -181,7 +181,18 @@ impl Driver<'_> {
             (dumps, result)
         };
         // Collected whole, so that neither the dumps nor the first error depend on which thread is quicker.
-        let results: Vec<_> = ids.par_iter().map(compile).collect();
+        let all = || ids.par_iter().map(compile).collect();
+        // rayon's global pool has no threads in the child of a `fork`.
+        let own_pool = || rayon::ThreadPoolBuilder::new().build().ok();
+        let results: Vec<_> = match rayon::current_thread_index() {
+            Some(_) => all(),
+            None if ids.len() > 1
+                && let Some(pool) = own_pool() =>
+            {
+                pool.install(all)
+            }
+            None => ids.iter().map(compile).collect(),
+        };
         let mut functions = Vec::new();
         let mut resources = Vec::new();
         for (&id, (dumps, result)) in ids.iter().zip(results) {

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gcnsim_isa::WAVE_LANES;
-use gcnsim_launch::FindingKind;
+use gcnsim_launch::{FindingKind, Progress};
 
 use crate::execute::{Group, Pause, Wave};
 use crate::findings::Key;
@@ -66,7 +66,7 @@ fn work(launch: &Launch, queue: &Queue) -> Report {
             _ => break,
         };
         let index = resident.group.index();
-        match resident.run(|| u64::from(index) < queue.end.load(Relaxed)) {
+        match resident.run(&launch.dispatch.progress, || u64::from(index) < queue.end.load(Relaxed)) {
             Ok(false) => {
                 polling.push_back(resident);
                 continue;
@@ -112,8 +112,11 @@ impl<'a> Resident<'a> {
     }
 
     /// False if it steps aside before its end.
-    fn run(&mut self, is_wanted: impl Fn() -> bool) -> Result<bool, Stop> {
+    fn run(&mut self, progress: &Progress, is_wanted: impl Fn() -> bool) -> Result<bool, Stop> {
         while is_wanted() {
+            if let Some(error) = progress.interruption() {
+                return Err(error.into());
+            }
             let mut wave = match self.unstarted.next() {
                 Some(number) => self.idle.pop().unwrap_or_default().started(&self.group, number)?,
                 None if let Some(wave) = self.ready.pop_front() => wave,

@@ -5,16 +5,15 @@ use std::path::PathBuf;
 use gcnsim_api::check::{self, Checked};
 use gcnsim_api::error::Result;
 use gcnsim_api::launch::Job;
-use gcnsim_api::report::sarif;
+use gcnsim_api::report::{check_totals, distinct, finding_text, sarif};
 use gcnsim_api::text::{counted, printable, shell_line};
-use gcnsim_launch::Finding;
 use serde::Serialize;
 
 use super::Status;
 use super::check_flags::CheckFlags;
 use super::options::{LaunchOptions, launch_words};
 use super::progress::Watch;
-use super::report::{Report, finding_text};
+use super::report::Report;
 use super::results::ResultOptions;
 
 /// As many as fit a screen.
@@ -66,8 +65,7 @@ impl Check {
             (checked.run.outcome.findings.len(), findings_text(&checked, &job, cap.unwrap_or(SHOWN_FINDINGS)));
         let commands: Vec<String> = (0..total).map(|index| debug_command(&checked, index, &job)).collect();
         let mut report = Report::new(std::mem::take(&mut checked.run));
-        text += &report.check_totals();
-        text += &if checked.suppressed > 0 { format!(", {} suppressed\n", checked.suppressed) } else { "\n".into() };
+        text += &(check_totals(&report.run, checked.suppressed) + "\n");
         let findings = &mut report.run.outcome.findings;
         findings.truncate(cap.unwrap_or(total));
         if let Some(path) = &self.sarif {
@@ -78,23 +76,12 @@ impl Check {
     }
 }
 
-/// Unrolling gives one bug many pairs of instructions, so those of the same source lines are shown as one.
 fn findings_text(checked: &Checked, job: &Job, cap: usize) -> String {
-    let findings = &checked.run.outcome.findings;
-    let lines = |finding: &Finding| {
-        let mut lines: Vec<_> = finding.sites.iter().map(|site| site.source.clone().ok_or(site.pc)).collect();
-        lines.sort();
-        (finding.kind, lines)
-    };
-    let mut alike = std::collections::BTreeMap::<_, Vec<usize>>::new();
-    findings.iter().enumerate().for_each(|(index, finding)| alike.entry(lines(finding)).or_default().push(index));
-    let mut groups: Vec<Vec<usize>> = alike.into_values().collect();
-    groups.sort();
+    let groups = distinct(&checked.run.outcome.findings);
     let mut text = String::new();
-    for group in groups.iter().take(cap) {
-        let count = group.iter().map(|&index| findings[index].count).sum();
-        text += &finding_text(&Finding { count, ..findings[group[0]].clone() });
-        text += &printable(&format!("  see it: {}\n", debug_command(checked, group[0], job)));
+    for (index, finding) in groups.iter().take(cap) {
+        text += &finding_text(finding);
+        text += &printable(&format!("  see it: {}\n", debug_command(checked, *index, job)));
     }
     if groups.len() > cap {
         text +=

@@ -1,51 +1,13 @@
-//! `gcnsim examples`, and the launches embedded in the binary, each a folder of `examples/`.
+//! `gcnsim examples`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gcnsim_api::error::Result;
-use gcnsim_api::examples::Example;
+use gcnsim_api::examples::{EXAMPLES, Example, named};
 use gcnsim_api::files::{self, cannot};
-use gcnsim_api::launch::JobRequest;
-use gcnsim_isa::Diagnostic;
 
 use super::{Status, output};
-
-macro_rules! example {
-    ($name:literal: $($extension:literal),*) => {
-        Example {
-            name: $name,
-            files: &[$((
-                concat!($name, ".", $extension),
-                include_str!(concat!("../../examples/", $name, "/", $name, ".", $extension)),
-            )),*],
-        }
-    };
-}
-
-const EXAMPLES: &[Example] = &[
-    example!("reduce": "toml", "ll", "cl"),
-    example!("transpose": "toml", "ll", "cl"),
-    example!("sgemm": "toml", "ll", "cl"),
-    example!("scan": "toml", "ll", "cl"),
-    example!("race": "toml", "ll", "cl"),
-    example!("conflict": "toml", "ll", "cl"),
-];
-
-fn named(name: &str) -> Result<&'static Example> {
-    EXAMPLES.iter().find(|example| example.name == name).ok_or_else(|| {
-        let unknown = Diagnostic::new(format!("no example is called `{name}`")).help("`gcnsim examples` lists them");
-        unknown.suggest(name, EXAMPLES.iter().map(|example| example.name)).into()
-    })
-}
-
-/// What a command's input stands for, where that may be `example:NAME`.
-pub(super) fn open_input(input: &Path) -> Result<JobRequest> {
-    match input.to_str().and_then(|input| input.strip_prefix("example:")) {
-        Some(name) => JobRequest::of_example(named(name)?),
-        None => JobRequest::open(input),
-    }
-}
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gcnsim examples\n  gcnsim examples reduce -o reduce")]

@@ -34,7 +34,7 @@ pub(crate) struct ProgramOptions {
 
 impl ProgramOptions {
     pub fn request(self) -> Result<JobRequest> {
-        let mut request = super::examples::open_input(&self.file)?;
+        let mut request = JobRequest::open(&self.file)?;
         request.mcpu = self.mcpu.or(request.mcpu);
         request.mtriple = self.mtriple.or(request.mtriple);
         request.lds_strategy = self.lds_strategy.or(request.lds_strategy);

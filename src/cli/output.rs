@@ -2,17 +2,13 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use anstyle::{AnsiColor, Style};
 use gcnsim_api::error::{Error, Result};
 use gcnsim_api::report::Versioned;
+pub(crate) use gcnsim_api::report::style::{BAD, BOLD, GOOD, paint};
 use gcnsim_api::text::printable;
 use serde::Serialize;
 
 use super::errors;
-
-pub(crate) const BOLD: Style = Style::new().bold();
-pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 
 fn send(mut stream: impl Write, bytes: &[u8]) -> Result<bool> {
     match stream.write_all(bytes).and_then(|()| stream.flush()) {
@@ -54,10 +50,6 @@ pub(crate) fn print_json(report: &impl Serialize) -> Result<()> {
 pub(crate) fn json_line(report: &impl Serialize) -> Result<String> {
     let json = serde_json::to_string(&Versioned::new(report));
     Ok(json.map_err(|error| Error::new(format!("cannot write JSON: {error}")))? + "\n")
-}
-
-pub(crate) fn paint(style: Style, text: &str) -> String {
-    format!("{style}{}{style:#}", printable(text))
 }
 
 /// News of a long run, on standard error.

@@ -3,11 +3,10 @@
 use gcnsim_api::error::Result;
 use gcnsim_api::launch::Run;
 use gcnsim_api::launch::data::Format;
-use gcnsim_api::report::{BufferReport, details};
-use gcnsim_api::text::counted;
-use gcnsim_launch::{Buffer, Export, Finding, RegisterValue};
+use gcnsim_api::report::{BufferReport, finding_text, totals};
+use gcnsim_launch::{Buffer, Export, RegisterValue};
 
-use super::output::{self, BAD, BOLD, paint};
+use super::output::{self, BOLD, paint};
 
 const VALUES_PER_LINE: usize = 8;
 
@@ -39,29 +38,9 @@ impl Report {
         text.extend(outcome.registers.iter().map(register_text));
         text.extend(outcome.exports.iter().map(export_text));
         text.extend(outcome.findings.iter().skip(self.described).map(finding_text));
-        text += &self.text.clone().unwrap_or_else(|| self.totals() + "\n");
+        text += &self.text.clone().unwrap_or_else(|| totals(&self.run) + "\n");
         output::print_styled(&text)
     }
-
-    /// Such as `1024 wavefront instructions in 0.001 s, 1 finding`. Only `check` may say that there are none.
-    pub fn totals(&self) -> String {
-        let outcome = &self.run.outcome;
-        let work =
-            outcome.wave_instructions.map_or("interpreted".into(), |count| counted(count, "wavefront instruction"));
-        let findings = match outcome.findings.len() as u64 {
-            0 => String::new(),
-            count => format!(", {}", counted(count, "finding")),
-        };
-        format!("{work} in {:.3} s{findings}", self.run.seconds)
-    }
-
-    pub fn check_totals(&self) -> String {
-        self.totals() + if self.run.outcome.findings.is_empty() { ", no findings" } else { "" }
-    }
-}
-
-pub(crate) fn finding_text(finding: &Finding) -> String {
-    format!("{}: {}", paint(BAD, finding.kind.name()), details(finding))
 }
 
 /// Rows of values, each led by the index of its first.

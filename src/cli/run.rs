@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gcnsim_api::error::{Error, Result};
-use gcnsim_api::report::TimingReport;
+use gcnsim_api::report::{TimingReport, totals};
 use gcnsim_api::run;
 use gcnsim_api::text::counted;
 use gcnsim_api::trace::Trace;
@@ -60,7 +60,7 @@ impl Run {
         drop(watch);
         trace.map(Trace::finish).transpose()?;
         let mut report = Report::new(run);
-        report.text = timing.map(|timing| format!("{}{}\n", timing_text(&timing), report.totals()));
+        report.text = timing.map(|timing| format!("{}{}\n", timing_text(&timing), totals(&report.run)));
         results.finish(&job, report, &timing.map(TimingReport::from))
     }
 }

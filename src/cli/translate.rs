@@ -181,7 +181,7 @@ impl Assemble {
 impl Translate {
     pub fn disassemble(self) -> Result<Status> {
         let Some(path) = &self.file else { return self.each_line(raw::disassemble_line) };
-        let request = self.target(super::examples::open_input(path)?);
+        let request = self.target(gcnsim_api::launch::JobRequest::open(path)?);
         let program = request.load(EntryPoints::All)?;
         self.destination.write(&request, &program, program.code()?.listing().as_bytes(), true)
     }

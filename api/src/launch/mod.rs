@@ -8,7 +8,7 @@ mod format;
 pub mod image;
 mod job;
 mod npy;
-mod parameter_types;
+pub mod parameter_types;
 mod request;
 mod run;
 pub mod spec;

@@ -98,12 +98,15 @@ pub struct DispatchRequest {
 const MAX_BYTES: usize = 8 << 20;
 
 impl JobRequest {
-    pub fn of_example(example: &'static Example) -> Result<Self> {
+    fn of_example(example: &'static Example) -> Result<Self> {
         Ok(JobRequest { origin: Origin::Example(example), ..JobRequest::parse(&example.launch())? })
     }
 
-    /// The request that `input` stands for: a launch file, or a program with one dispatch still to describe.
+    /// The request that `input` stands for: `example:NAME`, a launch file, or a program with one dispatch still to describe.
     pub fn open(input: &Path) -> Result<Self> {
+        if let Some(name) = input.to_str().and_then(|input| input.strip_prefix("example:")) {
+            return JobRequest::of_example(crate::examples::named(name)?);
+        }
         if !input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
             return Ok(JobRequest::for_program(input));
         }

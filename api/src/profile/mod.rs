@@ -4,7 +4,10 @@ mod advice;
 mod baseline;
 mod measure;
 mod summary;
+pub mod text;
 pub mod timeline;
+
+use std::num::NonZero;
 
 use gcnsim_sim::timing::Parameter;
 use serde::Serialize;
@@ -12,7 +15,7 @@ use serde::Serialize;
 pub use self::advice::Advice;
 pub use self::baseline::{Baseline, Change, Comparison};
 use self::measure::Experiment;
-pub use self::measure::{DispatchMeasurement, Measurement};
+pub use self::measure::{DispatchMeasurement, Measurement, Sampled};
 pub use self::summary::{Counts, InstructionRow, LineRow, Profile, VariableRow, short_place, shown_name};
 use crate::error::{Error, Result};
 use crate::launch::Job;
@@ -22,11 +25,13 @@ pub struct ProfileRequest {
     /// For so many of the worst variables, lines and instructions, the job runs again without their conflicts.
     pub what_if: usize,
     pub with_timeline: bool,
+    /// About so many workgroups of a larger grid are timed. The fast engine then runs all of them, for the results.
+    pub sample: Option<NonZero<u32>>,
 }
 
 impl Default for ProfileRequest {
     fn default() -> Self {
-        ProfileRequest { what_if: 3, with_timeline: false }
+        ProfileRequest { what_if: 3, with_timeline: false, sample: None }
     }
 }
 
@@ -59,7 +64,12 @@ pub fn profile(job: &mut Job, request: ProfileRequest) -> Result<(Profile, Measu
     let before = if may_run_again { Some((device.as_ref().clone(), job.memory.buffers.try_clone()?)) } else { None };
     let blame = |error| job.program.source.blame(error);
 
-    let experiment = Experiment { device: &device, dispatches: &job.dispatches, overrides: &job.request.timing };
+    let experiment = Experiment {
+        device: &device,
+        dispatches: &job.dispatches,
+        overrides: &job.request.timing,
+        sample: request.sample,
+    };
     let measurement = experiment.measure(&mut job.memory.buffers, request.with_timeline).map_err(blame)?;
     let total = measurement.total().ok_or_else(|| Error::new("the launch has no dispatch"))?;
     let mut profile = Profile::new(device.program(), &measurement, total);

@@ -10,7 +10,7 @@ use gcnsim_sim::timing::{Activity, InstructionTally, LdsTally, LdsTotals, Limit,
 use serde::Serialize;
 
 use super::advice::Advice;
-use super::measure::{Accesses, Measurement, variable_name};
+use super::measure::{Accesses, Measurement, Sampled, variable_name};
 
 #[derive(Serialize)]
 pub struct Profile {
@@ -39,6 +39,8 @@ pub struct DispatchRow {
     pub occupancy_limit: Limit,
     #[serde(flatten)]
     pub resources: Resources,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sampled>,
 }
 
 /// What every kind of row has.
@@ -150,6 +152,7 @@ impl Profile {
             occupancy: dispatch.timing.occupancy.waves_per_simd,
             occupancy_limit: dispatch.timing.occupancy.limit,
             resources: dispatch.resources,
+            sample: dispatch.sample,
         });
         let variables = variable_rows(&measurement.instructions);
         let worst = variables.first().filter(|variable| variable.conflict_cycles > 0);

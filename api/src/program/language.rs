@@ -49,7 +49,7 @@ impl Language {
     }
 
     /// For a stream, which has no name to go by.
-    fn of_text(text: &str) -> Self {
+    pub fn of_text(text: &str) -> Self {
         let starts = |words: &[&str]| {
             text.lines().any(|line| {
                 line.split([' ', '\t']).find(|word| !word.is_empty()).is_some_and(|word| words.contains(&word))

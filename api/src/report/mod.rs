@@ -2,7 +2,9 @@
 
 mod json;
 pub mod sarif;
+pub mod style;
+pub mod table;
 mod words;
 
 pub use self::json::{BufferReport, RunReport, SCHEMA, TimingReport, Versioned};
-pub use self::words::details;
+pub use self::words::{check_totals, details, distinct, finding_text, totals};

@@ -95,6 +95,30 @@ impl TryFrom<String> for BuildOption {
 }
 
 impl ClangOptions {
+    /// From build options as OpenCL spells them.
+    pub fn parse(text: &str) -> Result<ClangOptions> {
+        let mut clang = ClangOptions::default();
+        let mut words = shlex::split(text).ok_or_else(|| Error::new("the options have an open quote"))?.into_iter();
+        while let Some(word) = words.next() {
+            let mut operand = |rest: &str| {
+                if rest.is_empty() { words.next() } else { Some(rest.into()) }
+                    .ok_or_else(|| Error::new(format!("`{word}` needs a value")))
+            };
+            match word.as_str() {
+                "-g" => {}
+                _ if let Ok(option) = word.parse::<BuildOption>() => clang.options.push(option),
+                _ if let Some(rest) = word.strip_prefix("-D") => clang.defines.push(operand(rest)?),
+                _ if let Some(rest) = word.strip_prefix("-I") => clang.includes.push(operand(rest)?.into()),
+                _ if let Some(standard) = word.strip_prefix("-cl-std=") => clang.standard = Some(standard.into()),
+                _ if let Some(level) = word.strip_prefix("-O").filter(|level| OPTIMIZATION_LEVELS.contains(level)) => {
+                    clang.optimization = Some(level.into())
+                }
+                _ => return Err(Error::new(format!("`{word}` is not one of OpenCL's build options"))),
+            }
+        }
+        Ok(clang)
+    }
+
     pub fn override_with(&mut self, other: ClangOptions) {
         self.path = other.path;
         self.defines.extend(other.defines);

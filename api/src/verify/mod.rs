@@ -11,6 +11,7 @@ mod latitude;
 mod outputs;
 mod refinement;
 mod results;
+mod text;
 
 use std::sync::{Arc, Mutex};
 
@@ -24,6 +25,7 @@ pub use self::bisect::Culprit;
 pub use self::compare::Tally;
 pub use self::compiler::{Built, Compiler, ir_text, text_for_llc};
 use self::results::Comparison;
+pub use self::text::conclusion;
 use crate::error::Result;
 use crate::launch::{Job, Run};
 use crate::text::counted;
@@ -183,7 +185,8 @@ impl<'a> Expected<'a> {
         if let Some(reason) = self.interpreter.inconclusive() {
             return Ok(Some(reason.clone()));
         }
-        let alone = |dispatch: &Dispatch| Dispatch { threads: 1, progress: Default::default(), ..dispatch.clone() };
+        let alone =
+            |dispatch: &Dispatch| Dispatch { threads: 1, progress: dispatch.progress.uncounted(), ..dispatch.clone() };
         let dispatches: Vec<Dispatch> = self.job.dispatches.iter().map(alone).collect();
         let audit = Expected::with(self.job, Options { audits_aliasing: true, ..self.options.clone() }, &dispatches)?;
         Ok(audit.interpreter.inconclusive().cloned())

@@ -138,7 +138,13 @@ impl Wire<'_> {
         self.ignore(32, 21);
         self.ignore(56, 8);
         let Some(access) = self.row.access else {
-            return if self.cpu.has(Features::GFX940_INSTS) { self.scope(14, 15).map(drop) } else { Ok(()) };
+            if self.cpu.has(Features::GFX940_INSTS) {
+                return self.scope(14, 15).map(drop);
+            } else if self.read.op == Op::BufferWbl2 {
+                // LLVM's code sets the bits of a later chip's scope.
+                self.ignore(14, 2);
+            }
+            return Ok(());
         };
         let is_old = self.cpu.generation < Gfx8;
         self.unsigned_immediate(0, 12)?;

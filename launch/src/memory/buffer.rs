@@ -21,6 +21,7 @@ pub struct Buffer {
     pub(super) storage: Storage,
     pub(super) len: usize,
     pub(super) state: State,
+    pub(super) is_writable: bool,
 }
 
 fn check_size(name: &str, bytes: u64) -> Result<()> {
@@ -36,7 +37,7 @@ impl Buffer {
         check_size(&name, bytes)?;
         let storage = usize::try_from(bytes).ok().and_then(Storage::zeroed);
         let storage = storage.ok_or_else(|| Diagnostic::new(format!("{name}: no memory for {bytes} bytes")))?;
-        Ok(Buffer { name, storage, len: bytes as usize, state: State::Live })
+        Ok(Buffer { name, storage, len: bytes as usize, state: State::Live, is_writable: true })
     }
 
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> Result<Self> {
@@ -49,16 +50,22 @@ impl Buffer {
     pub fn mapping(name: impl Into<String>, memory: HostMemory) -> Result<Self> {
         let name = name.into();
         check_size(&name, memory.len as u64)?;
-        Ok(Buffer { name, storage: memory.storage, len: memory.len, state: State::Live })
+        Ok(Buffer {
+            name,
+            storage: memory.storage,
+            len: memory.len,
+            state: State::Live,
+            is_writable: memory.is_writable,
+        })
     }
 
     pub(super) fn without_bytes(name: String, state: State) -> Self {
-        Buffer { name, storage: Storage::empty(), len: 0, state }
+        Buffer { name, storage: Storage::empty(), len: 0, state, is_writable: true }
     }
 
     /// A copy in memory of its own, or an error where `clone` would panic for lack of it.
     pub fn try_clone(&self) -> Result<Buffer> {
-        Ok(Buffer { state: self.state, ..Buffer::from_bytes(&self.name, self.bytes())? })
+        Ok(Buffer { state: self.state, is_writable: self.is_writable, ..Buffer::from_bytes(&self.name, self.bytes())? })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -66,6 +73,7 @@ impl Buffer {
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
+        assert!(self.is_writable || !self.storage.is_lent(), "the host's read-only memory is never written");
         self.storage.bytes_mut(self.len)
     }
 
@@ -89,7 +97,9 @@ impl Clone for Buffer {
             *self = source.clone();
             return;
         }
-        self.bytes_mut().copy_from_slice(source.bytes());
+        if self.is_writable {
+            self.bytes_mut().copy_from_slice(source.bytes());
+        }
         self.name.clone_from(&source.name);
         self.state = source.state;
     }

@@ -73,6 +73,12 @@ impl AddressSpace {
         Ok(())
     }
 
+    /// Forgets every buffer, as if there had been none. The code objects stay.
+    pub fn clear_buffers(&mut self) {
+        *self =
+            AddressSpace { images: std::mem::take(&mut self.images), next_image: self.next_image, ..Self::default() };
+    }
+
     /// One that is live or has been freed.
     pub fn buffer(&self, id: BufferId) -> Result<&Buffer> {
         let buffer = self.buffers.get(id.0).filter(|buffer| buffer.state != State::Unused);

@@ -19,7 +19,7 @@ impl<'a> Shared<'a> {
         let buffer = self.0.get(index)?;
         // SAFETY: the buffers are borrowed uniquely for `'a`, and only these atomics lead from here to their contents.
         let words = unsafe { buffer.storage.words.as_ref() };
-        Some(Region { words, bytes: buffer.len, is_writable: true })
+        Some(Region { words, bytes: buffer.len, is_writable: buffer.is_writable })
     }
 
     /// The name of a buffer that is or was allocated, and whether it has been freed.

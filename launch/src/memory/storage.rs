@@ -18,7 +18,7 @@ pub(super) const HUGE_PAGE_BYTES: usize = 2 << 20;
 #[derive(Debug)]
 pub(super) struct Storage {
     pub words: NonNull<[AtomicU64]>,
-    _owner: Owner,
+    owner: Owner,
 }
 
 /// Keeps the words alive. Nothing goes through it to them.
@@ -51,13 +51,17 @@ impl Storage {
             pages.advise(memmap2::Advice::HugePage).ok();
         }
         let words = NonNull::slice_from_raw_parts(NonNull::new(pages.as_mut_ptr())?.cast(), count);
-        Some(Storage { words, _owner: Owner::Mapping { _pages: pages } })
+        Some(Storage { words, owner: Owner::Mapping { _pages: pages } })
     }
 
     fn on_heap(mut owned: Vec<u64>) -> Storage {
         let start = NonNull::new(owned.as_mut_ptr()).expect("a vector's pointer is never null");
         let words = NonNull::slice_from_raw_parts(start.cast(), owned.len());
-        Storage { words, _owner: Owner::Heap { _words: owned } }
+        Storage { words, owner: Owner::Heap { _words: owned } }
+    }
+
+    pub fn is_lent(&self) -> bool {
+        matches!(self.owner, Owner::Host)
     }
 
     /// The first `len` bytes.
@@ -79,6 +83,7 @@ impl Storage {
 pub struct HostMemory {
     pub(super) storage: Storage,
     pub(super) len: usize,
+    pub(super) is_writable: bool,
 }
 
 impl HostMemory {
@@ -86,12 +91,19 @@ impl HostMemory {
     ///
     /// # Safety
     ///
-    /// The bytes, and those up to the next multiple of 8, must be initialised and valid for reads and writes until the
-    /// buffer is freed or dropped. Nothing else may access them while a method of the buffer or of its address space
+    /// The bytes, and those up to the next multiple of 8, must be initialised and valid for reads, and for writes
+    /// unless it is made [read-only](Self::read_only), until the buffer is freed or dropped. Nothing else may access them
+    /// while a method of the buffer or of its address space
     /// runs, or a borrow from one lasts.
     pub unsafe fn new(bytes: NonNull<[u8]>) -> Option<HostMemory> {
         let start = Some(bytes.cast::<AtomicU64>()).filter(|start| start.is_aligned())?;
         let words = NonNull::slice_from_raw_parts(start, bytes.len().div_ceil(8));
-        Some(HostMemory { storage: Storage { words, _owner: Owner::Host }, len: bytes.len() })
+        Some(HostMemory { storage: Storage { words, owner: Owner::Host }, len: bytes.len(), is_writable: true })
+    }
+
+    /// A kernel that writes it gets a fault.
+    #[must_use]
+    pub fn read_only(self) -> HostMemory {
+        HostMemory { is_writable: false, ..self }
     }
 }

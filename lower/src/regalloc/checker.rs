@@ -11,7 +11,7 @@ use std::fmt::{self, Display};
 
 use bitvec::prelude::*;
 use gcnsim_ir::{EntityRef, Module, SecondaryMap};
-use gcnsim_isa::{Instruction, Operand, Processor, Register, RegisterFile, WAVE_LANES};
+use gcnsim_isa::{Features, Instruction, Operand, Processor, Register, RegisterFile, WAVE_LANES};
 use smallvec::SmallVec;
 
 use crate::mir::convention::{self, FAR_OFFSET, MAX_BUFFER_OFFSET, SCRATCH_DESCRIPTOR, SET_ASIDE, STACK_POINTER};
@@ -131,8 +131,8 @@ fn is_move(inst: &Inst) -> bool {
 }
 
 /// What an access to the frame needs, and a call keeps.
-fn stack_registers() -> impl Iterator<Item = Register> {
-    SCRATCH_DESCRIPTOR.dwords().chain([STACK_POINTER])
+fn stack_registers(cpu: Processor) -> impl Iterator<Item = Register> {
+    SCRATCH_DESCRIPTOR.dwords().filter(move |_| !cpu.has(Features::ARCHITECTED_FLAT_SCRATCH)).chain([STACK_POINTER])
 }
 
 impl Allocation<'_> {
@@ -225,7 +225,7 @@ impl BlockChecker<'_> {
     fn run(&mut self) -> Result<(), String> {
         let Allocation { before, after, is_entry, .. } = *self.allocation;
         if self.block == Function::ENTRY && !is_entry {
-            stack_registers().for_each(|register| self.set_fixed(register));
+            stack_registers(self.allocation.cpu).for_each(|register| self.set_fixed(register));
         }
         let mut old = before.blocks[self.block].insts.iter().peekable();
         let mut new = after.blocks[self.block].insts.iter().peekable();
@@ -267,7 +267,7 @@ impl BlockChecker<'_> {
             self.state.copy_contents(to, from);
         }
         if let Kind::Spill(Bank::Vector, slot) | Kind::Reload(Bank::Vector, slot) = inst.kind {
-            stack_registers().try_for_each(|register| self.expect_fixed(register))?;
+            stack_registers(self.allocation.cpu).try_for_each(|register| self.expect_fixed(register))?;
             if slot > MAX_BUFFER_OFFSET {
                 self.clobber(FAR_OFFSET);
             }
@@ -349,7 +349,7 @@ impl BlockChecker<'_> {
             self.expect_fixed(register)?;
         }
         if matches!(old.kind, Kind::Call | Kind::Return | Kind::FrameEnd) {
-            stack_registers().try_for_each(|register| self.expect_fixed(register))?;
+            stack_registers(self.allocation.cpu).try_for_each(|register| self.expect_fixed(register))?;
         }
 
         // The table knows the registers that are written without being named, such as VCC.

@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 
 use gcnsim_api::error::{Error, Result};
 use gcnsim_api::files::{self, cannot};
-use gcnsim_api::toolchain::{BuildOption, ClangOptions, OPTIMIZATION_LEVELS, TranslationUnit};
+use gcnsim_api::toolchain::{BuildOption, ClangOptions, TranslationUnit};
 use opencl_sys::*;
 
 use super::cache;
@@ -22,27 +22,16 @@ pub struct Options {
 impl Options {
     /// The error is for the build log.
     pub fn parse(text: &str, is_for_linker: bool) -> Result<Options> {
+        if !is_for_linker {
+            return Ok(Options { clang: ClangOptions::parse(text)?, makes_library: false });
+        }
         let mut options = Options::default();
-        let clang = &mut options.clang;
-        let mut words = shlex::split(text).ok_or_else(|| Error::new("the options have an open quote"))?.into_iter();
-        while let Some(word) = words.next() {
-            let mut operand = |rest: &str| {
-                if rest.is_empty() { words.next() } else { Some(rest.into()) }
-                    .ok_or_else(|| Error::new(format!("`{word}` needs a value")))
-            };
-            match word.as_str() {
-                "-create-library" if is_for_linker => options.makes_library = true,
-                "-enable-link-options" if is_for_linker => {}
-                "-g" => {}
-                _ if let Ok(option) = word.parse::<BuildOption>() => clang.options.push(option),
-                _ if is_for_linker => return Err(Error::new(format!("`{word}` is no option of the linker"))),
-                _ if let Some(rest) = word.strip_prefix("-D") => clang.defines.push(operand(rest)?),
-                _ if let Some(rest) = word.strip_prefix("-I") => clang.includes.push(operand(rest)?.into()),
-                _ if let Some(standard) = word.strip_prefix("-cl-std=") => clang.standard = Some(standard.into()),
-                _ if let Some(level) = word.strip_prefix("-O").filter(|level| OPTIMIZATION_LEVELS.contains(level)) => {
-                    clang.optimization = Some(level.into())
-                }
-                _ => return Err(Error::new(format!("`{word}` is not one of OpenCL's build options"))),
+        for word in text.split_whitespace() {
+            match word {
+                "-create-library" => options.makes_library = true,
+                "-enable-link-options" | "-g" => {}
+                _ if let Ok(option) = word.parse::<BuildOption>() => options.clang.options.push(option),
+                _ => return Err(Error::new(format!("`{word}` is no option of the linker"))),
             }
         }
         Ok(options)

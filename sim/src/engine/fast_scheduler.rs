@@ -279,6 +279,7 @@ impl<'a, O: Observer> Worker<'a, O> {
     fn take_turn(&mut self, resident: &mut Resident<O>, quantum: u64) -> bool {
         let Resident { group, observer, trace_ref, .. } = resident;
         let Shared { machine, fault, .. } = self.shared;
+        fault.heed(&machine.dispatch().progress);
         if fault.cancels(group.index) {
             return false;
         }

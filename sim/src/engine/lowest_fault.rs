@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use gcnsim_isa::Result;
-use gcnsim_launch::Outcome;
+use gcnsim_launch::{Outcome, Progress};
 
 use crate::state::fault::Fault;
 
@@ -26,6 +26,14 @@ impl LowestFault {
         let mut lowest = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
         if group < self.group.fetch_min(group, Ordering::Relaxed) {
             *lowest = Some(fault);
+        }
+    }
+
+    /// An interruption cancels every group.
+    #[inline]
+    pub fn heed(&self, progress: &Progress) {
+        if let Some(error) = progress.interruption() {
+            self.report(0, Fault::Error(error));
         }
     }
 

@@ -5,9 +5,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// A launch takes a pool for itself, so that launches on several host threads do not wait for each other.
-static IDLE: Mutex<Vec<ThreadPool>> = Mutex::new(Vec::new());
+/// Each is kept with the process that made it, since the child of a `fork` has none of its threads.
+static IDLE: Mutex<Vec<(u32, ThreadPool)>> = Mutex::new(Vec::new());
 
-fn idle() -> MutexGuard<'static, Vec<ThreadPool>> {
+fn idle() -> MutexGuard<'static, Vec<(u32, ThreadPool)>> {
     IDLE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -17,7 +18,9 @@ pub(crate) fn run<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T
     if threads == 1 {
         return vec![work()];
     }
-    let standing = idle().pop().filter(|pool| pool.current_num_threads() >= threads);
+    let process = std::process::id();
+    let own = idle().pop_if(|(maker, _)| *maker == process);
+    let standing = own.map(|(_, pool)| pool).filter(|pool| pool.current_num_threads() >= threads);
     let new = || ThreadPoolBuilder::new().num_threads(threads).thread_name(|index| format!("gcnsim-{index}")).build();
     let Ok(pool) = standing.map_or_else(new, Ok) else {
         return (0..threads).map(|_| work()).collect();
@@ -25,7 +28,7 @@ pub(crate) fn run<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T
     // The caller only waits. What it would write shares cache lines with what the others read, on its stack and heap.
     let mut results =
         Vec::from_iter(pool.broadcast(|thread| (thread.index() < threads).then(&work)).into_iter().flatten());
-    idle().push(pool);
+    idle().push((process, pool));
     // A pool has a greatest size.
     results.resize_with(threads, work);
     results

@@ -114,9 +114,9 @@ impl Backing {
         Backing::new(parameters, busy_units, Bandwidth::Own(link))
     }
 
-    /// For all the units of one of `busy_dies`.
-    pub fn of_die(parameters: &Parameters, busy_dies: u32) -> Backing {
-        let line_ticks = line_ticks(parameters.memory_bytes_per_cycle, busy_dies);
+    /// For the `units` of one of `busy_dies`. Where only some are `timed`, they get only their share of the bandwidth.
+    pub fn of_die(parameters: &Parameters, busy_dies: u32, timed: u64, units: u64) -> Backing {
+        let line_ticks = line_ticks(parameters.memory_bytes_per_cycle, busy_dies) * units / timed.max(1);
         Backing::new(parameters, busy_dies, Bandwidth::Pooled(Calendar { line_ticks, ..Calendar::default() }))
     }
 

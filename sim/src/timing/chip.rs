@@ -15,6 +15,7 @@ use super::costs::Effect;
 use super::record::Recorder;
 use super::unit::ComputeUnit;
 use super::{Model, Timing};
+use crate::engine::launch::Launch;
 use crate::engine::lowest_fault::LowestFault;
 use crate::engine::machine::Machine;
 use crate::host::thread_pool;
@@ -61,7 +62,7 @@ impl Model {
     ) -> Result<Run<R, O>> {
         let fault = LowestFault::default();
         let unclaimed = AtomicU32::new(0);
-        let parts = if self.listens_to_other_groups(machine) { 1 } else { self.busy_l2s() };
+        let parts = if self.listens_to_other_groups(machine.launch()) { 1 } else { self.busy_l2s() };
         let threads = machine.dispatch().threads.clamp(1, parts as usize);
         let workers = thread_pool::run(threads, || {
             let timing = Timing::new(self);
@@ -83,24 +84,25 @@ impl Model {
             run.recorders.push(recorder);
             run.observers.extend(observer);
         }
+        self.sample.iter().for_each(|sample| sample.extend(&mut run.timing));
         run.outcome = fault.conclude(run.outcome)?;
         Ok(run)
     }
 
     /// Unit `u` uses number `u % busy_l2s`.
-    fn busy_l2s(&self) -> u32 {
+    pub(super) fn busy_l2s(&self) -> u32 {
         if self.parameters.shared_l2s == 0 { self.busy_units } else { self.parameters.shared_l2s.min(self.busy_units) }
     }
 
     /// Whether the kernel can reach an instruction that lets it see another compute unit's writes.
-    fn listens_to_other_groups(&self, machine: &Machine) -> bool {
-        let program = machine.program();
+    pub(super) fn listens_to_other_groups(&self, launch: &Launch) -> bool {
+        let program = launch.program();
         let is_listener = |index: u32| {
             self.costs[index as usize].effect != Effect::None
                 && program.get(index).is_some_and(|decoded| decoded.instruction.sync_role() == Some(SyncRole::Listen))
         };
         let mut seen = vec![false; program.positions()];
-        let mut open: Vec<u32> = program.position_of(machine.prepared().entry).into_iter().collect();
+        let mut open: Vec<u32> = program.position_of(launch.prepared().entry).into_iter().collect();
         while let Some(index) = open.pop() {
             if std::mem::replace(&mut seen[index as usize], true) {
                 continue;
@@ -149,7 +151,10 @@ impl<R: Recorder, O: Observer> Worker<'_, R, O> {
         let is_shared = l2s < self.model.busy_units;
         let mut backings: BTreeMap<u32, Backing> = BTreeMap::new();
         for (index, _) in units.iter().filter(|_| is_shared) {
-            backings.entry(index % l2s).or_insert_with(|| Backing::of_die(&self.model.parameters, l2s));
+            let die = || (index % l2s..self.model.busy_units).step_by(l2s as usize);
+            let timed = || die().filter(|&unit| self.model.end_of_share(unit, u32::MAX) > 0).count() as u64;
+            let backing = || Backing::of_die(&self.model.parameters, l2s, timed(), die().count() as u64);
+            backings.entry(index % l2s).or_insert_with(backing);
         }
         let mut fruitless = 0;
         while let Some(now) = units.iter().filter_map(|(_, unit)| unit.next()).map(|turn| turn.cycle).min() {
@@ -187,6 +192,7 @@ impl<R: Recorder, O: Observer> Worker<'_, R, O> {
         if let Err((group, fault)) = unit.run(self.machine, self.model, (until, SLICE), &mut self.recorder, observer) {
             self.fault.report(group, *fault);
         }
+        self.fault.heed(&self.machine.dispatch().progress);
         unit.cancel_from(self.fault.group());
         let finished = unit.finished_groups() - before.1;
         self.machine.dispatch().progress.add_finished_groups(finished);

@@ -16,6 +16,7 @@ mod parameters;
 mod pipeline;
 mod ready_queue;
 mod record;
+mod sample;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -32,6 +33,7 @@ pub use self::occupancy::{Limit, Occupancy, Resources, SIMDS};
 pub use self::parameters::{Basis, Overrides, Parameter, Parameters};
 pub use self::pipeline::{IgnoredConflicts, LdsTotals};
 pub use self::record::{Activity, Recorder, Span, Timeline};
+pub use self::sample::GroupSample;
 pub use self::tally::{InstructionTally, LdsTally, Sample, Tally};
 pub use self::unit::{ComputeUnit, GroupFault, Turn};
 use crate::engine::device::Device;
@@ -45,6 +47,7 @@ pub struct Model {
     busy_units: u32,
     costs: Vec<IssueCost>,
     ignored: IgnoredConflicts,
+    sample: Option<GroupSample>,
 }
 
 impl Model {
@@ -57,6 +60,7 @@ impl Model {
             busy_units: parameters.compute_units.min(prepared.grid.group_count()),
             costs: costs::issue_costs(program, &parameters),
             ignored: IgnoredConflicts::default(),
+            sample: None,
             parameters,
         }
     }

@@ -82,6 +82,13 @@ impl InstructionTally {
         }
     }
 
+    /// Every sum in it.
+    pub fn counts_mut(&mut self) -> impl Iterator<Item = &mut u64> {
+        let waits = self.waits.iter_mut().map(|wait| &mut wait.1);
+        let lds = self.lds.iter_mut().flat_map(|lds| [&mut lds.cycles, &mut lds.conflict_cycles]);
+        [&mut self.hits].into_iter().chain(&mut self.cycles).chain(waits).chain(lds)
+    }
+
     fn add_wait(&mut self, cause: u32, cycles: u64) {
         match self.waits.iter_mut().find(|wait| wait.0 == cause) {
             Some(wait) => wait.1 += cycles,

@@ -54,7 +54,7 @@ impl ComputeUnit {
             pipeline: Pipeline::new(&model.parameters, model.occupancy, model.busy_units, limits),
             groups: Vec::new(),
             next_group: index.into(),
-            end_group: machine.grid().group_count(),
+            end_group: model.end_of_share(index, machine.grid().group_count()),
             finished_groups: 0,
             steps: 0,
             first_wave: None,

@@ -23,7 +23,8 @@ fn agree<const N: usize>(rng: &mut TestRng, line: &str) {
     let rule = rule(matrix, cpu, Mode(0));
     let centre = rng.random_range(-46..=46) / [1, 4][rng.random_range(0..2)];
     let spread = [0, 2, 8, 40][rng.random_range(0..4)];
-    let codes = matrix.per_lane().map(|count| numbers(rng, count, matrix.a.format(cpu).unwrap(), (centre, spread)));
+    let codes =
+        [0, 1].map(|operand| numbers(rng, matrix.per_lane()[operand], matrix.a.format(cpu).unwrap(), (centre, spread)));
     let mut both = [Elements::new(), Elements::new()];
     (0..2).for_each(|operand| elements::unpack(&codes[operand], (product, operand), (cpu, rule), &mut both[operand]));
     let mut c = |_| match rng.random_range(0..8) {

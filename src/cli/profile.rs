@@ -1,16 +1,15 @@
 //! `gcnsim profile`: where a kernel's cycles go, which accesses conflict, and what that costs.
 
-mod table;
-mod text;
-
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use gcnsim_api::error::Result;
 use gcnsim_api::files;
+use gcnsim_api::profile::text::{self, Page};
 use gcnsim_api::profile::{self, Baseline, Profile, ProfileReport, ProfileRequest, timeline};
+use gcnsim_api::report::totals;
 use gcnsim_sim::timing::Parameters;
 
-use self::text::Page;
 use super::options::LaunchOptions;
 use super::output::{BAD, paint};
 use super::report::Report;
@@ -48,6 +47,9 @@ struct ProfileOptions {
     /// Run again without the conflicts of each of the N worst variables, lines and instructions; 0 never runs again
     #[arg(long, value_name = "N", default_value_t = ProfileRequest::default().what_if)]
     what_if: usize,
+    /// Time only about so many workgroups of a larger grid, and estimate the whole from them
+    #[arg(long, value_name = "N")]
+    sample: Option<NonZero<u32>>,
     /// Show the timing model's parameters for this chip
     #[arg(long)]
     parameters: bool,
@@ -102,7 +104,11 @@ impl Command {
         let mut job = launch.job()?;
         let mut results = results.attach_with_inputs(&mut job, options.baseline.as_slice())?;
         options.timeline.iter().try_for_each(|path| results.outputs.claim(path))?;
-        let request = ProfileRequest { what_if: options.what_if, with_timeline: options.timeline.is_some() };
+        let request = ProfileRequest {
+            what_if: options.what_if,
+            with_timeline: options.timeline.is_some(),
+            sample: options.sample,
+        };
         let (profile, measurement) = {
             let _watch = progress::Watch::start(&job.dispatches, 1);
             profile::profile(&mut job, request)?
@@ -123,7 +129,7 @@ impl Command {
             text += &text::comparison(&comparison, options.top);
             keys.baseline = Some(comparison);
         }
-        text += &format!("\n{}\n", report.totals());
+        text += &format!("\n{}\n", totals(&report.run));
         if let Some(path) = &options.timeline
             && may_write(path, &report.run)
         {

@@ -1,12 +1,11 @@
 //! Columns of text that line up.
 
-use gcnsim_api::text::printable;
-
-use crate::cli::output::{BOLD, paint};
+use super::style::{BOLD, paint};
+use crate::text::printable;
 
 /// The first `numbers` columns are set to the right. A column that is empty in every row is left out, and so is a
 /// table with no rows.
-pub(super) fn table(title: &str, heads: &[&str], numbers: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
+pub fn table(title: &str, heads: &[&str], numbers: usize, rows: impl Iterator<Item = Vec<String>>) -> String {
     let clean = |cell: &String| printable(cell).replace(['\n', '\t'], " ");
     let rows: Vec<Vec<String>> = rows.map(|row| row.iter().map(clean).collect()).collect();
     if rows.is_empty() {
@@ -27,6 +26,6 @@ pub(super) fn table(title: &str, heads: &[&str], numbers: usize, rows: impl Iter
     format!("\n{}\n{}{body}", paint(BOLD, title), line(&|column| heads[column].into()))
 }
 
-pub(super) fn percent(part: f64, whole: u64) -> String {
+pub fn percent(part: f64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part / whole.max(1) as f64)
 }

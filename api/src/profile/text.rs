@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use gcnsim_api::profile::{
-    Advice, Change, Comparison, Counts, InstructionRow, LineRow, Measurement, Profile, short_place, shown_name,
-};
-use gcnsim_api::program::Loaded;
-use gcnsim_api::text::{counted, printable};
 use gcnsim_object::demangle;
 use gcnsim_sim::timing::{Activity, Parameter};
 
-use super::table::{percent, table};
-use crate::cli::output::{BOLD, paint};
+use super::{
+    Advice, Change, Comparison, Counts, InstructionRow, LineRow, Measurement, Profile, Sampled, short_place, shown_name,
+};
+use crate::program::Loaded;
+use crate::report::style::{BOLD, paint};
+use crate::report::table::{percent, table};
+use crate::text::{counted, printable};
 
 const SOURCE_WIDTH: usize = 72;
 
-pub(super) struct Page<'a> {
+pub struct Page<'a> {
     pub profile: &'a Profile,
     pub program: &'a Loaded,
     /// The most rows in a table.
@@ -37,6 +37,9 @@ impl Page<'_> {
             let resources = dispatch.resources;
             let units = counted(dispatch.busy_units.into(), "compute unit");
             text += &format!("{name}: {} on {units}\n", counted(dispatch.timing.cycles, "cycle"));
+            text.extend(dispatch.sample.map(|Sampled { groups, of }| {
+                format!("  estimated from a sample of {groups} of its {of} workgroups\n")
+            }));
             text += &format!(
                 "  occupancy: {} ({} VGPRs, {} SGPRs, {} bytes of LDS, workgroups of {})\n",
                 dispatch.timing.occupancy, resources.vgprs, resources.sgprs, resources.lds_bytes, resources.group_items
@@ -174,14 +177,14 @@ impl Page<'_> {
     }
 }
 
-pub(super) fn parameters(parameters: &[Parameter]) -> String {
+pub fn parameters(parameters: &[Parameter]) -> String {
     let row = |&Parameter { name, value, basis, meaning }| {
         vec![value.to_string(), basis.to_string(), name.into(), meaning.into()]
     };
     table("Parameters", &["value", "basis", "name", "meaning"], 1, parameters.iter().map(row))
 }
 
-pub(super) fn comparison(comparison: &Comparison, top: usize) -> String {
+pub fn comparison(comparison: &Comparison, top: usize) -> String {
     let section = |title, head, changes: &[Change], rows: usize| {
         let row = |&Change { ref name, before, after }| {
             let change = match before {
