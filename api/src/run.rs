@@ -45,6 +45,7 @@ pub fn reference(job: &mut Job) -> Result<Run> {
     let program = job.program.clone();
     let mut interpreter = program.interpreter("the reference engine", Default::default())?;
     let mut run = job.run(|dispatch, buffers| interpreter.run(dispatch, buffers))?;
+    run.maker = None;
     for finding in run.outcome.findings.iter_mut().filter(|finding| finding.kind == FindingKind::LdsOutOfBounds) {
         finding.kind = FindingKind::MemoryFault;
     }

@@ -23,7 +23,7 @@ pub use cfg::{Cfg, Dominators};
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 pub use cycles::{Cycle, CycleId, Cycles};
 pub use data::*;
-pub use parse::parse;
+pub use parse::{parse, parse_with_variables};
 pub use target::Target;
 pub use verify::{verify, verify_function};
 pub use whole_wave::WholeWaveSlice;

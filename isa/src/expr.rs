@@ -25,8 +25,12 @@ pub struct Expr {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Node {
+pub enum Node {
     Number(i64),
+    /// As its bits. It, members, further indices, `*` and `&` have a meaning only where values have types.
+    Float(u64),
+    Member(Box<Expr>, String),
+    Index(Box<[Expr; 2]>),
     Name(String, Option<Box<Expr>>),
     Unary(char, Box<Expr>),
     Binary(&'static str, Box<[Expr; 2]>),
@@ -50,6 +54,10 @@ impl Expr {
         let mut parser = Parser { text: &text[..part.end], at: part.start, nesting: 0 };
         let expr = parser.conditional()?;
         if parser.rest().is_empty() { Ok(expr) } else { Err(parser.expected("an operator")) }
+    }
+
+    pub fn node(&self) -> &Node {
+        &self.node
     }
 
     pub fn span(&self) -> Range<usize> {
@@ -89,6 +97,9 @@ impl Expr {
     pub fn evaluate(&self, lookup: &mut dyn FnMut(Name) -> Result<i64>) -> Result<i64> {
         match &self.node {
             Node::Number(value) => Ok(*value),
+            Node::Float(_) | Node::Member(..) | Node::Index(_) | Node::Unary('*' | '&', _) => {
+                Err(Diagnostic::at(self.span(), "only whole numbers, names and C's arithmetic have a meaning here"))
+            }
             Node::Name(name, index) => {
                 let index = index.as_ref().map(|index| index.evaluate(lookup)).transpose()?;
                 lookup(Name { name, index }).map_err(|error| error.or_at(self.span()))
@@ -118,15 +129,15 @@ impl Expr {
 impl Node {
     fn children(&self) -> &[Expr] {
         match self {
-            Node::Number(_) | Node::Name(_, None) => &[],
-            Node::Name(_, Some(child)) | Node::Unary(_, child) => std::slice::from_ref(child),
-            Node::Binary(_, children) => &children[..],
+            Node::Number(_) | Node::Float(_) | Node::Name(_, None) => &[],
+            Node::Name(_, Some(child)) | Node::Unary(_, child) | Node::Member(child, _) => std::slice::from_ref(child),
+            Node::Binary(_, children) | Node::Index(children) => &children[..],
             Node::Conditional(children) => &children[..],
         }
     }
 }
 
-fn apply(operator: &str, left: i64, right: i64) -> Result<i64> {
+pub fn apply(operator: &str, left: i64, right: i64) -> Result<i64> {
     Ok(match operator {
         "/" | "%" if right == 0 => return Err(Diagnostic::new("division by zero")),
         "<<" | ">>" if !(0..64).contains(&right) => {
@@ -174,6 +185,18 @@ fn number(word: &str) -> Result<i64> {
         std::num::IntErrorKind::PosOverflow => Diagnostic::new(format!("`{word}` does not fit in 64 bits")),
         _ => Diagnostic::new(format!("`{word}` is not a decimal or hexadecimal number")),
     })
+}
+
+/// The length and the value of a literal such as `1.5` or `2.0e-3f` at the start of the text.
+fn float(text: &str) -> Option<(usize, f64)> {
+    let digits = |from: usize| from + text[from..].bytes().take_while(u8::is_ascii_digit).count();
+    let mut end =
+        Some(digits(0)).filter(|&end| end > 0 && text[end..].starts_with('.')).map(|point| digits(point + 1))?;
+    if text[end..].starts_with(['e', 'E']) {
+        end = digits(end + 1 + usize::from(text[end + 1..].starts_with(['-', '+'])));
+    }
+    let value: f64 = text[..end].parse().ok()?;
+    Some(if text[end..].starts_with('f') { (end + 1, (value as f32).into()) } else { (end, value) })
 }
 
 struct Parser<'a> {
@@ -250,22 +273,50 @@ impl<'a> Parser<'a> {
     }
 
     fn operand(&mut self) -> Result<Expr> {
-        let word = self.word();
+        self.rest();
         let start = self.at;
-        if let Some(operator) = ['-', '+', '~', '!'].into_iter().find(|&operator| self.eat(operator)) {
+        if let Some(operator) = ['-', '+', '~', '!', '*', '&'].into_iter().find(|&operator| self.eat(operator)) {
             let operand = self.nested(Self::operand)?;
             let span = start..operand.span.end;
             return Expr::new(Node::Unary(operator, Box::new(operand)), span);
+        }
+        let mut expr = self.primary()?;
+        loop {
+            let node = if self.eat('[') {
+                let index = self.nested(Self::conditional)?;
+                self.expect(']')?;
+                Node::Index(Box::new([expr, index]))
+            } else if let Some(access) = [".", "->"].into_iter().find(|access| self.rest().starts_with(access)) {
+                self.at += access.len();
+                let member =
+                    Some(self.word()).filter(|word| !word.is_empty()).ok_or_else(|| self.expected("a member"))?;
+                self.at += member.len();
+                Node::Member(Box::new(expr), member.into())
+            } else {
+                return Ok(expr);
+            };
+            expr = Expr::new(node, start..self.at)?;
+        }
+    }
+
+    /// A name may start with `::`, which is part of it.
+    fn primary(&mut self) -> Result<Expr> {
+        let start = self.at;
+        if let Some((length, value)) = float(self.rest()) {
+            self.at += length;
+            return Expr::new(Node::Float(value.to_bits()), start..self.at);
         }
         if self.eat('(') {
             let inner = self.nested(Self::conditional)?;
             self.expect(')')?;
             return Ok(Expr { span: start..self.at, ..inner });
         }
-        if word.is_empty() {
+        self.at += if self.rest().starts_with("::") { 2 } else { 0 };
+        if self.word().is_empty() {
             return Err(self.expected("a number, a name or `(`"));
         }
-        self.at += word.len();
+        self.at += self.word().len();
+        let word = &self.text[start..self.at];
         let span = start..self.at;
         if word.starts_with(|first: char| first.is_ascii_digit()) {
             return Expr::new(Node::Number(number(word).map_err(|error| error.or_at(span.clone()))?), span);

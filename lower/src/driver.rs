@@ -5,10 +5,12 @@ use std::fmt::Display;
 use gcnsim_ir::lds::Layout;
 use gcnsim_ir::{FuncId, Module, Target};
 use gcnsim_isa::{Diagnostic, Result};
-use gcnsim_object::{Kernel, LdsVariable, Unit};
+use gcnsim_object::debug::DebugInfo;
+use gcnsim_object::{CodeObject, Kernel, LdsVariable, Unit};
 use rayon::prelude::*;
 
 use crate::finish::resources::{self, Resources};
+use crate::finish::variables::{self, Spots};
 use crate::finish::{data, emit};
 use crate::lds::Strategy;
 use crate::mir::verify::{Form, Violation};
@@ -22,6 +24,15 @@ use crate::{legalise, mir};
 pub struct Compiled {
     pub unit: Unit,
     pub layout: Layout,
+    /// Where the module has variables: they, and the spots of each function.
+    variables: Option<(DebugInfo, Vec<(String, Spots)>)>,
+}
+
+impl Compiled {
+    /// `object` is the unit, loaded.
+    pub fn debug_info(&self, object: &CodeObject) -> DebugInfo {
+        self.variables.as_ref().map(|(info, spots)| variables::place(info.clone(), spots, object)).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -89,7 +100,7 @@ pub fn compile_instrumented(
             driver.verify(last, || legalise::check_legal(&module, id, target).map_err(explain))?;
         }
     }
-    let mut unit = driver.generate(machine_passes, &module, target)?;
+    let (mut unit, spots) = driver.generate(machine_passes, &module, target)?;
     for function in &mut unit.functions {
         if let (Some(kernel), Some(frame)) = (&mut function.entry, layout.frame(&function.name)) {
             kernel.descriptor.lds_bytes = frame.lds_bytes;
@@ -98,7 +109,7 @@ pub fn compile_instrumented(
                 variables.map(|v| LdsVariable { name: v.name.clone(), offset: v.offset, size: v.size }).collect();
         }
     }
-    Ok(Compiled { unit, layout })
+    Ok(Compiled { unit, layout, variables: module.variables.map(|variables| (variables.info, spots)) })
 }
 
 /// Runs the passes up to and including the LDS layout, and gives the module as that leaves it.
@@ -171,7 +182,12 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn generate(&mut self, passes: &[Pass], module: &Module, target: &Target) -> Result<Unit, CompileError> {
+    fn generate(
+        &mut self,
+        passes: &[Pass],
+        module: &Module,
+        target: &Target,
+    ) -> Result<(Unit, Vec<(String, Spots)>), CompileError> {
         let plan = ModulePlan::new(module, target);
         let ids = module.definitions();
         let instrumentation = self.instrumentation;
@@ -195,24 +211,27 @@ impl Driver<'_> {
         };
         let mut functions = Vec::new();
         let mut resources = Vec::new();
+        let mut all_spots = Vec::new();
         for (&id, (dumps, result)) in ids.iter().zip(results) {
             *self.dumps += &dumps;
-            let (function, own) = result.map_err(|error| match error {
+            let (function, own, spots) = result.map_err(|error| match error {
                 CompileError::Refused(refusal) => refusal.or_at(module[id].origin.span).into(),
                 bug => bug,
             })?;
+            all_spots.push((function.name.clone(), spots));
             functions.push(function);
             resources.push(own);
         }
         resources::declare(&plan, &ids, &resources, &mut functions)?;
-        Ok(Unit {
+        let unit = Unit {
             version: plan.version,
             files: module.files.values().cloned().collect(),
             functions,
             variables: data::variables(module)?,
             printf_formats: module.printf_formats.clone(),
             ..Unit::new(target.processor, target.os)
-        })
+        };
+        Ok((unit, all_spots))
     }
 
     fn compile_function(
@@ -220,7 +239,7 @@ impl Driver<'_> {
         passes: &[Pass],
         plan: &ModulePlan,
         id: FuncId,
-    ) -> Result<(gcnsim_object::Function, Resources), CompileError> {
+    ) -> Result<(gcnsim_object::Function, Resources, Spots), CompileError> {
         let mut attempt = Attempt { spends_registers: true, has_stack: plan.needs[id].stack };
         loop {
             let mut state = MachineState::new(plan, id, attempt);
@@ -232,7 +251,13 @@ impl Driver<'_> {
             }
             let body = emit::items(plan.module, state.processor(), &state.code)?;
             let name = plan.module[id].name.clone();
-            return Ok((gcnsim_object::Function { name, entry: state.entry, body }, state.resources));
+            let spots =
+                plan.module.variables.as_ref().map(|all| variables::spots(all, &state.code, state.entry.is_some()));
+            return Ok((
+                gcnsim_object::Function { name, entry: state.entry, body },
+                state.resources,
+                spots.unwrap_or_default(),
+            ));
         }
     }
 

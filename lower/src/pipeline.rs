@@ -12,7 +12,7 @@ use crate::mir::verify::Form;
 use crate::mir::{self, cluster, constants, dead_code, form_ds2};
 use crate::optimise::address_spaces::{self, InFlat};
 use crate::optimise::{self, hoist, merge_accesses};
-use crate::prepare::{self, constant_expressions, gds, inline, prune, runtime, stack};
+use crate::prepare::{self, constant_expressions, gds, inline, prune, runtime, stack, unoptimised};
 use crate::select::plan::ModulePlan;
 use crate::{legalise, regalloc, select};
 
@@ -22,6 +22,7 @@ pub static PASSES: &[Pass] = &[
     module("check-initializers", "refuses LDS in or with an initial value", |m| lds::check_initializers(&m.module)),
     module("define-runtime", "defines the functions that C++ leaves to its runtime", |m| m.apply(runtime::run)),
     PRUNE,
+    module("keep-variables", "keeps the variables of `optnone` functions in memory", |m| m.apply(unoptimised::run)),
     module("gather-allocas", "moves allocas to the entry block, and copies byval arguments", |m| m.apply(stack::run)),
     module("expand-constants", "makes instructions of constant expressions", |m| m.apply(constant_expressions::run)),
     module("inline", "inlines direct calls, callees first", |m| m.apply(inline::run)),

@@ -4,6 +4,7 @@
 
 pub mod address_map;
 mod assemble;
+pub mod debug;
 mod format;
 mod listing;
 mod load;

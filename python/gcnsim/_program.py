@@ -16,20 +16,23 @@ from ._reports import Profile, Report, Verification
 __all__ = ["Kernel", "Launch", "Program", "load"]
 
 
-def load(source: str | bytes | os.PathLike[str], mcpu: str | None = None, *, options: str = "") -> "Program":
+def load(
+    source: str | bytes | os.PathLike[str], mcpu: str | None = None, *, options: str = "", compiler: str | None = None
+) -> "Program":
     """Load any input of the command.
 
     `source` is a path, `example:NAME`, the text of OpenCL C, HIP, LLVM IR or assembly, or the bytes of a code object.
     A string is text if it has a line break or a brace. `mcpu` is by default the program's own, or else `gfx900`.
     `options` are build options as OpenCL spells them: `-DTILE=16 -O0 -cl-fast-relaxed-math`.
+    `compiler` is `gcnsim` or `llvm`. By default a profile of source times LLVM's code, and all else runs gcnsim's.
     """
     if not isinstance(source, str | bytes | os.PathLike):
         raise Error(f"`source` is a {type(source).__name__}, and no path, text or bytes")
-    if not isinstance(mcpu, str | None) or not isinstance(options, str):
-        raise Error("`mcpu` and `options` must be strings")
+    if not isinstance(mcpu, str | None) or not isinstance(compiler, str | None) or not isinstance(options, str):
+        raise Error("`mcpu`, `options` and `compiler` must be strings")
     is_text = isinstance(source, str) and ("\n" in source or "{" in source and not os.path.isfile(source))
     given = source if isinstance(source, bytes) else str(source) if is_text else Path(source)
-    return Program(_native.Program(given, SimpleNamespace(mcpu=mcpu, build_options=options)))
+    return Program(_native.Program(given, SimpleNamespace(mcpu=mcpu, build_options=options, compiler=compiler)))
 
 
 class Program:

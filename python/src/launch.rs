@@ -3,13 +3,12 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use anstream::adapter::strip_str;
 use gcnsim_api::error::{Error, Result};
-use gcnsim_api::launch::{CheckOptions, DispatchRequest, Job, JobRequest, MAX_THREADS, Run, VerifyOptions};
+use gcnsim_api::launch::{CheckOptions, DispatchRequest, Job, JobRequest, MAX_THREADS, Maker, Run, VerifyOptions};
 use gcnsim_api::profile::text::Page;
 use gcnsim_api::profile::{self, ProfileReport, ProfileRequest};
 use gcnsim_api::program::Loaded;
-use gcnsim_api::report::{RunReport, Versioned, check_totals, distinct, finding_text, totals};
+use gcnsim_api::report::{RunReport, Versioned, check_totals, distinct, finding_text, style, totals};
 use gcnsim_api::verify::{self, Compiler};
 use gcnsim_api::{check, run};
 use gcnsim_launch::Progress;
@@ -46,6 +45,12 @@ enum Mode {
 /// The report as JSON, the index, count and words of each distinct finding, and the words that follow those.
 pub type Answer = (String, Vec<(usize, u64, String)>, String);
 
+impl Request {
+    pub fn is_profile(&self) -> bool {
+        matches!(self.mode, Mode::Profile { .. })
+    }
+}
+
 /// A program with its global variables, which outlive a launch.
 pub struct Module {
     job: Job,
@@ -65,9 +70,22 @@ impl Drop for Loan<'_> {
 }
 
 impl Module {
-    pub fn new(request: JobRequest, loaded: &Loaded) -> Module {
+    pub fn new(request: JobRequest, loaded: &Loaded, maker: Option<Maker>) -> Result<Module> {
         let checks = request.check.clone();
-        Module { job: Job::empty(request, loaded.without_failing_entry_points()), checks, is_constructed: false }
+        let usable = if maker == Some(Maker::Llvm) { loaded.clone() } else { loaded.without_failing_entry_points() };
+        let mut job = Job::empty(request, usable);
+        maker.map_or(Ok(()), |maker| verify::choose_maker(&mut job, maker))?;
+        Ok(Module { job, checks, is_constructed: false })
+    }
+
+    /// The same program from LLVM, if it is source, and has no variable whose value the two would have to share.
+    pub fn as_it_ships(&self) -> Result<Option<Module>> {
+        let program = &self.job.program;
+        let is_stateless = program.as_ir().is_some_and(|ir| !ir.has_writable_globals());
+        let request = JobRequest { check: self.checks.clone(), ..self.job.request.clone() };
+        (is_stateless && program.translation_unit().is_some())
+            .then(|| Module::new(request, program, Some(Maker::Llvm)))
+            .transpose()
     }
 
     pub fn launch(&mut self, request: Request, progress: &Progress) -> Result<Answer> {
@@ -127,11 +145,14 @@ impl Mode {
                 job.memory.buffers.clone_from_slice(&verification.buffers);
                 answer(&verification.run, &verification, &verify::conclusion(&verification, job, &compiler))
             }
-            Mode::Profile { is_trial: true, sample, what_if } => Mode::Profile { is_trial: false, sample, what_if }
-                .carry_out(&mut job.with_program(job.program.clone())?),
+            Mode::Profile { is_trial: true, sample, what_if } => {
+                Mode::Profile { is_trial: false, sample, what_if }.carry_out(&mut job.try_clone()?)
+            }
             Mode::Profile { sample, what_if, .. } => {
-                let (profile, measurement) =
-                    profile::profile(job, ProfileRequest { what_if, sample, ..ProfileRequest::default() })?;
+                let (profile, measurement) = profile::profile(
+                    job,
+                    ProfileRequest { what_if, sample, advises: what_if > 0, ..ProfileRequest::default() },
+                )?;
                 let page = Page { profile: &profile, program: &job.program, top: TABLE_ROWS, listing: false };
                 let text = format!("{}\n{}", page.render(&measurement), totals(&measurement.run));
                 answer(&measurement.run, ProfileReport::new(&profile), &text)
@@ -141,7 +162,7 @@ impl Mode {
 }
 
 fn answer(run: &Run, keys: impl Serialize, text: &str) -> Result<Answer> {
-    let plain = |styled: &str| strip_str(styled.trim_end()).to_string();
+    let plain = |styled: &str| style::plain(styled.trim_end());
     let json = serde_json::to_string(&Versioned::new(RunReport::new(run, keys)));
     let findings = distinct(&run.outcome.findings).into_iter();
     let findings = findings.map(|(index, finding)| (index, finding.count, plain(&finding_text(&finding))));

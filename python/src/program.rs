@@ -1,11 +1,11 @@
 //! A loaded program, and what it says of its kernels.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use gcnsim_api::error::Result;
+use gcnsim_api::error::{Error, Result};
 use gcnsim_api::info::Chip;
-use gcnsim_api::launch::{JobRequest, Origin, parameter_types};
+use gcnsim_api::launch::{JobRequest, Maker, Origin, parameter_types};
 use gcnsim_api::program::{EntryPoints, Language, LoadOptions, Loaded, is_for_the_runtime};
 use gcnsim_api::toolchain::ClangOptions;
 use gcnsim_object::{Parameter, ParameterKind};
@@ -21,6 +21,8 @@ pub struct Program {
     loaded: Loaded,
     /// Its launches take turns, as they share its global variables.
     module: Mutex<Module>,
+    /// For profiles, where no compiler was chosen. It is made when first needed.
+    shipped: Option<OnceLock<Result<Option<Mutex<Module>>>>>,
 }
 
 enum Input {
@@ -33,6 +35,7 @@ enum Input {
 struct Options {
     mcpu: Option<String>,
     build_options: String,
+    compiler: Option<String>,
 }
 
 /// A name, a description, whether it is a pointer, and the type of its elements.
@@ -66,8 +69,14 @@ impl Program {
             _ => Input::Path(input.extract()?),
         };
         interruptibly(py, |_| {
+            let unknown = |_| Error::new("`compiler` is \"gcnsim\" or \"llvm\"");
+            let maker: Option<Maker> = options.compiler.as_deref().map(str::parse).transpose().map_err(unknown)?;
             let (request, loaded) = open(input, options)?;
-            Ok(Program { module: Module::new(request, &loaded).into(), loaded })
+            Ok(Program {
+                module: Module::new(request, &loaded, maker)?.into(),
+                shipped: maker.is_none().then(OnceLock::new),
+                loaded,
+            })
         })
     }
 
@@ -99,8 +108,15 @@ impl Program {
     }
 
     fn launch(&self, py: Python, request: Request) -> PyResult<Answer> {
+        fn lock(module: &Mutex<Module>) -> MutexGuard<'_, Module> {
+            module.lock().unwrap_or_else(PoisonError::into_inner)
+        }
         interruptibly(py, |progress| {
-            self.module.lock().unwrap_or_else(PoisonError::into_inner).launch(request, progress)
+            let make = || Ok(lock(&self.module).as_it_ships()?.map(Mutex::new));
+            let shipped =
+                self.shipped.as_ref().filter(|_| request.is_profile()).map(|cell| cell.get_or_init(make).as_ref());
+            let shipped = shipped.transpose().map_err(Error::clone)?.and_then(Option::as_ref);
+            lock(shipped.unwrap_or(&self.module)).launch(request, progress)
         })
     }
 }

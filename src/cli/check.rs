@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use gcnsim_api::check::{self, Checked};
 use gcnsim_api::error::Result;
-use gcnsim_api::launch::Job;
 use gcnsim_api::report::{check_totals, distinct, finding_text, sarif};
-use gcnsim_api::text::{counted, printable, shell_line};
+use gcnsim_api::text::{counted, printable};
 use serde::Serialize;
 
 use super::Status;
 use super::check_flags::CheckFlags;
-use super::options::{LaunchOptions, launch_words};
+use super::options::{CompilerFlag, LaunchOptions, debug_command};
 use super::progress::Watch;
 use super::report::Report;
 use super::results::ResultOptions;
@@ -40,6 +39,8 @@ pub(super) struct Check {
     #[command(flatten)]
     launch: LaunchOptions,
     #[command(flatten)]
+    compiler: CompilerFlag,
+    #[command(flatten)]
     results: ResultOptions,
 }
 
@@ -52,7 +53,7 @@ struct Unlisted {
 
 impl Check {
     pub fn run(self) -> Result<Status> {
-        let mut job = self.launch.job()?;
+        let mut job = self.compiler.apply(self.launch.job()?)?;
         job.request.check.override_with(self.checks.into());
         let mut results = self.results.attach(&mut job)?;
         self.sarif.iter().try_for_each(|path| results.outputs.claim(path))?;
@@ -61,9 +62,13 @@ impl Check {
             check::check(&mut job)?
         };
         let cap = self.max_findings.map(|cap| if cap == 0 { usize::MAX } else { cap });
-        let (total, mut text) =
-            (checked.run.outcome.findings.len(), findings_text(&checked, &job, cap.unwrap_or(SHOWN_FINDINGS)));
-        let commands: Vec<String> = (0..total).map(|index| debug_command(&checked, index, &job)).collect();
+        let command = |(finding, &dispatch)| {
+            debug_command(&self.compiler.words(), (job.dispatches.len() > 1).then_some(dispatch), finding)
+        };
+        let commands: Vec<String> =
+            checked.run.outcome.findings.iter().zip(&checked.dispatch_of).map(command).collect();
+        let total = commands.len();
+        let mut text = findings_text(&checked, &commands, cap.unwrap_or(SHOWN_FINDINGS));
         let mut report = Report::new(std::mem::take(&mut checked.run));
         text += &(check_totals(&report.run, checked.suppressed) + "\n");
         let findings = &mut report.run.outcome.findings;
@@ -76,31 +81,16 @@ impl Check {
     }
 }
 
-fn findings_text(checked: &Checked, job: &Job, cap: usize) -> String {
+fn findings_text(checked: &Checked, commands: &[String], cap: usize) -> String {
     let groups = distinct(&checked.run.outcome.findings);
     let mut text = String::new();
     for (index, finding) in groups.iter().take(cap) {
         text += &finding_text(finding);
-        text += &printable(&format!("  see it: {}\n", debug_command(checked, *index, job)));
+        text += &printable(&format!("  see it: {}\n", commands[*index]));
     }
     if groups.len() > cap {
         text +=
             &format!("... and {} (--max-findings 0 shows all)\n", counted((groups.len() - cap) as u64, "other place"));
     }
     text
-}
-
-fn debug_command(checked: &Checked, index: usize, job: &Job) -> String {
-    let mut commands = Vec::new();
-    if job.dispatches.len() > 1 {
-        commands.push(format!("dispatch {}", checked.dispatch_of[index]));
-    }
-    let sites = &checked.run.outcome.findings[index].sites;
-    if let Some(site) = sites.iter().find(|site| site.step.is_some()).or(sites.first()) {
-        commands.push(format!("wave {}.{}", site.group, site.wave));
-        let until = site.pc.map(|pc| format!("{pc:#x}")).or(site.source.as_ref().map(ToString::to_string));
-        commands.extend(site.step.map(|step| format!("goto {step}")).or(until.map(|place| format!("until {place}"))));
-    }
-    let commands = commands.into_iter().flat_map(|command| ["--ex".into(), command]);
-    shell_line(["gcnsim".into(), "debug".into()].into_iter().chain(launch_words().iter().cloned()).chain(commands))
 }

@@ -9,13 +9,14 @@ use gcnsim_api::launch::data::Format;
 use gcnsim_api::launch::element::Class;
 use gcnsim_api::launch::{Job, JobRequest};
 use gcnsim_api::text::counted;
-use gcnsim_api::{check, files};
+use gcnsim_api::{check, files, verify};
 use gcnsim_sim::Fault;
 use gcnsim_tui::model::{DEFAULT_HISTORY_BYTES, Subject};
 use gcnsim_tui::{Interface, Radix, Session};
 
 use super::check_flags::CheckFlags;
-use super::options::LaunchOptions;
+use super::options::{CompilerFlag, LaunchOptions};
+use super::verify::JudgedFlags;
 use super::{Status, output};
 
 const ADVICE: &str = "run it in one, or give it commands with --script PATH (- for standard input)";
@@ -33,6 +34,10 @@ pub(super) struct Debug {
     controls: Controls,
     #[command(flatten)]
     launch: LaunchOptions,
+    #[command(flatten)]
+    compiler: CompilerFlag,
+    #[command(flatten, next_help_heading = "The code that `verify` judges")]
+    judged: JudgedFlags,
 }
 
 #[derive(clap::Args)]
@@ -52,7 +57,15 @@ pub(super) struct Controls {
 
 impl Debug {
     pub fn run(self) -> Result<Status> {
-        self.controls.debug(self.launch.job()?)
+        let (mut request, threads) = self.launch.request()?;
+        request.clang.with_variables = true;
+        if self.judged.is_given() && self.compiler.compiler.is_some() {
+            return Err(Error::new("--compiler and --against each choose the code").help("give one of them"));
+        }
+        let judged = self.judged.is_given().then(|| self.judged.compiler(&mut request)).transpose()?;
+        let mut job = self.compiler.apply(Job::open(request, threads)?)?;
+        judged.iter().try_for_each(|judged| verify::run_code_of(&mut job, judged))?;
+        self.controls.debug(job)
     }
 }
 
@@ -81,13 +94,17 @@ impl Controls {
 }
 
 fn open(job: Job, history_bytes: usize) -> Result<Session> {
-    let object = job.program.code()?;
+    let object = job.code()?;
+    let variables = job.debug_info()?;
+    let element_bytes =
+        job.memory.formats.iter().map(|it| if it.is_typed { it.element.bytes as u8 } else { 4 }).collect();
     let checks = check::options(&job);
     let text = |file: &String| Some((file.clone(), job.program.source_text(file)?.to_string()));
     let sources = object.source_files().iter().filter_map(text).collect();
     let radices = job.memory.formats.iter().map(radix).collect();
     let plain = Subject::new(object, job.dispatches, job.memory.buffers);
-    let subject = Subject { checks, timing: job.request.timing, sources, history_bytes, ..plain };
+    let subject =
+        Subject { checks, timing: job.request.timing, sources, variables, element_bytes, history_bytes, ..plain };
     Session::new(subject, radices).map_err(|error| job.program.source.blame(error))
 }
 

@@ -8,8 +8,11 @@ use clap::parser::ValueSource;
 use clap::{Args, CommandFactory};
 use gcnsim_api::error::{Error, Result};
 use gcnsim_api::launch::spec::{AttributeSpec, Extents, Preset, Spec};
-use gcnsim_api::launch::{DispatchRequest, Job, JobRequest, MAX_THREADS, Written};
+use gcnsim_api::launch::{DispatchRequest, Job, JobRequest, MAX_THREADS, Maker, Written};
 use gcnsim_api::program::AssemblerOptions;
+use gcnsim_api::text::shell_line;
+use gcnsim_api::verify::choose_maker;
+use gcnsim_launch::{Finding, FindingKind};
 
 use super::source_flags::{self, ClangFlags, SymbolFlags};
 
@@ -136,8 +139,39 @@ impl LaunchOptions {
     }
 }
 
+#[derive(clap::Args)]
+pub(crate) struct CompilerFlag {
+    /// Whose code runs, for source or IR [default: gcnsim; llvm for `profile` of source]
+    #[arg(long, value_name = "gcnsim|llvm", value_parser = |name: &str| name.parse::<Maker>().map_err(|_| "write gcnsim or llvm"), help_heading = "Target")]
+    pub compiler: Option<Maker>,
+}
+
+impl CompilerFlag {
+    pub fn apply(&self, mut job: Job) -> Result<Job> {
+        self.compiler.map_or(Ok(()), |maker| choose_maker(&mut job, maker)).map(|()| job)
+    }
+
+    /// For another command to repeat it.
+    pub fn words(&self) -> Vec<String> {
+        if self.compiler == Some(Maker::Llvm) { vec!["--compiler".into(), "llvm".into()] } else { Vec::new() }
+    }
+}
+
+/// The command that opens the debugger on this process's launch, at a finding. `flags` choose the code.
+pub(crate) fn debug_command(flags: &[String], dispatch: Option<usize>, finding: &Finding) -> String {
+    let mut commands = Vec::from_iter(dispatch.map(|dispatch| format!("dispatch {dispatch}")));
+    if let Some(site) = finding.sites.iter().find(|site| site.step.is_some()).or(finding.sites.first()) {
+        commands.push(format!("wave {}.{}", site.group, site.wave));
+        let until = site.pc.map(|pc| format!("{pc:#x}")).or(site.source.as_ref().map(ToString::to_string));
+        commands.extend(site.step.map(|step| format!("goto {step}")).or(until.map(|place| format!("until {place}"))));
+        commands.extend(site.lane.filter(|_| finding.kind == FindingKind::Mismatch).map(|lane| format!("lane {lane}")));
+    }
+    let commands = commands.into_iter().flat_map(|command| ["--ex".into(), command]);
+    shell_line(["gcnsim".into(), "debug".into()].into_iter().chain([launch_words(), flags].concat()).chain(commands))
+}
+
 /// The words of this process's command line that describe the launch, for another command to repeat it.
-pub(crate) fn launch_words() -> &'static [String] {
+fn launch_words() -> &'static [String] {
     static WORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
         let Some((_, given)) =
             super::Command::command().get_matches_from(source_flags::command_line()).remove_subcommand()

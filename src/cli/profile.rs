@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use gcnsim_api::error::Result;
 use gcnsim_api::files;
+use gcnsim_api::launch::Maker;
 use gcnsim_api::profile::text::{self, Page};
-use gcnsim_api::profile::{self, Baseline, Profile, ProfileReport, ProfileRequest, timeline};
+use gcnsim_api::profile::{self, Baseline, Profile, ProfileReport, ProfileRequest, html, timeline};
 use gcnsim_api::report::totals;
 use gcnsim_sim::timing::Parameters;
 
-use super::options::LaunchOptions;
+use super::options::{CompilerFlag, LaunchOptions};
 use super::output::{BAD, paint};
 use super::report::Report;
 use super::results::{ResultOptions, may_write};
@@ -28,6 +29,8 @@ pub(super) struct Command {
     #[command(flatten)]
     launch: LaunchOptions,
     #[command(flatten)]
+    compiler: CompilerFlag,
+    #[command(flatten)]
     results: ResultOptions,
     #[command(flatten)]
     options: ProfileOptions,
@@ -44,7 +47,7 @@ struct ProfileOptions {
     /// Show every executed instruction, in the order of addresses
     #[arg(long)]
     listing: bool,
-    /// Run again without the conflicts of each of the N worst variables, lines and instructions; 0 never runs again
+    /// Run again without the conflicts of each of the N worst variables, lines and instructions; 0 never runs again, and tries no edit
     #[arg(long, value_name = "N", default_value_t = ProfileRequest::default().what_if)]
     what_if: usize,
     /// Time only about so many workgroups of a larger grid, and estimate the whole from them
@@ -59,6 +62,9 @@ struct ProfileOptions {
     /// Write the wavefronts of the first compute unit as a JSON trace, for Perfetto
     #[arg(long, value_name = "PATH")]
     timeline: Option<PathBuf>,
+    /// Write one page with the source, the instructions, their banks, the timeline and the advice
+    #[arg(long, value_name = "PATH")]
+    html: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -99,14 +105,21 @@ impl Thresholds {
 
 impl Command {
     pub fn run(self) -> Result<Status> {
-        let Command { launch, results, options, thresholds } = self;
+        let Command { launch, mut compiler, results, options, thresholds } = self;
         let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?;
-        let mut job = launch.job()?;
+        let job = launch.job()?;
+        let usual = match &baseline {
+            Some(baseline) => baseline.compiler.filter(|_| job.program.as_ir().is_some()),
+            None => job.program.translation_unit().map(|_| Maker::Llvm),
+        };
+        compiler.compiler = compiler.compiler.or(usual);
+        let mut job = compiler.apply(job)?;
         let mut results = results.attach_with_inputs(&mut job, options.baseline.as_slice())?;
-        options.timeline.iter().try_for_each(|path| results.outputs.claim(path))?;
+        options.timeline.iter().chain(&options.html).try_for_each(|path| results.outputs.claim(path))?;
         let request = ProfileRequest {
             what_if: options.what_if,
-            with_timeline: options.timeline.is_some(),
+            with_timeline: options.timeline.is_some() || options.html.is_some(),
+            advises: true,
             sample: options.sample,
         };
         let (profile, measurement) = {
@@ -137,6 +150,11 @@ impl Command {
             let cut = timeline::cut_at(&measurement.dispatches);
             text.extend(cut.map(|cycle| format!("The timeline is full at cycle {cycle}, and ends there.\n")));
             keys.timeline_cut_at = Some(cut);
+        }
+        if let Some(path) = &options.html
+            && may_write(path, &report.run)
+        {
+            files::write(path, html::page(&profile, &measurement, &job.program, device.program()).html().as_bytes())?;
         }
         let exceeded = thresholds.exceeded(&profile, baseline.as_ref());
         text.extend(exceeded.iter().map(|message| format!("{}: {message}\n", paint(BAD, "over threshold"))));

@@ -10,7 +10,7 @@ use gcnsim_api::trace::Trace;
 use gcnsim_sim::timing::Timing;
 
 use super::Status;
-use super::options::LaunchOptions;
+use super::options::{CompilerFlag, LaunchOptions};
 use super::progress::Watch;
 use super::report::Report;
 use super::results::ResultOptions;
@@ -30,6 +30,8 @@ pub(super) struct Run {
     #[command(flatten)]
     launch: LaunchOptions,
     #[command(flatten)]
+    compiler: CompilerFlag,
+    #[command(flatten)]
     results: ResultOptions,
 }
 
@@ -45,10 +47,13 @@ enum Engine {
 
 impl Run {
     pub fn run(self) -> Result<Status> {
-        let mut job = self.launch.job()?;
+        let mut job = self.compiler.apply(self.launch.job()?)?;
         let mut results = self.results.attach(&mut job)?;
         if self.trace.is_some() && self.engine == Engine::Reference {
             return Err(Error::new("--trace lists machine instructions, and the reference engine runs none"));
+        }
+        if self.compiler.compiler.is_some() && self.engine == Engine::Reference {
+            return Err(Error::new("--compiler chooses machine code, and the reference engine runs none"));
         }
         let trace = self.trace.map(|path| Trace::create(&path, &mut results.outputs, &mut job)).transpose()?;
         let watch = Watch::start(&job.dispatches, 1);

@@ -1,5 +1,6 @@
 //! End-to-end tests of the command, in one binary so that they link once.
 
+mod advice;
 mod cdna;
 mod checks;
 mod compiler;
@@ -27,4 +28,5 @@ mod safe_defaults;
 mod support;
 #[cfg(unix)]
 mod survey;
+mod variables;
 mod verify;

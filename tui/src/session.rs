@@ -6,7 +6,7 @@ use gcnsim_launch::BufferId;
 use gcnsim_sim::{Wave, Workgroup};
 
 use crate::Radix;
-use crate::model::{Debugger, Place, Subject};
+use crate::model::{Debugger, Listed, Place, Subject};
 
 /// Changes to a buffer are marked up to this many bytes from the cursor.
 const REMEMBERED_BYTES: usize = 16 << 10;
@@ -22,18 +22,19 @@ pub(crate) enum Pane {
     Findings,
     Source,
     Code,
+    Variables,
     Waves,
     InFlight,
     Help,
 }
 
 impl Pane {
-    pub const ALL: [Pane; 12] = {
+    pub const ALL: [Pane; 13] = {
         use Pane::*;
-        [Vgprs, Sgprs, Lds, Buffers, Banks, Timeline, Findings, Source, Code, Waves, InFlight, Help]
+        [Vgprs, Sgprs, Lds, Buffers, Banks, Timeline, Findings, Source, Code, Variables, Waves, InFlight, Help]
     };
     /// So many of the first have a digit for a key.
-    pub const NUMBERED: usize = 9;
+    pub const NUMBERED: usize = 10;
 
     pub fn name(self) -> &'static str {
         [
@@ -46,6 +47,7 @@ impl Pane {
             "findings",
             "source",
             "code",
+            "variables",
             "waves",
             "in-flight",
             "help",
@@ -67,6 +69,8 @@ pub(crate) struct Cursors {
     /// Lines from the cursor's own.
     pub source: isize,
     pub help: usize,
+    /// The first that is shown.
+    pub variable: usize,
     /// The timeline shows its whole span, halved so many times.
     pub magnification: usize,
 }
@@ -77,6 +81,14 @@ pub(crate) struct Previous {
     group: Workgroup,
     address: u64,
     memory: Vec<u8>,
+    /// Of one lane, while their pane is in view.
+    variables: (usize, Vec<(String, String)>),
+}
+
+impl Previous {
+    pub fn has_another(&self, name: &str, value: &str, lane: usize) -> bool {
+        self.variables.0 == lane && self.variables.1.iter().any(|old| old.0 == name && old.1 != value)
+    }
 }
 
 pub struct Session {
@@ -114,10 +126,12 @@ impl Session {
         self.has_quit
     }
 
-    pub(crate) fn present(&self) -> Previous {
+    pub(crate) fn present(&mut self) -> Previous {
+        let variables = if self.pane == Pane::Variables { self.debugger.variables(Listed::All).ok() } else { None };
         let bytes = self.debugger.buffers().get(self.cursors.buffer).map_or(&[][..], |buffer| buffer.bytes());
         let start = (4 * self.cursors.word).saturating_sub(REMEMBERED_BYTES).min(bytes.len());
         Previous {
+            variables: (self.debugger.lane, variables.unwrap_or_default()),
             dispatch: self.debugger.state().dispatch,
             group: self.debugger.group().clone(),
             address: BufferId(self.cursors.buffer).address() + start as u64,
@@ -178,12 +192,12 @@ impl Session {
                 self.pane = Pane::Lds;
                 self.cursors.lds = address as usize / 4;
             }
-            Place::Memory(address) if let Some((id, offset)) = BufferId::at(address) => {
+            Place::Memory(address, _) if let Some((id, offset)) = BufferId::at(address) => {
                 self.pane = Pane::Buffers;
                 self.cursors.buffer = id.0;
                 self.cursors.word = offset as usize / 4;
             }
-            Place::Pc(_) | Place::Memory(_) => {}
+            Place::Pc(_) | Place::Memory(..) => {}
         }
     }
 

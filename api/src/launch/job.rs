@@ -6,12 +6,14 @@ use std::sync::Arc;
 use gcnsim_isa::{Diagnostic, Processor};
 use gcnsim_launch::images::ImageType;
 use gcnsim_launch::{AddressSpace, Argument, Buffer, BufferId, DEFAULT_MAX_STEPS, Dispatch, Image, Outcome};
+use gcnsim_object::CodeObject;
+use gcnsim_object::debug::DebugInfo;
 use gcnsim_sim::Device;
 use gcnsim_sim::checks::FreshBuffers;
 
 use super::data::{self, Format};
 use super::request::{DispatchRequest, JobRequest, Origin};
-use super::run::Run;
+use super::run::{Maker, Run};
 use super::spec::{BufferSpec, Spec};
 use super::written::Written;
 use super::{image, parameter_types, starter};
@@ -28,6 +30,9 @@ pub struct Job {
     pub program: Loaded,
     pub memory: Memory,
     pub dispatches: Vec<Dispatch>,
+    pub maker: Option<Maker>,
+    /// In place of the program's own.
+    code: Option<Arc<CodeObject>>,
     /// Made when first needed, as that compiles IR.
     device: Option<Arc<Device>>,
 }
@@ -84,12 +89,38 @@ impl Job {
             files: files.clone(),
             ..Memory::default()
         };
-        Ok(Job { request: self.request.clone(), program, memory, dispatches: self.dispatches.clone(), device: None })
+        Ok(Job { memory, dispatches: self.dispatches.clone(), ..Job::empty(self.request.clone(), program) })
     }
 
     /// With no buffers and no dispatches.
     pub fn empty(request: JobRequest, program: Loaded) -> Self {
-        Job { request, program, memory: Memory::default(), dispatches: Vec::new(), device: None }
+        let maker = program.as_ir().map(|_| Maker::Gcnsim);
+        Job { request, program, memory: Memory::default(), dispatches: Vec::new(), maker, code: None, device: None }
+    }
+
+    /// The same launch of the same code, on copies.
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Job { maker: self.maker, code: self.code.clone(), ..self.with_program(self.program.clone())? })
+    }
+
+    /// What another compiler has made of its program.
+    pub fn run_code(&mut self, code: Arc<CodeObject>, maker: Option<Maker>) {
+        self.code = Some(code);
+        self.maker = maker;
+        self.device = None;
+    }
+
+    pub fn code(&self) -> Result<Arc<CodeObject>> {
+        self.code.clone().map_or_else(|| self.program.code(), Ok)
+    }
+
+    /// The source's variables, and where its code has them.
+    pub fn debug_info(&self) -> Result<DebugInfo> {
+        let code = self.code()?;
+        match self.program.as_ir().filter(|_| self.code.is_none()) {
+            Some(ir) => Ok(ir.compile()?.debug_info(&code)),
+            None => Ok(code.read_debug_info()),
+        }
     }
 
     pub fn resolve_dispatches(&mut self, threads: usize) -> Result<()> {
@@ -118,7 +149,7 @@ impl Job {
         if let Some(device) = &self.device {
             return Ok(device.clone());
         }
-        let device = Device::load(self.program.code()?, &mut self.memory.buffers)?;
+        let device = Device::load(self.code()?, &mut self.memory.buffers)?;
         Ok(self.device.insert(Arc::new(device)).clone())
     }
 
@@ -171,7 +202,7 @@ impl Job {
             let outcome = engine(dispatch, buffers)?;
             if let Some(device) = &self.device { device.collect_printed(outcome) } else { Ok(outcome) }
         });
-        run.map_err(|error| self.program.blame(error))
+        run.map(|run| Run { maker: self.maker, ..run }).map_err(|error| self.program.blame(error))
     }
 }
 

@@ -19,6 +19,6 @@ mod written;
 pub use check_options::CheckOptions;
 pub use job::{Job, MAX_THREADS, Memory};
 pub use request::{DispatchRequest, JobRequest, LoadedImage, Origin};
-pub use run::Run;
+pub use run::{Maker, Run};
 pub use verify_options::{VerifyOptions, first_unknown_flag};
 pub use written::Written;

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use gcnsim_launch::{AddressSpace, Dispatch, FindingKind, Outcome};
+use serde::{Deserialize, Serialize};
 
 /// The dispatches of a job, as one engine ran them.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +14,23 @@ pub struct Run {
     pub seconds: f64,
     /// Whether a fault ended it. That stays so whichever findings are later left out.
     pub was_cut_short: bool,
+    /// None for code that was given, and for the reference.
+    pub maker: Option<Maker>,
+}
+
+/// The compiler whose code runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Maker {
+    Gcnsim,
+    Llvm,
+}
+
+impl Maker {
+    pub fn name(self) -> &'static str {
+        ["gcnsim", "LLVM"][self as usize]
+    }
 }
 
 impl Run {

@@ -9,12 +9,15 @@ use gcnsim_isa::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use super::summary::{Profile, short_place, shown_name};
+use crate::launch::Maker;
 use crate::report::SCHEMA;
 
 /// Only keys that every release writes. Unknown ones are passed over, since later releases add some.
 #[derive(Deserialize)]
 pub struct Baseline {
     schema: u32,
+    /// Where it names none, it is ours.
+    pub compiler: Option<Maker>,
     pub cycles: u64,
     wave_instructions: u64,
     occupancy: u64,

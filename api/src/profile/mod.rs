@@ -1,7 +1,9 @@
 //! Where a job's cycles go, which accesses conflict, and what that costs.
 
+mod access_lines;
 mod advice;
 mod baseline;
+pub mod html;
 mod measure;
 mod summary;
 pub mod text;
@@ -12,7 +14,9 @@ use std::num::NonZero;
 use gcnsim_sim::timing::Parameter;
 use serde::Serialize;
 
-pub use self::advice::Advice;
+use self::access_lines::AccessLines;
+use self::advice::Adviser;
+pub use self::advice::{Advice, Edit, EditedLine, Measured};
 pub use self::baseline::{Baseline, Change, Comparison};
 use self::measure::Experiment;
 pub use self::measure::{DispatchMeasurement, Measurement, Sampled};
@@ -25,13 +29,15 @@ pub struct ProfileRequest {
     /// For so many of the worst variables, lines and instructions, the job runs again without their conflicts.
     pub what_if: usize,
     pub with_timeline: bool,
+    /// Unless `what_if` is 0, edits are tried on copies.
+    pub advises: bool,
     /// About so many workgroups of a larger grid are timed. The fast engine then runs all of them, for the results.
     pub sample: Option<NonZero<u32>>,
 }
 
 impl Default for ProfileRequest {
     fn default() -> Self {
-        ProfileRequest { what_if: 3, with_timeline: false, sample: None }
+        ProfileRequest { what_if: 3, with_timeline: false, advises: true, sample: None }
     }
 }
 
@@ -61,7 +67,10 @@ impl<'a> ProfileReport<'a> {
 pub fn profile(job: &mut Job, request: ProfileRequest) -> Result<(Profile, Measurement)> {
     let device = job.device()?;
     let may_run_again = request.what_if > 0 && measure::uses_lds(device.program());
-    let before = if may_run_again { Some((device.as_ref().clone(), job.memory.buffers.try_clone()?)) } else { None };
+    let before = may_run_again
+        .then(|| Ok::<_, Error>((device.as_ref().clone(), job.with_program(job.program.clone())?)))
+        .transpose()?;
+    let may_try_edits = job.variables_are_initial() && request.sample.is_none();
     let blame = |error| job.program.source.blame(error);
 
     let experiment = Experiment {
@@ -70,15 +79,26 @@ pub fn profile(job: &mut Job, request: ProfileRequest) -> Result<(Profile, Measu
         overrides: &job.request.timing,
         sample: request.sample,
     };
-    let measurement = experiment.measure(&mut job.memory.buffers, request.with_timeline).map_err(blame)?;
+    let mut measurement = experiment.measure(&mut job.memory.buffers, request.with_timeline).map_err(blame)?;
     let total = measurement.total().ok_or_else(|| Error::new("the launch has no dispatch"))?;
-    let mut profile = Profile::new(device.program(), &measurement, total);
-    if let Some((device, buffers)) = &before
+    measurement.run.maker = job.maker;
+    let lines = (total.lds.conflict_cycles > 0).then(|| AccessLines::of(&job.program)).flatten();
+    let mut profile = Profile::new(device.program(), &measurement, total, lines.as_ref());
+    if let Some((device, before)) = &before
         && measurement.run.outcome.findings.is_empty()
     {
         let again = Experiment { device, ..experiment };
-        let cycles_without = |accesses: &_| again.cycles_without_conflicts(buffers.try_clone()?, accesses);
+        let cycles_without =
+            |accesses: &_| again.cycles_without_conflicts(before.memory.buffers.try_clone()?, accesses);
         profile.measure_savings(request.what_if, cycles_without).map_err(blame)?;
+    }
+    if request.advises {
+        let before =
+            before.as_ref().map(|(_, before)| before).filter(|_| may_try_edits && !measurement.run.is_cut_short());
+        let mut advice = Adviser { job, before, measurement: &measurement, edited: None, best: total.into() }
+            .advise(&profile)
+            .into_iter();
+        (profile.advice, profile.further_advice) = (advice.next(), advice.collect());
     }
     Ok((profile, measurement))
 }

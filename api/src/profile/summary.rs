@@ -6,9 +6,11 @@ use std::path::Path;
 
 use gcnsim_object::demangle;
 use gcnsim_sim::Program;
+use gcnsim_sim::banks::Kind;
 use gcnsim_sim::timing::{Activity, InstructionTally, LdsTally, LdsTotals, Limit, Resources, Timing, Traffic};
 use serde::Serialize;
 
+use super::access_lines::AccessLines;
 use super::advice::Advice;
 use super::measure::{Accesses, Measurement, Sampled, variable_name};
 
@@ -27,7 +29,9 @@ pub struct Profile {
     pub instructions: Vec<InstructionRow>,
     pub lines: Vec<LineRow>,
     pub variables: Vec<VariableRow>,
+    /// On the worst variable, and on the others that matter.
     pub advice: Option<Advice>,
+    pub further_advice: Vec<Advice>,
 }
 
 #[derive(Serialize)]
@@ -142,8 +146,13 @@ impl Counts {
 }
 
 impl Profile {
-    pub(super) fn new(program: &Program, measurement: &Measurement, total: Timing) -> Profile {
-        let instructions = instruction_rows(program, &measurement.instructions);
+    pub(super) fn new(
+        program: &Program,
+        measurement: &Measurement,
+        total: Timing,
+        lines: Option<&AccessLines>,
+    ) -> Profile {
+        let instructions = instruction_rows(program, &measurement.instructions, lines);
         let all = Counts::sum(instructions.iter().map(|row| &row.counts));
         let dispatches = measurement.dispatches.iter().map(|dispatch| DispatchRow {
             kernel: dispatch.kernel.clone(),
@@ -155,7 +164,6 @@ impl Profile {
             sample: dispatch.sample,
         });
         let variables = variable_rows(&measurement.instructions);
-        let worst = variables.first().filter(|variable| variable.conflict_cycles > 0);
         Profile {
             cycles: total.cycles,
             occupancy: total.occupancy.waves_per_simd,
@@ -166,7 +174,8 @@ impl Profile {
             activity: all.activity,
             dispatches: dispatches.collect(),
             lines: line_rows(&instructions),
-            advice: worst.and_then(|worst| Advice::new(program.processor(), measurement, worst.name.as_deref())),
+            advice: None,
+            further_advice: Vec::new(),
             instructions,
             variables,
         }
@@ -194,12 +203,21 @@ impl Profile {
     }
 }
 
-fn instruction_rows(program: &Program, tallies: &[InstructionTally]) -> Vec<InstructionRow> {
+fn instruction_rows(
+    program: &Program,
+    tallies: &[InstructionTally],
+    lines: Option<&AccessLines>,
+) -> Vec<InstructionRow> {
     let object = program.object();
     let mut listed: HashMap<u64, String> = object.instructions().into_iter().map(|line| (line.pc, line.text)).collect();
     let row = |decoded: &gcnsim_sim::Decoded| {
         let tally = &tallies[decoded.index as usize];
-        let source = object.line_at(decoded.pc);
+        let mut source = object.line_at(decoded.pc);
+        if let (Some(lines), [lds]) = (lines, &tally.lds[..])
+            && let Some(variable) = variable_name(lds)
+        {
+            source = lines.correct(source, variable, lds.worst.shape.kind != Kind::Read);
+        }
         let waits = tally.waits.iter().filter_map(|&(cause, cycles)| Some(Wait { pc: program.get(cause)?.pc, cycles }));
         let mut waited_for: Vec<Wait> = waits.collect();
         waited_for.sort_by_key(|wait| (Reverse(wait.cycles), wait.pc));

@@ -1,13 +1,14 @@
 //! A profile for people: totals, then bank conflicts and their cure, then where the wavefronts' time went.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use gcnsim_object::demangle;
-use gcnsim_sim::timing::{Activity, Parameter};
+use gcnsim_sim::timing::{Activity, Parameter, Resources};
 
 use super::{
-    Advice, Change, Comparison, Counts, InstructionRow, LineRow, Measurement, Profile, Sampled, short_place, shown_name,
+    Advice, Change, Comparison, Counts, DispatchMeasurement, Edit, InstructionRow, LineRow, Measured, Measurement,
+    Profile, Sampled, short_place, shown_name,
 };
 use crate::program::Loaded;
 use crate::report::style::{BOLD, paint};
@@ -27,24 +28,19 @@ pub struct Page<'a> {
 
 impl Page<'_> {
     pub fn render(&self, measurement: &Measurement) -> String {
-        [self.totals(measurement), self.conflicts(), self.activities(), self.lines(), self.instructions()].concat()
+        [
+            self.totals(measurement),
+            self.conflicts(),
+            self.activities(),
+            self.lines(),
+            self.instructions(),
+            missing_sources(self.profile, self.program),
+        ]
+        .concat()
     }
 
     fn totals(&self, measurement: &Measurement) -> String {
-        let mut text = String::new();
-        for dispatch in &measurement.dispatches {
-            let name = paint(BOLD, &demangle(&dispatch.kernel));
-            let resources = dispatch.resources;
-            let units = counted(dispatch.busy_units.into(), "compute unit");
-            text += &format!("{name}: {} on {units}\n", counted(dispatch.timing.cycles, "cycle"));
-            text.extend(dispatch.sample.map(|Sampled { groups, of }| {
-                format!("  estimated from a sample of {groups} of its {of} workgroups\n")
-            }));
-            text += &format!(
-                "  occupancy: {} ({} VGPRs, {} SGPRs, {} bytes of LDS, workgroups of {})\n",
-                dispatch.timing.occupancy, resources.vgprs, resources.sgprs, resources.lds_bytes, resources.group_items
-            );
-        }
+        let mut text: String = measurement.dispatches.iter().map(occupancy).collect();
         let Profile { cycles, lds, cache_lines: lines, .. } = self.profile;
         if measurement.dispatches.len() > 1 {
             text += &format!("{}: {}\n", paint(BOLD, "in all"), counted(*cycles, "cycle"));
@@ -201,23 +197,60 @@ pub fn comparison(comparison: &Comparison, top: usize) -> String {
         + &section("Time against the baseline", "line", &comparison.lines, top)
 }
 
-fn advice(profile: &Profile) -> String {
-    let name = profile.variables.first().and_then(|worst| worst.name.as_deref());
-    let name = name.map_or("the LDS".into(), |name| format!("`{}`", printable(&demangle(name))));
-    let Some(Advice { rows, columns, element, index, bytes, conflict_free, command, .. }) = &profile.advice else {
-        return format!(
-            "The worst addresses in {name} follow no fixed stride. If it is a tile, this searches for a better layout:\n  \
-             gcnsim lds --tile ROWSxCOLS --element BYTES --access OP:ROW:COL ...\n"
+pub(super) fn occupancy(dispatch: &DispatchMeasurement) -> String {
+    let name = paint(BOLD, &demangle(&dispatch.kernel));
+    let cycles = counted(dispatch.timing.cycles, "cycle");
+    let units = counted(dispatch.busy_units.into(), "compute unit");
+    let sample = dispatch
+        .sample
+        .map(|Sampled { groups, of }| format!("  estimated from a sample of {groups} of its {of} workgroups\n"));
+    let Resources { vgprs, sgprs, lds_bytes, group_items } = dispatch.resources;
+    format!(
+        "{name}: {cycles} on {units}\n{}  occupancy: {} ({vgprs} VGPRs, {sgprs} SGPRs, {lds_bytes} bytes of LDS, workgroups of {group_items})\n",
+        sample.unwrap_or_default(),
+        dispatch.timing.occupancy
+    )
+}
+
+pub(super) fn missing_sources(profile: &Profile, program: &Loaded) -> String {
+    let files: BTreeSet<&String> = profile.lines.iter().map(|row| &row.file).collect();
+    let missing = files.into_iter().filter(|file| program.source_text(file).is_none());
+    missing
+        .map(|file| format!("{} cannot be found, so its lines have only their numbers.\n", printable(file)))
+        .collect()
+}
+
+pub(super) fn advice(profile: &Profile) -> String {
+    profile.advice.iter().chain(&profile.further_advice).map(advice_on).collect()
+}
+
+fn advice_on(advice: &Advice) -> String {
+    let name = advice.variable.as_deref().map_or("the LDS".into(), |name| format!("`{}`", printable(&demangle(name))));
+    let Advice { rows, columns, element, bytes, .. } = advice;
+    let mut text = String::new();
+    if let Some(Edit { file, lines, measured }) = &advice.edit {
+        text += &printable(&format!(
+            "For {name}, put {} in {file}:\n",
+            if lines.len() == 1 { "this line" } else { "these lines" }
+        ));
+        text.extend(lines.iter().map(|it| format!("  {:>4} | {}\n", it.line, paint(BOLD, &it.text))));
+        text += &match measured {
+            Some(Measured { cycles, conflict_cycles, occupancy }) => format!(
+                "Tried on a copy: the same results in {cycles} cycles, with {conflict_cycles} conflict cycles, at {} per SIMD.\n",
+                counted((*occupancy).into(), "wavefront")
+            ),
+            None => "It has not been tried.\n".into(),
+        };
+    } else if let Some(index) = advice.index.as_ref().filter(|_| !advice.was_tried) {
+        let result = if advice.conflict_free { "no" } else { "fewer" };
+        text += &format!(
+            "Taking {name} as {} of {columns} {element}-byte elements, the index {index} would have {result} conflicts, in {bytes} bytes.\n",
+            counted((*rows).into(), "row")
         );
-    };
-    let verdict = match index {
-        Some(index) => {
-            let result = if *conflict_free { "no" } else { "fewer" };
-            format!("the index {} has {result} conflicts, in {bytes} bytes", paint(BOLD, index))
-        }
-        None => "no padding or swizzle does better".into(),
-    };
-    format!("Taking {name} as {rows} rows of {columns} {element}-byte elements, {verdict}. The search:\n  {command}\n")
+        text.extend(advice.command.iter().map(|command| format!("The search:\n  {command}\n")));
+    }
+    text.extend(advice.reason.iter().map(|reason| format!("For {name}, {reason}.\n")));
+    text
 }
 
 fn place(row: &InstructionRow) -> String {

@@ -28,7 +28,8 @@ impl Ir {
     pub(super) fn parse(source: &Source, options: &LoadOptions) -> Result<Self> {
         let processor = options.mcpu.as_deref().map(Processor::from_name).transpose()?;
         let strategy = options.lds_strategy.as_deref().map(str::parse).transpose()?.unwrap_or_default();
-        let mut module = gcnsim_ir::parse(&source.text)?;
+        let parse = if options.clang.with_variables { gcnsim_ir::parse_with_variables } else { gcnsim_ir::parse };
+        let mut module = parse(&source.text)?;
         default_to_own_lines(&mut module, &source.name);
         constructors::gather(&mut module)?;
         if let EntryPoints::Only(names) = &options.entry_points {
@@ -58,6 +59,10 @@ impl Ir {
         let declared = self.module.functions.values().filter(|function| !function.removed && !function.has_body());
         let names = declared.map(|function| function.name.as_str());
         names.filter(|name| !name.starts_with("llvm.") && *name != "printf" && !name.starts_with("__cxa_")).collect()
+    }
+
+    pub fn has_writable_globals(&self) -> bool {
+        self.module.live_globals().any(|(_, global)| !global.is_constant && global.space != gcnsim_ir::Space::LDS)
     }
 
     pub fn lay_out(&self) -> Result<(Module, Layout)> {

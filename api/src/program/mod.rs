@@ -131,6 +131,29 @@ impl Loaded {
         Ok(Loaded { includes: compiled.includes, texts, written: Some(Arc::new(written)), ..loaded })
     }
 
+    /// None unless it is OpenCL C or HIP.
+    pub fn translation_unit(&self) -> Option<&TranslationUnit> {
+        self.written.as_ref().map(|written| &written.unit)
+    }
+
+    /// Whether a source line's file is the one that was compiled, and no header.
+    pub fn is_main_source(&self, file: &str) -> bool {
+        let is_it = |unit: &TranslationUnit| {
+            self.source_text(file).is_some_and(|text| *text == String::from_utf8_lossy(&unit.text))
+        };
+        self.translation_unit().is_some_and(is_it)
+    }
+
+    /// The same source with another text. No file is written.
+    pub fn edited(&self, text: &str) -> Result<Self> {
+        let written = self.written.as_ref().ok_or_else(|| Error::new("only source can be edited"))?;
+        // clang is given the text of a file whose name starts so, and looks for its headers in the same folder.
+        let path = files::folder_of(&written.unit.path).join("@edited");
+        let unit = TranslationUnit { path, text: text.as_bytes().into(), ..written.unit.clone() };
+        let compiled = unit.compile()?;
+        Loaded::from_compiled("<stdin>", unit, compiled, &written.options)
+    }
+
     /// The same machine code at this address, with these bytes as its memory.
     pub fn with_image(&self, address: u64, image: &[u8]) -> Result<Self> {
         let is_slot = IMAGES.number(address).is_some_and(|number| IMAGES.address(number) == address);

@@ -7,7 +7,7 @@ use gcnsim_sim::timing::{LdsTotals, Timing};
 use serde::{Serialize, Serializer};
 
 use crate::launch::data::Format;
-use crate::launch::{Job, Run};
+use crate::launch::{Job, Maker, Run};
 
 /// The version of every JSON report. Later releases only add keys.
 pub const SCHEMA: u32 = 1;
@@ -33,6 +33,8 @@ pub struct RunReport<'a, T> {
     own: T,
     #[serde(skip_serializing_if = "Option::is_none")]
     wave_instructions: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    compiler: Option<Maker>,
     seconds: f64,
     findings: Vec<FindingReport<'a>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -74,6 +76,7 @@ impl<'a, T> RunReport<'a, T> {
         RunReport {
             own,
             wave_instructions: outcome.wave_instructions,
+            compiler: run.maker,
             seconds: run.seconds,
             findings: outcome.findings.iter().map(FindingReport::of).collect(),
             registers: outcome.registers.iter().map(|(name, value)| (name.as_str(), value)).collect(),

@@ -1,6 +1,7 @@
 //! What a run gave, for people and for programs.
 
 mod json;
+pub mod page;
 pub mod sarif;
 pub mod style;
 pub mod table;

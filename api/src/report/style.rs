@@ -11,3 +11,7 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
+
+pub fn plain(styled: &str) -> String {
+    anstream::adapter::strip_str(styled).to_string()
+}

@@ -16,7 +16,8 @@ pub fn totals(run: &Run) -> String {
         0 => String::new(),
         count => format!(", {}", counted(count, "finding")),
     };
-    format!("{work} in {:.3} s{findings}", run.seconds)
+    let whose = run.maker.map(|maker| format!("{}'s code: ", maker.name())).unwrap_or_default();
+    format!("{whose}{work} in {:.3} s{findings}", run.seconds)
 }
 
 /// Only `check` may say that there are no findings.

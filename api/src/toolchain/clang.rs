@@ -63,6 +63,15 @@ impl TranslationUnit {
         Clang::new(self)?.front_end(if level == "0" { "1" } else { level })
     }
 
+    /// LLVM's code object for IR that has been [compiled](Self::compile).
+    pub fn generate(&self, ir: &str) -> Result<Vec<u8>> {
+        let clang = Clang::new(self)?;
+        let mut arguments = clang.target_arguments("ir");
+        let level = format!("-O{}", self.options.level());
+        arguments.extend(["-c", "-w", &level, "-Xclang", "-disable-llvm-passes", "-"].map(Into::into));
+        clang.tool.output(arguments, ir.as_bytes(), &format!("generate code for {}", self.path.display()))
+    }
+
     /// One module from the [unoptimised](Self::unoptimised) IR of several. The unit gives only the options.
     pub fn link(&self, modules: &[&str]) -> Result<CompiledSource> {
         let clang = Clang::new(self)?;
@@ -207,7 +216,8 @@ impl<'a> Clang<'a> {
         for library in libraries {
             arguments.extend(["-Xclang".into(), "-mlink-builtin-bitcode".into(), "-Xclang".into(), library.into()]);
         }
-        let fixed = ["-Xclang", "-disable-llvm-passes", "-gline-tables-only", "-fdebug-compilation-dir=."];
+        let debug = if self.unit.options.with_variables { "-g" } else { "-gline-tables-only" };
+        let fixed = ["-Xclang", "-disable-llvm-passes", debug, "-fdebug-compilation-dir=."];
         arguments.extend(fixed.iter().chain(&IR_AS_TEXT).map(Into::into));
         if !self.unit.is_hip {
             arguments.extend(self.language_arguments(level).into_iter().map(Into::into));

@@ -14,6 +14,9 @@ pub struct ClangOptions {
     /// The clang to run. A launch file cannot choose it.
     #[serde(skip)]
     pub path: Option<PathBuf>,
+    /// For the debugger: describe variables as well as lines. The code is the same.
+    #[serde(skip)]
+    pub with_variables: bool,
     pub defines: Vec<String>,
     pub includes: Vec<PathBuf>,
     pub optimization: Option<String>,

@@ -13,9 +13,11 @@ pub(super) struct Writer {
     pub site: Site,
     /// The global id, in as many dimensions as the grid has.
     pub work_item: Vec<u64>,
+    pub dispatch: usize,
 }
 
 struct Watcher<'a> {
+    dispatch: usize,
     addresses: &'a [Option<u64>],
     writers: &'a Mutex<Vec<Option<Writer>>>,
 }
@@ -29,13 +31,14 @@ impl Observer for Watcher<'_> {
             let hits =
                 lanes_of(access.lanes).filter(|&lane| address.wrapping_sub(access.address(lane)) < access.bytes.into());
             if let Some(lane) = hits.last() {
-                self.writers.lock().unwrap_or_else(PoisonError::into_inner)[index] = Some(writer(view, lane));
+                self.writers.lock().unwrap_or_else(PoisonError::into_inner)[index] =
+                    Some(writer(view, lane, self.dispatch));
             }
         }
     }
 }
 
-fn writer(view: &View, lane: usize) -> Writer {
+fn writer(view: &View, lane: usize, dispatch: usize) -> Writer {
     let wave = view.wave;
     let grid = view.environment.grid();
     let group = grid.group_id(wave.group());
@@ -47,6 +50,7 @@ fn writer(view: &View, lane: usize) -> Writer {
     };
     let site = view.environment.program().site("last written", view.decoded.pc, wave.group(), wave.index());
     Writer {
+        dispatch,
         site: Site { lane: Some(lane as u32), step: Some(wave.steps()), ..site },
         work_item: (0..grid.dimensions.into()).map(global).collect(),
     }
@@ -60,9 +64,11 @@ pub(super) fn find(
     addresses: &[Option<u64>],
 ) -> Result<Vec<Option<Writer>>> {
     let (device, writers) = (fresh.clone(), Mutex::new(vec![None; addresses.len()]));
+    let mut begun = 0;
     Run::of(dispatches, &mut buffers, |dispatch, buffers| {
+        begun += 1;
         let in_order = Dispatch { threads: 1, ..dispatch.clone() };
-        let watcher = || Watcher { addresses, writers: &writers };
+        let watcher = || Watcher { dispatch: begun - 1, addresses, writers: &writers };
         device.run_observed(&in_order, buffers, options, watcher).map(|(outcome, _)| outcome)
     })?;
     Ok(writers.into_inner().unwrap_or_else(PoisonError::into_inner))

@@ -23,7 +23,7 @@ use serde::Serialize;
 
 pub use self::bisect::Culprit;
 pub use self::compare::Tally;
-pub use self::compiler::{Built, Compiler, ir_text, text_for_llc};
+pub use self::compiler::{Built, Compiler, choose_maker, ir_text, run_code_of, text_for_llc};
 use self::results::Comparison;
 pub use self::text::conclusion;
 use crate::error::Result;
@@ -57,6 +57,9 @@ pub struct Verification {
     /// With the compiled program, as it was before it ran.
     #[serde(skip)]
     pub device: Option<Device>,
+    /// For each of the first findings, the dispatch that wrote the wrong value.
+    #[serde(skip)]
+    pub dispatch_of: Vec<Option<usize>>,
     /// Why the verdict is inconclusive, where no finding says so.
     pub doubt: Option<String>,
 }
@@ -149,10 +152,12 @@ impl<'a> Expected<'a> {
         }
 
         let (firm, unusual): (Vec<_>, Vec<_>) = differences.into_iter().partition(|difference| difference.is_firm());
+        let mut dispatch_of = Vec::new();
         if !firm.is_empty() {
             let addresses: Vec<Option<u64>> = firm.iter().map(|difference| difference.address()).collect();
             let writers =
                 last_writer::find(&fresh, &dispatches, job.memory.buffers.try_clone()?, &options.run, &addresses)?;
+            dispatch_of.extend(writers.iter().map(|writer| writer.as_ref().map(|writer| writer.dispatch)));
             run.outcome
                 .findings
                 .splice(0..0, firm.iter().zip(writers).map(|(difference, writer)| difference.finding(writer)));
@@ -169,7 +174,7 @@ impl<'a> Expected<'a> {
             None if run.outcome.findings.is_empty() => Verdict::Match,
             None => Verdict::Mismatch,
         };
-        Ok(Verification { verdict, tally, run, buffers, device: Some(fresh), doubt })
+        Ok(Verification { verdict, tally, run, buffers, device: Some(fresh), dispatch_of, doubt })
     }
 
     fn for_compiled_code(&self, dispatch: &Dispatch) -> Dispatch {
@@ -211,7 +216,15 @@ impl<'a> Expected<'a> {
         let mut run = self.run.clone();
         (run.outcome.findings, run.outcome.wave_instructions) = (findings, Some(0));
         let buffers = self.buffers.try_clone()?;
-        Ok(Verification { verdict, tally: Tally::default(), run, buffers, device: None, doubt: None })
+        Ok(Verification {
+            verdict,
+            tally: Tally::default(),
+            run,
+            buffers,
+            device: None,
+            dispatch_of: Vec::new(),
+            doubt: None,
+        })
     }
 }
 

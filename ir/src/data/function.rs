@@ -189,6 +189,8 @@ pub struct Function {
     pub names: SecondaryMap<InstId, Option<Box<str>>>,
     /// As the parser read them. A pass leaves them stale.
     pub annotations: SecondaryMap<InstId, Option<Box<Annotations>>>,
+    /// The values of the source's variables. They keep nothing alive, so an instruction among them may have gone.
+    pub tracked: Vec<Value>,
 }
 
 impl Index<InstId> for Function {
@@ -240,6 +242,7 @@ impl Function {
             order: Vec::new(),
             names: SecondaryMap::new(),
             annotations: SecondaryMap::new(),
+            tracked: Vec::new(),
         }
     }
 
@@ -304,11 +307,12 @@ impl Function {
         counts
     }
 
-    /// Maps every operand in the function.
+    /// Maps every operand in the function, and the tracked values.
     pub fn map_operands(&mut self, mut map: impl FnMut(Value) -> Value) {
         for &block in &self.order {
             self.blocks[block].insts.iter().for_each(|&id| self.insts[id].op.map_operands(&mut map));
         }
+        self.tracked.iter_mut().for_each(|value| *value = map(*value));
     }
 
     /// Tells the phis of `block` that what came from `old` now comes from `new`.

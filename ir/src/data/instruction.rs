@@ -459,6 +459,8 @@ pub struct Origin {
     pub line: u32,
     /// The file and line that `!dbg` gives.
     pub source: Option<(FileId, u32)>,
+    /// An index in [`Variables::points`](super::Variables::points).
+    pub point: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

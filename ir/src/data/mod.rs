@@ -10,7 +10,9 @@ mod machine;
 mod module;
 mod promise;
 mod types;
+mod variables;
 
+pub use self::variables::*;
 pub use buffer::*;
 pub use constant::{ConstId, Constant, Constants};
 pub use function::*;

@@ -72,6 +72,8 @@ pub struct Module {
     pub functions: PrimaryMap<FuncId, Function>,
     /// The source files that `!dbg` names.
     pub files: PrimaryMap<FileId, String>,
+    /// Only where the parser was asked for them.
+    pub variables: Option<super::Variables>,
 }
 
 impl Index<FuncId> for Module {

@@ -3,7 +3,9 @@
 use gcnsim_isa::{Diagnostic, Result, Span};
 use rustc_hash::FxHashMap;
 
+use super::bindings::{RecordKind, Records};
 use super::lexer::{Kind, unescape_text};
+use super::metadata::Node;
 use super::{Parser, bare};
 use crate::*;
 
@@ -41,6 +43,9 @@ pub struct Body<'t> {
     pub in_constant: bool,
     /// Of the instruction being read.
     pub notes: Annotations,
+    pub records: Records,
+    /// Where each is in [`Function::tracked`].
+    pub tracked: FxHashMap<Value, usize>,
 }
 
 impl<'t> Body<'t> {
@@ -89,6 +94,12 @@ impl<'t> Parser<'t> {
         Ok(value)
     }
 
+    /// The value that the token at a position names, if it has been defined.
+    pub(super) fn defined_value(&self, position: usize) -> Option<Value> {
+        let name = (self.token_at(position).kind == Kind::Local).then(|| Name::new(bare(self.text_at(position))))?;
+        self.body.values.get(&name).filter(|local| local.1.is_none()).map(|local| local.0)
+    }
+
     pub(super) fn typed_value(&mut self) -> Result<(Type, Value)> {
         let ty = self.ty()?;
         Ok((ty, self.value(ty)?))
@@ -117,6 +128,10 @@ impl<'t> Parser<'t> {
             if self.eat("}") {
                 break;
             }
+        }
+        let is_whole = self.body.blocks.values().all(|block| block.1.is_none());
+        if self.module.variables.is_some() && is_whole {
+            self.bind_variables(func);
         }
         let body = std::mem::take(&mut self.body);
         let values = body.values.iter().filter_map(|(name, local)| Some((local.1?, name, "value")));
@@ -147,6 +162,16 @@ impl<'t> Parser<'t> {
 
     fn statement(&mut self, func: FuncId, block: BlockId) -> Result<()> {
         let start = self.position;
+        if self.module.variables.is_some() {
+            // Before LLVM 19 a record was a call: `tail call void @llvm.dbg.value(`.
+            let is_call = matches!(self.peek(), "tail" | "call");
+            let name = start + usize::from(self.peek() == "tail") + 2 * usize::from(is_call);
+            let before = self.module[func][block].insts.len();
+            self.body
+                .records
+                .variables
+                .extend(RecordKind::named(self.text_at(name)).map(|kind| (block, before, name + 1, kind)));
+        }
         match (self.kind(), self.peek()) {
             (Kind::DebugRecord, _) => {
                 self.advance();
@@ -165,7 +190,7 @@ impl<'t> Parser<'t> {
         let inst = self.instruction()?;
         let mut origin = self.origin_from(start);
         let mut notes = std::mem::take(&mut self.body.notes);
-        let flags = self.instruction_attachments(&mut origin, &mut notes)?;
+        let (flags, location) = self.instruction_attachments(&mut origin, &mut notes)?;
         if name.is_some() && inst.as_ref().is_none_or(|inst| inst.ty == Type::VOID) {
             return Err(Diagnostic::at(origin.span, "this instruction has no result to name"));
         }
@@ -173,6 +198,9 @@ impl<'t> Parser<'t> {
             inst.flags |= flags;
             let id = self.define(func, name, inst, start)?;
             self.module[func][block].insts.push(id);
+            if self.module.variables.is_some() {
+                self.body.records.locations[id] = location;
+            }
             if notes != Annotations::default() {
                 self.module[func].annotations[id] = Some(Box::new(notes));
             }
@@ -183,7 +211,8 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    fn instruction_attachments(&mut self, origin: &mut Origin, notes: &mut Annotations) -> Result<Flags> {
+    fn instruction_attachments(&mut self, origin: &mut Origin, notes: &mut Annotations) -> Result<(Flags, Node)> {
+        let mut location = None;
         let mut flags = Flags::NONE;
         while self.eat(",") {
             if self.kind() != Kind::MetaName {
@@ -192,13 +221,13 @@ impl<'t> Parser<'t> {
             let (name, node) = self.attachment()?;
             self.annotate(name, node, notes);
             match name {
-                "!dbg" => origin.source = self.source_line(node),
+                "!dbg" => (origin.source, location) = (self.source_line(node), node),
                 "!fpmath" => flags |= Flags::FPMATH,
                 "!invariant.load" => flags |= Flags::INVARIANT,
                 _ => {}
             }
         }
-        Ok(flags)
+        Ok((flags, location))
     }
 
     fn define(&mut self, func: FuncId, name: Option<&'t str>, inst: Inst, start: usize) -> Result<InstId> {

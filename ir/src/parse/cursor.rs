@@ -89,7 +89,7 @@ impl<'t> Parser<'t> {
     }
 
     pub(super) fn origin_from(&self, start: usize) -> Origin {
-        Origin { span: self.span_from(start), line: self.token_at(start).line, source: None }
+        Origin { span: self.span_from(start), line: self.token_at(start).line, source: None, point: None }
     }
 
     /// Items separated by commas, up to and including `close`.

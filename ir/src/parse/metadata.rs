@@ -55,7 +55,7 @@ impl<'t> Parser<'t> {
     }
 
     /// The position of a field's value.
-    fn field(&mut self, node: Node, label: &str) -> Option<usize> {
+    pub(super) fn field(&mut self, node: Node, label: &str) -> Option<usize> {
         self.node_operands(node).into_iter().find(|&start| self.text_at(start) == label).map(|start| start + 1)
     }
 
@@ -112,6 +112,7 @@ impl<'t> Parser<'t> {
                 }
             }
             "!dbg" => {
+                self.body.records.subprogram = node;
                 let line = self.field(node, "line:").and_then(|line| self.text_at(line).parse().ok());
                 func.origin.source = node.and_then(|node| self.scope_file(node)).zip(line);
             }

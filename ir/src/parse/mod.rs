@@ -5,6 +5,7 @@
 //! changes nothing, which is most of a file with debug information, is only skipped.
 
 mod attributes;
+mod bindings;
 mod body;
 mod constants;
 mod cursor;
@@ -15,6 +16,7 @@ mod lds_intrinsics;
 mod lexer;
 mod metadata;
 mod promises;
+mod scopes;
 mod shorthands;
 mod types;
 mod upgrade;
@@ -32,10 +34,19 @@ pub const MAX_NESTING: u32 = 64;
 
 /// Reads a module and verifies it.
 pub fn parse(text: &str) -> Result<Module> {
+    parse_into(text, Module::default())
+}
+
+/// As [`parse`], and keeps what the debug information says of scopes and variables.
+pub fn parse_with_variables(text: &str) -> Result<Module> {
+    parse_into(text, Module { variables: Some(Variables::default()), ..Module::default() })
+}
+
+fn parse_into(text: &str, module: Module) -> Result<Module> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(Diagnostic::new(format!("{} bytes of IR exceeds limit {MAX_TEXT_BYTES}", text.len())));
     }
-    let mut parser = Parser { text, tokens: lexer::tokenize(text)?, ..Parser::default() };
+    let mut parser = Parser { text, tokens: lexer::tokenize(text)?, module, ..Parser::default() };
     parser.numbering = parser.detect_numbering();
     parser.index()?;
     while parser.kind() != Kind::End {
@@ -79,6 +90,7 @@ struct Parser<'t> {
     files: FxHashMap<String, FileId>,
     /// By their nodes' positions.
     access_tags: FxHashMap<usize, AccessTag>,
+    instances: scopes::Instances,
     body: body::Body<'t>,
 }
 
@@ -246,6 +258,10 @@ impl<'t> Parser<'t> {
                 let (name, node) = self.attachment()?;
                 if name == "!absolute_symbol" {
                     global.absolute_address = self.node_numbers(node).first().copied();
+                } else if self.module.variables.is_some()
+                    && let Some(variable) = self.link(node, "var:")
+                {
+                    self.variable(variable, None);
                 }
                 continue;
             }

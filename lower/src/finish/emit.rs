@@ -15,13 +15,7 @@ struct Emitter<'a> {
 
 pub fn items(module: &Module, cpu: Processor, code: &Function) -> Result<Vec<Item>> {
     let mut emitter = Emitter { module, cpu, items: Vec::new(), line: None };
-    let branches = |id: BlockId| {
-        let block = &code.blocks[id];
-        block
-            .branch
-            .into_iter()
-            .chain(block.next.filter(|&next| next != id.following()).map(|next| (Op::SBranch, next)))
-    };
+    let branches = |id: BlockId| code.branches(id);
     let mut targets = EntitySet::new();
     for (_, target) in code.blocks.keys().flat_map(branches) {
         targets.insert(target);

@@ -8,4 +8,5 @@ pub mod hazards;
 pub mod jumps;
 pub mod products;
 pub mod resources;
+pub mod variables;
 pub mod waits;

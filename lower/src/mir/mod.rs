@@ -158,6 +158,8 @@ pub struct Notes {
     pub unchanging: bool,
     /// An access to global memory, even if it is a flat instruction.
     pub global: bool,
+    /// For each bank, an index in [`Function::held`].
+    pub held: [Option<u32>; 2],
 }
 
 #[derive(Clone, Debug)]
@@ -329,8 +331,9 @@ pub struct Block {
     pub lane_successors: SmallVec<[BlockId; 2]>,
     /// How many cycles hold it.
     pub depth: u32,
-    /// Of its branches.
+    /// Of its branches, as in [`Notes`].
     pub origin: Origin,
+    pub held: [Option<u32>; 2],
 }
 
 impl Block {
@@ -365,6 +368,18 @@ pub struct Function {
     /// Whether it takes more at run time.
     pub grows: bool,
     pub inline_assembly: Vec<Vec<Instruction>>,
+    /// What has become of each tracked value of the IR.
+    pub tracked: Vec<Tracked>,
+    /// Sets of their cells, each with the register that holds it.
+    pub held: Vec<Vec<(Cell, Register)>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Tracked {
+    /// Each is a cell, or else a constant. There are none if the value has gone.
+    Dwords(Vec<Result<Cell, u32>>),
+    /// An alloca, at this offset in the frame.
+    Slot(u32),
 }
 
 /// What a register allocation has taken. Counts are one more than the highest register.
@@ -395,6 +410,15 @@ impl Function {
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    /// The instructions that end a block.
+    pub fn branches(&self, id: BlockId) -> impl Iterator<Item = (Op, BlockId)> + use<> {
+        let block = &self.blocks[id];
+        block
+            .branch
+            .into_iter()
+            .chain(block.next.filter(|&next| next != id.following()).map(|next| (Op::SBranch, next)))
     }
 
     pub fn predecessors(&self, bank: Bank) -> SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> {

@@ -117,12 +117,27 @@ fn copy_body(b: &mut Builder, body: &Function, args: &[Value], allocas: &mut Ent
         Value::Arg(index) => args[index as usize],
         Value::Const(_) => operand,
     };
+    let call = b.origin;
+    let first_tracked = b.function().tracked.len();
+    // One that has gone from the callee must not name an instruction of the caller.
+    let gone = b.poison(Type::I32);
+    let is_gone = |value| matches!(value, Value::Inst(id) if copies[id].is_none());
+    let tracked = body.tracked.iter().map(|&value| if is_gone(value) { gone } else { translate(value) });
+    b.function_mut().tracked.extend(tracked);
+    let line = b.source_line(call);
+    let mut points =
+        b.variables.as_ref().zip(call.point).map(|(all, point)| Inlined::new(all, point, line, first_tracked));
     let mut results = Vec::new();
     for &block in &body.order {
         for &id in &body[block].insts {
             let mut inst = body[id].clone();
             inst.op.map_operands(translate);
             inst.op.map_blocks(copy_of);
+            inst.origin.point = match (&mut points, &mut b.module.variables, inst.origin.point) {
+                (Some(points), Some(all), Some(own)) => Some(points.point(all, own)),
+                // A function with no debug information is part of its call.
+                _ => call.point,
+            };
             if let Op::Ret(result) = inst.op {
                 results.extend(result.map(|result| (copy_of(block), result)));
                 inst.op = Op::Br(after);

@@ -7,3 +7,4 @@ pub mod inline;
 pub mod prune;
 pub mod runtime;
 pub mod stack;
+pub mod unoptimised;

@@ -5,6 +5,7 @@
 //! few registers held back; those left over live in slots, and use the held registers around each instruction.
 
 pub mod checker;
+mod held;
 mod liveness;
 mod occupancy;
 mod spill;
@@ -181,6 +182,12 @@ impl Allocator {
     }
 
     fn substitute(&self, code: &mut Function, webs: &Webs, places: &Assignment) -> u16 {
+        if !code.tracked.is_empty() {
+            held::follow(code, self.bank, &|slice| {
+                let (web, column) = webs.of(slice.first);
+                places[web].expect("a register that is named is live") + column
+            });
+        }
         let mut count = 0;
         for block in code.blocks.values_mut() {
             block.insts.retain_mut(|inst| {

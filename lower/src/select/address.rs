@@ -86,16 +86,19 @@ impl Selector<'_> {
         Parts::from_elem(address, 1)
     }
 
-    pub(super) fn alloca(&mut self, allocated: Type, count: Value, align: u32) -> Result<Parts> {
+    pub(super) fn alloca(&mut self, id: InstId, allocated: Type, count: Value, align: u32) -> Result<Parts> {
         let Some(count) = self.fixed_count(self.node, count) else {
             return Ok(self.grow_frame(allocated, count, align));
         };
         let bytes = self.module.types.size(allocated).saturating_mul(count.try_into().unwrap_or(u64::MAX)).max(1);
         if self.func.is_entry() {
-            return Ok(Parts::from_elem(Const(self.b.code.reserve(bytes, align)), 1));
+            let offset = self.b.code.reserve(bytes, align);
+            self.slots.insert(id, offset);
+            return Ok(Parts::from_elem(Const(offset), 1));
         }
         let slack = align.saturating_sub(FRAME_ALIGN);
         let offset = self.b.code.reserve(bytes.saturating_add(slack.into()), align.min(FRAME_ALIGN));
+        self.slots.extend((slack == 0).then_some((id, offset)));
         let shift = Operand::Integer(stack_scale(self.b.cpu).ilog2() as i8);
         let per_lane = Inst::new(SLshrB32).src(0, STACK_POINTER).src(1, shift);
         let frame = self.b.define(Bank::Scalar, 1, per_lane)[0];

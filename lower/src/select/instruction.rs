@@ -51,7 +51,7 @@ impl Selector<'_> {
             Op::InsertElement { vector, element, index } => self.insert(vector, element, &[self.element_index(index)?]),
             Op::ExtractValue { aggregate, ref indices } => self.extract(aggregate, indices),
             Op::InsertValue { aggregate, element, ref indices } => self.insert(aggregate, element, indices),
-            Op::Alloca { allocated, count, align } => self.alloca(allocated, count, align),
+            Op::Alloca { allocated, count, align } => self.alloca(id, allocated, count, align),
             Op::Gep { source: Type::I8, base, ref indices } if indices.len() == 1 => self.pointer_add(base, indices[0]),
             Op::Load { pointer, align, atomic } => self.load(id, pointer, align, atomic),
             Op::Store { value, pointer, align, atomic } => self.store(id, value, pointer, align, atomic),

@@ -62,6 +62,7 @@ pub fn run(plan: &ModulePlan, id: FuncId, stack: bool) -> Result<(mir::Function,
         escaped: FxHashMap::default(),
         displaced: FxHashMap::default(),
         args: Vec::new(),
+        slots: FxHashMap::default(),
         inputs: BTreeMap::new(),
         phis: FxHashMap::default(),
         results: Vec::new(),
@@ -87,5 +88,6 @@ pub fn run(plan: &ModulePlan, id: FuncId, stack: bool) -> Result<(mir::Function,
     selector.grown = selector.b.code.grows.then(|| selector.b.copied(Bank::Scalar, &[ZERO]));
     control::walk(&mut selector, &steps)?;
     selector.place_preloads();
+    selector.b.code.tracked = func.tracked.iter().map(|&value| selector.tracked(value)).collect();
     Ok((selector.b.finish(), kernel))
 }

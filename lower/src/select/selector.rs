@@ -11,7 +11,7 @@ use super::builder::{Builder, Pair, Part, Parts, pair, wide};
 use super::flow::graph::{Graph, NodeId};
 use super::flow::uniformity::Uniformity;
 use super::plan::{Input, ModulePlan};
-use crate::mir::{Bank, Cell, Inst, Kind, Slice};
+use crate::mir::{Bank, Cell, Inst, Kind, Slice, Tracked};
 
 /// The largest value that is held in registers.
 const MAX_VALUE_BYTES: u64 = 1 << 14;
@@ -31,6 +31,8 @@ pub struct Selector<'a> {
     /// The 32-bit values that are some part plus a constant.
     pub displaced: FxHashMap<InstId, (Part, u32)>,
     pub args: Vec<Parts>,
+    /// Where each alloca of a fixed size is in the frame.
+    pub slots: FxHashMap<InstId, u32>,
     pub inputs: BTreeMap<Input, Parts>,
     /// Where edges leave each phi's value, and `ret` the result.
     pub phis: FxHashMap<InstId, Vec<Slice>>,
@@ -116,6 +118,23 @@ impl<'a> Selector<'a> {
 
     pub fn is_uniform(&self, value: Value) -> bool {
         !self.uniformity.is_divergent(value) && !matches!(value, Value::Inst(id) if !self.is_current(id))
+    }
+
+    /// It must emit nothing.
+    pub fn tracked(&self, value: Value) -> Tracked {
+        let parts: &[Part] = match value {
+            Value::Inst(id) if let Some(&offset) = self.slots.get(&id) => return Tracked::Slot(offset),
+            Value::Inst(id) => &self.values[id],
+            Value::Arg(index) => &self.args[index as usize],
+            Value::Const(_) => &[],
+        };
+        let dword = |part: &Part| match *part {
+            Part::Cell(slice) => Ok(slice.first),
+            Part::Const(bits) => Err(bits),
+        };
+        // A value that nothing uses may have zeros for a stand-in.
+        let is_real = parts.iter().any(|part| part.constant().is_none());
+        Tracked::Dwords(parts.iter().filter(|_| is_real).map(dword).collect())
     }
 
     pub fn is_used(&self, id: InstId) -> bool {

@@ -9,6 +9,7 @@ use super::image::Image;
 use super::pipeline::Pipeline;
 use super::{CodeObject, SectionKind, Symbol, SymbolKind, fragment_kernel, lds_symbols};
 use crate::address_map::IMAGE;
+use crate::debug::Sections;
 use crate::format::descriptor::{ENTRY_OFFSET_AT, KERNEL_CODE_BYTES};
 use crate::format::elf::{self, Definition, damaged};
 use crate::format::lines::LineTable;
@@ -38,7 +39,9 @@ pub(super) fn load(file: &elf::File, wanted: Option<Processor>) -> Result<CodeOb
     let lds_ends = lds_symbols::resolve(file, &mut image, &mut kernels, if is_fragment { &[u64::MAX] } else { &ends })?;
 
     let lines = LineTable::read(|name| image.debug_section(name));
+    let dwarf = Sections::of(|name| image.debug_section(name));
     Ok(CodeObject {
+        dwarf,
         processor,
         linked: file.linked,
         os: file.os,

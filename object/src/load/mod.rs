@@ -17,6 +17,7 @@ pub use scratch::scratch_descriptor;
 
 use self::image::Reference;
 use crate::address_map::IMAGE;
+use crate::debug::Sections;
 use crate::format::lines::LineTable;
 use crate::format::{bundle, elf};
 use crate::{Descriptor, EntryKind, Kernel, Os, demangle, find_kernel, mode};
@@ -80,6 +81,7 @@ pub struct CodeObject {
     /// As the metadata `amdhsa.printf` has them.
     pub printf_formats: Vec<String>,
     pub(crate) lines: LineTable,
+    pub(crate) dwarf: Option<Sections>,
     pub(crate) linked: bool,
     /// The relocations that were applied, by the address that each changed.
     pub(crate) references: BTreeMap<u64, Reference>,
@@ -125,6 +127,7 @@ impl CodeObject {
             undefined: Vec::new(),
             printf_formats: Vec::new(),
             lines: LineTable::default(),
+            dwarf: None,
             linked: false,
             references: BTreeMap::new(),
             high_halves: BTreeMap::new(),

@@ -199,7 +199,7 @@ class Driver(DriverBase):
         }
 
     def load_binary(self, name: str, code: bytes, _lds: int, _device: object) -> tuple[Any, ...]:
-        program = _native.Program(code, SimpleNamespace(mcpu=self.chip.name, build_options=""))
+        program = _native.Program(code, SimpleNamespace(mcpu=self.chip.name, build_options="", compiler=None))
         registers, private_bytes, most_items = program.resources(name)
         # With no module, Triton asks no later driver to unload it.
         return None, program, registers, private_bytes // 4, most_items or 1024

@@ -118,7 +118,7 @@ fn run_in(mode: Mode, job: &mut Job) -> Result<Ran> {
         Mode::Check => check::check(job).map(|it| Ran { run: it.run, suppressed: it.suppressed, ..Ran::default() })?,
         Mode::Profile => {
             let (profile, measurement) =
-                profile::profile(job, ProfileRequest { what_if: 0, ..ProfileRequest::default() })?;
+                profile::profile(job, ProfileRequest { what_if: 0, advises: false, ..ProfileRequest::default() })?;
             let worst_line = profile.lines.first().map(|row| format!("{}:{}", row.file, row.line));
             let cost = Cost {
                 cycles: profile.cycles,

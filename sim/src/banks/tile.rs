@@ -66,7 +66,7 @@ impl Swizzle {
     }
 
     /// `source` is below `limit`, which may make the mask needless.
-    fn expression(self, source: &str, limit: u32) -> String {
+    pub fn expression(self, source: &str, limit: u32) -> String {
         let masked = (limit - 1) >> self.from >= 1 << self.bits;
         let steps =
             [(self.from > 0, ">>", self.from), (masked, "&", (1 << self.bits) - 1), (self.to > 0, "<<", self.to)];
@@ -212,7 +212,7 @@ impl Tile {
     }
 
     /// Every layout that keeps these accesses whole, the simplest first.
-    pub(super) fn layouts(self, banks: Banks, accesses: &[TileAccess]) -> Vec<Layout> {
+    pub fn layouts(self, banks: Banks, accesses: &[TileAccess]) -> Vec<Layout> {
         let widest = |bytes: fn(Shape) -> u32| {
             accesses.iter().map(|access| self.elements_in(bytes(access.shape))).fold(1, u32::max)
         };

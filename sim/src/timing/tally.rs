@@ -1,11 +1,17 @@
 //! A profile's raw counts: for each instruction, where its cycles went and what its LDS accesses cost.
 
+use std::hash::BuildHasher;
+
 use gcnsim_isa::WAVE_LANES;
 use gcnsim_object::LdsVariable;
+use rustc_hash::FxBuildHasher;
 
 use super::record::{Activity, Recorder, Span};
 use crate::banks::{self, Access, Shape};
 use crate::engine::launch::Launch;
+
+/// For each instruction and variable.
+const MAX_PATTERNS: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Tally {
@@ -34,6 +40,15 @@ pub struct LdsTally {
     pub cycles: u64,
     pub conflict_cycles: u64,
     pub worst: Sample,
+    /// The first distinct accesses of the first compute unit.
+    pub patterns: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub sample: Sample,
+    pub count: u64,
+    hash: u64,
 }
 
 /// One access of one wavefront.
@@ -75,6 +90,7 @@ impl InstructionTally {
                 continue;
             };
             own.cycles += other.cycles;
+            own.patterns.extend(other.patterns);
             own.conflict_cycles += other.conflict_cycles;
             if own.worst.is_below(other.worst.cost, other.worst.exec, other.worst.unit) {
                 own.worst = other.worst;
@@ -123,12 +139,28 @@ impl Recorder for Tally {
         let place = variable.map(|variable| variable.offset);
         let known = tallies.iter().position(|tally| tally.variable.as_ref().map(|known| known.offset) == place);
         let index = known.unwrap_or_else(|| {
-            tallies.push(LdsTally { variable: variable.cloned(), cycles: 0, conflict_cycles: 0, worst: sample() });
+            tallies.push(LdsTally {
+                variable: variable.cloned(),
+                cycles: 0,
+                conflict_cycles: 0,
+                worst: sample(),
+                patterns: Vec::new(),
+            });
             tallies.len() - 1
         });
         let tally = &mut tallies[index];
         tally.cycles += u64::from(cost.cycles);
         tally.conflict_cycles += u64::from(cost.conflict_cycles);
+        if self.unit == 0 {
+            let hash = FxBuildHasher.hash_one((exec, addresses));
+            match tally.patterns.iter().position(|pattern| pattern.hash == hash) {
+                Some(known) => tally.patterns[known].count += 1,
+                None if tally.patterns.len() < MAX_PATTERNS => {
+                    tally.patterns.push(Pattern { sample: sample(), count: 1, hash })
+                }
+                None => {}
+            }
+        }
         if tally.worst.is_below(cost, exec, self.unit) {
             tally.worst = sample();
         }

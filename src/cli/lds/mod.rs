@@ -8,10 +8,13 @@ mod tile;
 use std::path::PathBuf;
 
 use gcnsim_api::error::{Error, Result, Source};
+use gcnsim_api::files;
+use gcnsim_api::report::page::{Page, Row, phases};
+use gcnsim_api::report::style::plain;
 use gcnsim_isa::Processor;
 use gcnsim_isa::expr::Expr;
 use gcnsim_isa::{Diagnostic, WAVE_LANES};
-use gcnsim_sim::banks::lanes_of;
+use gcnsim_sim::banks::{Access, lanes_of};
 
 use self::sweep::Sweep;
 use super::Status;
@@ -62,6 +65,9 @@ pub(super) struct Lds {
     /// Write the sweep as CSV
     #[arg(long, value_name = "PATH", requires = "sweep", conflicts_with = "tile")]
     csv: Option<PathBuf>,
+    /// Write one page with the lanes and banks of each access
+    #[arg(long, value_name = "PATH")]
+    html: Option<PathBuf>,
     /// The processor
     #[arg(long, value_name = "CPU", default_value = "gfx900")]
     mcpu: String,
@@ -81,6 +87,20 @@ impl Lds {
         Ok(Status::Clean)
     }
 
+    /// `text` is the report for a terminal.
+    fn write_page(&self, title: String, text: &str, rows: impl Iterator<Item = Row>) -> Result<()> {
+        /// It keeps the page small and quick.
+        const MAX_ROWS: usize = 1024;
+        let Some(path) = &self.html else { return Ok(()) };
+        let page = Page {
+            title,
+            notes: vec![("Report", plain(text))],
+            rows: rows.take(MAX_ROWS).collect(),
+            ..Page::default()
+        };
+        files::write(path, page.html().as_bytes())
+    }
+
     fn exec(&self, swept: Swept) -> Result<u64> {
         let Some(text) = &self.exec else { return Ok(u64::MAX) };
         let formula = Formula::parse("--exec", text)?;
@@ -90,6 +110,17 @@ impl Lds {
         let active = formula.for_lanes(u64::MAX, swept, |value| Ok(value != 0))?;
         Ok((0..WAVE_LANES).map(|lane| u64::from(active[lane]) << lane).sum())
     }
+}
+
+/// The parts of one instruction, for a page.
+fn page_row<'a>(text: String, parts: impl Iterator<Item = Access<'a>>) -> Row {
+    let mut row = Row { text, ..Row::default() };
+    for access in parts {
+        row.cycles += u64::from(access.cost().cycles);
+        row.conflicts += u64::from(access.cost().conflict_cycles);
+        row.phases.extend(phases(&access));
+    }
+    row
 }
 
 /// The name that `--sweep` gives, with one of its values.

@@ -9,7 +9,7 @@ use gcnsim_sim::banks::{Access, Banks, Cost, Kind, Shape, lanes_of, lds_op};
 use serde::Serialize;
 
 use super::sweep::{Point, Sweep};
-use super::{Formula, Lds, Swept, picture};
+use super::{Formula, Lds, Swept, page_row, picture};
 use crate::cli::output::{self, BAD, GOOD, paint};
 
 /// One instruction of one wavefront.
@@ -29,17 +29,21 @@ pub(super) fn run(flags: &Lds, chip: Processor, sweep: Option<&Sweep>) -> Result
     let title = format!("{} on {}", op.mnemonic(chip), chip.name);
     let Some(sweep) = sweep else {
         let pattern = Pattern::new(flags, chip, op, None)?;
-        return if flags.json {
-            output::print_json(&pattern.cost())
-        } else {
-            output::print_styled(&pattern.show(&title))
-        };
+        let text = pattern.show(&title);
+        let row = page_row(title.clone(), pattern.accesses());
+        flags.write_page(title.clone(), text.split("\n\n").next().unwrap_or_default(), [row].into_iter())?;
+        return if flags.json { output::print_json(&pattern.cost()) } else { output::print_styled(&text) };
     };
     let point = |&value| Ok(Point { value, cost: Pattern::new(flags, chip, op, Some((&sweep.name, value)))?.cost() });
     let points = sweep.values.iter().map(point).collect::<Result<Vec<_>>>()?;
     if let Some(path) = &flags.csv {
         files::write(path, sweep.csv(&points).as_bytes())?;
     }
+    let row = |&value: &i64| {
+        let pattern = Pattern::new(flags, chip, op, Some((&sweep.name, value))).ok()?;
+        Some(page_row(format!("{} = {value}", sweep.name), pattern.accesses()))
+    };
+    flags.write_page(title.clone(), &sweep.chart(&points), sweep.values.iter().filter_map(row))?;
     #[derive(Serialize)]
     struct Report<'a> {
         parameter: &'a str,

@@ -4,12 +4,12 @@ use gcnsim_api::error::{Error, Result, Source};
 use gcnsim_isa::Processor;
 use gcnsim_isa::{Addressing, Diagnostic};
 use gcnsim_sim::banks::tile::{Candidate, Tile, TileAccess};
-use gcnsim_sim::banks::{Banks, Cost, Kind, Shape, lds_op};
+use gcnsim_sim::banks::{Access, Banks, Cost, Kind, Shape, lds_op};
 use gcnsim_sim::timing::{Occupancy, Resources};
 use serde::Serialize;
 
 use super::sweep::Sweep;
-use super::{Formula, Lds, Swept};
+use super::{Formula, Lds, Swept, page_row};
 use crate::cli::output::{self, BOLD, paint};
 
 const MAX_ACCESSES: usize = 1024;
@@ -58,7 +58,24 @@ pub(super) fn run(flags: &Lds, chip: Processor, size: &str, sweep: Option<&Sweep
         let index = layout.index_expression(tile);
         Row { kind: layout.name(), address, index, elements: layout.elements(tile), bytes, cost, occupancy }
     };
-    let layouts: Vec<Row> = tile.search(Banks::of(chip), &accesses, limit).into_iter().map(describe).collect();
+    let banks = Banks::of(chip);
+    let found = tile.search(banks, &accesses, limit);
+    let layouts: Vec<Row> = found.iter().cloned().map(describe).collect();
+    if let Some(best) = layouts.first() {
+        let names = flags.access.iter().flat_map(|text| rounds.iter().map(move |swept| (text, swept)));
+        let rows = accesses.iter().zip(names).flat_map(|(access, (text, swept))| {
+            found.iter().map(move |Candidate { layout, .. }| {
+                let addresses = access.cells.map(|(row, column)| layout.index(tile, row, column) * tile.element_bytes);
+                let part = || Access { banks, shape: access.shape, exec: access.exec, addresses: &addresses };
+                let swept = swept.map(|(name, value)| format!(", {name} = {value}")).unwrap_or_default();
+                page_row(
+                    format!("{text}{swept} at {}", layout.index_expression(tile)),
+                    (0..access.shape.parts).map(|_| part()),
+                )
+            })
+        });
+        flags.write_page(format!("A tile of {size} on {chip}"), &show(&layouts, best, flags.local), rows)?;
+    }
     match layouts.first() {
         None => {
             Err(Error::new(format!("with its rows aligned for these accesses, the tile exceeds limit {limit} bytes")))

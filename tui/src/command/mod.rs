@@ -2,6 +2,7 @@
 
 mod matrix;
 mod report;
+mod source;
 pub(crate) mod table;
 mod values;
 
@@ -10,7 +11,7 @@ use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
 
 pub(crate) use self::report::{finding_lines, place_name};
 use self::table::{Verb, choose};
-use crate::model::{Arrival, Goal, OnProgress, Place, Stop, Trigger, WaveId};
+use crate::model::{Arrival, Goal, Listed, OnProgress, Place, Stop, Trigger, WaveId};
 use crate::session::Pane;
 use crate::{Radix, Session};
 
@@ -51,6 +52,8 @@ impl Session {
             Verb::Watch => self.add_watchpoint(operands).map(Reply::line),
             Verb::Delete => self.delete(operands).map(Reply::line),
             Verb::Print => self.print(operands).map(Reply::Lines),
+            Verb::Across => self.across(operands).map(Reply::Lines),
+            Verb::Backtrace => Ok(Reply::Lines(self.backtrace())),
             Verb::Examine => self.examine(operands).map(Reply::Lines),
             Verb::Matrix => self.matrix(operands).map(Reply::Lines),
             Verb::Who => self.who(operands, on_progress).map(Reply::line),
@@ -182,18 +185,29 @@ impl Session {
         text.extend((pcs.len() > 1).then(|| format!(" and {} more", pcs.len() - 1)));
         text.extend(condition.map(|condition| format!(" if {}", condition.trim())));
         let condition = condition.map(Expr::parse).transpose()?;
-        self.debugger.in_scope(|scope| condition.iter().try_for_each(|condition| scope.check_names(condition)))?;
+        self.debugger
+            .in_scope(|scope| condition.iter().try_for_each(|condition| scope.check_names(condition, &pcs)))?;
         Ok(self.debugger.add_stop(text, Trigger::Break { pcs, condition }).to_string())
     }
 
     fn add_watchpoint(&mut self, operands: &str) -> Result<String> {
-        let place = self.debugger.place(operands)?;
         let dispatch = self.debugger.state().dispatch;
+        let place = match (self.debugger.place(operands), Expr::parse(operands)) {
+            (Err(_), Ok(expr))
+                if self.debugger.in_scope(|scope| scope.names_the_source(&expr) && scope.evaluate(&expr).is_ok()) =>
+            {
+                let wave = self.debugger.selected();
+                let lane = self.debugger.lane;
+                let text = format!("on {operands} in wave {wave} lane {lane}");
+                return Ok(self.debugger.add_stop(text, Trigger::Change { expr, wave, lane, dispatch }).to_string());
+            }
+            (place, _) => place?,
+        };
         let owner = match place {
             Place::Pc(_) => return Err(Diagnostic::new("every instruction changes pc").help("`break` stops at one")),
             Place::Register { wave, .. } => format!(" of wave {wave}"),
             Place::Lds { group, .. } => format!(" of workgroup {group}"),
-            Place::Memory(_) => String::new(),
+            Place::Memory(..) => String::new(),
         };
         let text = format!("on {}{owner}", place_name(&self.debugger, place));
         Ok(self.debugger.add_stop(text, Trigger::Watch { place, dispatch }).to_string())
@@ -212,12 +226,15 @@ impl Session {
         #[derive(Clone, Copy)]
         enum Topic {
             Pane(Pane),
+            Variables(Listed),
             Stops,
             History,
             Printed,
         }
         let panes = Pane::ALL.map(|pane| (pane.name(), Topic::Pane(pane)));
         let others = [
+            ("locals", Topic::Variables(Listed::Locals)),
+            ("args", Topic::Variables(Listed::Arguments)),
             ("breakpoints", Topic::Stops),
             ("b", Topic::Stops),
             ("history", Topic::History),
@@ -226,6 +243,7 @@ impl Session {
         ];
         let debugger = &mut self.debugger;
         Ok(match choose("topic", topic, panes.into_iter().chain(others))? {
+            Topic::Variables(listed) => Reply::Lines(self.list_variables(listed)),
             Topic::Stops if debugger.stops().is_empty() => Reply::line("no breakpoints or watchpoints".into()),
             Topic::Stops => Reply::Lines(debugger.stops().iter().map(Stop::to_string).collect()),
             Topic::Printed => Reply::Lines(debugger.launch().printed()?.lines().map(Into::into).collect()),

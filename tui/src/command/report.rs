@@ -15,13 +15,17 @@ pub(crate) fn place_name(debugger: &Debugger, place: Place) -> String {
         Place::Lds { address, .. } => debugger.launch().prepared().lds_regions.iter().find_map(|region| {
             Some((&region.name, address.checked_sub(region.offset).filter(|&offset| offset < region.size)?.into()))
         }),
-        Place::Memory(address) => {
+        Place::Memory(address, _) => {
             BufferId::at(address).and_then(|(id, offset)| Some((&debugger.buffers().get(id.0)?.name, offset)))
         }
         _ => None,
     };
+    let width = u64::from(place.bits() / 8);
+    let element = debugger.names.element_bytes(debugger.launch(), place);
     match holder {
-        Some((name, offset)) if offset % 4 == 0 => format!("{place} ({name}[{}])", offset / 4),
+        Some((name, offset)) if Some(width) == element && offset % width == 0 => {
+            format!("{place} ({name}[{}])", offset / width)
+        }
         Some((name, offset)) => format!("{place} (byte {offset} of {name})"),
         None => place.to_string(),
     }
@@ -122,6 +126,7 @@ impl Session {
         match &hit.cause {
             Cause::Break(Ok(_)) => format!("breakpoint {number}"),
             Cause::Break(Err(error)) => format!("breakpoint {number}, whose condition fails: {error}"),
+            Cause::Change { old, new } => format!("watchpoint {number}: it was {old}, and is now {new}"),
             Cause::Watch(write) => {
                 self.point_at(write.place);
                 let now = match self.debugger.values(write.place).as_deref() {

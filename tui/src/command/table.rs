@@ -30,6 +30,8 @@ pub(crate) enum Verb {
     Watch,
     Delete,
     Print,
+    Across,
+    Backtrace,
     Examine,
     Matrix,
     Who,
@@ -62,7 +64,7 @@ const fn command(
 }
 
 #[rustfmt::skip]
-pub(crate) static COMMANDS: [Command; 35] = {
+pub(crate) static COMMANDS: [Command; 37] = {
     use Verb::*;
     [
         command(Step, &["step", "s", "stepi", "si"], "[N]", 's', "one instruction of this wavefront"),
@@ -88,14 +90,16 @@ pub(crate) static COMMANDS: [Command; 35] = {
         command(Wave, &["wave", "thread"], "GROUP.WAVE", ' ', "select a wavefront"),
         command(Lane, &["lane"], "N", ' ', "select a lane"),
         command(Break, &["break", "b"], "[WHERE] [if COND]", ' ', "stop at a pc, a label or FILE:LINE"),
-        command(Watch, &["watch"], "PLACE", ' ', "stop just after a write to it"),
+        command(Watch, &["watch"], "PLACE|EXPR", ' ', "stop just after a write or a change"),
         command(Delete, &["delete", "d"], "[N]", ' ', "remove a breakpoint or watchpoint, or all"),
-        command(Print, &["print", "p"], "[/d|u|f|h] EXPR", ' ', "a value: pc, s4, v1[LANE], lds[ADDRESS] ..."),
+        command(Print, &["print", "p"], "[/d|u|f|h] EXPR", ' ', "a value: a variable, s4, v1[LANE], lds[0] ..."),
+        command(Across, &["across"], "EXPR", ' ', "its value in every lane"),
+        command(Backtrace, &["backtrace", "bt", "where"], "", ' ', "the calls that led here, inlined ones too"),
         command(Examine, &["x"], "[/N] PLACE", ' ', "N dwords of LDS or memory"),
         command(Matrix, &["matrix"], "A|B|C|D", ' ', "an operand of this MFMA, or of the last"),
         command(Who, &["who"], "PLACE", ' ', "find the last write to it"),
         command(Set, &["set"], "PLACE = EXPR", ' ', "change a value"),
-        command(Info, &["info", "i"], "PANE|breakpoints|history|printed", ' ', "print it as text"),
+        command(Info, &["info", "i"], "PANE|TOPIC", ' ', "or locals, args, breakpoints, history, printed"),
         command(View, &["view"], "PANE|PLACE", ' ', "show it"),
         command(Format, &["format"], "[hex|integer|float|half]", 't', "how the pane shows values"),
         command(Help, &["help", "h"], "", ' ', "list the commands"),

@@ -1,9 +1,10 @@
 //! The commands that read, trace and change values.
 
+use gcnsim_isa::expr::Expr;
 use gcnsim_isa::{Diagnostic, Result};
 
 use super::report::{lanes_text, place_name};
-use crate::model::{OnProgress, Place, Writer};
+use crate::model::{OnProgress, Place, Scope, Value, Writer};
 use crate::{Radix, Session};
 
 const PER_LINE: usize = 8;
@@ -41,6 +42,9 @@ fn table(suffix: &str, values: &[u64], heading: impl Fn(usize) -> String) -> Res
 impl Session {
     pub(super) fn print(&mut self, operands: &str) -> Result<Vec<String>> {
         let (suffix, text) = split_suffix(operands);
+        if let Some(value) = self.debugger.in_scope(|scope| super::source::typed(scope, suffix, text))? {
+            return Ok(vec![format!("{text} = {value}")]);
+        }
         let place = self.debugger.in_scope(|scope| scope.place(text))?;
         let values = match place {
             Some(place) => self.debugger.values(place)?,
@@ -64,8 +68,10 @@ impl Session {
         }
         let first = self.debugger.place(text)?;
         let nth = |index: u64| match first {
-            Place::Lds { group, address } => Some(Place::Lds { group, address: address + 4 * index as u32 }),
-            Place::Memory(address) => Some(Place::Memory(address + 4 * index)),
+            Place::Lds { group, address, .. } => {
+                Some(Place::Lds { group, address: address + 4 * index as u32, bytes: 4 })
+            }
+            Place::Memory(address, _) => Some(Place::Memory(address + 4 * index, 4)),
             _ => None,
         };
         nth(0).ok_or_else(|| Diagnostic::new("`x` shows LDS and memory").help("`print` shows a register"))?;
@@ -97,13 +103,19 @@ impl Session {
     pub(super) fn set(&mut self, operands: &str) -> Result<()> {
         let usage = || Diagnostic::new("usage: set PLACE = EXPR");
         let (place, text) = operands.strip_prefix("var ").unwrap_or(operands).split_once('=').ok_or_else(usage)?;
+        let is_float = |scope: &Scope| {
+            matches!(Expr::parse(place).and_then(|it| scope.number(scope.evaluate(&it)?)), Ok(Value::Float(_)))
+        };
+        let is_float = self.debugger.in_scope(is_float);
         let place = self.debugger.place(place.trim())?;
         let text = text.trim();
-        let is_integer = text.chars().all(|c| c.is_ascii_digit() || "+-".contains(c));
+        let is_integer = !is_float && text.chars().all(|c| c.is_ascii_digit() || "+-".contains(c));
         let float = if is_integer { None } else { text.parse::<f64>().ok() };
         let value = match float {
             Some(float) if place.bits() == 64 => float.to_bits(),
+            Some(float) if place.bits() == 16 => half::f16::from_f64(float).to_bits().into(),
             Some(_) => text.parse::<f32>().map_err(|_| usage())?.to_bits().into(),
+            None if is_float => return Err(Diagnostic::new("a float takes a plain number")),
             None => self.debugger.evaluate(text)?,
         };
         let before = self.present();

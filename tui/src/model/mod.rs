@@ -3,9 +3,12 @@
 mod checkpoints;
 mod clock;
 mod code;
+mod evaluate;
 mod goal;
 mod lds_access;
 mod motion;
+mod names;
+mod objects;
 mod pages;
 mod place;
 mod recording;
@@ -21,15 +24,18 @@ use gcnsim_isa::{Diagnostic, Result};
 use gcnsim_launch::{AddressSpace, Dispatch};
 use gcnsim_object::CodeObject;
 use gcnsim_object::address_map::{DRIVER_DATA, SCRATCH};
+use gcnsim_object::debug::DebugInfo;
 use gcnsim_sim::timing::Overrides;
 use gcnsim_sim::{Device, Fault, Launch, Wave, WaveState, Workgroup, checks};
 
 use self::clock::Clock;
 pub use self::clock::WaveClock;
 pub use self::code::{Code, file_name};
+pub use self::evaluate::Value;
 pub use self::goal::Goal;
 pub use self::lds_access::LdsAccess;
 pub use self::motion::{Arrival, Writer};
+pub use self::names::{Listed, Names};
 use self::place::Edit;
 pub use self::place::Place;
 use self::recording::{Event, Recording};
@@ -51,12 +57,15 @@ pub struct Subject {
     pub timing: Overrides,
     /// The text of each source file that could be read, by the name that the code object gives it.
     pub sources: Vec<(String, String)>,
+    pub variables: DebugInfo,
+    /// The bytes of an element of each of the first buffers.
+    pub element_bytes: Vec<u8>,
     pub history_bytes: usize,
 }
 
 impl Subject {
     pub fn new(object: impl Into<Arc<CodeObject>>, dispatches: Vec<Dispatch>, buffers: AddressSpace) -> Self {
-        let (checks, timing, sources) = Default::default();
+        let (checks, timing, sources, variables, element_bytes) = Default::default();
         Subject {
             object: object.into(),
             dispatches,
@@ -64,6 +73,8 @@ impl Subject {
             checks,
             timing,
             sources,
+            variables,
+            element_bytes,
             history_bytes: DEFAULT_HISTORY_BYTES,
         }
     }
@@ -75,7 +86,7 @@ pub struct Debugger {
     device: Device,
     timing: Overrides,
     pub code: Code,
-    buffer_names: Vec<String>,
+    pub names: Arc<Names>,
     /// Always resident.
     selected: WaveId,
     pub lane: usize,
@@ -90,18 +101,23 @@ pub struct Debugger {
 
 impl Debugger {
     pub fn new(subject: Subject) -> Result<Self> {
-        let Subject { object, dispatches, buffers, checks, timing, sources, history_bytes } = subject;
+        let Subject { object, dispatches, buffers, checks, timing, sources, variables, element_bytes, history_bytes } =
+            subject;
         if dispatches.is_empty() {
             return Err(Diagnostic::new("there is no dispatch to debug"));
         }
         let device = Device::new(object.clone());
-        let buffer_names = buffers.iter().map(|b| b.name.clone()).collect();
+        let names = Arc::new(Names {
+            buffers: buffers.iter().map(|it| it.name.clone()).collect(),
+            element_bytes,
+            info: variables,
+        });
         Ok(Debugger {
             recording: Recording::new(&device.clone(), &dispatches, buffers, checks, history_bytes)?,
             device,
             timing,
             code: Code::new(object, sources),
-            buffer_names,
+            names,
             selected: WaveId::default(),
             lane: 0,
             stops: Vec::new(),
@@ -166,10 +182,10 @@ impl Debugger {
     pub fn in_scope<T>(&mut self, look: impl FnOnce(&Scope) -> T) -> T {
         let id = self.selected;
         let lane = self.lane;
-        let buffer_names = &self.buffer_names;
+        let names = &self.names;
         self.recording.inspect(|machine, state| {
             let wave = state.wave(id).expect("the selected wavefront is resident");
-            look(&Scope { machine, state, wave, lane, buffer_names })
+            look(&Scope { machine, state, wave, lane, names })
         })
     }
 
@@ -181,7 +197,7 @@ impl Debugger {
     pub fn place(&mut self, text: &str) -> Result<Place> {
         let place = self.in_scope(|scope| scope.place(text))?.ok_or_else(|| {
             Diagnostic::new(format!("`{text}` is not a place"))
-                .help("try s4, v1[LANE], lds[ADDRESS], mem[ADDRESS] or arg0[INDEX]")
+                .help("try s4, v1[LANE], lds[ADDRESS], mem[ADDRESS], arg0[INDEX], or a number in LDS or global memory")
         })?;
         self.values(place).map(|_| place)
     }
@@ -194,13 +210,13 @@ impl Debugger {
     pub fn set(&mut self, place: Place, value: u64) -> Result<()> {
         self.values(place)?;
         let unused = 64 - place.bits();
-        if value << unused >> unused != value && (unused > 32 || (value as i64) << unused >> unused != value as i64) {
+        if value << unused >> unused != value && (unused > 56 || (value as i64) << unused >> unused != value as i64) {
             return Err(Diagnostic::new(format!("{value:#x} does not fit {place}")));
         } else if matches!(place, Place::Pc(_)) && self.wave().state() == WaveState::Ended {
             return Err(Diagnostic::new(format!("wavefront {} has ended", self.selected)));
         } else if matches!(place, Place::Pc(_)) && self.launch().program().at(value).is_none() {
             return Err(Diagnostic::new(format!("no instruction starts at {value:#x}")));
-        } else if matches!(place, Place::Memory(address) if (DRIVER_DATA..SCRATCH).contains(&address)) {
+        } else if matches!(place, Place::Memory(address, _) if (DRIVER_DATA..SCRATCH).contains(&address)) {
             return Err(Diagnostic::new("the launch's own data cannot be changed")
                 .help("set the register that it is loaded into"));
         }

@@ -200,7 +200,7 @@ impl Debugger {
         let object = self.code.object.clone();
         let stops = if heeds_stops { self.stops.clone() } else { Vec::new() };
         let policy = goal.policy(id);
-        let names = self.buffer_names.clone();
+        let names = self.names.clone();
         let mut goal_monitor =
             GoalMonitor::new(goal, StopMonitor::new(&stops, &names, self.lane), &object, self.state(), id);
         let stays = self.state().turn() == id;
@@ -328,7 +328,7 @@ impl Debugger {
         on_progress: OnProgress,
     ) -> ControlFlow<(), Option<Hit>> {
         let mut sweep =
-            LastHitMonitor { stop_monitor: StopMonitor::new(stops, &self.buffer_names, self.lane), limit, last: None };
+            LastHitMonitor { stop_monitor: StopMonitor::new(stops, &self.names, self.lane), limit, last: None };
         search_back(&mut self.recording, earliest, &mut sweep, |sweep| sweep.last.is_some(), on_progress)?;
         ControlFlow::Continue(sweep.last)
     }
@@ -359,7 +359,7 @@ impl Debugger {
     pub fn writer(&mut self, place: Place, on_progress: OnProgress) -> Option<Writer> {
         let now = self.state().time;
         let dispatch = self.state().dispatch;
-        let born = if matches!(place, Place::Memory(_)) { 0 } else { self.state().start };
+        let born = if matches!(place, Place::Memory(..)) { 0 } else { self.state().start };
         let edited =
             self.recording.events().iter().rev().take_while(|(time, _)| *time >= born).find_map(|(time, event)| {
                 matches!(event, Event::Edit(edit) if edit.place.overlaps(place)).then_some(*time)

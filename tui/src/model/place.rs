@@ -21,12 +21,13 @@ pub enum Place {
         register: Register,
         lane: Option<usize>,
     },
-    /// A dword, by byte address.
+    /// 1 to 8 bytes, by byte address.
     Lds {
         group: u32,
         address: u32,
+        bytes: u8,
     },
-    Memory(u64),
+    Memory(u64, u8),
 }
 
 impl fmt::Display for Place {
@@ -36,7 +37,7 @@ impl fmt::Display for Place {
             Place::Register { register, lane: Some(lane), .. } => write!(f, "{register}[{lane}]"),
             Place::Register { register, .. } => write!(f, "{register}"),
             Place::Lds { address, .. } => write!(f, "lds[{address:#x}]"),
-            Place::Memory(address) => write!(f, "mem[{address:#x}]"),
+            Place::Memory(address, _) => write!(f, "mem[{address:#x}]"),
         }
     }
 }
@@ -54,19 +55,21 @@ impl Place {
             Place::Register { wave: id, register, lane } => {
                 register_values(machine.program().processor(), wave(id)?, register, lane)
             }
-            Place::Lds { group, address } => {
-                let bytes = state.group(group).ok_or_else(|| absent(format_args!("workgroup {group}")))?.lds.bytes();
-                let word = bytes.get(address as usize..).and_then(<[u8]>::first_chunk);
-                let outside = || Diagnostic::new(format!("{self} is outside the {} bytes of LDS", bytes.len()));
-                Ok(vec![u32::from_le_bytes(*word.ok_or_else(outside)?).into()])
+            Place::Lds { group, address, bytes } => {
+                let all = state.group(group).ok_or_else(|| absent(format_args!("workgroup {group}")))?.lds.bytes();
+                let own = all.get(address as usize..).and_then(|rest| rest.get(..bytes.into()));
+                let outside = || Diagnostic::new(format!("{self} is outside the {} bytes of LDS", all.len()));
+                Ok(vec![own.ok_or_else(outside)?.iter().rfold(0, |value, &byte| (value << 8) | u64::from(byte))])
             }
-            Place::Memory(address) => Ok(vec![machine.memory().load(address, 4).ok_or_else(|| {
-                let near = machine
-                    .memory()
-                    .nearest(address)
-                    .map(|near| format!(": byte {} of {}, which has {}", near.offset, near.name, near.bytes));
-                Diagnostic::new(format!("{self} is outside every buffer{}", near.unwrap_or_default()))
-            })?]),
+            Place::Memory(address, bytes) => {
+                Ok(vec![machine.memory().load(address, bytes.into()).ok_or_else(|| {
+                    let near = machine
+                        .memory()
+                        .nearest(address)
+                        .map(|near| format!(": byte {} of {}, which has {}", near.offset, near.name, near.bytes));
+                    Diagnostic::new(format!("{self} is outside every buffer{}", near.unwrap_or_default()))
+                })?])
+            }
         }
     }
 
@@ -75,7 +78,7 @@ impl Place {
             Place::Pc(_) => 64,
             Place::Register { register: Register::SCC, .. } => 1,
             Place::Register { register, .. } => 32 * u32::from(register.count),
-            Place::Lds { .. } | Place::Memory(_) => 32,
+            Place::Lds { bytes, .. } | Place::Memory(_, bytes) => 8 * u32::from(bytes),
         }
     }
 
@@ -83,11 +86,13 @@ impl Place {
     pub fn writing_lanes(self, view: &View, access: &MemoryAccess) -> u64 {
         let start = match (self, access.space) {
             _ if access.kind == AccessKind::Read => return 0,
-            (Place::Lds { group, address }, Space::Lds) if group == view.wave.group() => address.into(),
-            (Place::Memory(address), Space::Global | Space::Scalar) => address,
+            (Place::Lds { group, address, .. }, Space::Lds) if group == view.wave.group() => address.into(),
+            (Place::Memory(address, _), Space::Global | Space::Scalar) => address,
             _ => return 0,
         };
-        let overlaps = |at: u64| at < start.saturating_add(4) && start < at.saturating_add(access.bytes.into());
+        let overlaps = |at: u64| {
+            at < start.saturating_add((self.bits() / 8).into()) && start < at.saturating_add(access.bytes.into())
+        };
         lanes_of(access.lanes).filter(|&lane| overlaps(access.address(lane))).map(|lane| 1 << lane).sum()
     }
 
@@ -120,10 +125,10 @@ impl Place {
             (Place::Register { wave, register, lane }, Place::Register { wave: w, register: r, lane: l }) => {
                 wave == w && register.overlaps(r) && lane.zip(l).is_none_or(|(a, b)| a == b)
             }
-            (Place::Lds { group, address }, Place::Lds { group: g, address: a }) => {
-                group == g && address.abs_diff(a) < 4
+            (Place::Lds { group, address: a, bytes: m }, Place::Lds { group: g, address: b, bytes: n }) => {
+                group == g && a.abs_diff(b) < if a < b { m } else { n }.into()
             }
-            (Place::Memory(a), Place::Memory(b)) => a.abs_diff(b) < 4,
+            (Place::Memory(a, m), Place::Memory(b, n)) => a.abs_diff(b) < if a < b { m } else { n }.into(),
             _ => self == other,
         }
     }
@@ -179,12 +184,14 @@ impl Edit {
                     None => wave.vgprs_mut()[Wave::row_of(register)].fill(dword),
                 }
             }
-            Place::Lds { group, address } => {
-                state.group_mut(group)?.lds.bytes_mut()[address as usize..][..4].copy_from_slice(&dword.to_le_bytes());
+            Place::Lds { group, address, bytes } => {
+                let own = &mut state.group_mut(group)?.lds.bytes_mut()[address as usize..][..bytes.into()];
+                own.copy_from_slice(&value.to_le_bytes()[..bytes.into()]);
             }
-            Place::Memory(address) => {
-                [address, address + 3].into_iter().for_each(|at| journal.touch(machine.memory(), at - at % PAGE_BYTES));
-                machine.memory().write(address, &dword.to_le_bytes()).then_some(())?;
+            Place::Memory(address, bytes) => {
+                let ends = [address, address + u64::from(bytes) - 1];
+                ends.into_iter().for_each(|at| journal.touch(machine.memory(), at - at % PAGE_BYTES));
+                machine.memory().write(address, &value.to_le_bytes()[..bytes.into()]).then_some(())?;
             }
         }
         Some(())

@@ -367,6 +367,7 @@ impl Tape {
                 (_, Some(decoded)) => decoded,
                 (_, None) => return Halt::Ended,
             };
+            self.state.follow_calls(id, decoded);
             self.state.retire(machine, decoded, &mut checks);
             self.frontier = self.frontier.max(time + 1);
             self.checked.0 += u64::from(is_new);

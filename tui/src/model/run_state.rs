@@ -2,10 +2,11 @@
 //!
 //! The choice is a pure function of this state, so a run is repeated by repeating the user's few interventions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
+use gcnsim_isa::Flow;
 use gcnsim_sim::checks::LiveChecks;
 use gcnsim_sim::{Decoded, Machine, Observer, Wave, WaveState, Workgroup, resident_groups};
 
@@ -71,6 +72,15 @@ pub struct RunState {
     wave_used: u32,
     group_used: u32,
     polled: bool,
+    /// By workgroup and wavefront, the outermost first. No entry is empty.
+    calls: BTreeMap<(u32, u32), Vec<Call>>,
+}
+
+/// A call that has not returned.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Call {
+    pub pc: u64,
+    pub exec: u64,
 }
 
 /// The checks, while they follow the run.
@@ -95,6 +105,7 @@ impl RunState {
             wave_used: 0,
             group_used: 0,
             polled: false,
+            calls: BTreeMap::new(),
         }
     }
 
@@ -116,6 +127,29 @@ impl RunState {
 
     pub fn wave(&self, id: WaveId) -> Option<&Wave> {
         self.group(id.group)?.waves.get(id.wave as usize)
+    }
+
+    pub fn calls(&self, id: WaveId) -> &[Call] {
+        self.calls.get(&(id.group, id.wave)).map_or(&[], Vec::as_slice)
+    }
+
+    /// After a wavefront has executed the instruction.
+    pub fn follow_calls(&mut self, id: WaveId, decoded: &Decoded) {
+        /// Of either kind of call.
+        const CALL_BYTES: u64 = 4;
+        let flow = decoded.instruction.info().flow;
+        let Some((pc, exec)) = self.wave(id).filter(|_| flow != Flow::Next).map(|wave| (wave.pc(), wave.exec())) else {
+            return;
+        };
+        let key = (id.group, id.wave);
+        let mut calls = self.calls.remove(&key).unwrap_or_default();
+        match flow {
+            Flow::Call => calls.push(Call { pc: decoded.pc, exec }),
+            Flow::Indirect => drop(calls.pop_if(|call| call.pc + CALL_BYTES == pc)),
+            Flow::End => calls.clear(),
+            _ => {}
+        }
+        self.calls.extend((!calls.is_empty()).then_some((key, calls)));
     }
 
     pub fn has_started(&self, group: u32) -> bool {

@@ -1,10 +1,12 @@
 //! Breakpoints and watchpoints, and the monitor that looks out for them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use gcnsim_isa::expr::Expr;
 use gcnsim_sim::{Decoded, Machine, MemoryAccess, View};
 
+use super::names::Names;
 use super::place::{Place, register_values};
 use super::recording::Monitor;
 use super::run_state::{RunState, WaveId};
@@ -16,6 +18,8 @@ pub enum Trigger {
     Break { pcs: Vec<u64>, condition: Option<Expr> },
     /// After any write, even of the value that was there. Registers and LDS belong to one dispatch.
     Watch { place: Place, dispatch: usize },
+    /// When an expression of one lane's variables has another value than when it last had one.
+    Change { expr: Expr, wave: WaveId, lane: usize, dispatch: usize },
 }
 
 impl Trigger {
@@ -53,6 +57,10 @@ pub enum Cause {
     /// With the lane for which the condition holds, or why it cannot be evaluated.
     Break(Result<usize, String>),
     Watch(Write),
+    Change {
+        old: String,
+        new: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,25 +73,53 @@ pub struct Hit {
 
 pub struct StopMonitor<'a> {
     stops: &'a [Stop],
-    buffer_names: &'a [String],
+    names: &'a Names,
     lane: usize,
     dispatch: usize,
     /// The watched registers of the wavefront in hand: the stop's number, and the values before its instruction.
     registers: Vec<(usize, Vec<u64>)>,
     written: Option<(usize, Write)>,
+    /// What each watched expression was last seen to be, by the stop's number.
+    seen: BTreeMap<usize, String>,
     /// The latest.
     pub hit: Option<Hit>,
 }
 
 impl<'a> StopMonitor<'a> {
-    pub fn new(stops: &'a [Stop], buffer_names: &'a [String], lane: usize) -> Self {
-        StopMonitor { stops, buffer_names, lane, dispatch: 0, registers: Vec::new(), written: None, hit: None }
+    pub fn new(stops: &'a [Stop], names: &'a Names, lane: usize) -> Self {
+        StopMonitor {
+            stops,
+            names,
+            lane,
+            dispatch: 0,
+            registers: Vec::new(),
+            written: None,
+            seen: BTreeMap::new(),
+            hit: None,
+        }
+    }
+
+    fn changed(&mut self, scope: Scope) -> Option<Hit> {
+        let mut hit = None;
+        for stop in self.stops {
+            if let Trigger::Change { ref expr, wave, lane, dispatch } = stop.trigger
+                && (wave, dispatch) == (WaveId::of(scope.wave), self.dispatch)
+                && let scope = (Scope { lane, ..scope })
+                && let Some(new) =
+                    scope.evaluate(expr).ok().map(|value| scope.text(&value)).filter(|new| !new.contains('<'))
+                && let Some(old) = self.seen.insert(stop.number, new.clone()).filter(|old| *old != new)
+            {
+                hit =
+                    Some(Hit { number: stop.number, time: scope.state.time, wave, cause: Cause::Change { old, new } });
+            }
+        }
+        hit
     }
 
     fn watched(&self) -> impl Iterator<Item = (usize, Place)> + use<'a> {
         let now = self.dispatch;
         self.stops.iter().filter_map(move |stop| match stop.trigger {
-            Trigger::Watch { place, dispatch } if dispatch == now || matches!(place, Place::Memory(_)) => {
+            Trigger::Watch { place, dispatch } if dispatch == now || matches!(place, Place::Memory(..)) => {
                 Some((stop.number, place))
             }
             _ => None,
@@ -107,7 +143,8 @@ impl Monitor for StopMonitor<'_> {
                 self.registers.extend(place.values(machine, state).ok().map(|values| (number, values)));
             }
         }
-        let scope = Scope { machine, state, wave, lane: self.lane, buffer_names: self.buffer_names };
+        let scope = Scope { machine, state, wave, lane: self.lane, names: self.names };
+        let changed = self.changed(scope);
         let hit = self.stops.iter().find_map(|stop| {
             let Trigger::Break { pcs, condition } = &stop.trigger else { return None };
             pcs.binary_search(&wave.pc()).ok()?;
@@ -115,7 +152,7 @@ impl Monitor for StopMonitor<'_> {
             let cause = Cause::Break(lane.map_err(|error| error.message).transpose()?);
             Some(Hit { number: stop.number, time: state.time, wave: WaveId::of(wave), cause })
         });
-        hit.map(|hit| self.hit = Some(hit)).is_some()
+        changed.or(hit).map(|hit| self.hit = Some(hit)).is_some()
     }
 
     fn access(&mut self, view: &View, access: &MemoryAccess) {

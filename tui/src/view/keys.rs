@@ -206,7 +206,7 @@ impl Interface {
             ':' => self.open_prompt(String::new()),
             'e' => self.open_prompt(format!("set {} = ", place?)),
             'z' => self.is_zoomed = !self.is_zoomed,
-            '1'..='9' => self.choose(Pane::ALL[letter as usize - '1' as usize]),
+            '0'..='9' => self.choose(Pane::ALL[(letter as usize - '0' as usize + Pane::NUMBERED - 1) % Pane::NUMBERED]),
             '<' | '>' => self.leaf(if letter == '<' { -1 } else { 1 }),
             'w' => return Some(format!("watch {}", place?)),
             'o' => return Some(format!("who {}", place?)),
@@ -261,6 +261,7 @@ impl Interface {
             Pane::Source => cursors.source = cursors.source.saturating_add(rows),
             Pane::Vgprs if !self.session.is_grid => nudge(&mut cursors.vgpr, rows, vectors),
             Pane::Findings => nudge(&mut cursors.finding, rows, debugger.findings().len()),
+            Pane::Variables => nudge(&mut cursors.variable, rows, usize::MAX),
             Pane::Help => nudge(&mut cursors.help, rows, usize::MAX),
             Pane::Vgprs | Pane::Sgprs | Pane::Lds | Pane::Buffers => self.shift(pane, items),
             Pane::Banks | Pane::Timeline | Pane::Waves | Pane::InFlight => {}

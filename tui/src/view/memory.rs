@@ -99,7 +99,7 @@ pub(super) fn lds(session: &mut Session, viewport: Viewport) -> Panel {
         is_cursor: index == cursor,
         ..Cell::default()
     };
-    let place = Place::Lds { group: debugger.selected().group, address: 4 * cursor as u32 };
+    let place = Place::Lds { group: debugger.selected().group, address: 4 * cursor as u32, bytes: 4 };
     table(format!("{}, {}", place_name(debugger, place), session.radix.name()), viewport, rows, cell)
 }
 

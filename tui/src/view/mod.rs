@@ -11,6 +11,7 @@ mod style;
 mod terminal;
 mod text;
 mod transcript;
+mod variables;
 mod waves;
 
 use ratatui::layout::Size;
@@ -57,6 +58,7 @@ fn panel(session: &mut Session, pane: Pane, viewport: Viewport) -> Panel {
     match pane {
         Pane::Code => code::instructions(session, viewport),
         Pane::Source => code::source(session, viewport),
+        Pane::Variables => variables::list(session, viewport),
         Pane::Vgprs => registers::vectors(session, viewport),
         Pane::Sgprs => registers::scalars(session, viewport),
         Pane::Lds => memory::lds(session, viewport),

@@ -163,9 +163,16 @@ fn title_line(interface: &Interface) -> Line<'static> {
 
 /// Each pane's key and name, on a rule that ends the panes.
 fn tabs(chosen: Pane, width: usize) -> Line<'static> {
-    let tab = |(pane, key): (&Pane, u8)| match *pane == chosen {
-        true => Span::styled(format!("[{key} {}]", pane.name()), style::HEADING),
-        false => Span::styled(format!("{key} {}", pane.name()), style::FAINT),
+    /// From this width on every name fits.
+    const WHOLE_NAMES: usize = 92;
+    let name = |pane: Pane| match pane {
+        Pane::Timeline | Pane::Findings if width < WHOLE_NAMES => &pane.name()[..4],
+        Pane::Variables if width < WHOLE_NAMES => "vars",
+        _ => pane.name(),
+    };
+    let tab = |(&pane, key): (&Pane, u8)| match pane == chosen {
+        true => Span::styled(format!("[{} {}]", key % 10, name(pane)), style::HEADING),
+        false => Span::styled(format!("{} {}", key % 10, name(pane)), style::FAINT),
     };
     let rule = |count| Span::styled("─".repeat(count), style::FAINT);
     let tabs = Pane::ALL[..Pane::NUMBERED].iter().zip(1..).map(tab);

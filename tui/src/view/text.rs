@@ -45,7 +45,7 @@ pub(super) fn findings(session: &Session, viewport: Viewport) -> Panel {
 const KEYS: [(&str, &str); 11] = [
     (":", "type a command; Up and Down recall one, Tab completes"),
     ("Esc", "interrupt a run, or close this help"),
-    ("1-9 z", "pick a pane; give it the whole screen"),
+    ("0-9 z", "pick a pane; give it the whole screen"),
     ("Tab", "move the focus between the code and that pane"),
     ("arrows", "move the cursor; so do PgUp, PgDn, Home, End and the wheel"),
     ("[ ] { }", "the previous or next wavefront; workgroup"),

@@ -28,7 +28,7 @@ pub(super) fn lines(session: &mut Session, reply: Reply) -> Vec<String> {
 
 fn pane_lines(session: &mut Session, pane: Pane) -> Vec<String> {
     let height = match pane {
-        Pane::Help | Pane::Findings | Pane::Waves | Pane::Sgprs | Pane::Timeline => 1 << 16,
+        Pane::Help | Pane::Findings | Pane::Waves | Pane::Sgprs | Pane::Timeline | Pane::Variables => 1 << 16,
         _ => 12,
     };
     let Panel { title, lines, .. } = panel(session, pane, Viewport { width: 80, height, is_alone: true });

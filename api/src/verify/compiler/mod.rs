@@ -3,6 +3,7 @@
 mod built;
 mod entry_point;
 pub mod ir_text;
+mod llvm;
 mod registers;
 
 use std::borrow::Cow;
@@ -20,6 +21,7 @@ use gcnsim_sim::{Device, RunOptions};
 
 pub use self::built::Built;
 use self::entry_point::Signature;
+pub use self::llvm::{choose_maker, run_code_of};
 use self::registers::Halves;
 use crate::error::{Error, Result};
 use crate::launch::{Job, JobRequest};
@@ -152,9 +154,12 @@ impl<'a> Describer<'a> {
     }
 }
 
-/// The names of the job's entry points, each once.
+/// The names of the job's entry points, each once: all of them, while it has no dispatch.
 fn launched(job: &Job) -> Vec<&str> {
     let mut names: Vec<_> = job.dispatches.iter().map(|dispatch| dispatch.kernel.as_str()).collect();
+    if names.is_empty() {
+        names.extend(job.program.kernels().iter().map(|kernel| kernel.name.as_str()));
+    }
     names.sort_unstable();
     names.dedup();
     names
