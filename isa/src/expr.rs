@@ -280,7 +280,12 @@ impl<'a> Parser<'a> {
             let span = start..operand.span.end;
             return Expr::new(Node::Unary(operator, Box::new(operand)), span);
         }
-        let mut expr = self.primary()?;
+        let primary = self.primary()?;
+        self.with_suffixes(primary)
+    }
+
+    fn with_suffixes(&mut self, mut expr: Expr) -> Result<Expr> {
+        let start = expr.span.start;
         loop {
             let node = if self.eat('[') {
                 let index = self.nested(Self::conditional)?;
@@ -299,17 +304,22 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// A name may start with `::`, which is part of it.
     fn primary(&mut self) -> Result<Expr> {
+        let start = self.at;
+        if !self.eat('(') {
+            return self.number_or_name();
+        }
+        let inner = self.nested(Self::conditional)?;
+        self.expect(')')?;
+        Ok(Expr { span: start..self.at, ..inner })
+    }
+
+    /// A name may start with `::`, which is part of it.
+    fn number_or_name(&mut self) -> Result<Expr> {
         let start = self.at;
         if let Some((length, value)) = float(self.rest()) {
             self.at += length;
             return Expr::new(Node::Float(value.to_bits()), start..self.at);
-        }
-        if self.eat('(') {
-            let inner = self.nested(Self::conditional)?;
-            self.expect(')')?;
-            return Ok(Expr { span: start..self.at, ..inner });
         }
         self.at += if self.rest().starts_with("::") { 2 } else { 0 };
         if self.word().is_empty() {

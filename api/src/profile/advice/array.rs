@@ -92,6 +92,7 @@ impl<'a> Array<'a> {
             let mut words = statement.split(|&byte| !is_word(byte));
             depth(*b"[]") == 0
                 && !statement.contains(&b'=')
+                && !statement.split(|&byte| byte == b'*').skip(1).any(|rest| rest.trim_ascii_start().starts_with(b")"))
                 && words.any(|it| matches!(it, b"local" | b"__local" | b"__shared__"))
         };
         let limit = text.split_inclusive('\n').take(line as usize).map(str::len).sum();
