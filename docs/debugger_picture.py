@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Make docs/debugger.svg: run the debugger in tmux, type some keys, and draw what its screen shows."""
+"""Make docs/debugger.svg: run the debugger in tmux, type some keys, and draw what its screen shows.
+
+The options are for other pictures, such as docs/variables.svg.
+"""
 
 import argparse
 import html

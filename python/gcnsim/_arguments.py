@@ -60,7 +60,7 @@ class Parameter:
         if given and self.element and given.replace("u", "i", 1) != self.element.replace("u", "i", 1):
             raise Error(f"{self} takes {self.element}, but is given {given}")
 
-    def number(self, value: int | float) -> Value:
+    def number(self, value: float) -> Value:
         if self.element is None or self.is_pointer:
             raise Error(f"{self} cannot take a plain number: give it an array or a typed scalar, such as np.int32({value})")
         kind, bits = self.element[0], int(self.element[1:])

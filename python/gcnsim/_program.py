@@ -68,8 +68,8 @@ class Kernel:
         self.name = name
         self._program = program
         described = program.parameters(name)
-        self._parameters = described and [
-            Parameter(own or f"argument {index}", *rest) for index, (own, *rest) in enumerate(described)  # type: ignore[arg-type]
+        self._parameters = None if described is None else [
+            Parameter(own or f"argument {index}", text, is_pointer, element) for index, (own, text, is_pointer, element) in enumerate(described)
         ]
 
     def run(self, *arguments: object, **launch: Unpack[Launch]) -> Report:

@@ -1,6 +1,5 @@
-import pytest
-
 import gcnsim.triton
+import pytest
 
 
 @pytest.fixture(autouse=True)

@@ -8,10 +8,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import gcnsim
 import numpy as np
 import pytest
-
-import gcnsim
 
 SOURCE = """
 kernel void saxpy(global float *y, global const float *x, float a, uint n) {
@@ -107,7 +106,7 @@ def test_a_finding_reads_as_the_command_words_it():
     report = gcnsim.load("example:race")["reverse"].check(np.arange(256, dtype="u4"), global_size=256)
     race = next(finding for finding in report.findings if finding.kind == "lds-race")
     assert {site.line for site in race.sites} == {10, 11} and race.file.endswith("race.cl")
-    command = subprocess.run([Path(sys.executable).with_name("gcnsim"), "check", "example:race"], capture_output=True, text=True)
+    command = subprocess.run([Path(sys.executable).with_name("gcnsim"), "check", "example:race"], check=False, capture_output=True, text=True)
     assert repr(race) in command.stdout and repr(race) in str(report) and not report
     with pytest.raises(gcnsim.KernelFault, match="lds-race"):
         report.raise_for_findings()
@@ -118,7 +117,7 @@ def test_pytest_shows_a_finding_in_full(tmp_path):
         "import gcnsim, numpy\ndef test():\n"
         "    assert not gcnsim.load('example:race')['reverse'].check(numpy.arange(128, dtype='u4')).findings\n"
     )
-    shown = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True, text=True).stdout
+    shown = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, check=False, capture_output=True, text=True).stdout
     report = gcnsim.load("example:race")["reverse"].check(np.arange(128, dtype="u4"))
     assert "1 failed" in shown and repr(report.findings[0]) in shown
 
@@ -220,4 +219,4 @@ def test_threads_and_forked_children():
 def test_the_command_stands_before_a_program():
     command = shutil.which("gcnsim", path=Path(sys.executable).parent)
     script = "import pyopencl; print(pyopencl.get_platforms()[0].name)"
-    assert "gcnsim" in subprocess.run([command, "run", "--", sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert "gcnsim" in subprocess.run([command, "run", "--", sys.executable, "-c", script], check=False, capture_output=True, text=True).stdout

@@ -2,15 +2,14 @@ import inspect
 import subprocess
 import sys
 
+import gcnsim
 import ml_dtypes
 import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from triton_kernels import add, matmul
-
-import gcnsim
 from gcnsim.triton import activate, last_report
+from triton_kernels import add, matmul
 
 
 def line_of(kernel, text):
@@ -109,7 +108,7 @@ def test_the_autotuner_takes_the_tile_that_profile_finds_fastest():
     rng = np.random.default_rng(0)
     a, b = rng.normal(size=(2, 128, 128)).astype("f2")
     out = np.zeros((128, 128), "f4")
-    tiles = [dict(BM=side, BN=side, BK=depth) for side, depth in [(128, 16), (32, 64), (16, 16), (64, 32)]]
+    tiles = [{"BM": side, "BN": side, "BK": depth} for side, depth in [(128, 16), (32, 64), (16, 16), (64, 32)]]
 
     def grid(meta):
         return 128 // meta["BM"], 128 // meta["BN"]

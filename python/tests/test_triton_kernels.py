@@ -1,12 +1,11 @@
 """Whole kernels through the driver, with the checks on."""
 
+import gcnsim.triton
 import numpy as np
 import pytest
 import triton
 import triton.language as tl
 from triton_kernels import CASES, NATIVE, Tensor, decode
-
-import gcnsim.triton
 
 CHIPS = ("gfx90a", "gfx942", "gfx950")
 

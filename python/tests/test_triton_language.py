@@ -3,13 +3,12 @@
 import math
 import zlib
 
+import gcnsim.triton
 import ml_dtypes
 import numpy as np
 import pytest
 import triton
 import triton.language as tl
-
-import gcnsim.triton
 
 N = 256
 SIGNED = ["int8", "int16", "int32", "int64"]

@@ -127,6 +127,11 @@ fn what_a_chip_lacks_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_write_back_on_gfx90a_may_have_the_scope_bits_that_llvm_gives_it() {
+    Sandbox::with("k.s", ".long 0xe0a0c000, 0\ns_endpgm").run("check k.s --mcpu gfx90a").exits(0);
+}
+
+#[test]
 fn buffers_of_narrow_floats_are_made_and_shown() {
     let sandbox = Sandbox::with("k.ll", "define amdgpu_kernel void @k(ptr addrspace(1) %a) {\n ret void\n}");
     for (spec, bytes) in [("bf16[2]=1,-2.5", &[0x80, 0x3f, 0x20, 0xc0][..]), ("f8e4m3fnuz[2]=1,-2.5", &[0x40, 0xca])] {

@@ -25,7 +25,11 @@ kernel void k(global float *out, global const double *in, int n) {
 ";
 
 fn debug(flags: &str, script: &str) -> Ran {
-    let sandbox = Sandbox::with("k.cl", SOURCE);
+    debug_source(SOURCE, flags, script)
+}
+
+fn debug_source(source: &str, flags: &str, script: &str) -> Ran {
+    let sandbox = Sandbox::with("k.cl", source);
     sandbox.write("script", script.replace("; ", "\n"));
     sandbox.run(&format!("debug k.cl --arg f32[64] --arg f64[64]=iota --arg i32:3 --script script {flags}"))
 }
@@ -37,7 +41,7 @@ fn every_kind_of_value_is_shown_in_its_type() {
         ["-O0", "-O0 --compiler llvm", "-O0 --mcpu gfx942", "-O0 --compiler llvm --mcpu gfx942", "-O0 --mcpu gfx600"]
     {
         let script = "break k.cl:18; continue; lane 5; p lane; p ::lane; p p; p p.pair[1] * 2; p v; p v.y; p in[l + 1]; \
-                      p *row; p tile[1][2]; p WEIGHTS; p/x l; p arg1[1]; across l / 32; info args; info locals";
+                      p *row; p tile[1][2]; p WEIGHTS; p/x l; p arg1[1]; p/f lds[tile + 4*2]; across l / 32; info args; info locals";
         let shown = debug(flags, script).exits(0).stdout;
         for line in [
             "lane = 0x5",
@@ -52,6 +56,7 @@ fn every_kind_of_value_is_shown_in_its_type() {
             "WEIGHTS = {3, -4}",
             "l = 0x5",
             "arg1[1] = 0x3ff0000000000000",
+            "lds[tile + 4*2] = 2.0",
             "lanes 32-63: l / 32 = 1",
             "n = 3",
             "sum = 78.0",
@@ -75,8 +80,11 @@ fn conditions_watchpoints_and_backtraces_use_the_sources_names() {
 #[test]
 #[ignore = "needs LLVM"]
 fn optimised_code_keeps_lds_and_inlined_calls_and_admits_what_is_gone() {
+    // The line must keep instructions of its own.
+    let source = SOURCE.replace("v * 2 *", "1000 / (v + 1) +").replace("twice(l)", "twice(l ^ i)");
     for flags in ["--compiler gcnsim", "--compiler llvm"] {
-        let ran = debug(flags, "break k.cl:4; continue; backtrace; delete; until k.cl:18; p tile[3][15]; p v").exits(0);
+        let script = "break k.cl:4; continue; backtrace; delete; until k.cl:18; p tile[3][15]; p v";
+        let ran = debug_source(&source, flags, script).exits(0);
         ran.prints("at k.cl:4, inlined")
             .prints("(...) at k.cl:17")
             .prints("tile[3][15] = 63.0")

@@ -1,5 +1,6 @@
 //! Reads scopes, variables and types from DWARF.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -84,7 +85,7 @@ impl<'a> Reader<'a, '_> {
         let unit = self.unit;
         let mut entries = unit.entries();
         let mut open: Vec<(isize, usize, Holder)> = Vec::new();
-        let mut arguments = 0;
+        let mut undescribed = BTreeSet::new();
         while let Some(entry) = entries.next_dfs()? {
             open.retain(|&(depth, ..)| depth < entry.depth());
             let parent = open.last().map(|&(_, scope, _)| scope);
@@ -97,18 +98,23 @@ impl<'a> Reader<'a, '_> {
                         if is_whole { self.holder(entry, pcs.first().cloned().unwrap_or_default()) } else { holder };
                     let function = (tag != gimli::DW_TAG_lexical_block).then(|| name(unit, entry));
                     let parent = parent.filter(|_| !is_whole);
+                    let declared = origin(entry).map(|origin| variables_of(unit, origin)).transpose()?;
+                    undescribed.extend(declared.into_iter().flatten().map(|it| (Some(self.info.scopes.len()), it)));
                     open.push((entry.depth(), self.info.scopes.len(), holder));
                     self.info.scopes.push(Scope { parent, function, call: self.call(entry), pcs });
                 }
-                tag @ (gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter) => {
-                    arguments += 1;
-                    let argument = (tag == gimli::DW_TAG_formal_parameter).then_some(arguments);
-                    if parent.is_some() || argument.is_none() {
-                        self.variable(entry, parent, argument, &holder)?;
+                tag if tag == gimli::DW_TAG_variable || (tag == gimli::DW_TAG_formal_parameter && parent.is_some()) => {
+                    if let Some(origin) = origin(entry) {
+                        undescribed.remove(&(parent, origin));
                     }
+                    self.variable(entry, parent, &holder)?;
                 }
                 _ => {}
             }
+        }
+        // An inlined call may leave out a variable that is gone, which must still hide any other of its name.
+        for (scope, declaration) in undescribed {
+            self.variable(&unit.entry(declaration)?, scope, &Holder::default())?;
         }
         Ok(())
     }
@@ -137,14 +143,10 @@ impl<'a> Reader<'a, '_> {
         Some(SourceLine { file: self.unit.attr_string(file).ok()?.to_string_lossy().into(), line })
     }
 
-    fn variable(
-        &mut self,
-        entry: &Entry<'a>,
-        scope: Option<usize>,
-        argument: Option<u32>,
-        holder: &Holder,
-    ) -> gimli::Result<()> {
+    fn variable(&mut self, entry: &Entry<'a>, scope: Option<usize>, holder: &Holder) -> gimli::Result<()> {
         let unit = self.unit;
+        let argument =
+            (entry.tag() == gimli::DW_TAG_formal_parameter).then(|| origin(entry).unwrap_or(entry.offset()).0 as u32);
         let ty = self.info.types.intern(type_key(unit, entry), &mut |key| raw_type(unit, key));
         let described = &self.info.types[ty];
         let pieces = |expression| locations::pieces(unit, expression, described, holder.frame_base);
@@ -189,6 +191,23 @@ impl<'a> Reader<'a, '_> {
         });
         Ok(())
     }
+}
+
+fn origin(entry: &Entry) -> Option<UnitOffset> {
+    let AttributeValue::UnitRef(offset) = entry.attr_value(gimli::DW_AT_abstract_origin)? else { return None };
+    Some(offset)
+}
+
+/// Those that a scope itself declares.
+fn variables_of(unit: Unit, scope: UnitOffset) -> gimli::Result<Vec<UnitOffset>> {
+    let mut tree = unit.entries_tree(Some(scope))?;
+    let mut children = tree.root()?.children();
+    let mut found = Vec::new();
+    while let Some(child) = children.next()? {
+        let is_variable = matches!(child.entry().tag(), gimli::DW_TAG_variable | gimli::DW_TAG_formal_parameter);
+        found.extend(is_variable.then(|| child.entry().offset()));
+    }
+    Ok(found)
 }
 
 /// An attribute of the entry, or of the declaration that it is an instance of.

@@ -41,7 +41,7 @@ pub struct Variable {
     pub scope: Option<usize>,
     pub ty: usize,
     pub line: u32,
-    /// From 1.
+    /// The arguments sort by it.
     pub argument: Option<u32>,
     /// It may be in LDS or global memory, where only its name finds it.
     pub may_be_static: bool,

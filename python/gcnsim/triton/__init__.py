@@ -27,7 +27,7 @@ except ImportError as error:
 if triton.__version__.rsplit(".", 1)[0] not in TESTED:
     warnings.warn(f"Triton {triton.__version__} is untested with gcnsim; {', '.join(TESTED)} are tested", stacklevel=2)
 
-from . import _arrays, _driver  # noqa: E402
+from . import _arrays, _driver
 
 __all__ = ["TESTED", "activate", "deactivate", "last_report", "reinterpret"]
 

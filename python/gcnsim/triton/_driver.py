@@ -93,7 +93,7 @@ class Launcher:
             raise Error(f"`{self.metadata.name}` takes {', '.join(map(str, self.signature))}, but is given {len(values)} arguments")
         if x * y * z == 0:
             return
-        arguments = [each for pair, value in zip(self.signature.items(), values) for each in flatten(*pair, value)]
+        arguments = [each for (name, kind), value in zip(self.signature.items(), values) for each in flatten(name, kind, value)]
         sizes = {name: getattr(self.metadata, f"{name}_size", 0) for name in ("global_scratch", "profile_scratch")}
         scratch = {name: np.zeros(size * x * y * z, np.uint8) for name, size in sizes.items()}
         arguments += [view_of(name, array) if array.size else None for name, array in scratch.items()]

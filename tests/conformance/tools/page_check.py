@@ -23,7 +23,7 @@ def use(page: Page, gcnsim: str, folder: Path, picture: str | None) -> None:
         page.goto((folder / "page.html").as_uri())
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "the page is wider than the screen"
 
-    launch = "--kernel transpose --groups 256 --local 256 --arg f32[262144] --arg f32[262144]".split()
+    launch = ["--kernel", "transpose", "--groups", "256", "--local", "256", "--arg", "f32[262144]", "--arg", "f32[262144]"]
     shutil.copy(KERNELS, folder / "k.cl")
     show("profile", "k.cl", *launch)
     expect(page.locator(f"#source {CHOSEN}")).to_contain_text("= tile[x][row];")

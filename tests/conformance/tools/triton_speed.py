@@ -63,7 +63,7 @@ def measure(side: str, case: str) -> float:
         launch = partial(product[n // TILE, n // TILE], N=n, TILE=TILE)
         arrays = [a, b, out]
     else:
-        on_host = lambda: (powers := np.exp(wide_a)) / powers.sum(1, keepdims=True)  # noqa: E731
+        on_host = lambda: (powers := np.exp(wide_a)) / powers.sum(1, keepdims=True)
         launch = partial(softmax[(n,)], N=n)
         arrays = [wide_a, out]
     if side == "numpy":

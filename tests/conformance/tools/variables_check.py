@@ -137,7 +137,8 @@ def reference_states(gcnsim: str, source: Path, launch: list[str]) -> list[State
 def stops(gcnsim: str, source: Path, flags: list[str]) -> list[tuple[int, dict[str, str]]]:
     """Those at which the lane is on, each with its line and the innermost variable of each name."""
     script = f"lane {LANE}\n" + "step-line\nprint exec\ninfo locals\ninfo args\n" * STOPS
-    shown = subprocess.run([gcnsim, "debug", source, "--script", "-", *flags], input=script, capture_output=True, text=True)
+    command = [gcnsim, "debug", str(source), "--script", "-", *flags]
+    shown = subprocess.run(command, input=script, check=False, capture_output=True, text=True)
     pattern = rf"\({re.escape(source.name)}:(\d+)\)[^\n]*\nexec = (\w+)\n((?:\w+ = .*\n|no \w+\n)*)"
     found = [stop for stop in re.findall(pattern, shown.stdout) if int(stop[1], 16) >> LANE & 1]
     return [(int(line), dict(reversed(re.findall(r"(\w+) = (.*)", values)))) for line, _, values in found]
@@ -151,6 +152,11 @@ def equal(variable: Variable, text: str, value: float) -> bool:
     return number is not None and (number - int(value)) % (1 << 8 * struct.calcsize(variable.kind)) == 0
 
 
+def agrees(state: State, line: int, texts: dict[Variable, str]) -> bool:
+    pairs = [(variable, text, state[1][variable]) for variable, text in texts.items() if variable in state[1]]
+    return state[0] == line and all(not text.startswith("<") and equal(it, text, value) for it, text, value in pairs)
+
+
 def compare(states: list[State], shown: list[tuple[int, dict[str, str]]], in_order: bool, label: str) -> Counter[str]:
     counts: Counter[str] = Counter()
     known = sorted({variable for _, values in states for variable in values}, key=lambda variable: variable.line)
@@ -161,11 +167,8 @@ def compare(states: list[State], shown: list[tuple[int, dict[str, str]]], in_ord
         there = {variable: text for variable, text in scalars.items() if not text.startswith("<")}
         # In a prologue, none has its place yet.
         if in_order and there:
-            def agrees(state: State) -> bool:
-                own = [variable for variable in scalars if variable in state[1]]
-                return state[0] == line and all(it in there and equal(it, there[it], state[1][it]) for it in own)
-
-            found = next((index for index in range(position, len(states)) if agrees(states[index])), None)
+            later = range(position, len(states))
+            found = next((index for index in later if agrees(states[index], line, scalars)), None)
             position = found or position
             scalars = there = {variable: text for variable, text in scalars.items() if variable in states[position][1]}
             wrong = {} if found else scalars

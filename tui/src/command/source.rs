@@ -10,7 +10,8 @@ use crate::model::{Listed, Scope, Value, WaveId, file_name};
 /// Unless the expression has only the debugger's own names, and whole numbers.
 pub(super) fn typed(scope: &Scope, suffix: &str, text: &str) -> Result<Option<String>> {
     let Ok(expr) = Expr::parse(text) else { return Ok(None) };
-    if !scope.names_the_source(&expr) && scope.integer(&expr).is_ok() {
+    let is_dword = matches!(expr.node(), Node::Name(name, _) if scope.source_variable(name).is_none());
+    if (is_dword || !scope.names_the_source(&expr)) && scope.integer(&expr).is_ok() {
         return Ok(None);
     }
     let value = scope.evaluate(&expr)?;

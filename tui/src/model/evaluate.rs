@@ -48,7 +48,7 @@ impl Scope<'_> {
             Node::Number(number) => Ok(Value::Integer(*number)),
             Node::Float(bits) => Ok(Value::Float(f64::from_bits(*bits))),
             Node::Name(name, index) => {
-                let index = index.as_ref().map(|index| self.integer(index)).transpose()?;
+                let index = index.as_ref().map(|index| self.subscript(name, index)).transpose()?;
                 match (self.source_variable(name), index) {
                     (Some(object), None) => Ok(Value::Object(object)),
                     (Some(object), Some(index)) => self.element(Value::Object(object), index),
@@ -84,6 +84,16 @@ impl Scope<'_> {
         match self.number(self.evaluate(expr)?)? {
             Value::Integer(value) => Ok(value),
             _ => Err(Diagnostic::at(expr.span(), "a whole number is needed here")),
+        }
+    }
+
+    /// In `lds[...]` and `mem[...]`, a distance from an array or a pointer is in bytes.
+    pub(super) fn subscript(&self, name: &str, index: &Expr) -> Result<i64> {
+        match (name, index.node()) {
+            ("lds" | "mem", Node::Binary(operator @ ("+" | "-"), parts)) => {
+                apply(operator, self.subscript(name, &parts[0])?, self.subscript(name, &parts[1])?)
+            }
+            _ => self.integer(index),
         }
     }
 

@@ -93,8 +93,8 @@ impl Scope<'_> {
             return Ok(None);
         };
         let inner = text[name.len()..].trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        let index = inner.map(|inner| self.value(&Expr::parse(inner)?)).transpose()?;
-        self.named_place(Name { name, index: index.map(|index| index as i64) })
+        let index = inner.map(|inner| self.subscript(name, &Expr::parse(inner)?)).transpose()?;
+        self.named_place(Name { name, index })
     }
 
     fn named_place(&self, Name { name, index }: Name) -> Result<Option<Place>> {
