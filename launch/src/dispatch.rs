@@ -103,7 +103,12 @@ impl Grid {
     }
 
     /// The id of the workgroup with this index; x runs fastest.
+    #[inline]
     pub fn group_id(&self, index: u32) -> [u32; 3] {
+        // Most grids are one row, and then need no division.
+        if u64::from(index) * u64::from(self.local[0]) < self.global[0].into() {
+            return [index, 0, 0];
+        }
         let [x, y, _] = self.groups();
         [index % x, index / x % y, index / x / y]
     }
@@ -143,6 +148,11 @@ impl Progress {
 
     pub fn finished_groups(&self) -> u64 {
         self.finished.load(Ordering::Relaxed)
+    }
+
+    /// For a run that starts again.
+    pub fn rewind_to(&self, finished_groups: u64) {
+        self.finished.store(finished_groups, Ordering::Relaxed);
     }
 
     /// For a further run, which stops with this one and is not counted in it.

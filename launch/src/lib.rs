@@ -4,10 +4,12 @@
 
 pub mod abi;
 mod dispatch;
+pub mod host;
 pub mod images;
 mod memory;
 mod outcome;
 pub mod services;
+pub mod sieve;
 mod snippet;
 
 pub use dispatch::*;

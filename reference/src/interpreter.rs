@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gcnsim_ir::Module;
 use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_launch::sieve::{Search, Sieve};
 use gcnsim_launch::{Buffer, Dispatch, Outcome};
 
 use crate::image::Image;
@@ -22,6 +23,7 @@ struct Attempt {
     has_forked: bool,
     is_unforkable: bool,
     depends_on_threads: bool,
+    next_search: Option<Search>,
 }
 
 impl Attempt {
@@ -31,11 +33,12 @@ impl Attempt {
         let is_partial = report.is_partial || report.stop.is_some();
         let mut findings = report.findings.into_list(launch.map_or(&[], |launch| &launch.options.ignored));
         let mut is_unforkable = false;
+        let next_search = launch.and_then(|launch| launch.sieve.as_ref()?.next_search());
         match report.stop.map(|(_, stop)| stop) {
             // The run that was cut short may never have come to the compare-and-swap that excuses a read.
             Some(Stop::Finding(finding)) if !checks => findings = vec![*finding],
             Some(Stop::Finding(finding)) => findings.push(*finding),
-            Some(Stop::Error(error)) if !has_forked => return Err(*error),
+            Some(Stop::Error(error)) if !has_forked && next_search.is_none() => return Err(*error),
             Some(Stop::Error(_) | Stop::Unforkable) => is_unforkable = true,
             Some(Stop::Abandon) | None => {}
         }
@@ -50,6 +53,7 @@ impl Attempt {
             has_forked,
             is_unforkable,
             depends_on_threads: launch.is_some_and(|launch| launch.groups_interact.load(Relaxed)),
+            next_search,
         })
     }
 }
@@ -95,16 +99,22 @@ impl<'m> Interpreter<'m> {
         let mode = self.options.mode;
         let mut is_parallel = dispatch.threads > 1 && dispatch.grid.group_count() > 1 && mode != Mode::Run;
         let mut may_fork = matches!(mode, Mode::Verify | Mode::VerifyForeign);
+        let mut search = Search::Hasty;
+        let finished = dispatch.progress.finished_groups();
         let mut before = None;
-        if is_parallel || may_fork {
+        if mode != Mode::Run {
             let contents: Vec<Buffer> = buffers.iter().map(Buffer::try_clone).collect::<Result<_>>()?;
             before = Some((contents, self.buffer_marks.clone(), self.image.clone()));
         }
-        let mut attempt = self.attempt(dispatch, buffers, may_fork)?;
+        let mut attempt = self.attempt(dispatch, buffers, may_fork, &search)?;
         while let Some((contents, marks, image)) = &before {
             let is_cut_short = attempt.is_unforkable || !attempt.outcome.findings.is_empty();
             let shows_order = attempt.depends_on_threads && matches!(mode, Mode::Verify | Mode::VerifyForeign);
             match () {
+                () if let Some(next) = attempt.next_search => {
+                    is_parallel &= next == Search::Careful;
+                    search = next;
+                }
                 // A fault on a path that a lane may never take is none, so each lane takes only its own.
                 () if attempt.has_forked && is_cut_short => may_fork = false,
                 // Threads meet in any order, so one thread does it again, to say the same every time.
@@ -115,8 +125,8 @@ impl<'m> Interpreter<'m> {
             self.buffer_marks = marks.clone();
             self.image = image.clone();
             let threads = if is_parallel { dispatch.threads } else { 1 };
-            attempt =
-                self.attempt(&Dispatch { threads, progress: <_>::default(), ..dispatch.clone() }, buffers, may_fork)?;
+            dispatch.progress.rewind_to(finished);
+            attempt = self.attempt(&Dispatch { threads, ..dispatch.clone() }, buffers, may_fork, &search)?;
         }
         let mut marked = buffers.iter().zip(&self.buffer_marks);
         if let Some((buffer, _)) = marked.find(|(_, marks)| marks.are_lost() && mode != Mode::Run) {
@@ -135,10 +145,18 @@ impl<'m> Interpreter<'m> {
         Ok(attempt.outcome)
     }
 
-    fn attempt(&mut self, dispatch: &Dispatch, buffers: &mut [Buffer], may_fork: bool) -> Result<Attempt> {
+    fn attempt(
+        &mut self,
+        dispatch: &Dispatch,
+        buffers: &mut [Buffer],
+        may_fork: bool,
+        search: &Search,
+    ) -> Result<Attempt> {
         let is_first = self.image.is_none();
         let image = self.image.take().map_or_else(|| Image::new(self.module), Ok)?;
-        let launch = Launch::new(self.module, &self.options, dispatch, &image, buffers, &self.buffer_marks);
+        let sifts = self.options.mode != Mode::Run && *search != Search::History;
+        let sieve = sifts.then(|| Sieve::new(1 + buffers.len(), search.clone()));
+        let launch = Launch::new(self.module, &self.options, dispatch, &image, buffers, &self.buffer_marks, sieve);
         let is_initialized = launch.is_ok() || !is_first;
         let launch = launch.and_then(|launch| {
             if is_first {

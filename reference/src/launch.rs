@@ -7,6 +7,7 @@ use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Result, SourceLine};
 use gcnsim_launch::abi::{self, Driver, KERNARG_ADDRESS, LaunchLds, LdsCopy, QUEUE_ADDRESS, packet};
 use gcnsim_launch::images::Descriptor;
+use gcnsim_launch::sieve::Sieve;
 use gcnsim_launch::{Argument, Buffer, Dispatch, Site};
 use gcnsim_object::address_map::{DRIVER_DATA, IMAGE, SERVICES, SHARED_APERTURE, SLOT_BYTES};
 use gcnsim_object::{EntryKind, Hidden, HiddenBlock, Kernel, Os, Parameter, ParameterKind};
@@ -73,6 +74,10 @@ pub struct Launch<'a> {
     /// Where each argument lies in the driver's data. A shader's are put there too.
     pub argument_addresses: Vec<u64>,
     pub hidden_arguments: u64,
+    /// It stands in for every history. Its first region is the image, and the buffers follow.
+    pub sieve: Option<Sieve>,
+    /// The one kind of atomic that may share words in a sieve.
+    pub commuting: OnceLock<RmwOp>,
     pub published: Published,
     pub audit: Mutex<Audit>,
     /// An atomic holds one of these, chosen by its address.
@@ -117,6 +122,7 @@ impl<'a> Launch<'a> {
         image: &'a Image,
         buffers: &'a mut [Buffer],
         marks: &'a [Marks],
+        sieve: Option<Sieve>,
     ) -> Result<Self, Stop> {
         let entry = module.find_entry(&dispatch.kernel)?;
         if !dispatch.presets.is_empty() || !dispatch.dumps.is_empty() {
@@ -125,7 +131,8 @@ impl<'a> Launch<'a> {
         if module.globals.len() + dispatch.arguments.len() > Tag::LIMIT {
             return Err(Diagnostic::new(format!("the number of variables exceeds limit {}", Tag::LIMIT)).into());
         }
-        let history = |size| if options.mode == Mode::Run { History::default() } else { History::global(size) };
+        let has_history = options.mode != Mode::Run && sieve.as_ref().is_none_or(Sieve::has_history);
+        let history = |size| History::global(if has_history { size } else { 0 });
         let share = |(index, (buffer, marks)): (usize, (&'a mut Buffer, &'a Marks))| {
             let address = gcnsim_launch::BufferId(index).address();
             let size = buffer.bytes().len();
@@ -159,6 +166,8 @@ impl<'a> Launch<'a> {
             lds_copies: Vec::new(),
             argument_addresses: Vec::new(),
             hidden_arguments: 0,
+            sieve,
+            commuting: OnceLock::new(),
             published: Published::default(),
             audit: Mutex::default(),
             atomic_locks: [const { Mutex::new(()) }; _],
@@ -351,6 +360,14 @@ impl<'a> Launch<'a> {
     /// Whether it looks for races and keeps track of what nothing has written.
     pub fn is_watching(&self) -> bool {
         self.options.mode != Mode::Run
+    }
+
+    pub fn keeps_history(&self) -> bool {
+        self.is_watching() && self.sieve.as_ref().is_none_or(Sieve::has_history)
+    }
+
+    pub fn atomic_lock(&self, offset: usize) -> &Mutex<()> {
+        &self.atomic_locks[offset / 16 % self.atomic_locks.len()]
     }
 
     pub fn verifies(&self) -> bool {

@@ -26,6 +26,7 @@ mod results;
 mod routine;
 mod schedule;
 mod services;
+mod slot;
 #[cfg(test)]
 mod tests;
 mod translate;

@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 
 use gcnsim_isa::{Diagnostic, Result};
+use gcnsim_launch::host::{load_bytes, store_bytes};
 use zerocopy::FromZeros;
 
 use crate::mark::{self, ByteState, Mark};
-use crate::value::{Definedness, Scalar, Shape, Tag, ones};
+use crate::value::{Definedness, Mask, Scalar, Shape, Tag, ones};
 
 /// They take no memory until a byte is not exact, or is noted as written.
 #[derive(Debug, Default)]
@@ -17,6 +18,10 @@ pub struct Marks {
     cells: OnceLock<Vec<AtomicU32>>,
     /// A bit for each byte.
     written: OnceLock<Vec<AtomicU64>>,
+    /// A [sweep](Memory::sweep) has found every cell exact, and none has changed since.
+    is_swept: AtomicBool,
+    /// How many cells have been looked at since the last.
+    looks: AtomicUsize,
 }
 
 impl Clone for Marks {
@@ -28,6 +33,7 @@ impl Clone for Marks {
         Marks {
             cells: cells.map_or_else(OnceLock::new, OnceLock::from),
             written: written.map_or_else(OnceLock::new, OnceLock::from),
+            ..Marks::default()
         }
     }
 }
@@ -113,27 +119,51 @@ pub struct Memory<'a> {
     pub marks: &'a Marks,
 }
 
-#[inline(always)]
-fn gather<const N: usize>(bytes: &[AtomicU8]) -> [u8; N] {
-    std::array::from_fn(|index| bytes[index].load(Relaxed))
-}
-
 impl<'a> Memory<'a> {
     /// None if all are exact and will stay so.
     #[inline]
     fn marks_to_write(self, range: Range<usize>, is_exact: bool) -> Option<&'a [AtomicU32]> {
         // Zeroed pages cost nothing until they are written.
         let allocate = || AtomicU32::new_vec_zeroed(self.bytes.len()).unwrap_or_default();
-        let marks = if is_exact { self.marks.cells.get()? } else { self.marks.cells.get_or_init(allocate) };
-        marks.get(range)
+        if is_exact {
+            return self.inexact_marks()?.get(range);
+        }
+        if self.marks.is_swept.load(Relaxed) {
+            self.marks.is_swept.store(false, Relaxed);
+        }
+        self.marks.cells.get_or_init(allocate).get(range)
     }
 
+    /// None if all are known to be exact.
+    #[inline(always)]
+    fn inexact_marks(self) -> Option<&'a [AtomicU32]> {
+        self.marks
+            .cells
+            .get()
+            .filter(|marks| !marks.is_empty() && !self.marks.is_swept.load(Relaxed))
+            .map(Vec::as_slice)
+    }
+
+    /// For memory of one thread, before so many of its marks are looked at. Once that has cost as much as to look at
+    /// them all, it does so, in the hope that no later access will have to.
     #[inline]
+    pub fn sweep(self, looks: usize) {
+        let Some(marks) = self.inexact_marks() else { return };
+        let mut looks = self.marks.looks.load(Relaxed) + looks;
+        if looks >= marks.len() {
+            looks = 0;
+            let is_exact = |cells: &[AtomicU32]| cells.iter().fold(0, |any, cell| any | cell.load(Relaxed)) == 0;
+            self.marks.is_swept.store(marks.rchunks(32).all(is_exact), Relaxed);
+        }
+        self.marks.looks.store(looks, Relaxed);
+    }
+
+    #[inline(always)]
     pub fn bits(self, offset: usize, size: usize) -> u128 {
         let bytes = &self.bytes[offset..offset + size];
         match size {
-            4 => u32::from_le_bytes(gather(bytes)).into(),
-            8 => u64::from_le_bytes(gather(bytes)).into(),
+            4 => load_bytes::<4>(bytes).into(),
+            8 => load_bytes::<8>(bytes).into(),
             _ => bytes.iter().rev().fold(0, |bits, byte| bits << 8 | u128::from(byte.load(Relaxed))),
         }
     }
@@ -146,6 +176,34 @@ impl<'a> Memory<'a> {
         match self.marks.cells.get().and_then(|marks| marks.get(offset..offset + size)) {
             Some(marks) if marks.iter().any(|cell| cell.load(Relaxed) != 0) => mark::scalar(bits, marks, shape),
             _ => Scalar::exact(bits),
+        }
+    }
+
+    /// Of some lanes, each with an offset, those that have a mark in their `N` bytes.
+    #[inline(always)]
+    pub fn marked<const N: usize>(self, lanes: impl IntoIterator<Item = (usize, usize)>) -> Mask {
+        let Some(marks) = self.inexact_marks() else { return 0 };
+        let is_marked =
+            |offset: usize| marks[offset..offset + N].iter().fold(0, |any, cell| any | cell.load(Relaxed)) != 0;
+        let mut marked = 0;
+        for (lane, offset) in lanes {
+            if is_marked(offset) {
+                std::hint::cold_path();
+                marked |= 1 << lane;
+            }
+        }
+        marked
+    }
+
+    /// Stores `N` bytes at each offset.
+    #[inline(always)]
+    pub fn store_exact<const N: usize>(self, values: impl Iterator<Item = (usize, u64)>) {
+        let marks = self.inexact_marks();
+        for (offset, bits) in values {
+            store_bytes::<N>(&self.bytes[offset..offset + N], bits);
+            if let Some(marks) = marks {
+                marks[offset..offset + N].iter().for_each(|cell| Mark::EXACT.write(cell));
+            }
         }
     }
 
@@ -185,12 +243,15 @@ impl<'a> Memory<'a> {
         self.marks.cells.get().and_then(|cells| cells.get(offset)).map_or(Mark::EXACT, Mark::read)
     }
 
+    #[inline]
     pub fn write(self, offset: usize, bytes: &[u8]) {
         self.bytes[offset..].iter().zip(bytes).for_each(|(cell, &byte)| cell.store(byte, Relaxed));
     }
 
     pub fn fill(self, range: Range<usize>, byte: u8, mark: Mark) {
-        self.bytes[range.clone()].iter().for_each(|cell| cell.store(byte, Relaxed));
+        let (words, rest) = self.bytes[range.clone()].as_chunks::<8>();
+        words.iter().for_each(|word| store_bytes::<8>(word, u64::from_le_bytes([byte; 8])));
+        rest.iter().for_each(|cell| cell.store(byte, Relaxed));
         for cell in self.marks_to_write(range, mark == Mark::EXACT).unwrap_or_default() {
             mark.write(cell);
         }

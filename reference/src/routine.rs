@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::arithmetic::{Compute, WideCompute};
 use super::contract::{Contract, Input, Roots};
-use super::value::{Place, Shape, Slot};
+use super::slot::Slot;
+use super::value::{Place, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -203,6 +204,10 @@ pub enum Demand {
 #[derive(Clone, Debug)]
 pub enum Action {
     Compute(Compute),
+    /// The operands are an index, and the elements that it picks from. The number is their width.
+    Extract(u32),
+    /// The operands are an index, the new element, and the old ones.
+    Insert(u32),
     Wide(Box<WideCompute>),
     MachineCode(Box<MachineCode>),
     Multiply(Box<Multiply>),

@@ -72,6 +72,7 @@ fn work(launch: &Launch, queue: &Queue) -> Report {
                 continue;
             }
             Ok(true) => {}
+            Err(_) if launch.sieve.as_ref().is_some_and(|sieve| sieve.has_failed()) => queue.end.store(0, Relaxed),
             Err(Stop::Abandon) => report.is_partial = true,
             Err(Stop::Finding(finding))
                 if launch.checks() && !matches!(finding.kind, FindingKind::Trap | FindingKind::StepLimit) =>

@@ -1,4 +1,4 @@
-//! Scalars, with what the IR leaves open about them, and the slots that hold one for each lane.
+//! Scalars, with what the IR leaves open about them.
 
 use gcnsim_isa::WAVE_LANES;
 
@@ -235,81 +235,5 @@ impl Shape {
     #[inline]
     pub fn has_padding(self) -> bool {
         !self.width.is_multiple_of(8)
-    }
-}
-
-/// A scalar for each lane. Most are exact, so the states of the others lie apart.
-#[derive(Clone, Debug)]
-pub struct Slot {
-    pub bits: [u128; WAVE_LANES],
-    /// Lanes that are known to hold one and the same exact value.
-    pub uniform: Mask,
-    pub inexact: Mask,
-    states: Vec<Definedness>,
-}
-
-impl Default for Slot {
-    fn default() -> Self {
-        Slot { bits: [0; WAVE_LANES], uniform: 0, inexact: 0, states: Vec::new() }
-    }
-}
-
-impl Slot {
-    pub fn is_uniform(&self, mask: Mask) -> bool {
-        mask & !self.uniform == 0
-    }
-
-    #[inline]
-    pub fn get(&self, lane: usize) -> Scalar {
-        let state = if self.inexact >> lane & 1 == 0 { Definedness::Exact } else { self.states[lane] };
-        Scalar { bits: self.bits[lane], state }
-    }
-
-    #[inline]
-    pub fn set(&mut self, lane: usize, value: Scalar) {
-        self.bits[lane] = value.bits;
-        self.uniform = 0;
-        self.inexact &= !(1 << lane);
-        if !matches!(value.state, Definedness::Exact) {
-            self.states.resize(WAVE_LANES, Definedness::Exact);
-            self.states[lane] = value.state;
-            self.inexact |= 1 << lane;
-        }
-    }
-
-    pub fn fill(&mut self, mask: Mask, value: Scalar) {
-        if !value.is_exact() {
-            return lanes(mask).for_each(|lane| self.set(lane, value));
-        }
-        if mask == Mask::MAX {
-            self.bits.fill(value.bits);
-        } else {
-            lanes(mask).for_each(|lane| self.bits[lane] = value.bits);
-        }
-        self.uniform = mask;
-        self.inexact &= !mask;
-    }
-
-    pub fn copy_from(&mut self, from: &Slot, mask: Mask) {
-        if mask != 0 && from.is_uniform(mask) {
-            return self.fill(mask, from.get(first_lane(mask)));
-        }
-        if mask == Mask::MAX {
-            self.bits = from.bits;
-        } else {
-            lanes(mask).for_each(|lane| self.bits[lane] = from.bits[lane]);
-        }
-        self.uniform = 0;
-        self.inexact &= !mask;
-        lanes(mask & from.inexact).for_each(|lane| self.set(lane, from.get(lane)));
-    }
-
-    /// The lanes of `mask` whose bits pass a test.
-    #[inline]
-    pub fn select(&self, mask: Mask, test: impl Fn(u128) -> bool) -> Mask {
-        if mask != 0 && self.is_uniform(mask) {
-            return if test(self.bits[first_lane(mask)]) { mask } else { 0 };
-        }
-        lanes(mask).fold(0, |found, lane| found | Mask::from(test(self.bits[lane])) << lane)
     }
 }

@@ -140,10 +140,12 @@ impl Instruction {
         self
     }
 
+    #[inline]
     pub fn info(&self) -> &'static Row {
         self.op.info()
     }
 
+    #[inline]
     pub fn has(&self, flags: Flags) -> bool {
         self.modifiers.flags.contains(flags)
     }

@@ -47,6 +47,7 @@ impl Op {
         ALL.iter().copied()
     }
 
+    #[inline]
     pub fn info(self) -> &'static Row {
         &ROWS[self as usize]
     }

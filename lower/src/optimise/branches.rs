@@ -1,10 +1,13 @@
 //! Removes branches that can go only one way, and joins blocks that always follow each other.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use gcnsim_ir::*;
 
 /// Says whether there was such a branch.
 pub(super) fn fold(module: &mut Module, func: FuncId) -> bool {
     let mut changed = false;
+    let mut cut = BTreeMap::<BlockId, BTreeSet<BlockId>>::new();
     for block in module[func].order.clone() {
         let Some(id) = module[func].terminator(block) else { continue };
         let Op::CondBr { condition, if_true, if_false } = module[func][id].op else { continue };
@@ -13,15 +16,17 @@ pub(super) fn fold(module: &mut Module, func: FuncId) -> bool {
             None if if_true != if_false => continue,
             _ => (if_true, if_false),
         };
-        let func = &mut module[func];
-        func[id].op = Op::Br(taken);
+        module[func][id].op = Op::Br(taken);
         changed = true;
-        if dropped == taken {
-            continue;
+        if dropped != taken {
+            cut.entry(dropped).or_default().insert(block);
         }
+    }
+    let func = &mut module[func];
+    for (dropped, sources) in cut {
         for phi in func.phis(dropped).collect::<Vec<_>>() {
             if let Op::Phi(incoming) = &mut func[phi].op {
-                incoming.retain(|&(from, _)| from != block);
+                incoming.retain(|(from, _)| !sources.contains(from));
             }
         }
     }

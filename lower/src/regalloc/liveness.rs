@@ -25,8 +25,17 @@ fn cells_in(bank: Bank, slices: impl Iterator<Item = Slice>) -> impl Iterator<It
     slices.filter(move |slice| slice.bank == bank).flat_map(Slice::cells)
 }
 
-/// The cells that are live at the end of each block.
-fn live_out(code: &Function, bank: Bank, writers: &Writers) -> SecondaryMap<BlockId, Vec<Cell>> {
+/// A cell that is live in more blocks than this counts as live in all between, which keeps the work linear.
+const MOST_BLOCKS: usize = 128;
+
+struct LiveOut {
+    /// The cells that are live at the end of each block.
+    cells: SecondaryMap<BlockId, Vec<Cell>>,
+    /// Those that are not all listed there, with the last block at whose end they may be live.
+    far: Vec<(Cell, Option<BlockId>)>,
+}
+
+fn live_out(code: &Function, bank: Bank, writers: &Writers) -> LiveOut {
     let mut exposed = Vec::new();
     let mut touched = SecondaryMap::<Cell, Option<BlockId>>::with_capacity(code.cells.len());
     for (id, block) in &code.blocks {
@@ -41,17 +50,34 @@ fn live_out(code: &Function, bank: Bank, writers: &Writers) -> SecondaryMap<Bloc
     }
     exposed.sort_unstable();
     let predecessors = code.predecessors(bank);
-    let mut live = SecondaryMap::<BlockId, Vec<Cell>>::with_capacity(code.blocks.len());
-    for (cell, reader) in exposed {
+    let edges = code.blocks.keys().flat_map(|to| predecessors[to].iter().map(move |&from| (to, from)));
+    let back_edges: Vec<(BlockId, BlockId)> = edges.filter(|(to, from)| from >= to).collect();
+    let mut live = LiveOut { cells: SecondaryMap::with_capacity(code.blocks.len()), far: Vec::new() };
+    for readers in exposed.chunk_by(|a, b| a.0 == b.0) {
+        let (cell, last_reader) = readers[readers.len() - 1];
         let Some(&first_writer) = writers[cell].first() else { continue };
-        let mut work: SmallVec<[BlockId; 8]> = SmallVec::from_slice(&[reader]);
-        while let Some(block) = work.pop() {
-            for &from in predecessors[block].iter().filter(|&&from| from >= first_writer) {
-                if live[from].last() != Some(&cell) {
-                    live[from].push(cell);
+        let mut work: SmallVec<[BlockId; 8]> = readers.iter().map(|&(_, reader)| reader).collect();
+        let mut count = 0;
+        while count <= MOST_BLOCKS
+            && let Some(block) = work.pop()
+        {
+            for &from in predecessors[block].iter().filter(|&&from| from >= first_writer).take(MOST_BLOCKS + 1) {
+                count += 1;
+                if live.cells[from].last() != Some(&cell) {
+                    live.cells[from].push(cell);
                     work.extend(writers[cell].binary_search(&from).is_err().then_some(from));
                 }
             }
+        }
+        if count > MOST_BLOCKS {
+            let mut last = None;
+            for &(to, from) in &back_edges[back_edges.partition_point(|&(to, _)| to < first_writer)..] {
+                if Some(to) > last.max(Some(last_reader)) {
+                    break;
+                }
+                last = last.max(Some(from));
+            }
+            live.far.push((cell, last));
         }
     }
     live
@@ -103,6 +129,7 @@ pub fn analyse(code: &Function, bank: Bank) -> (SecondaryMap<Cell, Segments>, u3
         values: 0,
     };
     let live_out = live_out(code, bank, &writers);
+    let mut ends = SecondaryMap::<BlockId, u32>::with_capacity(code.blocks.len());
     let mut position = 0;
     for (id, block) in &code.blocks {
         scan.block_start = position;
@@ -121,9 +148,17 @@ pub fn analyse(code: &Function, bank: Bank) -> (SecondaryMap<Cell, Segments>, u3
             position += 2;
         }
         position += 2;
-        for &cell in &live_out[id] {
+        ends[id] = position;
+        for &cell in &live_out.cells[id] {
             scan.reach(cell, position);
         }
+    }
+    for (cell, last) in live_out.far {
+        let own = std::mem::take(&mut scan.segments[cell]);
+        let end = own[own.len() - 1].end.max(last.map_or(0, |block| ends[block]));
+        let is_constant = own.iter().all(|segment| Some(segment.value) == scan.constant[cell]);
+        let value = if is_constant { own[0].value } else { scan.new_value() };
+        scan.segments[cell].push(Segment { start: own[0].start, end, value });
     }
     (scan.segments, position)
 }

@@ -1,4 +1,4 @@
-//! For each register or slot, the positions at which it is taken.
+//! For each register, the positions at which it is taken.
 
 use bitvec::prelude::*;
 
@@ -16,11 +16,14 @@ impl Occupancy {
 
     pub fn is_free(&self, web: &Web, first: usize) -> bool {
         let rows = self.taken.iter().skip(first).zip(&web.columns).filter(|(taken, _)| !taken.is_empty());
-        // Most registers that are tried are taken where the web starts, and one bit shows that.
-        rows.clone().all(|(taken, column)| column.first().is_none_or(|segment| !taken[segment.start as usize]))
-            && rows.into_iter().all(|(taken, column)| {
-                column.iter().all(|segment| taken[segment.start as usize..segment.end as usize].not_any())
-            })
+        // Most registers that are tried are taken where the web starts or ends, and one bit shows that.
+        rows.clone().all(|(taken, column)| {
+            column
+                .first()
+                .is_none_or(|first| !taken[first.start as usize] && !taken[column[column.len() - 1].end as usize - 1])
+        }) && rows.into_iter().all(|(taken, column)| {
+            column.iter().all(|segment| taken[segment.start as usize..segment.end as usize].not_any())
+        })
     }
 
     pub fn take(&mut self, web: &Web, first: usize) {
@@ -31,10 +34,5 @@ impl Occupancy {
             }
             column.iter().for_each(|segment| taken[segment.start as usize..segment.end as usize].fill(true));
         }
-    }
-
-    /// One more than the highest that is taken.
-    pub fn count(&self) -> usize {
-        self.taken.len()
     }
 }

@@ -1,25 +1,38 @@
 //! Moves webs to slots: each instruction that names one gets a temporary, reloaded before it and spilled after it.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
 use gcnsim_ir::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::occupancy::Occupancy;
 use super::webs::{WebId, Webs};
 use crate::mir::{Bank, Function, Inst, Kind, Slice};
 
-/// Each web's first slot, in dwords, and the count of slots. Webs that are never live together share slots.
+/// Each web's first slot, in dwords, and the count of slots. A web takes those of one as wide that has ended.
 fn assign_slots(webs: &Webs, spilled: &[WebId]) -> (SecondaryMap<WebId, Option<u32>>, u32) {
     let mut order = spilled.to_vec();
     order.sort_by_cached_key(|&id| webs.all[id].start());
     let mut slots = SecondaryMap::new();
-    let mut occupancy = Occupancy::new(webs.positions);
+    let mut count = 0;
+    let mut taken = BTreeMap::<u16, BinaryHeap<Reverse<(u32, u32)>>>::new();
     for id in order {
         let web = &webs.all[id];
-        let first = (0..occupancy.count()).find(|&first| occupancy.is_free(web, first)).unwrap_or(occupancy.count());
-        occupancy.take(web, first);
-        slots[id] = Some(first as u32);
+        let alike = taken.entry(web.width()).or_default();
+        let first = match alike.peek() {
+            Some(&Reverse((end, first))) if end <= web.start() => {
+                alike.pop();
+                first
+            }
+            _ => {
+                count += u32::from(web.width());
+                count - u32::from(web.width())
+            }
+        };
+        alike.push(Reverse((web.end(), first)));
+        slots[id] = Some(first);
     }
-    (slots, occupancy.count() as u32)
+    (slots, count)
 }
 
 /// `lanes` counts the slots that SGPRs have taken.

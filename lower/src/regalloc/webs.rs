@@ -43,6 +43,10 @@ impl Web {
         self.columns.iter().filter_map(|column| column.first()).map(|segment| segment.start).min().unwrap_or(0)
     }
 
+    pub fn end(&self) -> u32 {
+        self.columns.iter().filter_map(|column| column.last()).map(|segment| segment.end).max().unwrap_or(0)
+    }
+
     /// Uses for each position that it occupies, scaled.
     pub fn density(&self) -> u64 {
         let length: u64 = self.columns.iter().flatten().map(|segment| u64::from(segment.end - segment.start)).sum();

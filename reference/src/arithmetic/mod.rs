@@ -11,6 +11,7 @@ mod integer;
 mod intervals;
 mod narrow;
 mod propagate;
+mod together;
 mod wide;
 
 use gcnsim_ir::{BinOp, CastOp, Flags, FloatPredicate, Flush, Function, IntPredicate, Intrinsic, RmwOp, Space, Type};
@@ -25,7 +26,8 @@ use self::float::Format;
 pub use self::narrow::Narrow;
 pub use self::propagate::join;
 pub use self::wide::{WideCompute, WideResult};
-use super::value::{Mask, Place, Scalar, Slot, Tag, first_lane, lanes, ones, signed};
+use super::slot::Slot;
+use super::value::{Mask, Place, Scalar, Tag, first_lane, lanes, ones, signed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -314,51 +316,23 @@ impl Compute {
     }
 
     /// Fails with the first lane whose behaviour is undefined.
+    #[inline]
     pub fn on_lanes(&self, mask: Mask, inputs: [&Slot; 3], output: &mut Slot, place: Place) -> Result<(), usize> {
-        let on_lane = |lane| self.on_scalars(inputs.map(|slot| slot.get(lane)), place).map_err(|Undefined| lane);
-        if inputs.iter().all(|slot| slot.is_uniform(mask)) {
-            output.fill(mask, on_lane(first_lane(mask))?);
-            return Ok(());
-        }
-        if self.latitude.freedom != Freedom::None {
-            return lanes(mask).try_for_each(|lane| on_lane(lane).map(|value| output.set(lane, value)));
-        }
-        let inexact = inputs.iter().fold(0, |inexact, slot| inexact | slot.inexact);
-        let flawed = self.on_exact_lanes(mask & !inexact, inputs, output);
-        output.uniform = 0;
-        output.inexact &= !mask;
-        lanes(mask & (inexact | flawed)).try_for_each(|lane| on_lane(lane).map(|value| output.set(lane, value)))
-    }
-
-    /// [`evaluate`](Self::evaluate) in a loop, with a loop of its own for each common case. Gives the lanes with a flaw.
-    fn on_exact_lanes(&self, mask: Mask, inputs: [&Slot; 3], output: &mut Slot) -> Mask {
-        let Compute { from, width, flags, mode, .. } = *self;
-        macro_rules! each {
-            (|$a:pat_param, $b:pat_param, $c:pat_param| $answer:expr) => {
-                each_lane(mask, inputs, output, |$a, $b, $c| Answer::from($answer))
-            };
-        }
-        macro_rules! specialised {
-            ($($integer:ident)*; $($float:ident)*) => {
-                match (self.operation, from) {
-                    (Operation::Copy, _) => each!(|a, _, _| a),
-                    (Operation::Select, _) => each!(|a, b, c| if a != 0 { b } else { c }),
-                    $((Operation::Binary(BinOp::$integer), 32) => each!(|a, b, _| integer::binary(BinOp::$integer, 32, flags, a, b)),
-                    (Operation::Binary(BinOp::$integer), 64) => each!(|a, b, _| integer::binary(BinOp::$integer, 64, flags, a, b)),)*
-                    $((Operation::Binary(BinOp::$float), 32) => each!(|a, b, _| mode.format(32).binary(BinOp::$float, a, b)),)*
-                    (Operation::Intrinsic(Intrinsic::Fma | Intrinsic::FMulAdd), 32) => each!(|a, b, c| mode.format(32).fma(a, b, c)),
-                    (Operation::FCmp(predicate), 32) => each!(|a, b, _| mode.format(32).compare(predicate, a, b)),
-                    (Operation::ICmp(predicate), 32) => each!(|a, b, _| integer::compare(predicate, 32, flags, a, b)),
-                    (Operation::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)), _) => {
-                        each!(|a, _, _| integer::resize(op, from, width, flags, a))
-                    }
-                    (Operation::Offset(scale), 32) => each!(|a, b, _| offset(width, 32, scale, a, b)),
-                    (Operation::Offset(scale), 64) => each!(|a, b, _| offset(width, 64, scale, a, b)),
-                    _ => each!(|a, b, c| self.evaluate(a, b, c)),
-                }
-            };
-        }
-        specialised!(Add Sub Mul Shl LShr AShr And Or Xor; FAdd FSub FMul)
+        let [a, b, c] = inputs;
+        let on_lane = |lane| self.on_scalars([a.get(lane), b.get(lane), c.get(lane)], place).map_err(|Undefined| lane);
+        let left = match self.operation {
+            Operation::Copy => {
+                output.copy_from(a, mask);
+                0
+            }
+            _ if a.is_uniform(mask) && b.is_uniform(mask) && c.is_uniform(mask) => {
+                output.fill(mask, on_lane(first_lane(mask))?);
+                0
+            }
+            _ if self.latitude.freedom != Freedom::None => mask,
+            _ => together::compute(self, mask, inputs, output),
+        };
+        lanes(left).try_for_each(|lane| on_lane(lane).map(|value| output.set(lane, value)))
     }
 }
 
@@ -372,19 +346,6 @@ fn hangs_on_layout(predicate: IntPredicate, width: u32, a: u128, b: u128) -> boo
         (false, true) => width == 32 && a != null,
         (false, false) => false,
     }
-}
-
-#[inline(always)]
-fn each_lane(mask: Mask, [a, b, c]: [&Slot; 3], output: &mut Slot, f: impl Fn(u128, u128, u128) -> Answer) -> Mask {
-    let mut flawed = 0;
-    for lane in lanes(mask) {
-        let answer = f(a.bits[lane], b.bits[lane], c.bits[lane]);
-        output.bits[lane] = answer.bits;
-        if !matches!(answer.flaw, Flaw::None) {
-            flawed |= 1 << lane;
-        }
-    }
-    flawed
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::sync::MutexGuard;
 
-use gcnsim_ir::{FencedSpaces, IntPredicate, ModRef, Ordering, RmwOp};
+use gcnsim_ir::{FencedSpaces, IntPredicate, ModRef, Ordering, RmwOp, Space};
 use gcnsim_isa::Features;
 
 use super::Executor;
@@ -48,8 +48,8 @@ impl<'a> Executor<'_, 'a> {
     fn hold(&mut self, access: &Access, at: Location, needs: ModRef) -> Option<MutexGuard<'a, ()>> {
         access.atomic?;
         let is_shared = at.home.is_global() || at.home == Home::Services;
-        let guard = is_shared.then(|| lock(&self.launch.atomic_locks[at.offset / 16 % 64]));
-        if self.is_watched(at.home) {
+        let guard = is_shared.then(|| lock(self.launch.atomic_lock(at.offset)));
+        if self.is_watched(at.home) && self.launch.keeps_history() {
             let address = self.address_of(at);
             if needs.writes {
                 self.group.clock.atomic_write(self.wave.number, address);
@@ -71,7 +71,7 @@ impl<'a> Executor<'_, 'a> {
     }
 
     #[inline(always)]
-    fn read(&mut self, at: Location, shape: Shape, lane: usize) -> Scalar {
+    pub(super) fn read(&mut self, at: Location, shape: Shape, lane: usize) -> Scalar {
         let memory = self.memory(at.home);
         let mut value = memory.load(at.offset, shape);
         // A compiler may take the rest of the last byte to be as its own store would leave it.
@@ -140,6 +140,10 @@ impl<'a> Executor<'_, 'a> {
         self.probe_read(step, access);
         let manner = self.announce(access, ModRef::READ);
         let is_uniform = self.slot(step.operands[0]).is_uniform(active);
+        let may_be_private = matches!(access.space, Space::PRIVATE | Space::FLAT);
+        if access.atomic.is_none() && (!is_uniform || may_be_private) && self.load_together(step, access)? {
+            return Ok(());
+        }
         for lane in lanes(active) {
             let target = self.locate(self.input(step, 0, lane), lane, &mut reach)?;
             let Target::At(at) = target else {
@@ -155,7 +159,7 @@ impl<'a> Executor<'_, 'a> {
                 for reader in lanes(if is_shared { active } else { 1 << lane }).take(2) {
                     self.watch(at, size, reader, manner, Effect::Read)?;
                 }
-                if self.launch.has_cmpxchg && !manner.is_atomic() {
+                if self.launch.has_cmpxchg && !manner.is_atomic() && self.launch.keeps_history() {
                     self.note_possible_seed(at, if is_shared { active } else { 1 << lane });
                 }
             }
@@ -172,6 +176,9 @@ impl<'a> Executor<'_, 'a> {
     }
 
     pub(super) fn store(&mut self, step: &Step, access: &Access) -> Result<(), Stop> {
+        if access.atomic.is_none() && self.store_together(step, access)? {
+            return Ok(());
+        }
         let mut reach = Reach::of(access, ModRef::WRITE);
         let manner = self.announce(access, ModRef::WRITE);
         for lane in lanes(self.writers()) {
@@ -242,7 +249,8 @@ impl<'a> Executor<'_, 'a> {
         };
         let helpers = self.frame.active & self.wave.state.helpers;
         self.output(step).fill(helpers, Scalar::unspecified(0, shape.width));
-        for lane in lanes(self.writers()) {
+        let is_done = op.map_or(Ok(false), |op| self.modify_together(step, access, op, manner, is_used))?;
+        for lane in lanes(if is_done { 0 } else { self.writers() }) {
             let target = self.locate(self.input(step, 0, lane), lane, &mut reach)?;
             let Target::At(at) = target else {
                 // The hardware gives zero out of range, and a compiler that merges lanes' atomics adds to that.
@@ -251,27 +259,41 @@ impl<'a> Executor<'_, 'a> {
                 self.output(step).set(lane, old);
                 continue;
             };
-            let _guard = self.hold(access, at, ModRef::ANY);
-            let old = self.read(at, shape, lane);
-            let value = self.input(step, 1, lane);
-            let new = match op {
-                Some(op) if is_bfloat && op.is_float() => self.modified_bfloat(step, lane, op, [old, value]),
-                _ => self.modified(step, lane, op, shape, [old, value]),
-            };
-            self.audit(at, shape.size(), lane, access.roots, access.space, true);
-            if self.is_watched(at.home) {
-                if op.is_none() {
-                    self.note_seed(at, lane);
-                }
-                self.watch(at, shape.size(), lane, manner, if new.is_some() { Effect::Write } else { Effect::Read })?;
-            }
-            if let Some(new) = new {
-                self.write(at, shape, lane, new)?;
-            }
+            self.modify_at(step, access, at, lane, (op, is_bfloat), manner)?;
             self.wave.state.has_polled |= is_used && at.home.is_global();
-            self.output(step).set(lane, old);
         }
         self.acquire(access);
+        Ok(())
+    }
+
+    pub(super) fn modify_at(
+        &mut self,
+        step: &Step,
+        access: &Access,
+        at: Location,
+        lane: usize,
+        (op, is_bfloat): (Option<RmwOp>, bool),
+        manner: Manner,
+    ) -> Result<(), Stop> {
+        let shape = access.shape;
+        let _guard = self.hold(access, at, ModRef::ANY);
+        let old = self.read(at, shape, lane);
+        let value = self.input(step, 1, lane);
+        let new = match op {
+            Some(op) if is_bfloat && op.is_float() => self.modified_bfloat(step, lane, op, [old, value]),
+            _ => self.modified(step, lane, op, shape, [old, value]),
+        };
+        self.audit(at, shape.size(), lane, access.roots, access.space, true);
+        if self.is_watched(at.home) {
+            if op.is_none() {
+                self.note_seed(at, lane);
+            }
+            self.watch(at, shape.size(), lane, manner, if new.is_some() { Effect::Write } else { Effect::Read })?;
+        }
+        if let Some(new) = new {
+            self.write(at, shape, lane, new)?;
+        }
+        self.output(step).set(lane, old);
         Ok(())
     }
 

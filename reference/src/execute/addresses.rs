@@ -10,6 +10,7 @@ use crate::findings::Key;
 use crate::memory::Home;
 use crate::report::Stop;
 use crate::routine::{Confinement, Step};
+use crate::slot::SPARE;
 use crate::value::{Cause, Definedness, Scalar, Tag, lanes, ones, signed};
 
 impl Executor<'_, '_> {
@@ -17,9 +18,13 @@ impl Executor<'_, '_> {
         self.extent(Tag::of(pointer.bits), flat_address(pointer.bits, space))
     }
 
+    #[inline(never)]
     pub(super) fn confine(&mut self, step: &Step, confinement: &Confinement) {
         let active = self.frame.active;
         let is_uniform = step.operands.iter().all(|&operand| self.slot(operand).is_uniform(active));
+        if !is_uniform && self.is_surely_confined(step, confinement) {
+            return self.hand_on(step, active);
+        }
         let mut last = None;
         for lane in lanes(active) {
             let mut result = self.input(step, 0, lane);
@@ -36,6 +41,31 @@ impl Executor<'_, '_> {
             }
             self.output(step).set(lane, result);
         }
+    }
+
+    /// Small indices that are not negative only lead forwards and cannot wrap, so it is enough that both ends are inside.
+    fn is_surely_confined(&self, step: &Step, Confinement { space, terms, .. }: &Confinement) -> bool {
+        let active = self.frame.active;
+        let mut spare = SPARE;
+        let mut farthest = 0u64;
+        for (&operand, &(width, stride)) in step.operands[2..].iter().zip(terms) {
+            let slot = self.slot(operand);
+            let mut any_bits = |index| {
+                let row = slot.row(index, active, &mut spare);
+                row.map_or(0, |row| row.any_bits(active))
+            };
+            let bound = any_bits(0);
+            if width > 64 || any_bits(1) != 0 || bound >> (width.min(32) - 1) != 0 {
+                return false;
+            }
+            farthest = farthest.saturating_add(stride.saturating_mul(bound.into()));
+        }
+        let inside = |place: usize| {
+            let (extent, distances) = self.common_extent(step.operands[place], *space, active)?;
+            (distances.above(extent.size as u32) & active == 0 && extent.size < 1 << 31)
+                .then_some((extent.home, extent.address))
+        };
+        farthest < 1 << 31 && inside(0).is_some_and(|result| inside(1) == Some(result))
     }
 
     /// Takes the indices one by one, as the LangRef does.
@@ -62,7 +92,7 @@ impl Executor<'_, '_> {
         let mut offset = 0i128;
         let mut has_left = false;
         for (position, &(index_width, stride)) in terms.iter().enumerate() {
-            let index = signed(self.slot(step.operands[2 + position]).bits[lane], index_width);
+            let index = signed(self.slot(step.operands[2 + position]).bits(lane), index_width);
             if index == 0 || stride == 0 {
                 continue;
             }
@@ -82,11 +112,13 @@ impl Executor<'_, '_> {
         if is_unsure { Definedness::MaybePoison(Cause::Choice) } else { Definedness::Exact }
     }
 
+    #[inline(never)]
     pub(super) fn subscript(&mut self, step: &Step, space: Space, width: u32, length: u64) -> Result<(), Stop> {
         let active = self.frame.active;
         self.hand_on(step, active);
         let indices = self.slot(step.operands[1]);
-        let outside = indices.select(active & !indices.inexact, |bits| signed(bits, width) as u128 >= length.into());
+        let suspects = indices.reaching(active & !indices.inexact, length.min(1 << (width.min(32) - 1)) as u32);
+        let outside = indices.select(suspects, |bits| signed(bits, width) as u128 >= length.into());
         for lane in lanes(outside) {
             let pointer = self.input(step, 0, lane);
             let index = signed(self.input(step, 1, lane).bits, width);

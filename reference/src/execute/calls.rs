@@ -12,8 +12,9 @@ use crate::memory::Home;
 use crate::reach::fits;
 use crate::report::Stop;
 use crate::routine::{Call, Routine, Step};
+use crate::slot::Slot;
 use crate::translate;
-use crate::value::{Cause, Mask, Place, Slot, first_lane, lanes};
+use crate::value::{Cause, Mask, Place, first_lane, lanes};
 
 const MAX_CALL_DEPTH: usize = 4096;
 /// Of one wavefront, where each takes a kibibyte.

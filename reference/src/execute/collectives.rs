@@ -108,7 +108,7 @@ impl Executor<'_, '_> {
 
     pub(super) fn group_barrier(&mut self, step: &Step) -> Result<Pause, Stop> {
         if !self.launch.options.ignored.contains(&FindingKind::BarrierDivergence) {
-            self.join_collective("a barrier", |this, lane| this.arguments(step, lane))?;
+            self.join_call("a barrier", step)?;
         }
         let flags = self.input(step, 0, self.first_lane()).bits;
         self.group.clock.take_fenced(self.wave.number);
@@ -129,10 +129,16 @@ impl Executor<'_, '_> {
             .collect()
     }
 
+    fn join_call(&mut self, what: &'static str, step: &Step) -> Result<(usize, Vec<u128>), Stop> {
+        let is_uniform = step.operands.iter().all(|&operand| self.slot(operand).is_uniform(self.frame.active));
+        self.join_collective(what, is_uniform, |this, lane| this.arguments(step, lane))
+    }
+
     /// Gives the call's index, and its arguments.
     fn join_collective(
         &mut self,
         what: &'static str,
+        is_uniform: bool,
         arguments: impl Fn(&mut Self, usize) -> Result<Vec<u128>, Stop>,
     ) -> Result<(usize, Vec<u128>), Stop> {
         let active = self.frame.active;
@@ -149,7 +155,7 @@ impl Executor<'_, '_> {
             return Err(self.group.divergence(&own, "is reached by only some lanes of a wavefront", None));
         }
         const DIFFERS: &str = "has arguments that differ between work-items";
-        for lane in lanes(active).skip(1) {
+        for lane in lanes(if is_uniform { 0 } else { active }).skip(1) {
             if arguments(self, lane)? != own.arguments {
                 return Err(self.group.divergence(&own, DIFFERS, Some((self.place, self.item(lane)))));
             }
@@ -173,8 +179,7 @@ impl Executor<'_, '_> {
 
     /// The first wavefront to arrive does it all. What comes too early or too late then shows as a race.
     pub(super) fn async_copy(&mut self, step: &Step, copy: AsyncCopy) -> Result<(), Stop> {
-        let (index, arguments) =
-            self.join_collective("an asynchronous copy", |this, lane| this.arguments(step, lane))?;
+        let (index, arguments) = self.join_call("an asynchronous copy", step)?;
         if self.group.collectives.calls[index].waves == 1 {
             let number = self.group.clock.start_copy();
             let Collectives { calls, copies } = &mut self.group.collectives;
@@ -227,7 +232,7 @@ impl Executor<'_, '_> {
                 .map(|index| this.memory(at.home).load(at.offset + index * shape.size(), shape).bits)
                 .collect())
         };
-        for event in self.join_collective("`wait_group_events`", events)?.1 {
+        for event in self.join_collective("`wait_group_events`", false, events)?.1 {
             let copies = self.group.collectives.copies.iter_mut().enumerate();
             let mut is_valid = false;
             for (number, copy) in copies.filter(|(_, copy)| copy.event == event) {

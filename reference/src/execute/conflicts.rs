@@ -2,11 +2,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use gcnsim_ir::Scope;
+use gcnsim_launch::sieve::Use;
 use gcnsim_launch::{Finding, FindingKind, Site};
 
-use super::Executor;
 use super::faults::quoted;
 use super::pointers::Location;
+use super::{Executor, Group};
 use crate::findings::Key;
 use crate::memory::Home;
 use crate::races::{Conflict, Distance, Effect, Manner, Record, Relation};
@@ -15,6 +17,13 @@ use crate::value::{Mask, Tag, lanes};
 
 /// A seed is read just before its loop, so old reads can be forgotten.
 const MAX_POSSIBLE_SEEDS: usize = 1 << 14;
+
+/// What stands for it among the launch's contested pages. With any history, all of LDS has one.
+const ALL_LDS: (usize, usize) = (usize::MAX, 0);
+
+fn region_of(home: Home) -> usize {
+    if let Home::Buffer(index) = home { 1 + index } else { 0 }
+}
 
 impl Executor<'_, '_> {
     #[inline]
@@ -39,6 +48,18 @@ impl Executor<'_, '_> {
         if self.is_derailed(lane) {
             return Ok(());
         }
+        if let Some(sieve) = &self.launch.sieve
+            && !(sieve.has_history() && at.home == Home::Lds)
+        {
+            if manner == Manner::Async {
+                sieve.give_up();
+            }
+            let bytes = at.offset..at.offset + size;
+            self.sift(at.home, self.use_of(at.home == Home::Lds, manner, effect), size, [(at.offset, lane)])?;
+            if !sieve.is_recorded(region_of(at.home), bytes) {
+                return Ok(());
+            }
+        }
         let history = match at.home {
             Home::Buffer(index) => &self.launch.buffers[index].history,
             Home::Lds => &self.group.lds_history,
@@ -47,6 +68,44 @@ impl Executor<'_, '_> {
         let access = self.group.clock.record(self.item(lane), self.place, manner, effect);
         let conflicts = history.record(at.offset..at.offset + size, &self.group.clock, access);
         conflicts.into_iter().try_for_each(|conflict| self.conflict(at, lane, access, conflict))
+    }
+
+    /// An atomic that must not meet every other counts as a write, which meets nothing.
+    pub(super) fn use_of(&self, is_local: bool, manner: Manner, effect: Effect) -> Use {
+        let Manner::Atomic { scope, commutes } = manner else {
+            return if effect == Effect::Read { Use::Read } else { Use::Write };
+        };
+        let is_like_all = |op| *self.launch.commuting.get_or_init(|| op) == op;
+        let is_in_scope = scope >= if is_local { Scope::Workgroup } else { Scope::Agent };
+        if is_in_scope && (self.launch.checks() || commutes.is_some_and(is_like_all)) {
+            Use::Atomic
+        } else {
+            Use::Write
+        }
+    }
+
+    /// Puts accesses, each at an offset by a lane, through the sieve.
+    #[inline]
+    pub(super) fn sift(
+        &mut self,
+        home: Home,
+        how: Use,
+        size: usize,
+        accesses: impl IntoIterator<Item = (usize, usize)>,
+    ) -> Result<(), Stop> {
+        let Some(global) = &self.launch.sieve else { return Ok(()) };
+        let bytes = self.memory(home).bytes.len();
+        let first = self.item(0);
+        let Group { lds_sieve, lds_team, team, .. } = &mut *self.group;
+        let (sieve, team) = if home == Home::Lds { (&*lds_sieve, lds_team) } else { (global, team) };
+        if let Some(region) = sieve.region(region_of(home), how, || bytes) {
+            let accesses = accesses.into_iter().map(|(offset, lane)| (offset, (first + lane) as u32));
+            sieve.claim_each(region, team, how, size, accesses);
+        }
+        if home == Home::Lds && sieve.is_contested() {
+            global.contest(ALL_LDS);
+        }
+        if global.has_failed() { Err(Stop::Abandon) } else { Ok(()) }
     }
 
     pub(super) fn note_possible_seed(&mut self, at: Location, readers: Mask) {

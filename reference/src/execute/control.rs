@@ -11,7 +11,7 @@ impl Executor<'_, '_> {
     pub(super) fn edge(&mut self, step: &Step, value: Option<u128>, length: u32) {
         let left = self.frame.in_block;
         self.frame.active = match value {
-            Some(value) => self.slot(step.operands[0]).select(left, |bits| bits == value) | self.frame.forks.undecided,
+            Some(value) => self.slot(step.operands[0]).holding(left, value) | self.frame.forks.undecided,
             None => {
                 self.frame.forks.undecided = 0;
                 left

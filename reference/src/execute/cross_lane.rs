@@ -7,7 +7,8 @@ use super::Executor;
 use crate::arithmetic::{Compute, Operation};
 use crate::report::Stop;
 use crate::routine::{ActiveLanes, Step};
-use crate::value::{Cause, Definedness, Mask, Scalar, Slot, lanes, ones};
+use crate::slot::Slot;
+use crate::value::{Cause, Definedness, Mask, Scalar, lanes, ones};
 
 const ZERO: Scalar = Scalar { bits: 0, state: Definedness::Exact };
 

@@ -2,6 +2,7 @@
 
 use gcnsim_ir::{Constant, FencedSpaces, InstId, Intrinsic, Op};
 use gcnsim_isa::WAVE_LANES;
+use gcnsim_launch::sieve::{Search, Sieve, Team};
 use gcnsim_object::address_map::SHARED_APERTURE;
 
 use super::Pause;
@@ -20,6 +21,11 @@ pub struct Group<'a> {
     pub(super) size: [u32; 3],
     pub(super) lds: Storage,
     pub(super) lds_history: History,
+    /// To this sieve, the workgroups of a thread are one team with barriers between them.
+    pub(super) lds_sieve: Sieve,
+    pub(super) lds_team: Team,
+    /// For the launch's sieve.
+    pub(super) team: Team,
     /// Whether lanes are added to fill the last quad.
     pub(super) has_helpers: bool,
     pub(super) clock: Clock<'a>,
@@ -33,6 +39,11 @@ pub struct Group<'a> {
     pub report: Report,
 }
 
+/// Those of the largest workgroup, with any helpers.
+fn lanes(launch: &Launch) -> u32 {
+    launch.dispatch.grid.group_items().next_multiple_of(4)
+}
+
 impl<'a> Group<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Result<Self, Stop> {
         let entry = &launch.module[launch.entry];
@@ -44,7 +55,10 @@ impl<'a> Group<'a> {
             id: [0; 3],
             size: [0; 3],
             lds: Storage::zeroed(size)?,
-            lds_history: History::local(size),
+            lds_history: History::local(if launch.keeps_history() { size } else { 0 }),
+            lds_sieve: Sieve::new(1, Search::Careful),
+            lds_team: Team::new(lanes(launch)),
+            team: Team::default(),
             has_helpers: entry.inst_ids().any(is_wqm),
             clock: Clock::new(0, 0, false, &launch.published),
             fenced: FencedSpaces::ALL,
@@ -65,6 +79,11 @@ impl<'a> Group<'a> {
         self.collectives = Collectives::default();
         self.is_derailed = false;
         self.lds_history.clear();
+        self.lds_team.pass_barrier();
+        if self.lds_sieve.is_worn() {
+            (self.lds_sieve, self.lds_team) = (Sieve::new(1, Search::Careful), Team::new(lanes(launch)));
+        }
+        self.team = Team::new(lanes(launch));
         self.lds.memory().fill(0..self.lds.size(), 0, launch.fresh_mark());
         if launch.verifies() {
             self.poison_lds();
@@ -102,6 +121,12 @@ impl<'a> Group<'a> {
     /// Every wavefront is at a barrier, or has ended.
     pub fn pass_barrier(&mut self) -> Result<(), Stop> {
         self.close_collectives()?;
+        if self.fenced.local {
+            self.lds_team.pass_barrier();
+        }
+        if self.fenced.global {
+            self.team.pass_barrier();
+        }
         self.clock.pass_barrier(std::mem::replace(&mut self.fenced, FencedSpaces::ALL));
         Ok(())
     }

@@ -14,6 +14,7 @@ mod conflicts;
 mod control;
 mod copies;
 mod cross_lane;
+mod elements;
 mod faults;
 mod forks;
 mod group;
@@ -23,6 +24,7 @@ mod pointers;
 mod probing;
 mod stack;
 mod textures;
+mod together;
 mod wide;
 
 use gcnsim_isa::WAVE_LANES;
@@ -38,8 +40,9 @@ use crate::launch::Launch;
 use crate::report::Stop;
 use crate::routine::{Action, Identity, Operand, Routine, Step};
 use crate::services::HostMemory;
+use crate::slot::{Row, Slot};
 use crate::translate;
-use crate::value::{Cause, Mask, Place, Scalar, Slot, first_lane, lanes};
+use crate::value::{Cause, Mask, Place, Scalar, first_lane};
 
 const TURN_INSTRUCTIONS: u64 = 20_000;
 
@@ -161,16 +164,26 @@ impl<'a> Executor<'_, 'a> {
             let step = &self.frame.routine.steps[self.frame.next];
             self.frame.next += 1;
             self.place = self.frame.blamed.unwrap_or(step.place);
-            if let Some(pause) = self.take(step)? {
+            // The commonest steps do not pay for the large frame of `take`.
+            let pause = match step.action {
+                Action::Compute(ref compute) => self.compute(step, compute).map(|()| None),
+                Action::Load(ref access) => self.load(step, access).map(|()| None),
+                Action::Store(ref access) => self.store(step, access).map(|()| None),
+                Action::Goto(block) => self.goto(block),
+                _ => self.take(step),
+            };
+            if let Some(pause) = pause? {
                 return Ok(pause);
             }
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn take(&mut self, step: &'a Step) -> Result<Option<Pause>, Stop> {
         match step.action {
             Action::Compute(ref compute) => self.compute(step, compute)?,
+            Action::Extract(width) => self.extract(step, width),
+            Action::Insert(width) => self.insert(step, width),
             Action::Wide(ref compute) => self.compute_wide(step, compute)?,
             Action::MachineCode(ref code) => self.machine_code(step, code)?,
             Action::Multiply(ref multiply) => self.multiply(step, multiply)?,
@@ -259,12 +272,19 @@ impl<'a> Executor<'_, 'a> {
     }
 
     /// Makes the first operand the result, in some lanes.
+    #[inline]
     fn hand_on(&mut self, step: &Step, mask: Mask) {
-        let Frame { routine, base, .. } = self.frame;
-        let (output, read) = split(&mut self.wave.slots, routine, base + step.results[0] as usize, base);
-        output.copy_from(read(step.operands[0]), mask);
+        self.copy_operand(step.operands[0], step.results[0], mask);
     }
 
+    #[inline]
+    fn copy_operand(&mut self, from: Operand, to: u32, mask: Mask) {
+        let Frame { routine, base, .. } = self.frame;
+        let (output, read) = split(&mut self.wave.slots, routine, base + to as usize, base);
+        output.copy_from(read(from), mask);
+    }
+
+    #[inline(always)]
     fn compute(&mut self, step: &Step, compute: &Compute) -> Result<(), Stop> {
         let Frame { routine, base, mut active, .. } = self.frame;
         while active != 0 {
@@ -281,6 +301,7 @@ impl<'a> Executor<'_, 'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn identify(&mut self, step: &Step, identity: Identity) {
         let active = self.frame.active;
         let helpers = self.wave.state.helpers;
@@ -288,20 +309,18 @@ impl<'a> Executor<'_, 'a> {
         let [width, height, _] = self.group.size;
         let id = self.group.id;
         let output = self.output(step);
-        if let Identity::Group(axis) = identity {
-            return output.fill(active, Scalar::exact(id[axis].into()));
-        }
-        for lane in lanes(active) {
-            let index = first + lane as u32;
-            let value = match identity {
-                Identity::Item(0) => index % width,
-                Identity::Item(1) => index / width % height,
-                Identity::Item(_) => index / (width * height),
-                Identity::Lane => lane as u32,
-                Identity::Live => u32::from((helpers >> lane) & 1 == 0),
-                Identity::Index | Identity::Group(_) => index,
-            };
-            output.set(lane, Scalar::exact(value.into()));
-        }
+        let index = |lane: usize| first + lane as u32;
+        let row = match identity {
+            Identity::Group(axis) => return output.fill(active, Scalar::exact(id[axis].into())),
+            Identity::Item(0) if width.is_power_of_two() => Row::from_fn(|lane| index(lane) & (width - 1)),
+            Identity::Item(0) => Row::from_fn(|lane| index(lane) % width),
+            Identity::Item(1) if height == 1 => return output.fill(active, Scalar::exact(0)),
+            Identity::Item(1) => Row::from_fn(|lane| index(lane) / width % height),
+            Identity::Item(_) => Row::from_fn(|lane| index(lane) / (width * height)),
+            Identity::Lane => Row::from_fn(|lane| lane as u32),
+            Identity::Live => Row::from_fn(|lane| u32::from((helpers >> lane) & 1 == 0)),
+            Identity::Index => Row::from_fn(index),
+        };
+        output.set_rows(active, [Some(&row), None, None, None]);
     }
 }

@@ -1,5 +1,6 @@
 //! What a shader exports and returns.
 
+use gcnsim_isa::WAVE_LANES;
 use gcnsim_launch::Export;
 
 use super::Executor;
@@ -54,8 +55,8 @@ impl Executor<'_, '_> {
             return Ok(());
         }
         let values = std::array::from_fn(|channel| {
-            let bits = self.slot(step.operands[2 + channel]).bits.iter().enumerate();
-            let values = bits.map(|(lane, &bits)| if (active >> lane) & 1 == 0 { 0 } else { bits as u32 });
+            let slot = self.slot(step.operands[2 + channel]);
+            let values = (0..WAVE_LANES).map(|lane| if (active >> lane) & 1 == 0 { 0 } else { slot.bits(lane) as u32 });
             is_on(&channel).then(|| values.collect())
         });
         self.group.report.exports.push(Export { target, exec: active, values });

@@ -61,6 +61,7 @@ impl Executor<'_, '_> {
         if is_live || !self.launch.verifies() { self.launch.fresh_mark() } else { Mark::POISON }
     }
 
+    #[inline(never)]
     pub(super) fn alloca(&mut self, step: &Step, element: u64, align: u32, is_live: bool) -> Result<(), Stop> {
         let active = self.frame.active;
         let mut size = 0;
@@ -103,6 +104,7 @@ impl Executor<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn lifetime(&mut self, step: &Step, space: Space, starts: bool) {
         for lane in lanes(self.frame.active) {
             let pointer = self.input(step, 0, lane).bits;

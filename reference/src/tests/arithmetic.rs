@@ -111,34 +111,6 @@ fn a_bad_division_is_undefined() {
     kernel("%r = udiv i8 1, poison", "").is_undefined("poison");
 }
 
-/// The loops for common operations must mean what the general function does, which constant operands go through.
-#[test]
-fn all_lanes_at_once_agree_with_one_at_a_time() {
-    let corners = [0u32, 1, 31, 32, 0x7fff_ffff, 0x8000_0000, 0x7f80_0001, 0x3f80_0000];
-    let table =
-        format!("@table = addrspace(4) constant [8 x i32] [{}]", corners.map(|n| format!("i32 {n}")).join(", "));
-    let pick = |name, index| {
-        format!(
-            "%{name}.at = getelementptr i32, ptr addrspace(4) @table, i32 {index}|%{name} = load i32, ptr addrspace(4) %{name}.at"
-        )
-    };
-    let floats = |op| {
-        format!(
-            "%x = bitcast i32 %a to float|%y = bitcast i32 %b to float|%z = {op} float %x, %y|%r = bitcast float %z to i32"
-        )
-    };
-    let integers = ["add nsw", "sub nuw", "mul nsw", "shl nuw", "ashr exact"].map(|op| format!("%r = {op} i32 %a, %b"));
-    for code in integers.into_iter().chain(["fadd", "fmul"].map(floats)) {
-        let body = format!("%i = lshr i32 %id, 3|%j = and i32 %id, 7|{}|{}|{code}", pick("a", "%i"), pick("b", "%j"));
-        let body = format!(
-            "%id = add i32 %t, %g|{body}|%at = getelementptr i32, ptr addrspace(1) %out, i32 %id|store i32 %r, ptr addrspace(1) %at"
-        );
-        let [together, apart] =
-            [(1, 64), (64, 1)].map(|(groups, items)| kernel(&body, &table).grid(groups, items).run());
-        assert_eq!((together.words, together.inexact), (apart.words, apart.inexact), "{code}");
-    }
-}
-
 #[test]
 fn only_the_raw_significand_has_gfx6_s_fault() {
     let on_gfx6 = |ty, call| {

@@ -192,12 +192,6 @@ impl Translator<'_> {
         self.handed_on(chosen, ty, flags | self.float_flags)
     }
 
-    /// Compares an index with a position, which its type may be too narrow to hold.
-    fn compare_index(&mut self, predicate: IntPredicate, index: Operand, position: usize) -> Operand {
-        let position = self.number(position as u64);
-        self.compute(Compute::new(Operation::ICmp(predicate), 128).giving(1), &[index, position])
-    }
-
     fn extract_element(&mut self, vector: Value, index: Value) -> Result<Parts> {
         let parts = self.value(vector)?;
         let limbs = self.limbs(self.type_of(vector))?;
@@ -207,11 +201,9 @@ impl Translator<'_> {
             return Ok(elements.nth(position.try_into().unwrap_or(usize::MAX)).map_or(chosen, Parts::from));
         }
         let index = self.scalar(index)?;
-        for (position, element) in elements.enumerate() {
-            let is_here = self.compare_index(IntPredicate::Eq, index, position);
-            for ((chosen, &part), limb) in chosen.iter_mut().zip(element).zip(&limbs) {
-                *chosen = self.apply(Operation::Select, limb.width, &[is_here, part, *chosen]);
-            }
+        for (place, limb) in limbs.iter().enumerate() {
+            let operands: Vec<Operand> = [index].into_iter().chain(elements.clone().map(|it| it[place])).collect();
+            chosen[place] = self.produce(Action::Extract(limb.width), &operands);
         }
         Ok(chosen)
     }
@@ -226,14 +218,12 @@ impl Translator<'_> {
             return Ok(parts);
         }
         let index = self.scalar(index)?;
-        let poison = self.poison(self.place);
-        let fits = self.compare_index(IntPredicate::Ult, index, length);
-        for (position, element) in parts.chunks_mut(limbs.len()).enumerate() {
-            let is_here = self.compare_index(IntPredicate::Eq, index, position);
-            for ((part, &new), limb) in element.iter_mut().zip(&new).zip(&limbs) {
-                let chosen = self.apply(Operation::Select, limb.width, &[is_here, new, *part]);
-                *part = self.apply(Operation::Select, limb.width, &[fits, chosen, poison]);
-            }
+        for (place, limb) in limbs.iter().enumerate() {
+            let old = parts.iter().skip(place).step_by(limbs.len()).copied();
+            let operands: Vec<Operand> = [index, new[place]].into_iter().chain(old).collect();
+            let results: Vec<Operand> = (0..length).map(|_| self.new_slot()).collect();
+            self.push(Action::Insert(limb.width), &operands, &results);
+            parts.iter_mut().skip(place).step_by(limbs.len()).zip(results).for_each(|(part, result)| *part = result);
         }
         Ok(parts)
     }

@@ -39,7 +39,8 @@ use crate::arithmetic::{Compute, Operation};
 use crate::contract::Roots;
 use crate::launch::Launch;
 use crate::routine::{self, Action, Operand, Routine, Step};
-use crate::value::{Mask, Place, Scalar, Slot};
+use crate::slot::Slot;
+use crate::value::{Mask, Place, Scalar};
 
 const MAX_STEPS: usize = 1 << 21;
 const MAX_SCALARS: usize = 1 << 24;

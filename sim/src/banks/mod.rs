@@ -13,12 +13,12 @@ pub mod tile;
 use std::ops::AddAssign;
 
 use gcnsim_isa::{Processor, WAVE_LANES};
+use gcnsim_launch::host::vectorised;
 use serde::Serialize;
 
 pub use self::mnemonic::lds_op;
 pub use self::shape::{Kind, Shape};
 pub use crate::host::lanes::lanes_of;
-use crate::host::simd::vectorised;
 
 /// The largest LDS of any chip.
 const LDS_BYTES: u32 = 160 << 10;

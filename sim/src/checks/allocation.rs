@@ -44,6 +44,19 @@ impl RegisterCounts {
         }
     }
 
+    pub fn max(self, other: Self) -> Self {
+        RegisterCounts {
+            sgprs: self.sgprs.max(other.sgprs),
+            vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
+        }
+    }
+
+    #[inline]
+    pub fn covers(self, needed: Self) -> bool {
+        needed.sgprs <= self.sgprs && needed.vgprs <= self.vgprs && needed.agprs <= self.agprs
+    }
+
     /// `needed` is of the registers as written: an index may go astray where its result is never used.
     #[inline]
     pub fn admit(self, needed: RegisterCounts, step: &Execution, findings: &mut Findings) {

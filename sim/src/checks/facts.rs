@@ -1,13 +1,16 @@
 //! What the checks need to know of each instruction, worked out once.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, OnceLock, PoisonError};
 
 use bitvec::BitArr;
-use gcnsim_isa::{Action, Encoding, Format, Instruction, Op, Operand, Processor, Register, Traits};
+use gcnsim_isa::{Action, Encoding, Format, Immediate, Instruction, Op, Operand, Processor, Register, Traits};
+use rustc_hash::FxHashMap;
 
 use super::allocation::RegisterCounts;
+use super::stretch::Stretch;
 use super::{AtomicLines, Options, alignment, hazards, races, uninitialized, waits};
-use crate::semantics::INDEXING;
+use crate::semantics::micro_op::MicroOp;
+use crate::semantics::{self, INDEXING};
 use crate::state::numbering::{EXEC, Numbers, REGISTERS, numbers};
 use crate::state::observer::View;
 use crate::state::program::Program;
@@ -63,6 +66,11 @@ pub(super) struct InstructionFacts {
     pub writes: RegisterSet,
     /// Whether a lane may use another's registers, whatever EXEC says.
     pub crosses_lanes: bool,
+    pub format: Format,
+    /// It is arithmetic in each lane's own registers, or a plain branch, and may be part of a [`Stretch`].
+    pub only_computes: bool,
+    /// The one that starts here.
+    pub stretch: OnceLock<Box<Stretch>>,
     is_relative: bool,
     pub registers: RegisterCounts,
     pub hazards: hazards::Roles,
@@ -99,10 +107,16 @@ impl InstructionFacts {
         let at = |index| {
             program.get(index as u32).map_or((0, Instruction::new(Op::SNop)), |found| (found.pc, found.instruction))
         };
+        let size_at = |index| program.get(index).map_or(0, |decoded| u64::from(decoded.size));
         let mut all: Vec<InstructionFacts> = (0..program.positions())
             .map(at)
             .map(|(pc, instruction)| InstructionFacts::new(cpu, pc as u32, instruction))
             .collect();
+        for (facts, index) in all.iter_mut().zip(0..) {
+            let goes_on = program.get(index + 1).is_some_and(|next| next.pc == u64::from(facts.pc) + size_at(index));
+            facts.only_computes =
+                goes_on && program.get(index).is_some_and(|&decoded| facts.is_arithmetic(&MicroOp::new(cpu, decoded)));
+        }
         hazards::Roles::find_firsts(cpu, all.iter_mut().map(|facts| (&facts.instruction, &mut facts.hazards)));
         if options.wants(&races::KINDS) {
             races::mark_synchronizing(&mut all, program, options);
@@ -130,6 +144,9 @@ impl InstructionFacts {
                 || matches!(instruction.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32 | Op::VWritelaneB32)
                 || row.matrix.is_some()
                 || row.is(Traits::SWAPS | Traits::CROSS_LANE),
+            format: row.format(),
+            only_computes: false,
+            stretch: OnceLock::new(),
             is_relative: row.traits.intersects(Traits::RELATIVE_SRC | Traits::RELATIVE_DST),
             registers: RegisterCounts::needed_by(&instruction),
             hazards: hazards::Roles::of(cpu, &instruction),
@@ -140,25 +157,20 @@ impl InstructionFacts {
         }
     }
 
+    fn is_arithmetic(&self, op: &MicroOp) -> bool {
+        let is_branch = self.format == Format::Sopp && self.instruction.branch_target(0).is_some();
+        let is_vector = self.format.is_valu() && self.instruction.info().immediate != Immediate::Attribute;
+        (is_branch || is_vector || semantics::is_scalar_arithmetic(op))
+            && !(self.crosses_lanes || self.is_relative || semantics::needs_single_step(op))
+    }
+
     /// The operands that a memory instruction stores or combines with memory, as opposed to those of its address.
     pub fn holds_data(&self, place: usize) -> bool {
-        place == Instruction::DATA || (place == Instruction::DATA2 && self.instruction.info().format() == Format::Ds)
+        place == Instruction::DATA || (place == Instruction::DATA2 && self.format == Format::Ds)
     }
 
     pub fn action(&self) -> Option<Action> {
         self.instruction.info().access.map(|access| access.action)
-    }
-
-    /// The facts of the instruction as it will execute, where M0 moves its operands.
-    #[inline]
-    pub fn displaced(&self, view: &View) -> Option<Box<InstructionFacts>> {
-        let cpu = view.environment.processor;
-        if self.instruction.info().image.is_some()
-            && let Some(whole) = crate::semantics::memory::with_whole_address(view.wave, &self.instruction, cpu)
-        {
-            return Some(Box::new(InstructionFacts { registers: self.registers, ..Self::new(cpu, self.pc, whole) }));
-        }
-        (self.is_relative || view.wave.mode & INDEXING != 0).then(|| Box::new(self.displace(view)))
     }
 
     #[cold]
@@ -180,5 +192,34 @@ impl InstructionFacts {
             }
         }
         InstructionFacts { hazards: self.hazards, ..InstructionFacts::new(cpu, self.pc, instruction) }
+    }
+}
+
+/// The facts of instructions as they execute, where their operands depend on M0 or on a descriptor.
+#[derive(Default)]
+pub(super) struct Displaced {
+    by_index_and_m0: FxHashMap<(u32, u32), InstructionFacts>,
+    image: Option<InstructionFacts>,
+}
+
+impl Displaced {
+    const MOST: usize = 4096;
+
+    #[inline]
+    pub fn of<'a>(&'a mut self, facts: &'a InstructionFacts, view: &View) -> &'a InstructionFacts {
+        let cpu = view.environment.processor;
+        if facts.format == Format::Mimg
+            && let Some(whole) = semantics::memory::with_whole_address(view.wave, &facts.instruction, cpu)
+        {
+            let whole = InstructionFacts::new(cpu, facts.pc, whole);
+            return self.image.insert(InstructionFacts { registers: facts.registers, ..whole });
+        }
+        if !(facts.is_relative || (view.wave.mode & INDEXING != 0 && facts.format.is_valu())) {
+            return facts;
+        }
+        if self.by_index_and_m0.len() == Self::MOST {
+            self.by_index_and_m0.clear();
+        }
+        self.by_index_and_m0.entry((view.decoded.index, view.wave.m0())).or_insert_with(|| facts.displace(view))
     }
 }

@@ -4,6 +4,7 @@
 
 mod alignment;
 mod allocation;
+mod attempts;
 mod barriers;
 mod bounds;
 mod facts;
@@ -12,6 +13,7 @@ mod footprint;
 mod hazards;
 mod live;
 mod races;
+mod stretch;
 mod uninitialized;
 mod unwritten;
 mod waits;
@@ -19,20 +21,20 @@ mod waits;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use gcnsim_isa::{Op, Result, SourceLine};
-use gcnsim_launch::{AddressSpace, Dispatch, FindingKind, Outcome};
+use gcnsim_isa::{Op, SourceLine};
+use gcnsim_launch::FindingKind;
+use gcnsim_launch::host::vectorised;
 use gcnsim_object::address_map::SERVICES;
 
 use self::allocation::RegisterCounts;
-use self::facts::InstructionFacts;
+pub use self::attempts::run;
+use self::facts::{Displaced, InstructionFacts};
 use self::findings::{Findings, Spot};
 use self::footprint::Footprints;
 pub use self::live::LiveChecks;
 pub use self::unwritten::{FreshBuffers, WrittenBytes};
-use crate::engine::device::Device;
 use crate::engine::launch::RunOptions;
 use crate::host::lanes::lanes_of;
-use crate::host::simd::vectorised;
 use crate::state::environment::Environment;
 use crate::state::observer::{MemoryAccess, Observer, Space, View};
 use crate::state::program::Program;
@@ -98,35 +100,20 @@ impl Options {
     }
 }
 
-/// Runs a dispatch on the fast engine with the checks on.
-pub fn run(device: &Device, dispatch: &Dispatch, buffers: &mut AddressSpace, options: &Options) -> Result<Outcome> {
-    let setup = Setup::new(device.program(), options);
-    // Which pair of accesses to global memory is found depends on the order of the workgroups.
-    let dispatch = Dispatch { threads: if setup.history.is_some() { 1 } else { dispatch.threads }, ..dispatch.clone() };
-    let (mut outcome, checkers) = device.run_observed(&dispatch, buffers, &options.run, || Checker::new(&setup))?;
-    let mut findings = Findings::default();
-    checkers.into_iter().for_each(|checker| findings.merge(checker.findings));
-    if !findings.is_empty() {
-        let launch = device.launch(&dispatch, buffers, &options.run)?;
-        outcome.findings.splice(0..0, findings.resolve(&launch, buffers));
-    }
-    Ok(outcome)
-}
-
 /// What the checkers of one dispatch share.
 struct Setup {
     facts: Arc<Vec<InstructionFacts>>,
     options: Options,
-    /// That of global memory, if its races are wanted.
-    history: Option<races::SharedHistory>,
+    global: races::Global,
     atomics: races::Atomics,
 }
 
 impl Setup {
     fn new(program: &Program, options: &Options) -> Self {
         let facts = InstructionFacts::of_program(program, options);
-        let history = options.wants(&[FindingKind::GlobalRace]).then(races::SharedHistory::default);
-        Setup { atomics: races::Atomics::of(&facts), facts, options: options.clone(), history }
+        let global =
+            races::Global { sifting: None, history: options.wants(&[FindingKind::GlobalRace]).then(Arc::default) };
+        Setup { atomics: races::Atomics::of(&facts), facts, options: options.clone(), global }
     }
 }
 
@@ -157,8 +144,7 @@ fn spot_of(wave: &Wave, role: &'static str) -> Spot {
 struct Checker {
     /// By [`Decoded::index`](crate::state::program::Decoded::index).
     facts: Arc<Vec<InstructionFacts>>,
-    /// Those of the current instruction, where an index has moved its operands.
-    displaced: Option<Box<InstructionFacts>>,
+    displaced: Displaced,
     footprints: Footprints,
     findings: Findings,
     allocated: RegisterCounts,
@@ -173,11 +159,11 @@ struct Checker {
 }
 
 impl Checker {
-    fn new(Setup { facts, options, history, atomics }: &Setup) -> Self {
+    fn new(Setup { facts, options, global, atomics }: &Setup) -> Self {
         use FindingKind::*;
         Checker {
             facts: facts.clone(),
-            displaced: None,
+            displaced: Displaced::default(),
             footprints: Footprints::default(),
             findings: Findings::new(&options.kinds),
             allocated: RegisterCounts::default(),
@@ -188,7 +174,7 @@ impl Checker {
             hazards: options.wants(&[Hazard]).then(Default::default),
             waits: options.wants(&[MissingWaitcnt, Hazard]).then(Default::default),
             uninitialized: options.wants(&[UninitializedRegister, LdsUninitialized]).then(Default::default),
-            races: options.wants(&races::KINDS).then(|| races::Races::new(options, *atomics, history.clone())),
+            races: options.wants(&races::KINDS).then(|| races::Races::new(options, *atomics, global.clone())),
         }
     }
 
@@ -196,6 +182,16 @@ impl Checker {
     fn examine(&mut self, view: &View, access: &MemoryAccess) {
         let step = Execution::new(view, &self.facts[view.decoded.index as usize]);
         let findings = &mut self.findings;
+        let is_traced = match access.space {
+            Space::Lds => self.races.is_some() || self.uninitialized.is_some(),
+            // The host takes part there, and its accesses are not seen.
+            Space::Global if lanes_of(access.lanes).all(|lane| u64::from(access.high[lane]) == SERVICES >> 32) => false,
+            _ => self.races.as_ref().is_some_and(|check| check.watches(access)),
+        };
+        // This comes first, as it keeps what the next check is about to change.
+        let is_sifted = is_traced
+            && access.space != Space::Lds
+            && self.races.as_mut().is_some_and(|check| check.sift(&step, access));
         if matches!(access.space, Space::Global | Space::Scalar) && !self.fresh_buffers.is_empty() {
             unwritten::access(&self.fresh_buffers, &step, access, findings);
         }
@@ -212,13 +208,7 @@ impl Checker {
         if let Some(check) = &mut self.waits {
             check.access(&step, access, findings);
         }
-        let is_traced = match access.space {
-            Space::Lds => self.races.is_some() || self.uninitialized.is_some(),
-            // The host takes part there, and its accesses are not seen.
-            Space::Global if lanes_of(access.lanes).all(|lane| u64::from(access.high[lane]) == SERVICES >> 32) => false,
-            _ => self.races.as_ref().is_some_and(|check| check.watches(access)),
-        };
-        let footprint = if is_traced { self.footprints.trace(access) } else { Default::default() };
+        let footprint = if is_traced && !is_sifted { self.footprints.trace(access) } else { Default::default() };
         if let Some(check) = &mut self.uninitialized {
             check.access(&step, access, footprint, findings);
         }
@@ -238,10 +228,30 @@ impl Observer for Checker {
         self.races.iter_mut().for_each(|check| check.start(group));
     }
 
+    fn vouch(&mut self, view: &View, most: u64) -> u64 {
+        let rest = &self.facts[view.decoded.index as usize..];
+        if !rest[0].only_computes {
+            return 0;
+        }
+        let stretch = rest[0].stretch.get_or_init(|| Box::new(stretch::Stretch::at(rest)));
+        let step = Execution::new(view, &rest[0]);
+        let is_unwatched = self.allocated.covers(stretch.registers)
+            && self.races.as_ref().is_none_or(|check| check.is_idle(step.wave))
+            && self.waits.as_ref().is_none_or(|check| check.is_clear_of(step.wave, &stretch.uses))
+            && self.hazards.as_ref().is_none_or(|check| check.is_clear_of(&step, &self.facts, stretch.seconds));
+        let mut length = if is_unwatched { most.min(stretch.length.into()) as u8 } else { 0 };
+        if let Some(check) = self.uninitialized.as_mut().filter(|_| length > 0) {
+            length = check.pass(&step, stretch, length);
+        }
+        if let Some(check) = self.hazards.as_mut().filter(|_| length > 0) {
+            check.pass(&step, stretch, length);
+        }
+        length.into()
+    }
+
     fn before(&mut self, view: &View) {
         let facts = &self.facts[view.decoded.index as usize];
-        self.displaced = facts.displaced(view);
-        let step = Execution::new(view, self.displaced.as_deref().unwrap_or(facts));
+        let step = Execution::new(view, self.displaced.of(facts, view));
         let findings = &mut self.findings;
         self.allocated.admit(facts.registers, &step, findings);
         if let Some(check) = &mut self.hazards {
@@ -274,5 +284,9 @@ impl Observer for Checker {
         self.barriers.iter_mut().for_each(|check| check.release(group, &mut self.findings));
         self.waits.iter_mut().for_each(|check| check.release_barrier(group));
         self.races.iter_mut().for_each(|check| check.release_barrier());
+    }
+
+    fn abandons_run(&self) -> bool {
+        self.races.as_ref().is_some_and(races::Races::has_failed)
     }
 }

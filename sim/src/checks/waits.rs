@@ -259,6 +259,14 @@ impl Waits {
         }
     }
 
+    /// Whether it need not see instructions that compute with these registers.
+    #[inline]
+    pub fn is_clear_of(&self, wave: usize, registers: &RegisterSet) -> bool {
+        let wave = &self.waves[wave];
+        (wave.pending.is_empty() || !registers.meets(&wave.busy))
+            && (wave.vccz_spoiler.is_none() || !registers.has(VCC))
+    }
+
     #[inline]
     pub fn issue(&mut self, step: &Execution, findings: &mut Findings) {
         let facts = step.facts;
@@ -305,7 +313,7 @@ impl Waits {
         }
         let Some(queue) = step.facts.queues.result else { return };
         let mut ticket = Ticket(queue, wave.progress.issued[queue as usize]);
-        if step.facts.instruction.info().format() == Format::Flat {
+        if step.facts.format == Format::Flat {
             let in_memory = ticket.1;
             ticket = wave.progress.issue(Queue::FlatLds);
             // With no lane in memory, it neither waits behind the others there nor shows that they are done.

@@ -62,6 +62,10 @@ impl Device {
         Ok(outcome)
     }
 
+    pub(crate) fn host(&self) -> &Host {
+        &self.host
+    }
+
     pub fn program(&self) -> &Arc<Program> {
         &self.executable.program
     }

@@ -280,6 +280,9 @@ impl<'a, O: Observer> Worker<'a, O> {
         let Resident { group, observer, trace_ref, .. } = resident;
         let Shared { machine, fault, .. } = self.shared;
         fault.heed(&machine.dispatch().progress);
+        if observer.as_ref().is_some_and(O::abandons_run) {
+            fault.cancel_all();
+        }
         if fault.cancels(group.index) {
             return false;
         }

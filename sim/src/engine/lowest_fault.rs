@@ -37,6 +37,10 @@ impl LowestFault {
         }
     }
 
+    pub fn cancel_all(&self) {
+        self.group.store(0, Ordering::Relaxed);
+    }
+
     /// Whether this group or a lower one has faulted, so that running it can no longer change the verdict.
     #[inline]
     pub fn cancels(&self, group: u32) -> bool {

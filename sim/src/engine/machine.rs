@@ -106,7 +106,9 @@ impl<'a> Machine<'a> {
     pub(crate) fn recycle_group(&self, group: &mut Workgroup, index: u32, waves: usize) {
         let prepared = self.prepared();
         group.index = index;
-        self.fill.of(index).of(u32::MAX).write(&mut group.lds.words[..group.lds.size as usize / 4], 0);
+        if group.lds.size > 0 {
+            self.fill.of(index).of(u32::MAX).write(&mut group.lds.words[..group.lds.size as usize / 4], 0);
+        }
         for (range, buffer) in &prepared.lds_copies {
             let is_read = self.memory().read(buffer.address(), &mut group.lds.bytes_mut()[range.clone()]);
             debug_assert!(is_read, "a copy has its buffer's size");
@@ -118,6 +120,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The scheduler calls this when every wavefront has ended.
+    #[inline]
     pub fn end_group(&self, group: &Workgroup, observer: MaybeObserver) {
         for (range, buffer) in &self.prepared().lds_copies {
             let is_written = self.memory().write(buffer.address(), &group.lds.bytes()[range.clone()]);
@@ -215,8 +218,16 @@ impl<'a> Machine<'a> {
         let mut flow = Flow::Next;
         while wave.state == WaveState::Running && wave.steps < until && flow != Flow::Stop {
             let room = until.min(self.max_steps).saturating_sub(wave.steps);
-            let is_plain = room > 1 && context.observer.is_none() && !semantics::has_operand_mode(wave);
-            flow = if is_plain { self.run_unobserved(wave, room, context) } else { Flow::Defer };
+            let unseen = match &mut context.observer {
+                _ if room <= 1 || semantics::has_operand_mode(wave) => 0,
+                None => room,
+                Some(observer) => {
+                    let op = &self.ops[wave.position as usize];
+                    let view = View { environment: self, wave, lds: context.lds, decoded: &op.decoded };
+                    if op.is_instruction && self.simd != SimdLevel::Plain { observer.vouch(&view, room) } else { 0 }
+                }
+            };
+            flow = if unseen > 0 { self.run_unobserved(wave, unseen, context) } else { Flow::Defer };
             if flow == Flow::Defer {
                 flow = self.single_step::<true>(wave, context);
             }

@@ -14,6 +14,12 @@ pub trait Observer {
     /// Every wavefront of the group has its first registers, and none has run.
     fn start_group(&mut self, environment: &Environment, group: &Workgroup) {}
 
+    /// How many instructions from this one, up to `most`, it has no more need to see. They must be arithmetic that
+    /// follows on in the program, with at most a branch at the end.
+    fn vouch(&mut self, view: &View, most: u64) -> u64 {
+        0
+    }
+
     fn before(&mut self, view: &View) {}
 
     /// Comes between `before` and `after`, and before the access takes effect: memory still holds the old bytes.
@@ -30,6 +36,11 @@ pub trait Observer {
 
     /// Every wavefront has ended. The scheduler calls this, and not for a group that a fault cuts short.
     fn end_group(&mut self, environment: &Environment, group: &Workgroup) {}
+
+    /// Whether the rest of the run is of no use. The fast scheduler asks now and then, and stops with no fault.
+    fn abandons_run(&self) -> bool {
+        false
+    }
 }
 
 impl Observer for () {}

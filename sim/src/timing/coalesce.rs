@@ -5,10 +5,10 @@
 //! within four neighbouring dwords.
 
 use gcnsim_isa::WAVE_LANES;
+use gcnsim_launch::host::vectorised;
 
 use super::cache::LINE_BYTES;
 use crate::host::lanes::{join, lanes_of};
-use crate::host::simd::vectorised;
 
 const ROW_LANES: usize = 16;
 const QUAD_LANES: usize = 4;

@@ -45,12 +45,17 @@ impl Waiting {
         self.0.first().copied()
     }
 
-    fn add(&mut self, nodes: impl IntoIterator<Item = NodeId>) {
-        for node in nodes {
-            if let Err(at) = self.0.binary_search(&node) {
-                self.0.insert(at, node);
-            }
+    fn add(&mut self, node: NodeId) {
+        if let Err(at) = self.0.binary_search(&node) {
+            self.0.insert(at, node);
         }
+    }
+
+    fn join(&mut self, other: &Waiting) {
+        self.0.extend_from_slice(&other.0);
+        // The stable sort merges two runs in one pass.
+        self.0.sort();
+        self.0.dedup();
     }
 }
 
@@ -203,7 +208,10 @@ pub fn linearise(graph: &Graph, divergence: &mut dyn Divergence) -> Result<Steps
         }
         sweep.steps[sweep.next] = step;
         sweep.next = sweep.next.next();
-        if let Some(stale) = sweep.stale.take() {
+        // Findings only add up, so those of a whole nest of cycles can share one new sweep.
+        let is_outside = !graph.nodes.is_valid(sweep.next)
+            || graph.cycles_around(sweep.next).all(|cycle| graph.cycles[cycle].header == sweep.next);
+        if let Some(stale) = sweep.stale.take_if(|_| is_outside) {
             sweep.rewind(stale);
         }
     }
@@ -250,7 +258,7 @@ impl Sweep<'_> {
     fn arrive(&self, node: NodeId) -> Step {
         let links = || self.incoming[node].iter();
         let mut before = self.carried[node].clone();
-        before.add(links().flat_map(|link| link.waiting.0.iter().copied()));
+        links().for_each(|link| before.join(&link.waiting));
         let anchor = if before.contains(node) { self.anchors[node] } else { None };
         let arrival = if !before.contains(node) {
             Arrival::Keep
@@ -273,7 +281,7 @@ impl Sweep<'_> {
             Exit::Jump(to) => Departure::Go(self.take(node, to, Lanes::Some, waiting.clone())),
             Exit::Repeat(header) => {
                 if waiting.beyond(&self.steps[header].during).next().is_some() {
-                    self.carried[header].add(waiting.0.iter().copied());
+                    self.carried[header].join(waiting);
                     self.changed(Some(header));
                 }
                 Departure::Repeat(Link { to: header, lanes: Lanes::Some, waiting: waiting.clone() })
@@ -315,7 +323,7 @@ impl Sweep<'_> {
             }
         }
         let adds = self.meet(at, waiting);
-        waiting.add([at]);
+        waiting.add(at);
         Park { at, adds }
     }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use gcnsim_isa::Format;
 use gcnsim_launch::FindingKind;
 
-use super::gcn::{LONGEST, format};
+use super::gcn::LONGEST;
 use crate::checks::Execution;
 use crate::checks::facts::RegisterSet;
 use crate::checks::findings::Findings;
@@ -25,13 +25,14 @@ struct Member {
 }
 
 impl Clause {
+    #[inline]
     pub fn clear(&mut self) {
         self.members.clear();
     }
 
     pub fn extend(&mut self, step: &Execution, findings: &mut Findings) {
         let facts = step.facts;
-        let format = format(&facts.instruction);
+        let format = facts.format;
         let is_scalar = format == Format::Smem;
         if !is_scalar && !format.is_vector_memory() {
             return self.members.clear();

@@ -14,6 +14,7 @@ use self::clause::Clause;
 use super::Execution;
 use super::facts::{InstructionFacts, RegisterSet};
 use super::findings::Findings;
+use super::stretch::Stretch;
 use crate::state::numbering::numbers;
 use crate::state::workgroup::Workgroup;
 
@@ -41,8 +42,8 @@ const CDNA: u64 = u64::MAX << gcn::RULES.len();
 /// The rules in which an instruction can be the first, and the second, a bit for each.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Roles {
-    first: u64,
-    second: u64,
+    pub first: u64,
+    pub second: u64,
     /// What it counts as, for the instructions around it.
     wait_states: u8,
 }
@@ -72,6 +73,8 @@ impl Roles {
                 }
             }
         }
+        let started = all.iter().fold(0, |started, (_, roles)| started | roles.first);
+        all.iter_mut().for_each(|(_, roles)| roles.second &= started);
     }
 }
 
@@ -99,6 +102,29 @@ impl Hazards {
         });
     }
 
+    /// Whether nothing recent can start a hazard by these rules.
+    #[inline]
+    pub fn is_clear_of(&self, step: &Execution, program: &[InstructionFacts], seconds: u64) -> bool {
+        let Recent { clock, firsts, .. } = &self.0[step.wave];
+        let mut recent = firsts.iter().filter(|&&(_, issued, _)| clock - issued < longest(step));
+        recent.all(|&(first, ..)| program[first as usize].hazards.first & seconds == 0)
+    }
+
+    /// Issues the first instructions of a stretch that [is clear](Self::is_clear_of).
+    #[inline]
+    pub fn pass(&mut self, step: &Execution, stretch: &Stretch, length: u8) {
+        let Recent { clock, jumps, following, firsts, clause } = &mut self.0[step.wave];
+        let index = step.view.decoded.index;
+        clause.clear();
+        *jumps += u64::from(index != *following);
+        *following = index + u32::from(length);
+        for &place in stretch.firsts.iter().take_while(|&&place| place < length) {
+            firsts.push((index + u32::from(place), *clock + u64::from(place) + 1, *jumps));
+        }
+        *clock += u64::from(length);
+        firsts.retain(|&(_, issued, _)| *clock - issued < longest(step));
+    }
+
     #[inline]
     pub fn issue(&mut self, step: &Execution, program: &[InstructionFacts], findings: &mut Findings) {
         if step.view.environment.program().object().xnack {
@@ -109,8 +135,7 @@ impl Hazards {
         *jumps += u64::from(step.view.decoded.index != *following);
         *following = step.view.decoded.index + 1;
         if roles.first | roles.second != 0 {
-            let longest = if step.view.environment.has(Features::MAI_INSTS) { cdna::LONGEST } else { gcn::LONGEST };
-            firsts.retain(|&(_, issued, _)| *clock - issued < longest);
+            firsts.retain(|&(_, issued, _)| *clock - issued < longest(step));
             let mut open = roles.second;
             for &(first, issued, jumped) in firsts.iter().rev() {
                 let earlier = &program[first as usize];
@@ -130,6 +155,12 @@ impl Hazards {
             firsts.push((step.view.decoded.index, *clock, *jumps));
         }
     }
+}
+
+/// The most wait states that any rule needs.
+#[inline]
+fn longest(step: &Execution) -> u64 {
+    if step.view.environment.has(Features::MAI_INSTS) { cdna::LONGEST } else { gcn::LONGEST }
 }
 
 /// Gives the rules among `candidates` that concern the two. CDNA's go by the second count of wait states.

@@ -9,17 +9,20 @@ mod history;
 mod idioms;
 mod lanes;
 mod ordering;
+mod sifting;
 mod synchronizing;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use gcnsim_isa::{Action, Atomic, Features, Flags};
+use gcnsim_isa::{Action, Atomic, Features, Flags, Format};
 use gcnsim_launch::FindingKind;
+use gcnsim_launch::sieve::Team;
 use gcnsim_object::address_map::{DRIVER_DATA, SLOT_BITS};
 
 use self::history::{Class, LdsLine, Line, Lines, Record};
 use self::idioms::Idioms;
 use self::ordering::{Acquired, Acquirer, Releases};
+pub(super) use self::sifting::Sifting;
 pub(super) use self::synchronizing::mark_synchronizing;
 use super::facts::InstructionFacts;
 use super::findings::{Address, Findings, Spot};
@@ -31,7 +34,20 @@ use crate::state::workgroup::Workgroup;
 
 pub(super) const KINDS: [FindingKind; 2] = [FindingKind::LdsRace, FindingKind::GlobalRace];
 
-pub(super) type SharedHistory = Arc<Mutex<History>>;
+/// What stands between global memory and its races.
+#[derive(Clone)]
+pub(super) struct Global {
+    pub sifting: Option<Arc<Sifting>>,
+    /// Which pair of accesses is found depends on the order of the workgroups, so this is for one thread.
+    pub history: Option<Arc<Mutex<History>>>,
+}
+
+impl Global {
+    #[inline]
+    fn history(&self) -> Option<MutexGuard<'_, History>> {
+        Some(self.history.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
 
 #[derive(Default)]
 pub(super) struct History {
@@ -45,6 +61,8 @@ pub(super) struct History {
 pub(super) struct Atomics {
     acquires: bool,
     swaps: bool,
+    /// A workgroup can learn what another has done, so that their order may show.
+    pub cross_groups: bool,
 }
 
 impl Atomics {
@@ -52,7 +70,14 @@ impl Atomics {
         let swaps = |facts: &InstructionFacts| {
             matches!(facts.action(), Some(Action::Atomic(Atomic::Swap | Atomic::CompareSwap)))
         };
-        Atomics { acquires: program.iter().any(acquires), swaps: program.iter().any(swaps) }
+        let crosses = |facts: &InstructionFacts| {
+            acquires(facts) && (facts.instruction.info().format() != Format::Ds || facts.instruction.has(Flags::GDS))
+        };
+        Atomics {
+            acquires: program.iter().any(acquires),
+            swaps: program.iter().any(swaps),
+            cross_groups: program.iter().any(crosses),
+        }
     }
 }
 
@@ -62,8 +87,10 @@ fn acquires(facts: &InstructionFacts) -> bool {
 }
 
 pub(super) struct Races {
-    history: SharedHistory,
-    watches_global: bool,
+    global: Global,
+    /// Unless all workgroups share one.
+    own_history: History,
+    team: Team,
     atomics: Atomics,
     strict_lanes: bool,
     strict_writes: bool,
@@ -78,11 +105,12 @@ pub(super) struct Races {
 }
 
 impl Races {
-    pub fn new(options: &Options, atomics: Atomics, history: Option<SharedHistory>) -> Self {
+    pub fn new(options: &Options, atomics: Atomics, global: Global) -> Self {
         Races {
             atomics,
-            watches_global: history.is_some(),
-            history: history.unwrap_or_default(),
+            global,
+            own_history: History::default(),
+            team: Team::default(),
             strict_lanes: options.strict_lanes,
             strict_writes: options.strict_writes,
             lds: Vec::new(),
@@ -103,11 +131,16 @@ impl Races {
             self.idioms.resize_with(group.waves.len(), Idioms::default);
             self.idioms.iter_mut().for_each(Idioms::start);
         }
+        if let Some(sifting) = &self.global.sifting {
+            self.team = sifting.team(group.waves.len());
+        }
         self.release_barrier();
     }
 
     pub fn release_barrier(&mut self) {
-        let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
+        self.team.pass_barrier();
+        let mut shared = self.global.history();
+        let history = shared.as_deref_mut().unwrap_or(&mut self.own_history);
         history.clock += 1;
         self.barrier = history.clock;
         self.now = history.clock;
@@ -126,16 +159,37 @@ impl Races {
 
     /// Whether an access outside LDS can race. Nothing writes the kernel's arguments.
     pub fn watches(&self, access: &MemoryAccess) -> bool {
+        let watches_global = self.global.sifting.is_some() || self.global.history.is_some();
         match access.space {
-            Space::Global => self.watches_global,
-            Space::Scalar => self.watches_global && access.address(0) >> SLOT_BITS != DRIVER_DATA >> SLOT_BITS,
+            Space::Global => watches_global,
+            Space::Scalar => watches_global && access.address(0) >> SLOT_BITS != DRIVER_DATA >> SLOT_BITS,
             Space::Lds | Space::Gds | Space::Scratch => false,
         }
     }
 
+    /// Gives false if the access needs a footprint.
+    #[inline(always)]
+    pub fn sift(&mut self, step: &Execution, access: &MemoryAccess) -> bool {
+        let Some(sifting) = &self.global.sifting else { return false };
+        sifting.access(step, access, &mut self.team);
+        self.global.history.is_none()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.global.sifting.as_ref().is_some_and(|sifting| sifting.sieve.has_failed())
+    }
+
+    /// Whether it need not see instructions that only compute.
+    #[inline]
+    pub fn is_idle(&self, wave: usize) -> bool {
+        self.acquirers.get(wave).is_none_or(|acquirer| !acquirer.is_pending)
+    }
+
     pub fn access(&mut self, step: &Execution, access: &MemoryAccess, footprint: Footprint, findings: &mut Findings) {
-        let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
-        let History { clock, global, releases } = &mut *history;
+        let mut shared = self.global.history();
+        let is_recorded = access.space == Space::Lds || shared.is_some();
+        let history = shared.as_deref_mut().unwrap_or(&mut self.own_history);
+        let History { clock, global, releases } = history;
         *clock += 1;
         self.now = *clock;
         let facts = step.facts;
@@ -190,8 +244,11 @@ impl Races {
             let own = Record { bytes: piece.bytes, lanes: piece.lanes, lane: lane.map(|lane| lane as u8), ..own };
             let line = if is_lds {
                 self.lds.get_mut(piece.line as usize).and_then(|line| line.admit(&own, self.barrier, is_simple))
-            } else {
+            } else if self.global.sifting.as_ref().is_none_or(|it| it.is_recorded(piece.line.wrapping_mul(LINE_BYTES)))
+            {
                 global.line(piece.line)
+            } else {
+                None
             };
             let Some(line) = line else { return };
             if matches!(class, Class::Poll | Class::Exchange) {
@@ -204,7 +261,7 @@ impl Races {
                 line.add(own, mergeable_after, |earlier| judge.precedes(earlier, &own));
             }
         };
-        if self.strict_lanes {
+        if self.strict_lanes && is_recorded {
             lanes_of(access.lanes).for_each(|lane| pieces_of_lane(access, lane, |piece| visit(piece, Some(lane))));
         } else {
             for piece in footprint.pieces() {

@@ -63,7 +63,7 @@ pub(super) struct Acquirer {
     settled: Acquired,
     /// With what it has only read, which holds for an access whose address depends on it.
     pending: Acquired,
-    is_pending: bool,
+    pub is_pending: bool,
     /// The registers that depend on what is pending, and the lanes that read it.
     dependent: RegisterSet,
     lanes: u64,

@@ -2,6 +2,7 @@
 
 use bitvec::vec::BitVec;
 use gcnsim_isa::{Action, Addressing, Atomic};
+use gcnsim_launch::host::vectorised;
 use smallvec::SmallVec;
 
 use super::registers::{Form, Origin, PrivateDword, Registers, Taint};
@@ -10,6 +11,7 @@ use crate::checks::Execution;
 use crate::checks::findings::{Address, Findings};
 use crate::checks::footprint::{Footprint, LINE_BYTES};
 use crate::host::lanes::{first_lane, lanes_of};
+use crate::host::simd::{Portable, Simd};
 use crate::semantics::memory::transposed_from;
 use crate::state::observer::{AccessKind, MemoryAccess, Space};
 
@@ -184,18 +186,20 @@ impl Transit {
         dword: usize,
         registers: &mut Registers,
     ) {
-        const ROW_BYTES: usize = 256;
+        const ROW_BYTES: u32 = 256;
         let prepared = step.view.environment.prepared();
         let untouched =
             PrivateDword { value: Taint::default(), unwritten: [if prepared.zeroed { 0 } else { u64::MAX }; 4] };
-        let place_of = |lane: usize| (access.low[lane] as usize / ROW_BYTES + dword, access.low[lane] % 4);
+        let places = access.low.apply(|address| address & !(ROW_BYTES - 4));
         let mut loaded = Taint::default();
         let mut left = access.lanes;
         while let Some(first) = lanes_of(left).next() {
-            let (row, first_byte) = place_of(first);
-            let lanes = lanes_of(left)
-                .filter(|&lane| place_of(lane) == (row, first_byte))
-                .fold(0, |lanes, lane| lanes | (1 << lane));
+            let (row, first_byte) = ((places[first] / ROW_BYTES) as usize + dword, places[first] % 4);
+            let lanes = left
+                & vectorised(
+                    #[inline(always)]
+                    || Portable::mask(|lane| places[lane] == places[first]),
+                );
             left &= !lanes;
             let bytes = (((1 << access.bytes.min(4)) - 1) << first_byte) & ALL_BYTES;
             let scratch = &mut registers.scratch;

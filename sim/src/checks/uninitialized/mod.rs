@@ -19,6 +19,7 @@ use super::Execution;
 use super::facts::{RegisterSet, register};
 use super::findings::{Address, Findings, Spot};
 use super::footprint::Footprint;
+use super::stretch::Stretch;
 use crate::host::lanes::lanes_of;
 use crate::state::environment::Environment;
 use crate::state::numbering::{FIRST_VGPR, SCC};
@@ -55,6 +56,21 @@ impl Uninitialized {
         if step.facts.uses.meets(registers.tainted()) {
             transfer::apply(step, registers, &mut self.transit, findings);
         }
+    }
+
+    /// Issues at most `length` instructions of a stretch, up to the first that reads what is unset. Tells how many.
+    #[inline]
+    pub fn pass(&mut self, step: &Execution, stretch: &Stretch, length: u8) -> u8 {
+        let registers = &mut self.waves[step.wave];
+        if !stretch.uses.meets(registers.tainted()) {
+            return length;
+        }
+        let unset = stretch.reads.iter().find(|read| !registers.is_set(read.number, step.exec));
+        let length = unset.map_or(length, |read| read.place.min(length));
+        for write in stretch.writes.iter().take_while(|write| write.place < length) {
+            registers.settle(write.number, step.exec);
+        }
+        length
     }
 
     #[inline]

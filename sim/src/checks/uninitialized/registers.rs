@@ -144,6 +144,24 @@ impl Registers {
         }
     }
 
+    /// All of a scalar register, or these lanes of a vector one.
+    #[inline(always)]
+    pub fn is_set(&self, number: u16, lanes: u64) -> bool {
+        let entry = &self.table[usize::from(number)];
+        let unset = if self.listed.has(number) { entry.value.bits | entry.unwritten } else { u64::MAX };
+        !self.tainted.has(number) || (number >= FIRST_VGPR && unset & lanes == 0)
+    }
+
+    /// Makes [`is_set`](Self::is_set) hold.
+    #[inline(always)]
+    pub fn settle(&mut self, number: u16, lanes: u64) {
+        if number < FIRST_VGPR || lanes == u64::MAX {
+            self.tainted.set(number, false);
+        } else if !self.is_set(number, lanes) {
+            self.write(number, lanes, Taint::default());
+        }
+    }
+
     /// As the instruction at `pc` reads it.
     #[inline]
     pub fn read(&self, number: u16, pc: u32) -> Taint {

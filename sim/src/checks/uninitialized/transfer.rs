@@ -107,19 +107,26 @@ struct Operands<'a> {
     cpu: Processor,
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn apply(step: &Execution, registers: &mut Registers, transit: &mut Transit, findings: &mut Findings) {
     let facts = step.facts;
-    let is_clean = |&number: &u16| {
-        let lanes = if number >= FIRST_VGPR && !facts.crosses_lanes { step.exec } else { u64::MAX };
-        !registers.tainted().has(number) || registers.read(number, 0).bits & lanes == 0
-    };
+    let lanes = if facts.crosses_lanes { u64::MAX } else { step.exec };
+    let is_clean = |&number: &u16| registers.is_set(number, lanes);
     if matches!(facts.transfer.rule, Rule::Matrix) && facts.inputs.iter().all(is_clean) && !facts.transfer.accumulates {
         return facts.outputs.iter().for_each(|&number| registers.write(number, u64::MAX, Taint::default()));
     }
-    if facts.inputs.iter().all(is_clean) && !facts.transfer.accumulates && !facts.crosses_lanes {
-        return facts.outputs.iter().for_each(|&number| registers.write(number, step.exec, Taint::default()));
+    let reads_first_lane = facts.instruction.op == Op::VReadfirstlaneB32 && step.exec != 0;
+    if (reads_first_lane || !(facts.transfer.accumulates || facts.crosses_lanes))
+        && facts.inputs.iter().all(|&number| registers.is_set(number, step.exec))
+    {
+        return facts.outputs.iter().for_each(|&number| registers.settle(number, step.exec));
     }
+    apply_in_full(step, registers, transit, findings);
+}
+
+#[inline(never)]
+fn apply_in_full(step: &Execution, registers: &mut Registers, transit: &mut Transit, findings: &mut Findings) {
+    let facts = step.facts;
     let mut operands = Operands { step, registers, cpu: step.view.environment.program().processor() };
     operands.propagate(transit, findings);
     let exec = registers.read_pair(EXEC, facts.pc);
@@ -135,7 +142,7 @@ impl Operands<'_> {
         let facts = self.step.facts;
         let exec = self.step.exec;
         let instruction = &facts.instruction;
-        let is_scalar = instruction.info().format().is_salu();
+        let is_scalar = facts.format.is_salu();
         let mut sink = |taint: Taint, lanes: Option<u64>, consequence| {
             if taint.bits != 0 {
                 report(step, taint, lanes, consequence, findings);
@@ -382,7 +389,7 @@ impl Operands<'_> {
     fn set_lanes(&mut self, lanes: u64, taint: Taint) {
         let facts = self.step.facts;
         facts.outputs.iter().for_each(|&number| self.registers.write(number, lanes, taint));
-        if facts.instruction.info().format().is_valu() {
+        if facts.format.is_valu() {
             self.set_scalar(facts.instruction.sdst, taint.within(lanes));
             if facts.writes.has(EXEC) {
                 self.registers.write_pair(EXEC, taint.within(lanes));

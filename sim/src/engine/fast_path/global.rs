@@ -45,6 +45,12 @@ pub(crate) const fn unit(bytes: u32) -> u32 {
     if bytes < 4 { bytes } else { 4 }
 }
 
+/// How far the last lane's index is from the first's.
+#[inline(always)]
+pub(crate) const fn last_of_run(bytes: u32) -> usize {
+    (WAVE_LANES - 1) * (bytes / unit(bytes)) as usize
+}
+
 /// Whether the address operand has 64 bits.
 #[inline(always)]
 pub(crate) fn has_wide_address(op: &MicroOp) -> bool {
@@ -58,7 +64,7 @@ pub(crate) struct Located<'a> {
     pub indices: Lanes,
     /// The largest index that a lane may have.
     pub last: u32,
-    /// Lane 0's index, if all lanes are active and each follows the one before.
+    /// Lane 0's index, if each lane follows the one before. For a load, idle lanes need only be inside.
     pub run: Option<usize>,
 }
 
@@ -96,7 +102,8 @@ pub(crate) fn locate<'a, S: Simd>(
     if S::any_above(&tested, last, exec) {
         return None;
     }
-    let run = if exec == ALL_LANES { S::origin(&indices, bytes / unit, exec) } else { None };
+    let run = if exec == ALL_LANES || !stores { S::origin(&indices, bytes / unit, exec) } else { None };
+    let run = run.filter(|first| first + last_of_run(bytes) <= last as usize);
     // A store of 64 bits may be an atomic one, whose halves must not part.
     (run.is_some() || !stores || bytes != 8).then_some(Located { words, page, indices, last, run })
 }
@@ -234,7 +241,7 @@ fn load_run<S: Simd, const BYTES: usize>(wave: &mut Wave, op: &MicroOp, words: &
             bytes[..size].copy_from_slice(&elements[lane][4 * dword..][..size]);
             if BYTES < 4 { extend::<BYTES>(op, u32::from_le_bytes(bytes)) } else { u32::from_le_bytes(bytes) }
         });
-        wave.write_row::<S>(op.dst + dword as u16, &row, ALL_LANES);
+        wave.write_row::<S>(op.dst + dword as u16, &row, wave.exec());
     }
 }
 

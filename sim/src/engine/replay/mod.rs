@@ -71,15 +71,17 @@ impl<'a> TraceCache<'a> {
         TraceCache { machine, threads, recorded: Vec::new(), last_used: 0, untraced: 0, bytes_left }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, index: u32) -> Option<TraceRef> {
         let id = self.machine.grid().group_id(index);
         let reference_to = |trace: usize| {
             let Trace { region, waves, .. } = self.recorded.get(trace)?;
             Some(TraceRef { trace, shift: region.shift_of(id)?, waves: waves.len() })
         };
-        let trace_ref = reference_to(self.last_used).or_else(|| (0..self.recorded.len()).find_map(reference_to));
-        let trace_ref = trace_ref.or_else(|| self.record(index))?;
+        let trace_ref = match reference_to(self.last_used) {
+            Some(trace_ref) => trace_ref,
+            None => (0..self.recorded.len()).find_map(reference_to).or_else(|| self.record(index))?,
+        };
         self.last_used = trace_ref.trace;
         if let Some(forced) = &self.machine.launch().forced_replay {
             forced.count_group(trace_ref.shift != [0; 3]);

@@ -202,8 +202,11 @@ impl<'a> TraceBuilder<'a> {
         let global::Located { words, indices, last, run, .. } =
             global::locate::<Portable>(self.wave(), op, self.machine.memory(), size)?;
         let active = || lanes_of(exec).map(|lane| i128::from(indices[lane]));
-        self.region
-            .confine(AffineRange { least: active().min()?, greatest: active().max()?, slope }, (0, last.into()))?;
+        let (least, greatest) = match run {
+            Some(first) => (first as i128, (first + global::last_of_run(bytes)) as i128),
+            None => (active().min()?, active().max()?),
+        };
+        self.region.confine(AffineRange { least, greatest, slope }, (0, last.into()))?;
         let slope = slope.map(|slope| slope as u32);
         if let Some(first) = run {
             return Some(TraceStep::Run { op, words, first: AffineValue { value: first as u32, slope } });

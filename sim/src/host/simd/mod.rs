@@ -17,12 +17,7 @@ use gcnsim_isa::WAVE_LANES;
 use crate::host::lanes::{ALL_LANES, Lane, Lanes, first_lane, lanes_of};
 
 #[cfg(target_arch = "x86_64")]
-pub(crate) use x86::{prefetch, store_part, vectorised};
-
-#[cfg(not(target_arch = "x86_64"))]
-pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
+pub(crate) use x86::{prefetch, store_part};
 
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) fn prefetch(_: &[AtomicU64], _: u32) {}
@@ -170,6 +165,13 @@ pub(crate) trait Simd: Sized {
     #[inline(always)]
     fn permute(values: &Lanes, sources: &Lanes) -> Lanes {
         sources.apply(|source| values[source as usize % WAVE_LANES])
+    }
+
+    /// Each byte of `picks` is the number, below 4, of one of a lane's bytes. With its top bit set, it gives zero.
+    #[inline(always)]
+    fn pick_bytes(values: &Lanes, picks: u32) -> Lanes {
+        let byte = |value: u32, pick: u32| if pick & 0x80 == 0 { (value >> (pick % 4 * 8)) & 0xff } else { 0 };
+        values.apply(|value| (0..4).fold(0, |all, place| all | (byte(value, picks >> (8 * place)) << (8 * place))))
     }
 
     /// Whether a lane of `mask` is greater than `limit`.

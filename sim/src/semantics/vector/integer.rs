@@ -4,7 +4,9 @@ use gcnsim_isa::{Op, Op::*};
 
 use super::Meaning;
 use super::lanewise::all_at_once;
+use crate::host::lanes::Lanes;
 use crate::host::lanes::{LaneIndex, join};
+use crate::semantics::micro_op::Flow;
 use crate::semantics::{field, found, signed_field};
 
 pub(super) fn meaning(op: Op) -> Option<Meaning> {
@@ -158,6 +160,16 @@ fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
     first | (second << 8) | (byte(high, low, (selectors >> 16) & 0xff) << 16) | (byte(high, low, selectors >> 24) << 24)
 }
 
+/// What to pick from each source, if every selector is that of a byte or of zero.
+#[inline(always)]
+fn plain_picks(selectors: u32) -> Option<[u32; 2]> {
+    const EACH: u32 = 0x0101_0101;
+    let [is_high, is_zero] = [(selectors >> 2) & EACH, (selectors >> 3) & EACH];
+    let is_plain = selectors & (0xf0 * EACH) == 0 && selectors & (is_zero * 0xf) == is_zero * 12;
+    let bytes = selectors & (3 * EACH);
+    is_plain.then_some([bytes | ((is_high ^ EACH | is_zero) << 7), bytes | (is_high << 7)])
+}
+
 /// By halves, since that is how the lanes are stored. Every address in a kernel passes through here.
 #[inline(always)]
 fn shift_left(value: u64, count: u32) -> u64 {
@@ -198,6 +210,12 @@ fn shifts(op: Op) -> Option<Meaning> {
                 #[inline(always)]
                 |(a, b, c)| permute_bytes(a, b, c)
             ),
+            (false, c) if let Some([high, low]) = plain_picks(c) => {
+                let high = S::pick_bytes(&op.src[0].copy::<S>(wave, 0), high);
+                let low = S::pick_bytes(&op.src[1].copy::<S>(wave, 0), low);
+                wave.write_row::<S>(op.dst, &Lanes::from_fn(|lane| high[lane] | low[lane]), wave.exec());
+                Flow::Next
+            }
             (false, c) => all_at_once::<S, _, _>(
                 wave,
                 op,

@@ -191,7 +191,13 @@ pub(super) fn wrap(processor: Processor, simd: SimdLevel, op: &mut MicroOp, inne
     {
         simd.handler::<ModifiedOperands>()
     } else if operand_modifiers.inputs != [None; 3] {
-        simd.handler::<ModifiedSources>()
+        let is_simple = |input: Input| !matches!(input.selection, Selection::Halves { .. } | Selection::Widened { .. });
+        match operand_modifiers.inputs {
+            [Some(input), None, None] if is_simple(input) => simd.handler::<ModifiedSource<0>>(),
+            [None, Some(input), None] if is_simple(input) => simd.handler::<ModifiedSource<1>>(),
+            [None, None, Some(input)] if is_simple(input) => simd.handler::<ModifiedSource<2>>(),
+            _ => simd.handler::<ModifiedSources>(),
+        }
     } else {
         inner
     }
@@ -252,6 +258,27 @@ fn prepare_sources<S: Simd>(wave: &mut Wave, op: &MicroOp) {
         let values = source.copy::<S>(wave, is_wide.into());
         let mode = op.operand_modifiers.conversion_mode(wave);
         input.prepare(&values, mode, &mut wave.rows[2 * place + usize::from(is_wide)]);
+    }
+}
+
+/// The commonest case: a sign or a field of one source.
+struct ModifiedSource<const PLACE: usize>;
+
+impl<const PLACE: usize> Routine for ModifiedSource<PLACE> {
+    #[inline(always)]
+    fn run<S: Simd>(wave: &mut Wave, op: &MicroOp, context: &mut Context) -> Flow {
+        let source = &op.operand_modifiers.sources[PLACE];
+        match op.operand_modifiers.inputs[PLACE] {
+            Some(input @ Input { selection: Selection::Wide, .. }) => {
+                wave.rows[2 * PLACE] = source.copy::<S>(wave, 0);
+                input.prepare(&source.copy::<S>(wave, 1), Mode(0), &mut wave.rows[2 * PLACE + 1]);
+            }
+            Some(input @ Input { selection: Selection::Whole | Selection::Field { .. }, .. }) => {
+                input.prepare(&source.copy::<S>(wave, 0), Mode(0), &mut wave.rows[2 * PLACE]);
+            }
+            _ => {}
+        }
+        (op.general)(wave, op, context)
     }
 }
 

@@ -134,6 +134,13 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn pick_bytes(values: &Lanes, picks: u32) -> Lanes {
+        let parts = Self::split(values);
+        let picks = Self::vector(each!(i in 0 1 2 3 0 1 2 3 => picks | (i as u32 * 0x0404_0404)));
+        Self::join(each!(i in 0 1 2 3 4 5 6 7 => unsafe { _mm256_shuffle_epi8(parts[i], picks) }))
+    }
+
+    #[inline(always)]
     fn any_above(values: &Lanes, limit: u32, mask: u64) -> bool {
         let mut parts = *Self::split(values);
         if mask != u64::MAX {

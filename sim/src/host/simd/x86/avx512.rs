@@ -37,9 +37,15 @@ impl Avx512 {
     #[inline]
     #[target_feature(enable = "avx512f")]
     fn part_origin(indices: __m512i, mask: __mmask16) -> Option<usize> {
-        let origins = _mm512_sub_epi32(indices, Self::split(&Lanes::INDICES)[0]);
-        let first = _mm512_permutexvar_epi32(_mm512_set1_epi32(mask.trailing_zeros() as i32), origins);
-        (_mm512_mask_cmpneq_epi32_mask(mask, origins, first) == 0).then(|| _mm512_cvtsi512_si32(first) as usize)
+        Self::part_common(_mm512_sub_epi32(indices, Self::split(&Lanes::INDICES)[0]), mask)
+    }
+
+    /// The value, if the lanes of a mask that is not empty all have one.
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    fn part_common(values: __m512i, mask: __mmask16) -> Option<usize> {
+        let first = _mm512_permutexvar_epi32(_mm512_set1_epi32(mask.trailing_zeros() as i32), values);
+        (_mm512_mask_cmpneq_epi32_mask(mask, values, first) == 0).then(|| _mm512_cvtsi512_si32(first) as usize)
     }
 
     /// The lanes of `mask` whose index is below `count`. The hardware takes an index to be signed.
@@ -82,6 +88,8 @@ impl Avx512 {
                 _ if mask == 0 => {}
                 Some(origin) => asm!("vmovdqu32 {}{{{}}}{{z}}, [{}]", out(zmm_reg) values, in(kreg) mask,
                     in(reg) base.wrapping_add(origin), options(nostack, preserves_flags, readonly)),
+                None if let Some(index) = Self::part_common(indices, mask) => asm!("vpbroadcastd {}, dword ptr [{}]",
+                    out(zmm_reg) values, in(reg) base.wrapping_add(index), options(nostack, preserves_flags, readonly)),
                 None => asm!("vpgatherdd {}{{{}}}, [{} + 4*{}]", inout(zmm_reg) values, inout(kreg) mask => _,
                     in(reg) base, in(zmm_reg) indices, options(nostack, preserves_flags, readonly)),
             }
@@ -192,6 +200,13 @@ impl Simd for Avx512 {
             let far = _mm512_permutex2var_epi32(c, sources[i], d);
             _mm512_mask_blend_epi32(_mm512_test_epi32_mask(sources[i], _mm512_set1_epi32(32)), near, far)
         }))
+    }
+
+    #[inline(always)]
+    fn pick_bytes(values: &Lanes, picks: u32) -> Lanes {
+        let parts = Self::split(values);
+        let picks = Self::split(&Lanes::from_fn(|lane| picks | (lane as u32 % 4 * 0x0404_0404)))[0];
+        Self::join(each!(i in 0 1 2 3 => unsafe { _mm512_shuffle_epi8(parts[i], picks) }))
     }
 
     #[inline(always)]

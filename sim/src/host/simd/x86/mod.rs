@@ -16,6 +16,8 @@ use std::mem::transmute;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
 
+use gcnsim_launch::host::{has_avx2, with_avx2};
+
 use self::avx2::Avx2;
 use self::avx512::Avx512;
 use super::{BLOCK_BYTES, EntryPoint, Multiversioned, Portable, Simd, SimdLevel, Task, merge_part};
@@ -26,8 +28,8 @@ macro_rules! detected {
 
 pub(super) fn has(level: SimdLevel) -> bool {
     static FOUND: LazyLock<[bool; 4]> = LazyLock::new(|| {
-        let avx2 = detected!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
-        [true, avx2, avx2 && detected!("avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512cd"), true]
+        let avx512 = detected!("avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512cd");
+        [true, has_avx2(), has_avx2() && avx512 && std::env::var_os("GCNSIM_NO_AVX512").is_none(), true]
     });
     FOUND[level as usize]
 }
@@ -59,22 +61,9 @@ pub(super) fn entry_point<F: Multiversioned>(level: SimdLevel) -> Option<EntryPo
 }
 
 #[inline(never)]
-#[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
-
-#[inline(never)]
 #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512dq,avx512bw,avx512vl,avx512cd")]
 fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
     work()
-}
-
-/// Compiles what is inlined into `work` a second time, for AVX2.
-#[inline(always)]
-pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: `has` finds the instructions.
-    if has(SimdLevel::Avx2) { unsafe { with_avx2(work) } } else { work() }
 }
 
 #[inline(always)]
