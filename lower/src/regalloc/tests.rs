@@ -98,3 +98,21 @@ fn every_register_and_slot_is_counted() {
     assert!(objection(Bank::Scalar, 120, |_, used| used.lanes -= 1).contains("not reserved"));
     assert!(objection(Bank::Vector, 3, |_, used| used.vgprs = VGPRS + 1).contains("more than the function may have"));
 }
+
+#[test]
+fn a_value_that_is_live_in_many_blocks_keeps_its_register_to_the_end_of_their_loop() {
+    let mut code = Function::default();
+    let [kept, sum, temporary] = [(); 3].map(|()| code.register(Bank::Vector, 1, None));
+    let set = |into: Slice, bits| Inst::new(Op::VMovB32).dst(into).src(0, Operand::Literal(bits));
+    let fold = |value: Slice| Inst::new(Op::VXorB32).dst(sum).src(0, sum).src(1, value);
+    let bodies = [vec![set(kept, 100), set(sum, 101)], vec![fold(kept)], vec![set(temporary, 102), fold(temporary)]];
+    let bodies = bodies.into_iter().chain(std::iter::repeat_n(vec![fold(sum)], 300));
+    let blocks: Vec<_> = bodies.map(|insts| code.blocks.push(Block { insts, ..Block::default() })).collect();
+    blocks.windows(2).for_each(|pair| code.blocks[pair[0]].next = Some(pair[1]));
+    code.blocks[blocks[300]].branch = Some((Op::SCbranchExecnz, blocks[1]));
+    for block in code.blocks.values_mut() {
+        block.lane_successors = block.wave_successors().collect();
+    }
+    let limits = Limits { cpu: Processor::GFX900, vgprs: VGPRS, has_stack: false, may_spill_vgprs: false };
+    assert_eq!(run(&mut code, &limits).unwrap().unwrap().vgprs, 3);
+}

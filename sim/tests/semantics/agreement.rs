@@ -2,7 +2,9 @@
 //! one, and memory's fast paths and its general path.
 
 use gcnsim_isa::{Instruction, Op, Operand, Processor, Register, Traits, Type};
-use gcnsim_sim::{AccessKind, Device, Lanes, MemoryAccess, Observer, SimdLevel, Space, View, Workgroup, lanes_of};
+use gcnsim_sim::{
+    AccessKind, Device, Lanes, MemoryAccess, Observer, SimdLevel, Space, View, Workgroup, checks, lanes_of,
+};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRng, TestRunner};
 
@@ -180,5 +182,77 @@ fn memory_operations_agree() {
             Ok(())
         });
         result.unwrap_or_else(|error| panic!("{text}: {error}"));
+    }
+}
+
+#[test]
+fn byte_permutes_agree_with_one_selector_for_all_lanes() {
+    let cpu = Processor::GFX900;
+    let devices =
+        devices(cpu, &harness::parse(cpu, "v_mov_b32 v2, s0; v_perm_b32 v3, v0, v1, v2; v_perm_b32 v4, v0, v1, s0"));
+    let result = runner(200).run(&([0..14u8, 0..14, 0..14, 0..14], any::<u64>()), |(selectors, seed)| {
+        let prepare = |group: &mut Workgroup| {
+            let rows = [0, 64].map(|first| Lanes::from_fn(|lane| mix(seed, first + lane)));
+            group.waves[0].vgprs_mut()[..2].copy_from_slice(&rows);
+            group.waves[0].sgprs_mut()[0] = u32::from_le_bytes(selectors);
+        };
+        for device in &devices {
+            let wave = harness::run(device, prepare, None).group.waves.remove(0);
+            prop_assert_eq!(wave.vgprs()[3], wave.vgprs()[4]);
+        }
+        Ok(())
+    });
+    result.unwrap();
+}
+
+/// At the plain level, the checks see every instruction by itself.
+#[test]
+fn findings_agree_where_the_checks_pass_over_arithmetic() {
+    let lines = [
+        "v_add_f32 vA, vB, vC",
+        "v_mov_b32 vA, sB",
+        "v_mov_b32 vA, 4",
+        "v_mac_f32 vA, vB, vC",
+        "v_cmp_lt_u32 vcc, vA, vB",
+        "v_cmpx_gt_u32 vcc, 40, v0",
+        "v_cndmask_b32 vA, vB, vC, vcc",
+        "v_div_fmas_f32 vA, vB, vC, vC",
+        "v_readfirstlane_b32 sA, vB",
+        "v_mov_b32 v40, vA",
+        "s_add_u32 sA, sB, 1",
+        "s_mov_b32 sA, 0",
+        "s_mov_b32 m0, -1",
+        "s_mov_b64 exec, -1",
+        "s_and_b64 exec, exec, vcc",
+        "s_cbranch_vccz 0",
+        "s_waitcnt vmcnt(0) lgkmcnt(0)",
+        "s_buffer_load_dword sA, s[40:43], 0",
+        "buffer_load_dword vA, off, s[40:43], sB",
+        "buffer_store_dwordx4 v[0:3], off, s[40:43], 0",
+        "ds_write_b32 vA, vB",
+    ];
+    let line = (prop::sample::select(lines.to_vec()), [0..4u8, 0..4, 0..4]).prop_map(|(line, numbers)| {
+        ["A", "B", "C"]
+            .iter()
+            .zip(numbers)
+            .fold(line.to_owned(), |line, (name, number)| line.replace(name, &number.to_string()))
+    });
+    let processors = prop::sample::select(vec![Processor::GFX700, Processor::GFX900, Processor::GFX908]);
+    let kinds = std::cell::RefCell::new(std::collections::BTreeSet::new());
+    let result = runner(600).run(&(processors, prop::collection::vec(line, 1..24)), |(cpu, lines)| {
+        let program = harness::parse(cpu, &format!("{}; s_endpgm", lines.join("; ")));
+        let [plain, best] = [SimdLevel::Plain, SimdLevel::best()].map(|simd| {
+            let (dispatch, mut buffers) = harness::launch();
+            checks::run(&device(cpu, simd, &program), &dispatch, &mut buffers, &checks::Options::default())
+                .unwrap()
+                .findings
+        });
+        kinds.borrow_mut().extend(plain.iter().map(|finding| finding.kind.to_string()));
+        prop_assert_eq!(plain, best);
+        Ok(())
+    });
+    result.unwrap();
+    for kind in ["hazard", "missing-waitcnt", "register-out-of-range", "uninitialized-register"] {
+        assert!(kinds.borrow().contains(kind), "no program has {kind}");
     }
 }

@@ -37,16 +37,21 @@ pub fn device(processor: Processor, simd: SimdLevel, program: &[Instruction]) ->
     Device::with_simd(object, simd)
 }
 
-/// Byte `n` of the buffer is `n % 256`. It has its descriptor in `s[40:43]`, and private memory has one in `s[44:47]`.
-/// M0 is -1, and attribute 1.y is (1, 2, 4).
-pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: MaybeObserver) -> Finished {
+/// Byte `n` of the buffer is `n % 256`. It has its descriptor in `s[40:43]`, and attribute 1.y is (1, 2, 4).
+pub fn launch() -> (Dispatch, AddressSpace) {
     let bytes: Vec<u8> = (0..BUFFER_BYTES).map(|index| index as u8).collect();
-    let mut buffers = AddressSpace::from([Buffer::from_bytes("the buffer", &bytes).unwrap()]);
+    let buffers = AddressSpace::from([Buffer::from_bytes("the buffer", &bytes).unwrap()]);
     let mut dispatch = Dispatch::new(gcnsim_object::FRAGMENT_NAME, Grid::new(&[64], &[64], &[]).unwrap(), Vec::new());
     dispatch.presets.push(("s[40:43]".into(), Argument::Buffer(BufferId(0))));
     dispatch.attributes.push(Attribute { index: 1, channel: 1, parameters: [1.0, 2.0, 4.0] });
     dispatch.dynamic_lds = LDS_BYTES;
     dispatch.max_steps = 1000;
+    (dispatch, buffers)
+}
+
+/// Runs the [`launch`], where private memory has a descriptor in `s[44:47]` and M0 is -1.
+pub fn run(device: &Device, prepare: impl FnOnce(&mut Workgroup), observer: MaybeObserver) -> Finished {
+    let (dispatch, mut buffers) = launch();
     let launch = device.launch(&dispatch, &buffers, &RunOptions::default()).unwrap();
     let machine = launch.attach(&mut buffers);
     let mut group = machine.start_group(0, None);

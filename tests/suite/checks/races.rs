@@ -189,3 +189,41 @@ fn release_and_acquire_are_recognised_in_llvms_code() {
         }
     }
 }
+
+/// Each work-item adds one to its own word. The last one also reads a word of a far page, if `%other` names one.
+const INCREMENT: &str = "
+define amdgpu_kernel void @k(ptr addrspace(1) %words, i32 %other) {
+  %group = call i32 @llvm.amdgcn.workgroup.id.x()
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %first = mul i32 %group, 64
+  %id = add i32 %first, %lane
+  %is_last = icmp eq i32 %id, 32767
+  %index = select i1 %is_last, i32 %other, i32 %id
+  %from = getelementptr i32, ptr addrspace(1) %words, i32 %index
+  %to = getelementptr i32, ptr addrspace(1) %words, i32 %id
+  %old = load i32, ptr addrspace(1) %from
+  %new = add i32 %old, 1
+  store i32 %new, ptr addrspace(1) %to
+  ret void
+}";
+
+#[test]
+fn a_launch_that_is_run_again_to_name_a_race_takes_effect_once_on_any_number_of_threads() {
+    let sandbox = Sandbox::with("k.ll", INCREMENT);
+    sandbox.run("lower k.ll --emit obj -o k.hsaco").exits(0);
+    for (file, (other, races)) in
+        ["k.ll", "k.hsaco"].into_iter().flat_map(|file| [(file, (32767, 0)), (file, (2000, 1))])
+    {
+        let [alone, shared] = [1, 4].map(|threads| {
+            let launch =
+                format!("--global 32768 --local 64 --arg u32[32768]=iota --arg u32:{other} --threads {threads}");
+            let findings =
+                sandbox.run(&format!("check {file} {launch} --save 0=out.bin --json")).json()["findings"].clone();
+            let expected: Vec<u8> = (1..32768u32).flat_map(u32::to_le_bytes).collect();
+            assert!(sandbox.read("out.bin").starts_with(&expected));
+            findings
+        });
+        assert_eq!(alone.as_array().unwrap().len(), races, "{alone}");
+        assert_eq!(alone, shared);
+    }
+}
