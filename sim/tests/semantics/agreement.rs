@@ -230,6 +230,7 @@ fn findings_agree_where_the_checks_pass_over_arithmetic() {
         "buffer_load_dword vA, off, s[40:43], sB",
         "buffer_store_dwordx4 v[0:3], off, s[40:43], 0",
         "ds_write_b32 vA, vB",
+        "ds_read_b32 vA, vB",
     ];
     let line = (prop::sample::select(lines.to_vec()), [0..4u8, 0..4, 0..4]).prop_map(|(line, numbers)| {
         ["A", "B", "C"]
@@ -240,7 +241,10 @@ fn findings_agree_where_the_checks_pass_over_arithmetic() {
     let processors = prop::sample::select(vec![Processor::GFX700, Processor::GFX900, Processor::GFX908]);
     let kinds = std::cell::RefCell::new(std::collections::BTreeSet::new());
     let result = runner(600).run(&(processors, prop::collection::vec(line, 1..24)), |(cpu, lines)| {
-        let program = harness::parse(cpu, &format!("{}; s_endpgm", lines.join("; ")));
+        let program = harness::parse(
+            cpu,
+            &format!("s_mov_b32 m0, -1; ds_read_b32 v3, v1; s_waitcnt lgkmcnt(0); {}; s_endpgm", lines.join("; ")),
+        );
         let [plain, best] = [SimdLevel::Plain, SimdLevel::best()].map(|simd| {
             let (dispatch, mut buffers) = harness::launch();
             checks::run(&device(cpu, simd, &program), &dispatch, &mut buffers, &checks::Options::default())
@@ -252,7 +256,7 @@ fn findings_agree_where_the_checks_pass_over_arithmetic() {
         Ok(())
     });
     result.unwrap();
-    for kind in ["hazard", "missing-waitcnt", "register-out-of-range", "uninitialized-register"] {
+    for kind in ["hazard", "missing-waitcnt", "register-out-of-range", "lds-uninitialized"] {
         assert!(kinds.borrow().contains(kind), "no program has {kind}");
     }
 }

@@ -217,10 +217,11 @@ fn a_launch_that_is_run_again_to_name_a_race_takes_effect_once_on_any_number_of_
         let [alone, shared] = [1, 4].map(|threads| {
             let launch =
                 format!("--global 32768 --local 64 --arg u32[32768]=iota --arg u32:{other} --threads {threads}");
-            let findings =
+            let mut findings =
                 sandbox.run(&format!("check {file} {launch} --save 0=out.bin --json")).json()["findings"].clone();
             let expected: Vec<u8> = (1..32768u32).flat_map(u32::to_le_bytes).collect();
             assert!(sandbox.read("out.bin").starts_with(&expected));
+            findings.as_array_mut().unwrap().iter_mut().for_each(|finding| drop(finding["debug"].take()));
             findings
         });
         assert_eq!(alone.as_array().unwrap().len(), races, "{alone}");
