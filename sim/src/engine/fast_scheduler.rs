@@ -201,8 +201,23 @@ impl<'a, O: Observer> Worker<'a, O> {
                 }
             }
             self.retire(oldest);
+            self.replay_whole_groups();
         }
         self
+    }
+
+    /// Taking turns would be much of the cost of a short kernel.
+    fn replay_whole_groups(&mut self) {
+        let first = self.claimed.start;
+        let is_free = self.younger.is_empty() && !self.shared.fault.cancels(first);
+        let Some(storage) = self.spare.last_mut().filter(|_| is_free) else { return };
+        let (steps, fault) = self.traces.run_whole_groups(&mut self.claimed, &mut storage.group);
+        self.steps += steps;
+        self.finished += u64::from(self.claimed.start - first);
+        if let Some(fault) = fault {
+            self.shared.fault.report(self.claimed.start, *fault);
+            self.claimed.start += 1;
+        }
     }
 
     fn take_oldest(&mut self) -> Option<Box<Resident<O>>> {

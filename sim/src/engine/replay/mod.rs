@@ -15,12 +15,16 @@ mod rules;
 mod tests;
 mod trace;
 
+use std::ops::Range;
+
 use self::region::{Region, Shift};
 use self::trace::WaveTrace;
 use crate::engine::machine::{Machine, Round};
 use crate::host::lanes::Lanes;
 use crate::host::simd::{Simd, SimdLevel, Task};
+use crate::semantics::micro_op::{Context, Flow};
 use crate::state::fault::Fault;
+use crate::state::wave::WaveState;
 use crate::state::workgroup::Workgroup;
 
 /// Workgroups that run without a trace before the first recording, which costs about as much as they do. Each later
@@ -117,6 +121,18 @@ impl<'a> TraceCache<'a> {
         let trace = &self.recorded[trace_ref.trace];
         machine.simd.perform(FirstRound { machine, trace, shift: trace_ref.shift, group, budget })
     }
+
+    /// Runs workgroups from the front of `indices`, in the storage of `group`, for as long as the last trace is all
+    /// that they do. Gives the instructions executed. A workgroup that faults stays at the front.
+    pub fn run_whole_groups(&self, indices: &mut Range<u32>, group: &mut Workgroup) -> (u64, Option<Box<Fault>>) {
+        let is_whole = |trace: &&Trace| {
+            group.lds.size == 0
+                && group.waves.len() == trace.waves.len()
+                && trace.waves.iter().all(|wave| wave.state == WaveState::Ended)
+        };
+        let Some(trace) = self.recorded.get(self.last_used).filter(is_whole) else { return (0, None) };
+        self.machine.simd.perform(WholeGroups { machine: self.machine, trace, indices, group })
+    }
 }
 
 struct FirstRound<'a> {
@@ -140,5 +156,41 @@ impl Task for FirstRound<'_> {
             #[inline(always)]
             |wave, context| waves[wave.index as usize].replay::<S>(patterns, shift, wave, context),
         )
+    }
+}
+
+struct WholeGroups<'a> {
+    machine: &'a Machine<'a>,
+    trace: &'a Trace<'a>,
+    indices: &'a mut Range<u32>,
+    group: &'a mut Workgroup,
+}
+
+impl Task for WholeGroups<'_> {
+    type Output = (u64, Option<Box<Fault>>);
+
+    #[inline(always)]
+    fn run<S: Simd>(self) -> Self::Output {
+        let WholeGroups { machine, trace, indices, group } = self;
+        let context = &mut Context::new(machine, &mut group.lds, None);
+        let (grid, mode) = (machine.grid(), machine.prepared().mode);
+        let mut steps = 0;
+        while indices.start < indices.end
+            && let Some(shift) = trace.region.shift_of(grid.group_id(indices.start))
+        {
+            if let Some(forced) = &machine.launch().forced_replay {
+                forced.count_group(shift != [0; 3]);
+            }
+            for ((wave, own), number) in group.waves.iter_mut().zip(&trace.waves).zip(0..) {
+                wave.recycle(indices.start, number, mode);
+                let flow = own.replay::<S>(&trace.patterns, shift, wave, context);
+                steps += wave.steps;
+                if flow == Flow::Stop {
+                    return (steps, Some(machine.fault(wave, context)));
+                }
+            }
+            indices.start += 1;
+        }
+        (steps, None)
     }
 }
