@@ -241,13 +241,13 @@ fn findings_agree_where_the_checks_pass_over_arithmetic() {
     let processors = prop::sample::select(vec![Processor::GFX700, Processor::GFX900, Processor::GFX908]);
     let kinds = std::cell::RefCell::new(std::collections::BTreeSet::new());
     let result = runner(600).run(&(processors, prop::collection::vec(line, 1..24)), |(cpu, lines)| {
-        let program = harness::parse(
-            cpu,
-            &format!("s_mov_b32 m0, -1; ds_read_b32 v3, v1; s_waitcnt lgkmcnt(0); {}; s_endpgm", lines.join("; ")),
-        );
+        let program = harness::parse(cpu, &format!("s_mov_b32 m0, -1; {}; s_endpgm", lines.join("; ")));
+        let mut object = harness::fragment(cpu, &program);
+        // A fragment starts with everything set.
+        object.kernels[0].kind = gcnsim_object::EntryKind::Shader;
         let [plain, best] = [SimdLevel::Plain, SimdLevel::best()].map(|simd| {
             let (dispatch, mut buffers) = harness::launch();
-            checks::run(&device(cpu, simd, &program), &dispatch, &mut buffers, &checks::Options::default())
+            checks::run(&Device::with_simd(object.clone(), simd), &dispatch, &mut buffers, &checks::Options::default())
                 .unwrap()
                 .findings
         });
@@ -256,7 +256,7 @@ fn findings_agree_where_the_checks_pass_over_arithmetic() {
         Ok(())
     });
     result.unwrap();
-    for kind in ["hazard", "missing-waitcnt", "register-out-of-range", "lds-uninitialized"] {
+    for kind in ["hazard", "missing-waitcnt", "register-out-of-range", "lds-uninitialized", "uninitialized-register"] {
         assert!(kinds.borrow().contains(kind), "no program has {kind}");
     }
 }

@@ -28,13 +28,17 @@ pub fn parse(processor: Processor, text: &str) -> Vec<Instruction> {
     text.split(';').map(parse).collect()
 }
 
-pub fn device(processor: Processor, simd: SimdLevel, program: &[Instruction]) -> Device {
+pub fn fragment(processor: Processor, program: &[Instruction]) -> CodeObject {
     let mut code = Vec::new();
     program.iter().for_each(|instruction| isa::encode(processor, instruction, &mut code).unwrap());
     let mut object = CodeObject::fragment(processor, &code).unwrap();
     object.kernels[0].descriptor.scratch_bytes = SCRATCH_BYTES;
     object.kernels[0].descriptor.vgprs = 32;
-    Device::with_simd(object, simd)
+    object
+}
+
+pub fn device(processor: Processor, simd: SimdLevel, program: &[Instruction]) -> Device {
+    Device::with_simd(fragment(processor, program), simd)
 }
 
 /// Byte `n` of the buffer is `n % 256`. It has its descriptor in `s[40:43]`, and attribute 1.y is (1, 2, 4).
