@@ -10,7 +10,7 @@ use crate::host::simd::prefetch;
 /// Instructions that are followed at once.
 pub(crate) const PREFETCHERS: u8 = 16;
 /// How many executions ahead it fetches.
-const LEAD: u32 = 4;
+const LEAD: u32 = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct StridePrefetcher {
