@@ -17,7 +17,7 @@ from .._launch import checking, profiling
 from .._native import Error
 from .._reports import Report
 
-TESTED = ("3.7", "3.8", "3.9")
+TESTED = ("3.8", "3.9")
 
 try:
     import triton
