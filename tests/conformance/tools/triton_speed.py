@@ -20,7 +20,7 @@ CASES = ("product 512", "product 1024", "softmax 1024")
 
 
 @triton.jit
-def product(a: Any, b: Any, out: Any, N: tl.constexpr, TILE: tl.constexpr) -> None:
+def product(a: tl.tensor, b: tl.tensor, out: tl.tensor, N: tl.constexpr, TILE: tl.constexpr) -> None:
     rows = tl.program_id(0) * TILE + tl.arange(0, TILE)[:, None]
     columns = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]
     total = tl.zeros((TILE, TILE), tl.float32)
@@ -31,7 +31,7 @@ def product(a: Any, b: Any, out: Any, N: tl.constexpr, TILE: tl.constexpr) -> No
 
 
 @triton.jit
-def softmax(x: Any, out: Any, N: tl.constexpr) -> None:
+def softmax(x: tl.tensor, out: tl.tensor, N: tl.constexpr) -> None:
     at = tl.program_id(0) * N + tl.arange(0, N)
     row = tl.load(x + at)
     powers = tl.exp(row - tl.max(row))
