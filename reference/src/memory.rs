@@ -195,16 +195,11 @@ impl<'a> Memory<'a> {
         marked
     }
 
-    /// Stores `N` bytes at each offset.
+    /// Makes `N` bytes exact at each offset.
     #[inline(always)]
-    pub fn store_exact<const N: usize>(self, values: impl Iterator<Item = (usize, u64)>) {
-        let marks = self.inexact_marks();
-        for (offset, bits) in values {
-            store_bytes::<N>(&self.bytes[offset..offset + N], bits);
-            if let Some(marks) = marks {
-                marks[offset..offset + N].iter().for_each(|cell| Mark::EXACT.write(cell));
-            }
-        }
+    pub fn unmark<const N: usize>(self, offsets: impl Iterator<Item = usize>) {
+        let Some(marks) = self.inexact_marks() else { return };
+        offsets.for_each(|offset| marks[offset..offset + N].iter().for_each(|cell| Mark::EXACT.write(cell)));
     }
 
     /// Whether storing a value would change nothing.

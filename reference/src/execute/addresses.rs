@@ -61,7 +61,8 @@ impl Executor<'_, '_> {
             farthest = farthest.saturating_add(stride.saturating_mul(bound.into()));
         }
         let inside = |place: usize| {
-            let (extent, distances) = self.common_extent(step.operands[place], *space, active)?;
+            let room = &mut { SPARE };
+            let (extent, distances) = self.common_extent(step.operands[place], *space, active, room)?;
             (distances.above(extent.size as u32) & active == 0 && extent.size < 1 << 31)
                 .then_some((extent.home, extent.address))
         };

@@ -26,8 +26,19 @@ impl Executor<'_, '_> {
         Compute::new(Operation::Select, width).on_scalars([holds, chosen, other], self.place).unwrap_or_default()
     }
 
+    /// The index, if all lanes have the same and it is inside the vector.
+    fn common_index(&self, step: &Step, length: usize) -> Option<usize> {
+        let (indices, active) = (self.slot(step.operands[0]), self.frame.active);
+        let index = indices.bits(lanes(active).next()?);
+        (active & indices.inexact == 0 && index < length as u128 && indices.holding(active, index) == active)
+            .then_some(index as usize)
+    }
+
     pub(super) fn extract(&mut self, step: &Step, width: u32) {
         let length = step.operands.len() - 1;
+        if let Some(index) = self.common_index(step, length) {
+            return self.copy_operand(step.operands[1 + index], step.results[0], self.frame.active);
+        }
         for lane in lanes(self.frame.active) {
             let index = self.input(step, 0, lane);
             let value = if index.is_exact() && index.bits < length as u128 {
@@ -50,6 +61,9 @@ impl Executor<'_, '_> {
         let length = step.results.len();
         for position in 0..length {
             self.copy_operand(step.operands[2 + position], step.results[position], self.frame.active);
+        }
+        if let Some(index) = self.common_index(step, length) {
+            return self.copy_operand(step.operands[1], step.results[index], self.frame.active);
         }
         for lane in lanes(self.frame.active) {
             let index = self.input(step, 0, lane);

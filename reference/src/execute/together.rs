@@ -4,7 +4,7 @@
 
 use gcnsim_ir::{ModRef, RmwOp, Space};
 use gcnsim_isa::WAVE_LANES;
-use gcnsim_launch::host::{load_bytes, vectorised};
+use gcnsim_launch::host::{load_bytes, store_bytes, vectorised};
 use gcnsim_launch::sieve::Use;
 
 use super::Executor;
@@ -13,7 +13,7 @@ use crate::memory::{Home, Memory};
 use crate::races::{Effect, Manner, lock};
 use crate::report::Stop;
 use crate::routine::{Access, Operand, Step};
-use crate::slot::{Row, SPARE, TAG_ROW, mask_of};
+use crate::slot::{Row, SPARE, Spare, TAG_ROW, mask_of};
 use crate::value::{Mask, Tag, first_lane, lanes};
 
 #[inline(always)]
@@ -30,22 +30,21 @@ fn each_lane(mask: Mask, mut visit: impl FnMut(usize)) {
 }
 
 /// Where each lane's access lies.
-struct Spread {
+struct Spread<'r> {
     home: Home,
     start: usize,
-    distances: Row,
+    distances: &'r Row,
 }
 
-impl Spread {
+impl Spread<'_> {
     #[inline(always)]
     fn offset(&self, lane: usize) -> usize {
         self.start + self.distances.0[lane] as usize
     }
 
-    /// Also gives the lanes that have met a mark.
+    /// Gives the lanes that have met a mark.
     #[inline(always)]
-    fn gather<const N: usize>(&self, memory: Memory, mask: Mask) -> ([Row; 2], Mask) {
-        let mut rows = [Row::ZERO; 2];
+    fn gather<const N: usize>(&self, memory: Memory, mask: Mask, rows: &mut [Row; 2]) -> Mask {
         let bytes = &memory.bytes[self.start..];
         each_lane(
             mask,
@@ -59,13 +58,22 @@ impl Spread {
                 }
             },
         );
-        (rows, memory.marked::<N>(lanes(mask).map(|lane| (lane, self.offset(lane)))))
+        memory.marked::<N>(lanes(mask).map(|lane| (lane, self.offset(lane))))
     }
 
     #[inline(always)]
     fn scatter<const N: usize>(&self, memory: Memory, mask: Mask, [low, high]: [&Row; 2]) {
-        let bits = |lane: usize| u64::from(low.0[lane]) | (u64::from(high.0[lane]) << 32);
-        memory.store_exact::<N>(lanes(mask).map(|lane| (self.offset(lane), bits(lane))));
+        let bytes = &memory.bytes[self.start..];
+        each_lane(
+            mask,
+            #[inline(always)]
+            |lane| {
+                let distance = self.distances.0[lane] as usize;
+                let bits = u64::from(low.0[lane]) | (u64::from(high.0[lane]) << 32);
+                store_bytes::<N>(&bytes[distance..distance + N], bits);
+            },
+        );
+        memory.unmark::<N>(lanes(mask).map(|lane| self.offset(lane)));
     }
 }
 
@@ -82,7 +90,13 @@ macro_rules! sized {
 
 impl Executor<'_, '_> {
     /// The variable that all the lanes' pointers are into, and how far into it, as the first lane's tells.
-    pub(super) fn common_extent(&self, pointers: Operand, space: Space, mask: Mask) -> Option<(Extent, Row)> {
+    pub(super) fn common_extent<'r>(
+        &self,
+        pointers: Operand,
+        space: Space,
+        mask: Mask,
+        room: &'r mut Spare,
+    ) -> Option<(Extent, &'r mut Row)> {
         let slot = self.slot(pointers);
         if mask == 0 || mask & slot.inexact != 0 || matches!(space, Space::REGION | Space::CONSTANT_32) {
             return None;
@@ -106,24 +120,25 @@ impl Executor<'_, '_> {
                     }
                 }
                 let low = slot.row(0, mask, &mut spare).unwrap_or(&Row::ZERO);
-                Some((extent, Row::from_fn(|lane| low.0[lane].wrapping_sub(extent.address as u32))))
+                Some((extent, room.write(Row::from_fn(|lane| low.0[lane].wrapping_sub(extent.address as u32)))))
             },
         )
     }
 
-    fn spread(
+    fn spread<'r>(
         &mut self,
         step: &Step,
         access: &Access,
         needs: ModRef,
         mask: Mask,
         how: Use,
-    ) -> Result<Option<Spread>, Stop> {
+        room: &'r mut Spare,
+    ) -> Result<Option<Spread<'r>>, Stop> {
         let size = access.shape.size();
         if !matches!(access.shape.width, 8 | 16 | 32 | 64) || access.volatile || self.launch.options.audits_aliasing {
             return Ok(None);
         }
-        let Some((extent, mut distances)) = self.common_extent(step.operands[0], access.space, mask) else {
+        let Some((extent, distances)) = self.common_extent(step.operands[0], access.space, mask, room) else {
             return Ok(None);
         };
         let Some(last) = extent.size.checked_sub(access.offset.saturating_add(size as u64)) else { return Ok(None) };
@@ -152,7 +167,7 @@ impl Executor<'_, '_> {
         if matches!(home, Home::Private(_)) {
             vectorised(
                 #[inline(always)]
-                || distances = Row::from_fn(|lane| distances.0[lane].wrapping_add(lane as u32 * extent.size as u32)),
+                || *distances = Row::from_fn(|lane| distances.0[lane].wrapping_add(lane as u32 * extent.size as u32)),
             );
         }
         if matches!(home, Home::Private(_) | Home::Lds) {
@@ -168,10 +183,18 @@ impl Executor<'_, '_> {
     #[inline(never)]
     pub(super) fn load_together(&mut self, step: &Step, access: &Access) -> Result<bool, Stop> {
         let mask = self.frame.active;
-        let Some(spread) = self.spread(step, access, ModRef::READ, mask, Use::Read)? else { return Ok(false) };
+        let room = &mut { SPARE };
+        let Some(spread) = self.spread(step, access, ModRef::READ, mask, Use::Read, room)? else { return Ok(false) };
         let size = access.shape.size();
-        let ([low, high], marked) = sized!(size, spread.gather(self.memory(spread.home), mask));
-        self.output(step).set_rows(mask, [Some(&low), (size > 4).then_some(&high), None, None]);
+        let marked = vectorised(
+            #[inline(always)]
+            || {
+                let mut rows = [Row::ZERO; 2];
+                let marked = sized!(size, spread.gather(self.memory(spread.home), mask, &mut rows));
+                self.output(step).set_rows(mask, [Some(&rows[0]), (size > 4).then_some(&rows[1]), None, None]);
+                marked
+            },
+        );
         for lane in lanes(marked) {
             let value = self.read(Location { home: spread.home, offset: spread.offset(lane) }, access.shape, lane);
             self.output(step).set(lane, value);
@@ -190,7 +213,8 @@ impl Executor<'_, '_> {
         if !self.has_plain_data(step, mask) {
             return Ok(false);
         }
-        let Some(spread) = self.spread(step, access, ModRef::WRITE, mask, Use::Write)? else { return Ok(false) };
+        let room = &mut { SPARE };
+        let Some(spread) = self.spread(step, access, ModRef::WRITE, mask, Use::Write, room)? else { return Ok(false) };
         let data = self.slot(step.operands[1]);
         let [low, high] = &mut [SPARE; 2];
         let rows = [data.row(0, mask, low), data.row(1, mask, high)].map(|row| row.unwrap_or(&Row::ZERO));
@@ -242,7 +266,8 @@ impl Executor<'_, '_> {
         let how = self.use_of(access.space == Space::LDS, manner, Effect::Write);
         // Whether it is volatile changes nothing for an atomic.
         let access = &Access { volatile: false, ..*access };
-        let Some(spread) = self.spread(step, access, ModRef::ANY, mask, how)? else { return Ok(false) };
+        let room = &mut { SPARE };
+        let Some(spread) = self.spread(step, access, ModRef::ANY, mask, how, room)? else { return Ok(false) };
         let values = *self.slot(step.operands[1]).row(0, mask, &mut { SPARE }).unwrap_or(&Row::ZERO);
         let is_shared = spread.home.is_global() && self.launch.dispatch.threads > 1;
         let memory = self.memory(spread.home);

@@ -121,3 +121,17 @@ fn only_the_raw_significand_has_gfx6_s_fault() {
     assert_eq!(on_gfx6("float", "amdgcn.frexp.mant.f32"), 0xffc0_0000);
     assert_eq!(on_gfx6("{ float, i32 }", "frexp.f32.i32"), 0x7f80_0000);
 }
+
+#[test]
+fn elements_are_chosen_by_an_index_that_lanes_share_or_not() {
+    for kept in [0, 3] {
+        let body = format!(
+            "%bits = and i32 %t, {kept} | %index = xor i32 %bits, 2
+             %changed = insertelement <4 x i32> <i32 100, i32 200, i32 300, i32 400>, i32 %t, i32 %index
+             %other = xor i32 %index, 1
+             %new = extractelement <4 x i32> %changed, i32 %index | %old = extractelement <4 x i32> %changed, i32 %other
+             %sum = add i32 %new, %old | store i32 %sum, ptr addrspace(1) %own"
+        );
+        kernel(&body, "").grid(1, 70).gives(|t| t + 100 * (((t & kept) ^ 3) + 1));
+    }
+}
