@@ -190,8 +190,8 @@ def main() -> int:
     for name in options.only:
         row = f"{name:22}"
         for title, command in COMMANDS.items():
-            small = min(seconds(options.gcnsim, command, SHAPES[name](options.size)) for _ in range(3))
-            large = seconds(options.gcnsim, command, SHAPES[name](10 * options.size))
+            texts = SHAPES[name](options.size), SHAPES[name](10 * options.size)
+            small, large = (min(seconds(options.gcnsim, command, text) for _ in range(3)) for text in texts)
             worst = max(worst, large / small)
             row += f"  {title} {large:7.2f} s {large / small:6.1f} times"
         print(row, flush=True)
