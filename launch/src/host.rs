@@ -24,6 +24,9 @@ pub fn has_avx2() -> bool {
     *FOUND
 }
 
+/// # Safety
+///
+/// [`has_avx2`] must be true.
 #[cfg(target_arch = "x86_64")]
 #[inline(never)]
 #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
