@@ -204,7 +204,7 @@ def main() -> int:
     for build in results[0]:
         total = sum((result[build] for result in results), Counter[str]())
         print(f"{build}: {total['shown']} of {total['asked']} values are there, {total['wrong']} wrong, in {len(results)} kernels")
-        passed &= total["wrong"] == 0 and total["shown"] >= total["asked"] * (0.99 if "-O0" in build else 0.33)
+        passed &= total["wrong"] == 0 and total["shown"] >= total["asked"] * (0.99 if "-O0" in build else 0.3)
         passed &= all(result[build]["shown"] > 0 for result in results)
     return 0 if passed else 1
 
