@@ -9,6 +9,19 @@ use std::arch::asm;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
+use gcnsim_isa::WAVE_LANES;
+
+/// Each lane's bit in its half of a mask.
+pub const LANE_BITS: [u32; WAVE_LANES] = {
+    let mut bits = [0; WAVE_LANES];
+    let mut lane = 0;
+    while lane < WAVE_LANES {
+        bits[lane] = 1 << (lane % 32);
+        lane += 1;
+    }
+    bits
+};
+
 /// Whether the host has AVX2, and the instructions that come with it.
 #[cfg(target_arch = "x86_64")]
 #[inline]

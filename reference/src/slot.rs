@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use gcnsim_isa::WAVE_LANES;
-use gcnsim_launch::host::vectorised;
+use gcnsim_launch::host::{LANE_BITS, vectorised};
 
 use crate::value::{Definedness, Mask, Scalar, first_lane, lanes};
 
@@ -15,17 +15,6 @@ pub struct Row(pub [u32; WAVE_LANES]);
 /// Where a row is put together that a slot does not hold as such.
 pub type Spare = MaybeUninit<Row>;
 pub const SPARE: Spare = MaybeUninit::uninit();
-
-/// Each lane's bit in its half of a mask.
-const BITS: [u32; WAVE_LANES] = {
-    let mut bits = [0; WAVE_LANES];
-    let mut lane = 0;
-    while lane < WAVE_LANES {
-        bits[lane] = 1 << (lane % 32);
-        lane += 1;
-    }
-    bits
-};
 
 impl Row {
     pub const ZERO: Row = Row([0; WAVE_LANES]);
@@ -46,7 +35,7 @@ impl Row {
     pub fn of_mask(mask: Mask) -> Row {
         let mut halves = [mask as u32; WAVE_LANES];
         halves[32..].fill((mask >> 32) as u32);
-        Row::from_fn(|lane| if halves[lane] & BITS[lane] == 0 { 0 } else { u32::MAX })
+        Row::from_fn(|lane| if halves[lane] & LANE_BITS[lane] == 0 { 0 } else { u32::MAX })
     }
 
     /// The OR of some lanes.
@@ -84,7 +73,7 @@ impl Row {
 /// The lanes for which a test holds.
 #[inline(always)]
 pub fn mask_of(test: impl Fn(usize) -> bool) -> Mask {
-    let bits = Row::from_fn(|lane| if test(lane) { BITS[lane] } else { 0 });
+    let bits = Row::from_fn(|lane| if test(lane) { LANE_BITS[lane] } else { 0 });
     let [mut low, mut high] = [0; 2];
     let mut lane = 0;
     while lane < 32 {

@@ -2,6 +2,8 @@
 //!
 //! Each gives false, with nothing done, if the lanes have to go [one by one](super::access).
 
+use std::sync::atomic::AtomicU8;
+
 use gcnsim_ir::{ModRef, RmwOp, Space};
 use gcnsim_isa::WAVE_LANES;
 use gcnsim_launch::host::{load_bytes, store_bytes, vectorised};
@@ -16,19 +18,6 @@ use crate::routine::{Access, Operand, Step};
 use crate::slot::{Row, SPARE, Spare, TAG_ROW, mask_of};
 use crate::value::{Mask, Tag, first_lane, lanes};
 
-#[inline(always)]
-fn each_lane(mask: Mask, mut visit: impl FnMut(usize)) {
-    if mask == Mask::MAX {
-        for lane in 0..WAVE_LANES {
-            visit(lane);
-        }
-    } else {
-        for lane in lanes(mask) {
-            visit(lane);
-        }
-    }
-}
-
 /// Where each lane's access lies.
 struct Spread<'r> {
     home: Home,
@@ -42,16 +31,34 @@ impl Spread<'_> {
         self.start + self.distances.0[lane] as usize
     }
 
+    /// Visits each lane with its `N` bytes.
+    #[inline(always)]
+    fn each_access<const N: usize>(&self, memory: Memory, mask: Mask, mut visit: impl FnMut(usize, &[AtomicU8])) {
+        let bytes = &memory.bytes[self.start..];
+        let own = |lane: usize| {
+            let distance = self.distances.0[lane] as usize;
+            &bytes[distance..distance + N]
+        };
+        if mask == Mask::MAX {
+            for lane in 0..WAVE_LANES {
+                visit(lane, own(lane));
+            }
+        } else {
+            for lane in lanes(mask) {
+                visit(lane, own(lane));
+            }
+        }
+    }
+
     /// Gives the lanes that have met a mark.
     #[inline(always)]
     fn gather<const N: usize>(&self, memory: Memory, mask: Mask, rows: &mut [Row; 2]) -> Mask {
-        let bytes = &memory.bytes[self.start..];
-        each_lane(
+        self.each_access::<N>(
+            memory,
             mask,
             #[inline(always)]
-            |lane| {
-                let distance = self.distances.0[lane] as usize;
-                let bits = load_bytes::<N>(&bytes[distance..distance + N]);
+            |lane, bytes| {
+                let bits = load_bytes::<N>(bytes);
                 rows[0].0[lane] = bits as u32;
                 if N > 4 {
                     rows[1].0[lane] = (bits >> 32) as u32;
@@ -63,15 +70,11 @@ impl Spread<'_> {
 
     #[inline(always)]
     fn scatter<const N: usize>(&self, memory: Memory, mask: Mask, [low, high]: [&Row; 2]) {
-        let bytes = &memory.bytes[self.start..];
-        each_lane(
+        self.each_access::<N>(
+            memory,
             mask,
             #[inline(always)]
-            |lane| {
-                let distance = self.distances.0[lane] as usize;
-                let bits = u64::from(low.0[lane]) | (u64::from(high.0[lane]) << 32);
-                store_bytes::<N>(&bytes[distance..distance + N], bits);
-            },
+            |lane, bytes| store_bytes::<N>(bytes, u64::from(low.0[lane]) | (u64::from(high.0[lane]) << 32)),
         );
         memory.unmark::<N>(lanes(mask).map(|lane| self.offset(lane)));
     }

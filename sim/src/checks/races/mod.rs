@@ -71,7 +71,7 @@ impl Atomics {
             matches!(facts.action(), Some(Action::Atomic(Atomic::Swap | Atomic::CompareSwap)))
         };
         let crosses = |facts: &InstructionFacts| {
-            acquires(facts) && (facts.instruction.info().format() != Format::Ds || facts.instruction.has(Flags::GDS))
+            acquires(facts) && (facts.format != Format::Ds || facts.instruction.has(Flags::GDS))
         };
         Atomics {
             acquires: program.iter().any(acquires),

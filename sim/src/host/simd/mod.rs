@@ -13,6 +13,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gcnsim_isa::WAVE_LANES;
+use gcnsim_launch::host::LANE_BITS;
 
 use crate::host::lanes::{ALL_LANES, Lane, Lanes, first_lane, lanes_of};
 
@@ -111,18 +112,9 @@ pub(crate) trait Simd: Sized {
     /// All ones in the lanes of `mask`, zero in the others.
     #[inline(always)]
     fn expand(mask: u64) -> Lanes {
-        const BITS: [u32; WAVE_LANES] = {
-            let mut bits = [0; WAVE_LANES];
-            let mut lane = 0;
-            while lane < WAVE_LANES {
-                bits[lane] = 1 << (lane % 32);
-                lane += 1;
-            }
-            bits
-        };
         let mut halves = Lanes::splat(mask as u32);
         halves[32..].fill((mask >> 32) as u32);
-        Lanes::from_fn(|lane| if halves[lane] & BITS[lane] == 0 { 0 } else { u32::MAX })
+        Lanes::from_fn(|lane| if halves[lane] & LANE_BITS[lane] == 0 { 0 } else { u32::MAX })
     }
 
     /// The top bit of each lane.

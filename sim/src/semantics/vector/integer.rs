@@ -4,8 +4,7 @@ use gcnsim_isa::{Op, Op::*};
 
 use super::Meaning;
 use super::lanewise::all_at_once;
-use crate::host::lanes::Lanes;
-use crate::host::lanes::{LaneIndex, join};
+use crate::host::lanes::{LaneIndex, Lanes, join};
 use crate::semantics::micro_op::Flow;
 use crate::semantics::{field, found, signed_field};
 
