@@ -14,6 +14,7 @@ import triton.testing
 from triton.backends.amd.driver import ty_to_cpp
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
+from triton.compiler import compiler
 from triton.runtime.autotuner import Autotuner
 from triton.runtime.jit import JITFunction, TensorWrapper
 
@@ -24,6 +25,7 @@ from .._memory import is_tensor, view_of
 from .._native import Error
 from .._reports import Profile, Report
 from ._arrays import dressed
+from ._caches import tune_afresh, with_places
 
 WAVE_LANES = 64
 CYCLES_PER_MILLISECOND = 1e6  # The nominal clock that host programs get too.
@@ -242,6 +244,8 @@ def install(driver: Driver | None) -> None:
         (triton.runtime.driver, "_active", driver),
         (JITFunction, "run", taking_arrays(JITFunction.run)),
         (Autotuner, "run", taking_arrays(Autotuner.run)),
+        (Autotuner, "check_disk_cache", tune_afresh),
+        (compiler, "get_cache_key", with_places(compiler.get_cache_key)),
         (triton.testing, "do_bench", do_bench),
     ]:
         patches.callback(setattr, owner, name, getattr(owner, name))
