@@ -6,7 +6,7 @@ use gcnsim_isa::{Features, Processor, Result};
 use gcnsim_object::Kernel;
 
 use crate::finish::resources::Resources;
-use crate::finish::{assembly, frame, hazards, jumps, products, waits};
+use crate::finish::{assembly, frame, hazards, indexing, jumps, products, waits};
 use crate::lds::{self, Strategy};
 use crate::mir::verify::Form;
 use crate::mir::{self, cluster, constants, dead_code, form_ds2};
@@ -54,7 +54,10 @@ pub static PASSES: &[Pass] = &[
         legalise::expand_atomics(f.module, f.id, f.target, f.in_flat.private);
         Ok(())
     }),
-    function("scalarise", "takes vectors and aggregates apart", |f| f.apply(legalise::scalarise)),
+    function("scalarise", "takes vectors and aggregates apart, down to 16-bit pairs from gfx9", |f| {
+        legalise::scalarise(f.module, f.id, f.target);
+        Ok(())
+    }),
     function("expand-bfloats", "computes bfloats as floats", |f| f.apply(legalise::expand_bfloats)),
     function("expand-addresses", "makes byte offsets of getelementptr", |f| f.apply(legalise::expand_addresses)),
     function("split-fat-pointers", "makes buffer accesses of those through fat pointers", |f| {
@@ -105,6 +108,10 @@ pub static PASSES: &[Pass] = &[
     machine("insert-nops", "inserts s_nop where the hardware does not interlock", Form::Final, |m| {
         products::await_results(&mut m.code, m.plan.target.processor);
         hazards::insert(&mut m.code, m.plan.target.processor, m.entry.is_some());
+        Ok(())
+    }),
+    machine("expand-indexing", "makes v_movrel, s_movrel or GPR indexing of indexed moves", Form::Final, |m| {
+        indexing::expand(&mut m.code, m.plan.target.processor);
         Ok(())
     }),
 ];

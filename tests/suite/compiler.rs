@@ -166,3 +166,134 @@ fn every_pass_that_is_listed_prints() {
         assert!(dumps.contains(&format!("; *** After {name} ***")), "{name}");
     }
 }
+
+const INDEXING: &str = include_str!("../programs/indexing.ll");
+
+/// The buffer of a kernel that takes a count of iterations, whose code must also raise no finding.
+fn looped(text: &str, name: &str, count: u32) -> Vec<u32> {
+    let options = format!("--arg u32:{count} --kernel {name} --global 64 --local 64");
+    let sandbox = Sandbox::with("k.ll", text);
+    for processor in PROCESSORS.into_iter().chain(["gfx90a", "gfx950"]) {
+        sandbox.run(&format!("check k.ll --arg u32[64] {options} --mcpu {processor}")).exits(0);
+    }
+    verified(text, &options)
+}
+
+#[test]
+fn a_uniform_index_numbers_a_register() {
+    let expected = |id: u32| {
+        let mut table = [0; 32];
+        table[5] = id;
+        (0..40).for_each(|i| table[i % 32] = table[5 * i % 32] + id);
+        table[id as usize % 32]
+    };
+    assert_eq!(looped(INDEXING, "array", 40), Vec::from_iter((0..64).map(expected)));
+    assert_eq!(looped(INDEXING, "scalars", 2)[..6], [u32::MAX, 0, -3i32 as u32, 2, -9i32 as u32, 8]);
+    let sandbox = Sandbox::with("k.ll", INDEXING);
+    sandbox.run("lower k.ll --mcpu gfx700").prints("v_movrels_b32").prints("v_movreld_b32").prints("s_movreld_b32");
+    sandbox.run("lower k.ll --mcpu gfx900").prints("gpr_idx(SRC0)").prints("gpr_idx(DST)").prints("s_movrels_b32");
+}
+
+#[test]
+fn an_array_in_registers_is_not_copied_for_each_access() {
+    let sandbox = Sandbox::with("k.ll", INDEXING);
+    for (name, processor) in [("array", "gfx700"), ("array", "gfx900"), ("scalars", "gfx900")] {
+        let executed = |count: u32| {
+            let launch = format!("k.ll --kernel {name} --arg u32[64] --arg u32:{count} --global 64 --mcpu {processor}");
+            sandbox.run(&format!("run {launch} --json")).exits(0).json()["wave_instructions"].as_u64().unwrap()
+        };
+        let each = executed(11) - executed(10);
+        assert!(each <= 28, "{name} on {processor} takes {each} instructions an iteration");
+    }
+}
+
+#[test]
+fn an_index_out_of_range_reaches_no_other_register() {
+    assert_eq!(looped(INDEXING, "beyond", 40)[..2], [6025, 6025 + 39]);
+}
+
+#[test]
+fn indexed_arrays_spill() {
+    let each = |line: &dyn Fn(usize) -> String| (0..5).map(line).collect::<String>();
+    let phis = each(&|n| format!("%t{n} = phi <32 x i32> [ splat (i32 {n}), %entry ], [ %u{n}, %loop ]\n"));
+    let steps = each(&|n| {
+        format!(
+            "%x{n} = extractelement <32 x i32> %t{n}, i32 %read
+             %s{} = add i32 %s{n}, %x{n}
+             %u{n} = insertelement <32 x i32> %t{n}, i32 %s{}, i32 %written\n",
+            n + 1,
+            n + 1
+        )
+    });
+    for seed in ["%id", "%n"] {
+        let text = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {{
+             entry: %id = call i32 @llvm.amdgcn.workitem.id.x()
+             br label %loop
+             loop: %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+             %s0 = phi i32 [ {seed}, %entry ], [ %s5, %loop ]
+             {phis}
+             %next = add i32 %i, 1
+             %read = and i32 %i, 31
+             %written = and i32 %next, 31
+             {steps}
+             %more = icmp ult i32 %next, %n
+             br i1 %more, label %loop, label %done
+             done: %at = getelementptr i32, ptr addrspace(1) %out, i32 %id
+             store i32 %s5, ptr addrspace(1) %at
+             ret void }}"
+        );
+        assert_ne!(looped(&text, "k", 35)[1], 0);
+        Sandbox::with("k.ll", text).run("lower k.ll --print-after=regalloc").notes("SPILL");
+    }
+}
+
+#[test]
+fn pairs_of_16_bits_take_one_instruction_and_stay_packed_round_a_loop() {
+    for (element, operation, mnemonic) in [
+        ("half", "fadd T %a, %b", "v_pk_add_f16"),
+        ("half", "fsub T %a, %b", "v_pk_add_f16"),
+        ("half", "fmul T %a, <half 2.0, half 2.0, half 0.5, half -1.0>", "v_pk_mul_f16"),
+        ("half", "call T @llvm.fma.v4f16(T %a, T %b, T splat (half 1.0))", "v_pk_fma_f16"),
+        ("half", "call T @llvm.minnum.v4f16(T %a, T %b)", "v_pk_min_f16"),
+        ("half", "call T @llvm.maxnum.v4f16(T %a, T %b)", "v_pk_max_f16"),
+        ("i16", "add T %a, <i16 -1, i16 1, i16 1, i16 0>", "v_pk_add_u16"),
+        ("i16", "sub T %a, %b", "v_pk_sub_u16"),
+        ("i16", "mul T %a, %b", "v_pk_mul_lo_u16"),
+        ("i16", "shl T %a, <i16 1, i16 2, i16 0, i16 3>", "v_pk_lshlrev_b16"),
+        ("i16", "lshr T %a, <i16 1, i16 2, i16 0, i16 3>", "v_pk_lshrrev_b16"),
+        ("i16", "ashr T %a, <i16 1, i16 2, i16 0, i16 3>", "v_pk_ashrrev_i16"),
+        ("i16", "call T @llvm.smin.v4i16(T %a, T %b)", "v_pk_min_i16"),
+        ("i16", "call T @llvm.smax.v4i16(T %a, T %b)", "v_pk_max_i16"),
+        ("i16", "call T @llvm.umin.v4i16(T %a, T %b)", "v_pk_min_u16"),
+        ("i16", "call T @llvm.umax.v4i16(T %a, T %b)", "v_pk_max_u16"),
+    ] {
+        // No exponent is all ones, so that the results are numbers.
+        let text = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {{
+             entry: %id = call i32 @llvm.amdgcn.workitem.id.x()
+             %wide = zext i32 %id to i64
+             %mixed = mul i64 %wide, u0x9e3779b97f4a7c15
+             %bits = and i64 %mixed, u0xbfffbfffbfffbfff
+             %start = bitcast i64 %bits to T
+             %b = shufflevector T %start, T poison, <4 x i32> <i32 3, i32 2, i32 0, i32 1>
+             br label %loop
+             loop: %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+             %a = phi T [ %start, %entry ], [ %c, %loop ]
+             %c = {operation}
+             %next = add i32 %i, 1
+             %more = icmp ult i32 %next, %n
+             br i1 %more, label %loop, label %done
+             done: %at = getelementptr T, ptr addrspace(1) %out, i32 %id
+             store T %c, ptr addrspace(1) %at
+             ret void }}"
+        );
+        let sandbox = Sandbox::with("k.ll", text.replace('T', &format!("<4 x {element}>")));
+        let launch = |count: u32| format!("k.ll --mcpu gfx900 --global 64 --arg u64[64] --arg u32:{count}");
+        sandbox.run(&format!("verify {}", launch(3))).exits(0).prints("match");
+        sandbox.run("lower k.ll --mcpu gfx900").prints(mnemonic);
+        let executed =
+            |count| sandbox.run(&format!("run {} --json", launch(count))).json()["wave_instructions"].as_u64().unwrap();
+        assert!(executed(4) - executed(3) <= 6, "{operation} takes {} instructions", executed(4) - executed(3));
+    }
+}

@@ -5,6 +5,7 @@ pub mod data;
 pub mod emit;
 pub mod frame;
 pub mod hazards;
+pub mod indexing;
 pub mod jumps;
 pub mod products;
 pub mod resources;

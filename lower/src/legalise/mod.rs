@@ -8,10 +8,12 @@ mod block_memory;
 mod conversions;
 mod cross_lane;
 mod division;
+mod elements;
 mod fat_pointers;
 mod floats;
 mod integers;
 mod maths;
+mod pairs;
 mod scalarise;
 mod split;
 mod support;
@@ -22,6 +24,7 @@ mod widths;
 use gcnsim_ir::*;
 
 pub use self::fat_pointers::run as split_fat_pointers;
+pub use self::pairs::packed_instruction;
 pub use self::scalarise::run as scalarise;
 pub use self::support::check as check_support;
 pub use self::switches::run as expand_switches;
@@ -60,6 +63,9 @@ pub fn expand_addresses(module: &mut Module, func: FuncId) {
 pub fn expand_operations(module: &mut Module, func: FuncId, target: &Target) -> bool {
     let mut changed = false;
     while expand(module, func, |e, inst| {
+        if packed_instruction(&e.raw().types, inst).is_some() {
+            return None;
+        }
         integers::expand(e, inst)
             .or_else(|| division::expand(e, inst))
             .or_else(|| conversions::expand(e, inst))

@@ -1,18 +1,27 @@
 //! Takes vectors and aggregates apart into scalars, and memory accesses into legal pieces.
 
 use gcnsim_ir::*;
+use gcnsim_isa::Op::VPkAddF16;
 use smallvec::smallvec;
 
+use super::elements::{pick, replace};
+use super::pairs::{self, packed_instruction};
 use super::split::{self, Scheme};
 use super::validate::is_register_type;
 use crate::utils::bits::{self, Parts, pack, pieces, unpack};
 use crate::utils::emit::{Emit, align_at};
 
-struct Scalars;
-type Values = split::Values<Scalars>;
+/// With `PACKS`, the operations that have a packed instruction stay.
+struct Scalars<const PACKS: bool>;
+type Values<const PACKS: bool> = split::Values<Scalars<PACKS>>;
 
-pub fn run(module: &mut Module, func: FuncId) {
-    split::run::<Scalars>(module, func);
+pub fn run(module: &mut Module, func: FuncId, target: &Target) {
+    if VPkAddF16.exists_on(target.processor) {
+        pairs::run(module, func);
+        split::run::<Scalars<true>>(module, func);
+    } else {
+        split::run::<Scalars<false>>(module, func);
+    }
 }
 
 fn vector_len(e: &Emit, ty: Type) -> Option<u32> {
@@ -46,7 +55,7 @@ fn span_of(types: &Types, mut ty: Type, indices: &[u32]) -> std::ops::Range<usiz
     start..start + scalar_count(types, ty)
 }
 
-impl Scheme for Scalars {
+impl<const PACKS: bool> Scheme for Scalars<PACKS> {
     fn splits(types: &Types, ty: Type) -> bool {
         types.is_aggregate(ty) || types.vector_len(ty).is_some()
     }
@@ -83,10 +92,12 @@ impl Scheme for Scalars {
         e.structure(ty, &members(e, ty).into_iter().map(member).collect::<Parts>())
     }
 
-    fn lower(e: &Emit, values: &Values, inst: &Inst) -> Option<Parts> {
+    fn lower(e: &Emit, values: &Values<PACKS>, inst: &Inst) -> Option<Parts> {
         let parts = |value| values.parts(e, value);
         let is_vector = |value| vector_len(e, e.ty(value)).is_some();
+        let is_packed = PACKS && packed_instruction(&e.raw().types, inst).is_some();
         Some(match inst.op {
+            _ if is_packed => on_pairs(e, values, inst),
             Op::Load { pointer, align, atomic } if !is_legal_access(e, inst.ty, align) => {
                 Access { e, pointer, align, atomic, flags: inst.flags }.load(inst.ty, 0)
             }
@@ -132,7 +143,7 @@ impl Scheme for Scalars {
     }
 }
 
-fn elementwise(e: &Emit, values: &Values, inst: &Inst, len: u32) -> Parts {
+fn elementwise<const PACKS: bool>(e: &Emit, values: &Values<PACKS>, inst: &Inst, len: u32) -> Parts {
     let operands: Vec<_> = inst.op.operands().into_iter().map(|operand| values.parts(e, operand)).collect();
     let element = |index: u32, ty: Type| {
         let mut op = inst.op.clone();
@@ -153,30 +164,28 @@ fn elementwise(e: &Emit, values: &Values, inst: &Inst, len: u32) -> Parts {
     (0..fields.len() as u32).flat_map(|field| results.iter().map(move |&result| e.member(result, field))).collect()
 }
 
-fn pick(e: &Emit, elements: &[Value], index: Value) -> Value {
-    if let Some(index) = e.as_int(index) {
-        return elements[index.min(elements.len() as u128 - 1) as usize];
+/// The operation as it is, with each pair as one dword, so that it folds with what made it and what uses it.
+fn on_pairs<const PACKS: bool>(e: &Emit, values: &Values<PACKS>, inst: &Inst) -> Parts {
+    let mut op = inst.op.clone();
+    op.map_operands(|operand| match vector_len(e, e.ty(operand)) {
+        Some(_) => e.cast(CastOp::Bitcast, pack(e, &values.parts(e, operand))[0], e.ty(operand)),
+        None => operand,
+    });
+    let result = e.op(op, inst.ty);
+    match vector_len(e, inst.ty) {
+        Some(_) => unpack(e, &[e.cast(CastOp::Bitcast, result, Type::I32)], inst.ty),
+        None => smallvec![result],
     }
-    let index = e.low(index);
-    let choose = |others, (&element, at): (_, u32)| e.select(e.icmp(IntPredicate::Eq, index, at), element, others);
-    elements[1..].iter().zip(1..).fold(elements[0], choose)
-}
-
-fn replace(e: &Emit, mut elements: Parts, new: Value, index: Value) -> Parts {
-    let known = e.as_int(index);
-    let index = e.low(index);
-    for (element, at) in elements.iter_mut().zip(0u32..) {
-        match known {
-            Some(known) if known == at.into() => *element = new,
-            Some(_) => {}
-            None => *element = e.select(e.icmp(IntPredicate::Eq, index, at), new, *element),
-        }
-    }
-    elements
 }
 
 /// The intrinsics that take a vector as a whole.
-fn whole_intrinsic(e: &Emit, values: &Values, inst: &Inst, intrinsic: Intrinsic, args: &[Value]) -> Option<Parts> {
+fn whole_intrinsic<const PACKS: bool>(
+    e: &Emit,
+    values: &Values<PACKS>,
+    inst: &Inst,
+    intrinsic: Intrinsic,
+    args: &[Value],
+) -> Option<Parts> {
     use Intrinsic::*;
     let scalars = || args.iter().flat_map(|&arg| values.parts(e, arg));
     let fold = |op| scalars().reduce(|all, next| e.binary(op, all, next));
@@ -197,23 +206,21 @@ fn whole_intrinsic(e: &Emit, values: &Values, inst: &Inst, intrinsic: Intrinsic,
         ReduceFMin => fold_with(MinNum),
         ReduceFMaximum => fold_with(Maximum),
         ReduceFMinimum => fold_with(Minimum),
-        CvtPkRtz | CvtPkNormI16 | CvtPkNormU16 | CvtPkI16 | CvtPkU16 => {
-            let packed = e.cast(CastOp::Bitcast, e.call_as(intrinsic, inst.ty, args), Type::I32);
-            return Some(unpack(e, &[packed], inst.ty));
-        }
-        SDot2 | UDot2 | ExportCompr => {
-            let packed = |&arg: &Value| match vector_len(e, e.ty(arg)) {
-                Some(_) => e.cast(CastOp::Bitcast, pack(e, &values.parts(e, arg))[0], e.ty(arg)),
-                None => arg,
-            };
-            Some(e.call_as(intrinsic, inst.ty, &args.iter().map(packed).collect::<Parts>()))
+        CvtPkRtz | CvtPkNormI16 | CvtPkNormU16 | CvtPkI16 | CvtPkU16 | SDot2 | UDot2 | ExportCompr => {
+            return Some(on_pairs(e, values, inst));
         }
         _ => return buffer_access(e, values, inst, intrinsic, args),
     };
     reduced.map(|value| smallvec![value])
 }
 
-fn buffer_access(e: &Emit, values: &Values, inst: &Inst, intrinsic: Intrinsic, args: &[Value]) -> Option<Parts> {
+fn buffer_access<const PACKS: bool>(
+    e: &Emit,
+    values: &Values<PACKS>,
+    inst: &Inst,
+    intrinsic: Intrinsic,
+    args: &[Value],
+) -> Option<Parts> {
     let is_scalar_load = intrinsic == Intrinsic::SBufferLoad;
     let access = if is_scalar_load { BufferAccess::PLAIN_LOAD } else { intrinsic.buffer_access()? };
     if access.format.is_some() || access.kind == BufferKind::Atomic(RmwOp::FAdd) {

@@ -5,6 +5,7 @@
 //!   nor on `half` before gfx8.
 //! - **Other types** only pass through: they are arguments, results, loaded or stored values and operands of
 //!   intrinsics, built and taken apart by casts and by inserts and extracts at constant indices. No signature changes.
+//!   A vector of `i32` may be indexed at run time, and from gfx9 a pair of `half` or `i16` has the packed operations.
 //! - There is no integer division, `frem`, `switch`, shuffle or constant expression.
 //! - Conversions are between `half` and `float`, `float` and `double`, and `i32` and those two. A pointer converts to
 //!   the integer of its own width.
@@ -15,6 +16,8 @@
 
 use gcnsim_ir::*;
 use gcnsim_isa::{Diagnostic, Features, Result};
+
+use crate::utils::indexing::MOST_INDEXED;
 
 pub(super) fn is_register_type(ty: Type) -> bool {
     let is_address = (Type::PTR_FLAT..=Type::PTR_CONSTANT_32).contains(&ty);
@@ -44,6 +47,9 @@ fn is_legal(module: &Module, func: &Function, inst: &Inst, target: &Target) -> b
     if inst.op.operands().into_iter().any(|operand| matches!(module.as_constant(operand), Some(Constant::Expr(..)))) {
         return false;
     }
+    if let Some(op) = super::packed_instruction(types, inst) {
+        return op.exists_on(target.processor);
+    }
     match inst.op {
         Op::Binary { op, .. } => match op {
             BinOp::UDiv | BinOp::SDiv | BinOp::URem | BinOp::SRem | BinOp::FRem => false,
@@ -61,7 +67,10 @@ fn is_legal(module: &Module, func: &Function, inst: &Inst, target: &Target) -> b
             CastOp::PtrToInt | CastOp::IntToPtr => types.bits(inst.ty) == types.bits(ty(value)),
             _ => op == CastOp::Bitcast || types.vector_len(inst.ty).is_none(),
         },
-        Op::ExtractElement { index, .. } | Op::InsertElement { index, .. } => module.as_int(index).is_some(),
+        Op::ExtractElement { vector, index } | Op::InsertElement { vector, index, .. } => {
+            let is_run = types.scalar(inst.ty) == Type::I32 && types.member_count(ty(vector)) <= MOST_INDEXED as u64;
+            module.as_int(index).is_some() || is_run && ty(index) == Type::I32
+        }
         Op::Gep { source, ref indices, .. } => {
             source == Type::I8
                 && matches!(indices[..], [index] if types.space(inst.ty).map(Space::index_type) == Some(ty(index)))

@@ -139,6 +139,9 @@ pub enum Kind {
     InlineAssembly(usize),
     /// An instruction of such a block, which no pass may change or wait for.
     Verbatim,
+    /// A move whose one wide operand is a run of registers, of which `src[1]` numbers the one that is meant. The run stays
+    /// whole until waits and hazards have been settled. It overwrites M0.
+    Indexed,
     Call,
     Return,
     /// Keeps `src[0]` in a slot: for an SGPR a lane of a VGPR, for a VGPR the dword at this offset in the frame.

@@ -111,6 +111,7 @@ fn operation(module: &Module, inst: &Inst) -> String {
         Kind::InlineAssembly(number) => format!("INLINE_ASM[{number}]"),
         Kind::Plain | Kind::Verbatim => inst.asm.op.name().into(),
         Kind::Copy => "COPY".into(),
+        Kind::Indexed => "INDEXED_MOVE".into(),
         Kind::Marker => "MARKER".into(),
         Kind::Address(constant) => match module.constants[constant] {
             Constant::Global(global) => format!("ADDRESS @{}", module[global].name),

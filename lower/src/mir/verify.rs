@@ -115,7 +115,7 @@ impl Verifier<'_> {
             Kind::Copy | Kind::Marker | Kind::FrameEnd => Form::Virtual..=Form::Allocated,
             Kind::Spill(..) | Kind::Reload(..) => Form::Allocated..=Form::Allocated,
             Kind::Drain(_) => Form::Virtual..=Form::Expanded,
-            Kind::Plain | Kind::Address(_) | Kind::Call | Kind::Return => Form::Virtual..=Form::Final,
+            Kind::Plain | Kind::Address(_) | Kind::Indexed | Kind::Call | Kind::Return => Form::Virtual..=Form::Final,
         };
         require(forms.contains(&self.form), "a pseudo-instruction stands where it may not")?;
         if self.form > Form::Virtual {

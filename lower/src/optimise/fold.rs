@@ -93,6 +93,12 @@ impl Simplifier<'_> {
         match op {
             And | Or if lhs == rhs => Some(lhs),
             Sub | Xor if lhs == rhs => self.number(ty, 0),
+            Or if let (Some((And, a, first)), Some((And, b, second))) =
+                (self.with_constant(lhs), self.with_constant(rhs))
+                && a == b =>
+            {
+                Some(self.binary_imm(And, a, first | second, PLAIN))
+            }
             _ if let Some((_, op)) = unsigned
                 && self.is_non_negative(lhs)
                 && self.is_non_negative(rhs) =>

@@ -1,5 +1,5 @@
 //! Rewrites the accesses of a small alloca as whole dwords at constant offsets, so that it can go to registers
-//! whatever types it is used as. An index that is known only at run time selects among all the dwords.
+//! whatever types it is used as. An index that is known only at run time chooses among all the dwords.
 
 use gcnsim_ir::*;
 
@@ -8,9 +8,10 @@ use super::variables::{self, Access};
 use crate::prepare::stack::alloca_bytes;
 use crate::utils::bits::{dwords, from_dwords};
 use crate::utils::emit::{Emit, edit, low_mask};
+use crate::utils::indexing::{MOST_INDEXED, pick, replace};
 
 /// The largest alloca that is indexed at run time, and how much of those one function may have.
-const INDEXED_BYTES: u64 = 128;
+const INDEXED_BYTES: u64 = 4 * MOST_INDEXED as u64;
 const ALL_INDEXED_BYTES: u64 = 256;
 
 #[derive(Clone, Copy)]
@@ -82,34 +83,28 @@ impl ArrayPart<'_, '_, '_> {
         self.e.shl(self.e.and(self.offset, 3), 3)
     }
 
-    /// The bytes between the places that the access may start at.
-    fn stride(&self) -> u32 {
-        self.access.align.min(self.array.align).max(4)
-    }
-
-    /// The addresses that the access's dword number `index` may have, in order.
-    fn candidates(&self, index: u32) -> Vec<Value> {
-        let address = |start: i64| self.e.offset(self.array.alloca.into(), start + 4 * i64::from(index));
+    /// The addresses that the access's dword number `index` may have, and which of them it has.
+    fn candidates(&self, index: u32) -> (Vec<Value>, Value) {
+        let e = self.e;
+        let address = |bytes: i64| e.offset(self.array.alloca.into(), bytes);
         if let Some(offset) = self.access.offset {
-            return vec![address(offset & !3)];
+            return (vec![address((offset & !3) + 4 * i64::from(index))], e.i32(0));
         }
-        let last = 4 * self.array.dwords.saturating_sub(self.bits().div_ceil(32));
-        (0..=last).step_by(self.stride() as usize).map(|start| address(start.into())).collect()
+        // In this form, selection sees which dwords the alignment rules out.
+        let stride = self.access.align.min(self.array.align).max(4);
+        let number = e.add(e.mul(e.lshr(self.offset, stride.ilog2()), stride / 4), index);
+        ((0..self.array.dwords.max(1)).map(|dword| address(4 * i64::from(dword))).collect(), number)
     }
 
-    /// Each bit of the offset halves the candidates.
+    fn contents(&self, addresses: &[Value]) -> Vec<Value> {
+        addresses.iter().map(|&address| self.e.load(Type::I32, address, 4, Flags::NONE)).collect()
+    }
+
     fn load(&self) -> Value {
         let e = self.e;
         let dword = |index| {
-            let load = |address| e.load(Type::I32, address, 4, Flags::NONE);
-            let mut left = Vec::from_iter(self.candidates(index).into_iter().map(load));
-            let mut bit = self.stride();
-            while left.len() > 1 {
-                let is_set = e.icmp(IntPredicate::Ne, e.and(self.offset, bit), 0);
-                left = left.chunks(2).map(|pair| e.select(is_set, pair[pair.len() - 1], pair[0])).collect();
-                bit *= 2;
-            }
-            left[0]
+            let (addresses, number) = self.candidates(index);
+            pick(e, &self.contents(&addresses), number)
         };
         let dwords: Vec<_> = (0..self.bits().div_ceil(32)).map(dword).collect();
         match self.bits() {
@@ -125,20 +120,17 @@ impl ArrayPart<'_, '_, '_> {
         let dwords =
             len.map_or_else(|| dwords(e, value), |len| (0..len).map(|index| e.element(value, index)).collect());
         for (dword, index) in dwords.into_iter().zip(0..) {
-            for (address, number) in self.candidates(index).into_iter().zip(0u32..) {
-                let chosen = match self.access.offset {
-                    Some(_) => e.constant(Type::I1, 1),
-                    None => e.icmp(IntPredicate::Eq, e.lshr(self.offset, self.stride().ilog2()), number),
-                };
-                let old = e.load(Type::I32, address, 4, Flags::NONE);
-                let new = match self.bits() {
-                    bits @ ..32 => {
-                        let others = e.not(e.shl(e.i32(low_mask(bits)), self.shift()));
-                        e.or(e.and(old, others), e.shl(dword, self.shift()))
-                    }
-                    _ => dword,
-                };
-                e.store(e.select(chosen, new, old), address, 4, Flags::NONE);
+            let (addresses, number) = self.candidates(index);
+            let old = self.contents(&addresses);
+            let new = match self.bits() {
+                bits @ ..32 => {
+                    let others = e.not(e.shl(e.i32(low_mask(bits)), self.shift()));
+                    e.or(e.and(pick(e, &old, number), others), e.shl(dword, self.shift()))
+                }
+                _ => dword,
+            };
+            for (value, address) in replace(e, &old, new, number).into_iter().zip(addresses) {
+                e.store(value, address, 4, Flags::NONE);
             }
         }
     }

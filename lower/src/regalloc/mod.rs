@@ -21,7 +21,7 @@ use self::webs::{Web, WebId, Webs};
 use crate::mir::convention::{self, SET_ASIDE};
 use crate::mir::{Bank, Function, Inst, Kind, Role, Slice, Used, VCC};
 
-/// Enough for the operands of any one instruction but CDNA's widest.
+/// Enough for the operands of any one instruction but CDNA's widest, and indexed moves.
 const HELD_BACK: u16 = 16;
 /// What a function with whole-wave mode keeps for it, above all the others.
 const WHOLE_WAVE_VGPRS: u16 = 12;
@@ -123,7 +123,8 @@ impl Allocator {
 
     fn held_back(&self, code: &Function) -> u16 {
         let width = |inst: &Inst| -> u16 {
-            let is_wide = inst.asm.info().matrix.is_some() || inst.asm.info().conversion.is_some();
+            let row = inst.asm.info();
+            let is_wide = row.matrix.is_some() || row.conversion.is_some() || inst.kind == Kind::Indexed;
             let in_place = |role: Role, slice| role == Role::Dst && inst.read().any(|read| read == slice);
             let own = inst
                 .virtuals

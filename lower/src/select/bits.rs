@@ -17,6 +17,9 @@ impl Builder {
         let index = at as usize / 32;
         let shift = at % 32;
         let low = self.shift(Shift::Right, dwords[index], Const(shift));
+        if (shift, width) == (16, 16) {
+            self.high_halves.insert(low, dwords[index]);
+        }
         if shift + width <= 32 {
             return low;
         }
@@ -108,6 +111,12 @@ impl Selector<'_> {
     /// A value as memory holds it. Bits past its store size mean nothing.
     pub(super) fn pack(&mut self, ty: Type, parts: &[Part]) -> Parts {
         let bytes = self.module.types.store_size(ty) as u32;
+        if let &[low, high] = parts
+            && self.b.high_halves.get(&high) == Some(&low)
+            && self.fields(ty)[..] == [(0, 16), (16, 16)]
+        {
+            return Parts::from_elem(low, 1);
+        }
         let mut dwords = Parts::from_elem(ZERO, bytes.div_ceil(4) as usize);
         for ((at, width), part) in self.fields(ty).into_iter().zip(self.without_masks(ty, parts)) {
             self.b.put_bits(&mut dwords, at, width, part, at + width == 8 * bytes);

@@ -112,6 +112,8 @@ pub struct Builder {
     pub makers: FxHashMap<Part, (Op, [Part; 2])>,
     /// The cells that hold a signed number of at most 24 bits.
     pub short_signed: FxHashSet<Part>,
+    /// The dword that each of these is the high half of.
+    pub high_halves: FxHashMap<Part, Part>,
     pub products: FxHashMap<Pair, Product>,
     /// The scalar compare behind a lane mask.
     pub scalar_compares: FxHashMap<Pair, Inst>,
@@ -161,6 +163,7 @@ impl Builder {
             computed: FxHashMap::default(),
             makers: FxHashMap::default(),
             short_signed: FxHashSet::default(),
+            high_halves: FxHashMap::default(),
             products: FxHashMap::default(),
             scalar_compares: FxHashMap::default(),
         }

@@ -5,6 +5,7 @@ use gcnsim_isa::Result;
 
 use super::builder::{Part, Parts, ZERO, parts_of};
 use super::selector::{Selector, unsupported};
+use crate::legalise::packed_instruction;
 use crate::mir::Bank;
 
 impl Selector<'_> {
@@ -33,6 +34,7 @@ impl Selector<'_> {
     pub(super) fn operation(&mut self, id: InstId) -> Result<Parts> {
         let ty = self.func[id].ty;
         match self.func[id].op {
+            _ if let Some(op) = packed_instruction(&self.module.types, &self.func[id]) => Ok(self.packed(id, op)),
             Op::Binary { op, lhs, rhs } if op.is_float() => self.float_binary(op, ty, lhs, rhs),
             Op::Binary { op, lhs, rhs } => self.integer_binary(op, ty, lhs, rhs),
             Op::FNeg(value) => self.negate(value),
@@ -47,8 +49,14 @@ impl Selector<'_> {
                 let parts: Parts = copies.flat_map(|(_, copy)| parts_of(copy)).collect();
                 Ok(if self.phi_bank(id) == Bank::Scalar { parts } else { self.with_masks(ty, &parts) })
             }
-            Op::ExtractElement { vector, index } => self.extract(vector, &[self.element_index(index)?]),
-            Op::InsertElement { vector, element, index } => self.insert(vector, element, &[self.element_index(index)?]),
+            Op::ExtractElement { vector, index } => match self.known_index(index) {
+                Some(index) => self.extract(vector, &[index]),
+                None => Ok(self.pick(vector, index)),
+            },
+            Op::InsertElement { vector, element, index } => match self.known_index(index) {
+                Some(index) => self.insert(vector, element, &[index]),
+                None => Ok(self.replace(vector, element, index)),
+            },
             Op::ExtractValue { aggregate, ref indices } => self.extract(aggregate, indices),
             Op::InsertValue { aggregate, element, ref indices } => self.insert(aggregate, element, indices),
             Op::Alloca { allocated, count, align } => self.alloca(id, allocated, count, align),
@@ -72,9 +80,8 @@ impl Selector<'_> {
         }
     }
 
-    fn element_index(&self, index: Value) -> Result<u32> {
-        let known = self.module.as_int(index).map(|index| index.try_into().unwrap_or(u32::MAX));
-        known.map_or_else(|| unsupported("a vector index that is not constant"), Ok)
+    fn known_index(&self, index: Value) -> Option<u32> {
+        self.module.as_int(index).map(|index| index.try_into().unwrap_or(u32::MAX))
     }
 
     /// The parts of a member; none past the end of a vector.

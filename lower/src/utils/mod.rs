@@ -4,3 +4,4 @@ pub mod bits;
 pub mod call_graph;
 pub mod emit;
 mod function_pointers;
+pub mod indexing;
