@@ -45,3 +45,33 @@ fn a_kernel_is_found_in_a_compressed_bundle_and_in_a_host_object() {
         sandbox.run("run k.o --mcpu fiji --kernel tools::mark --global 1 --arg i32[1] --print 0").exits(0).prints("77");
     }
 }
+
+const HEAP: &str = r#"
+#include <hip/hip_runtime.h>
+__global__ void shares(int *out, int has_barrier) {
+    __shared__ int *block;
+    if (threadIdx.x == 0) block = (int *)malloc(4 * blockDim.x);
+    __syncthreads();
+    int *cells = block;
+    cells[threadIdx.x] = threadIdx.x;
+    if (has_barrier) __syncthreads();
+    out[blockIdx.x * blockDim.x + threadIdx.x] = cells[blockDim.x - 1 - threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x == 0) free(cells);
+}"#;
+
+#[test]
+#[ignore = "needs LLVM"]
+fn a_race_on_the_heap_is_found_and_a_block_that_is_used_again_is_none() {
+    let sandbox = Sandbox::with("k.hip", HEAP);
+    for mcpu in ["gfx700", "gfx900", "gfx90a", "gfx942"] {
+        for compiler in ["gcnsim", "llvm"] {
+            let check = |has_barrier: u32| {
+                let launch = format!("--global 1024 --local 128 --arg i32[1024] --arg i32:{has_barrier}");
+                sandbox.run(&format!("check k.hip --mcpu {mcpu} --compiler {compiler} {launch}"))
+            };
+            check(1).exits(0);
+            check(0).exits(1).prints("global-race").prints("k.hip:8").prints("k.hip:10").prints("of the heap");
+        }
+    }
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use gcnsim_isa::SourceLine;
 use gcnsim_launch::FindingKind::*;
+use gcnsim_launch::services::HEAP_NAME;
 use gcnsim_launch::{Finding, FindingKind};
 
 use super::source::Judged;
@@ -88,6 +89,8 @@ pub(super) fn findings(judged: Judged, mut machine: Vec<Finding>) -> Vec<Finding
     }
     // Machine code only suggests memory orders and padding, where the source states them.
     let is_overruled = |finding: &Finding| match finding.kind {
+        // The reference does not watch the heap.
+        GlobalRace if finding.sites.iter().any(|site| site.variable.as_deref() == Some(HEAP_NAME)) => false,
         LdsRace | GlobalRace | LdsUninitialized => judged.is_complete,
         UninitializedRegister => judged.is_complete && (judged.is_source || !source.is_empty()),
         // Lanes that miss one barrier often meet another.

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use gcnsim_isa::{Diagnostic, Result, WAVE_LANES};
 use gcnsim_object::address_map::SERVICES;
 
-use super::{HEAP, HEAP_USED, HOSTCALL, LOG, MIB, OVERFLOW, PAYLOADS, ServiceMemory, format, read_bytes};
+use super::{HAS_SLABS, HEAP, HEAP_USED, HOSTCALL, LOG, MIB, OVERFLOW, PAYLOADS, ServiceMemory, format, read_bytes};
 
 /// More than the wavefronts that any processor holds, as a wavefront does not check that one is free.
 const PACKETS: usize = 4096;
@@ -109,6 +109,7 @@ fn allocate(memory: &dyn ServiceMemory, bytes: u64) -> u64 {
         return 0;
     }
     memory.store(HEAP_USED, start + bytes);
+    memory.store(HAS_SLABS, 1);
     SERVICES + HEAP.start as u64 + start
 }
 

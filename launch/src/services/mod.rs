@@ -1,7 +1,7 @@
 //! What a kernel asks of its host: `printf`, hostcalls and a heap.
 //!
 //! All their state lies in one range of device memory, which each engine holds in its own way. So a debugger can step
-//! back across a call, and no check watches that memory.
+//! back across a call.
 
 mod format;
 mod hostcall;
@@ -27,10 +27,15 @@ const LOG: Range<usize> = PAYLOADS + 16 * MIB..PAYLOADS + 24 * MIB;
 const BOOKS: Range<usize> = HEAP.start - 128 * 1024..HEAP.start;
 const HEAP: Range<usize> = 34 * MIB..98 * MIB;
 const HEAP_USED: usize = BOOKS.start - 8;
+/// Not zero once ROCm's allocator has asked for a slab. Ours takes from the heap itself.
+const HAS_SLABS: usize = HEAP_USED - 8;
 
 pub const PRINTF_ADDRESS: u64 = SERVICES + PRINTF.start as u64;
 pub const HOSTCALL_ADDRESS: u64 = SERVICES + HOSTCALL as u64;
 pub const HEAP_ADDRESS: u64 = SERVICES + BOOKS.start as u64;
+
+/// What findings call it.
+pub const HEAP_NAME: &str = "the heap";
 
 /// Aligned words, by their offsets in bytes.
 pub trait ServiceMemory {
@@ -82,7 +87,7 @@ impl Services {
         if self.sleeps {
             ranges.extend(hostcall::live_ranges(memory));
             let used = (memory.load(HEAP_USED) as usize).min(HEAP.len());
-            ranges.push(HEAP_USED..HEAP.start + used.next_multiple_of(8));
+            ranges.push(HAS_SLABS..HEAP.start + used.next_multiple_of(8));
         }
         ranges
     }
@@ -107,6 +112,16 @@ impl Services {
             hostcall::clear_log(memory);
         }
     }
+}
+
+/// Whether the search for races follows an access at this offset: one to a block of our own allocator, or an atomic by
+/// which it hands a block on. The host takes part in the rest unseen, and ROCm's allocator mixes its books with its blocks.
+pub fn is_watched(memory: &dyn ServiceMemory, offset: usize, is_atomic: bool) -> bool {
+    (HEAP.contains(&offset) || is_atomic && BOOKS.contains(&offset)) && memory.load(HAS_SLABS) == 0
+}
+
+pub fn offset_in_heap(address: u64) -> Option<u64> {
+    address.checked_sub(SERVICES + HEAP.start as u64).filter(|&offset| offset < HEAP.len() as u64)
 }
 
 /// Takes the lines of failed assertions out of a text, and gives the first.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gcnsim_launch::services::{HEAP_NAME, offset_in_heap};
 use gcnsim_launch::{Buffer, BufferId, Finding, FindingKind, Site};
 use gcnsim_object::address_map::SLOT_BYTES;
 
@@ -165,6 +166,7 @@ fn name(address: Address, launch: &Launch, buffers: &[Buffer]) -> (String, u64) 
                 (region.name.clone(), (address - region.offset).into())
             })
         }
+        Address::Global(address) if let Some(offset) = offset_in_heap(address) => (HEAP_NAME.into(), offset),
         Address::Global(address) => {
             let object = launch.program().object();
             let offset = address % SLOT_BYTES;

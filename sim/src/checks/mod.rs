@@ -24,7 +24,6 @@ use std::sync::Arc;
 use gcnsim_isa::{Op, SourceLine};
 use gcnsim_launch::FindingKind;
 use gcnsim_launch::host::vectorised;
-use gcnsim_object::address_map::SERVICES;
 
 use self::allocation::RegisterCounts;
 pub use self::attempts::run;
@@ -36,7 +35,7 @@ pub use self::unwritten::{FreshBuffers, WrittenBytes};
 use crate::engine::launch::RunOptions;
 use crate::host::lanes::lanes_of;
 use crate::state::environment::Environment;
-use crate::state::observer::{MemoryAccess, Observer, Space, View};
+use crate::state::observer::{AccessKind, MemoryAccess, Observer, Space, View};
 use crate::state::program::Program;
 use crate::state::wave::Wave;
 use crate::state::workgroup::Workgroup;
@@ -182,10 +181,11 @@ impl Checker {
     fn examine(&mut self, view: &View, access: &MemoryAccess) {
         let step = Execution::new(view, &self.facts[view.decoded.index as usize]);
         let findings = &mut self.findings;
+        let is_atomic = step.facts.synchronizes || !matches!(access.kind, AccessKind::Read | AccessKind::Write);
+        let is_watched = |lane| view.environment.memory().is_watched(access.address(lane), is_atomic);
         let is_traced = match access.space {
             Space::Lds => self.races.is_some() || self.uninitialized.is_some(),
-            // The host takes part there, and its accesses are not seen.
-            Space::Global if lanes_of(access.lanes).all(|lane| u64::from(access.high[lane]) == SERVICES >> 32) => false,
+            Space::Global if !lanes_of(access.lanes).any(is_watched) => false,
             _ => self.races.as_ref().is_some_and(|check| check.watches(access)),
         };
         // This comes first, as it keeps what the next check is about to change.

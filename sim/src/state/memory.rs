@@ -6,6 +6,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use gcnsim_launch::services::is_watched;
 use gcnsim_launch::{Image, Region, SharedSpace, Words};
 use gcnsim_object::address_map::{DRIVER_DATA, SERVICES, SLOT_BITS, SLOT_BYTES, short_pointer_target};
 use zerocopy::IntoBytes;
@@ -122,6 +123,13 @@ impl<'a> Memory<'a> {
         let Some(place) = self.place(address, from.len(), false) else { return false };
         from.iter().enumerate().for_each(|(index, &byte)| place.store(index, 1, byte.into()));
         true
+    }
+
+    /// False for what no search for races follows, in the memory of printf and the heap.
+    #[inline(always)]
+    pub(crate) fn is_watched(&self, address: u64, is_atomic: bool) -> bool {
+        !share_a_slot(address, SERVICES)
+            || self.host.services.sleeps && is_watched(self.host, (address % SLOT_BYTES) as usize, is_atomic)
     }
 
     pub fn nearest(&self, address: u64) -> Option<Nearest<'a>> {

@@ -110,6 +110,7 @@ __assert_fail(const char *condition, const char *file, unsigned line, const char
 
 // The heap has 64 MiB, which follow 128 KiB of books. The word before those counts what is taken. A block's size is a
 // power of two, and its first 16 bytes say which. Freed blocks lie on a stack for each size, with a tag against reuse.
+// Their links are read and written by atomics that machine code shows to be such, so that `check` sees no race there.
 __GCNSIM_DEVICE unsigned long long *__gcnsim_books() { return (unsigned long long *)__GCNSIM_HIDDEN(unsigned long long, 96); }
 __GCNSIM_DEVICE unsigned *__gcnsim_block(unsigned offset) { return (unsigned *)((char *)__gcnsim_books() + (128 << 10) + offset - 16); }
 
@@ -131,7 +132,7 @@ extern "C" __device__ inline __attribute__((nodebug)) void *malloc(size_t bytes)
     unsigned long long *top = __gcnsim_books() + order;
     unsigned long long old = __hip_atomic_load(top, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT);
     while (unsigned offset = old)
-        if (__gcnsim_replace(top, &old, __gcnsim_block(offset)[1]))
+        if (__gcnsim_replace(top, &old, atomicOr(__gcnsim_block(offset) + 1, 0u)))
             return __gcnsim_block(offset) + 4;
     unsigned long long start = atomicAdd(__gcnsim_books() - 1, 1ull << order);
     if (start + (1ull << order) > limit)
@@ -148,7 +149,7 @@ extern "C" __device__ inline __attribute__((nodebug)) void free(void *pointer)
     unsigned long long *top = __gcnsim_books() + __gcnsim_block(offset)[0];
     unsigned long long old = __hip_atomic_load(top, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
     do
-        __gcnsim_block(offset)[1] = old;
+        atomicExch(__gcnsim_block(offset) + 1, (unsigned)old);
     while (!__gcnsim_replace(top, &old, offset));
 }
 
