@@ -252,7 +252,8 @@ fn indexed_arrays_spill() {
 fn pairs_of_16_bits_take_one_instruction_and_stay_packed_round_a_loop() {
     for (element, operation, mnemonic) in [
         ("half", "fadd T %a, %b", "v_pk_add_f16"),
-        ("half", "fsub T %a, %b", "v_pk_add_f16"),
+        ("half", "fsub T %a, %b", "v_pk_fma_f16"),
+        ("half", "fsub T %a, <half 0xH7E01, half 0xHFE02, half 0xH7C03, half 0.0>", "v_pk_fma_f16"),
         ("half", "fmul T %a, <half 2.0, half 2.0, half 0.5, half -1.0>", "v_pk_mul_f16"),
         ("half", "call T @llvm.fma.v4f16(T %a, T %b, T splat (half 1.0))", "v_pk_fma_f16"),
         ("half", "call T @llvm.minnum.v4f16(T %a, T %b)", "v_pk_min_f16"),
@@ -268,7 +269,7 @@ fn pairs_of_16_bits_take_one_instruction_and_stay_packed_round_a_loop() {
         ("i16", "call T @llvm.umin.v4i16(T %a, T %b)", "v_pk_min_u16"),
         ("i16", "call T @llvm.umax.v4i16(T %a, T %b)", "v_pk_max_u16"),
     ] {
-        // No exponent is all ones, so that the results are numbers.
+        // No exponent is all ones, so that these are numbers.
         let text = format!(
             "define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {{
              entry: %id = call i32 @llvm.amdgcn.workitem.id.x()

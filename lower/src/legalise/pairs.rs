@@ -23,7 +23,8 @@ fn instruction(op: &Op) -> Option<MachineOp> {
     use MachineOp::*;
     Some(match *op {
         Op::Binary { op, .. } => match op {
-            BinOp::FAdd | BinOp::FSub => VPkAddF16,
+            BinOp::FAdd => VPkAddF16,
+            BinOp::FSub => VPkFmaF16,
             BinOp::FMul => VPkMulF16,
             BinOp::Add => VPkAddU16,
             BinOp::Sub => VPkSubU16,
@@ -47,7 +48,7 @@ fn instruction(op: &Op) -> Option<MachineOp> {
     })
 }
 
-/// The packed instruction that does this to a pair. A difference is a sum with a negated source.
+/// The packed instruction that does this to a pair. A difference adds a product with -1.
 pub fn packed_instruction(types: &Types, inst: &Inst) -> Option<MachineOp> {
     instruction(&inst.op).filter(|_| types.vector_len(inst.ty) == Some(2) && Pairs::splits(types, inst.ty))
 }
